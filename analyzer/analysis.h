@@ -1,0 +1,21 @@
+/* The whole analysis of one trace, from its files to the tree of report.json. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct analysis_options {
+    const char *anchor; /* from archive_find_anchor */
+    bool correct_clocks;
+    bool verbose;         /* say the time of each phase */
+    uint64_t memory;      /* bytes that each process may hold; 0 for no limit */
+    const char *scratch;  /* folder for the files that `memory` needs */
+    const char *ranks;    /* report only these, such as "0-3,8"; NULL for all */
+    double window_start;  /* report only this slice, in seconds after MPI_Init; */
+    double window_length; /* a length of 0 means all */
+};
+
+/* Every process of the team calls this. On success the leader owns *result and the others get NULL.
+ * On failure it is false everywhere, and the cause was said once. */
+bool analyze_trace(const struct analysis_options *options, json_t **result);

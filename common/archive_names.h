@@ -1,0 +1,58 @@
+/* The names of Tarry's additions to OTF2. docs/archive-format.md says what each one means. */
+#pragma once
+
+#define ARCHIVE_NAME "traces"
+#define ARCHIVE_FORMAT 1
+#define ARCHIVE_FORMAT_PROPERTY "TARRY::FORMAT"
+#define PACKED_SUFFIX ".zst"
+
+/* X(id, name, OTF2 type) */
+#define TARRY_ATTRIBUTES(X)                                   \
+    X(CALLPATH, "tarry::callpath", OTF2_TYPE_CALLING_CONTEXT) \
+    X(COMM, "tarry::comm", OTF2_TYPE_COMM)                    \
+    X(WINDOW, "tarry::window", OTF2_TYPE_RMA_WIN)             \
+    X(PEER, "tarry::peer", OTF2_TYPE_UINT32)                  \
+    X(TAG, "tarry::tag", OTF2_TYPE_UINT32)                    \
+    X(SOURCES, "tarry::sources", OTF2_TYPE_GROUP)             \
+    X(DESTINATIONS, "tarry::destinations", OTF2_TYPE_GROUP)   \
+    X(POLLS, "tarry::polls", OTF2_TYPE_UINT64)                \
+    X(POLL_TICKS, "tarry::poll_ticks", OTF2_TYPE_UINT64)      \
+    X(UNFINISHED, "tarry::unfinished", OTF2_TYPE_UINT8)       \
+    X(REQUEST, "tarry::request", OTF2_TYPE_UINT64)            \
+    X(FUNCTION, "tarry::function", OTF2_TYPE_REGION)
+
+/* X(id, name): parameters of ParameterUnsignedInt records. */
+#define TARRY_NOTES(X)                                                     \
+    X(SKIPPED_SENDS, "tarry::skipped_sends")                               \
+    X(SKIPPED_RECEIVES, "tarry::skipped_receives")                         \
+    X(SKIPPED_COLLECTIVES, "tarry::skipped_collectives")                   \
+    X(SKIPPED_NEIGHBOR_COLLECTIVES, "tarry::skipped_neighbor_collectives") \
+    X(SKIPPED_STARTS, "tarry::skipped_starts")                             \
+    X(SKIPPED_POSTS, "tarry::skipped_posts")                               \
+    X(UNSEEN_RECEIVE, "tarry::unseen_receive")                             \
+    X(PENDING_SEND, "tarry::pending_send")                                 \
+    X(PENDING_RECEIVE, "tarry::pending_receive")                           \
+    X(PENDING_COLLECTIVE, "tarry::pending_collective")                     \
+    X(PENDING_EPOCH, "tarry::pending_epoch")                               \
+    X(OUTSIDE_MPI, "tarry::outside_mpi")
+
+/* X(id, name): string-valued LocationGroupProperty definitions. */
+#define TARRY_RANK_PROPERTIES(X)       \
+    X(EXECUTABLE, "tarry::executable") \
+    X(CPUS, "tarry::cpus")             \
+    X(JOB, "tarry::job")               \
+    X(CALL_COST, "tarry::call_cost")   \
+    X(END, "tarry::end")               \
+    X(WARNING, "tarry::warning")
+
+#define ATTRIBUTE_ID(id, name, type) ATTRIBUTE_##id,
+enum tarry_attribute { TARRY_ATTRIBUTES(ATTRIBUTE_ID) ATTRIBUTE_COUNT };
+#undef ATTRIBUTE_ID
+
+#define NOTE_ID(id, name) NOTE_##id,
+enum tarry_note { TARRY_NOTES(NOTE_ID) NOTE_COUNT };
+#undef NOTE_ID
+
+#define PROPERTY_ID(id, name) PROPERTY_##id,
+enum tarry_rank_property { TARRY_RANK_PROPERTIES(PROPERTY_ID) PROPERTY_COUNT };
+#undef PROPERTY_ID

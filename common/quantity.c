@@ -1,0 +1,71 @@
+#include "common/quantity.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
+/* Not strtod: the traced program may have set a locale with a decimal comma. NULL without a digit. */
+static const char *read_decimal(const char *text, double *value)
+{
+    double digits = 0;
+    double divisor = 1;
+    bool any = false;
+    for (text = skip_blanks(text); isdigit((unsigned char)*text); text++, any = true)
+        digits = digits * 10 + (*text - '0');
+    if (*text == '.')
+        for (text++; isdigit((unsigned char)*text); text++, any = true) {
+            digits = digits * 10 + (*text - '0');
+            divisor *= 10;
+        }
+    *value = digits / divisor;
+    return any && isfinite(*value) ? skip_blanks(text) : NULL;
+}
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "kmgt";
+    double value;
+    text = read_decimal(text, &value);
+    if (!text)
+        return false;
+    const char *unit = *text ? strchr(units, tolower((unsigned char)*text)) : NULL;
+    if (unit) {
+        value = ldexp(value, 10 * (int)(unit - units + 1));
+        text += strncasecmp(text + 1, "ib", 2) == 0 ? 2 : 1;
+    }
+    text += *text == 'b' || *text == 'B';
+    if (*skip_blanks(text) || value < 1 || value >= 0x1p63)
+        return false;
+    *bytes = (uint64_t)value;
+    return true;
+}
+
+static const char *read_seconds(const char *text, double *seconds)
+{
+    text = read_decimal(text, seconds);
+    if (!text || !*text || !strchr("smh", *text))
+        return text;
+    *seconds *= *text == 'h' ? 3600 : *text == 'm' ? 60 : 1;
+    return skip_blanks(text + 1);
+}
+
+bool parse_seconds(const char *text, double *seconds)
+{
+    text = read_seconds(text, seconds);
+    return text && !*text;
+}
+
+bool parse_window(const char *text, double *start, double *length)
+{
+    text = read_seconds(text, start);
+    if (!text || *text != ':')
+        return false;
+    *length = INFINITY;
+    return !*skip_blanks(text + 1) || (parse_seconds(text + 1, length) && *length > 0);
+}

@@ -1,0 +1,19 @@
+#include "common/vector.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool vector_grow(void *address_of_items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    size_t larger = *capacity ? *capacity * 2 : 8;
+    if (larger < wanted)
+        larger = wanted;
+    void *items;
+    memcpy(&items, address_of_items, sizeof items);
+    items = reallocarray(items, larger, item_size);
+    if (!items)
+        return false;
+    memcpy(address_of_items, &items, sizeof items);
+    *capacity = larger;
+    return true;
+}

@@ -1,0 +1,27 @@
+project('tarry', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DTARRY_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+add_project_arguments(cc.get_supported_arguments(
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wvla',
+  '-Wpointer-arith', '-Wwrite-strings'), language: 'c')
+
+# Headers are included by their path from here, such as "common/id_map.h".
+root_include = include_directories('.')
+
+mpi_dep = dependency('mpi', language: 'c', method: 'config-tool', include_type: 'system')
+otf2_dep = dependency('otf2', version: '>=3.0', include_type: 'system')
+zstd_dep = dependency('libzstd')
+jansson_dep = dependency('jansson')
+math_dep = cc.find_library('m', required: false)
+
+subdir('common')
+subdir('patterns')
+subdir('recorder')
+subdir('analyzer')
+subdir('tests')
+subdir('bench')
