@@ -9,11 +9,52 @@ add_project_arguments('-D_GNU_SOURCE', '-DTARRY_VERSION="@0@"'.format(meson.proj
 add_project_arguments(cc.get_supported_arguments(
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wvla',
   '-Wpointer-arith', '-Wwrite-strings'), language: 'c')
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 # Headers are included by their path from here, such as "common/id_map.h".
 root_include = include_directories('.')
 
-mpi_dep = dependency('mpi', language: 'c', method: 'config-tool', include_type: 'system')
+# Meson's own MPI look-up prefers Open MPI whatever the user names, so ask the wrapper for its flags.
+mpicc_name = get_option('mpicc')
+if mpicc_name == ''
+  mpicc_name = run_command('sh', '-c', 'printf %s "${MPICC:-mpicc}"', check: true).stdout()
+endif
+mpicc = find_program(mpicc_name, required: false)
+if not mpicc.found()
+  error('no MPI compiler wrapper "@0@": install or load an MPI library, or name its wrapper with -Dmpicc=PATH'
+        .format(mpicc_name))
+endif
+mpi_command = run_command(mpicc, '-show', check: false)
+mpi_compile_args = []
+mpi_link_args = []
+if mpi_command.returncode() == 0
+  # Meson drops repeated words, so each linker option must be one word.
+  foreach word : mpi_command.stdout().replace('"', '').replace('-Xlinker ', '-Wl,').replace(
+      '-Wl,-rpath -Wl,', '-Wl,-rpath,').split()
+    if word.startswith('-I')
+      mpi_compile_args += '-isystem' + word.substring(2)
+    elif word.startswith('-D')
+      mpi_compile_args += word
+    elif word.startswith('-L') or word.startswith('-l') or word.startswith('-Wl,') or word == '-pthread'
+      mpi_link_args += word
+    endif
+  endforeach
+endif
+mpi_dep = declare_dependency(compile_args: mpi_compile_args, link_args: mpi_link_args)
+if not cc.has_function('MPI_Init', prefix: '#include <mpi.h>', dependencies: mpi_dep)
+  error('cannot link MPI with the flags of "@0@ -show"; for a wrapper without -show, set CC to it as well'
+        .format(mpicc.full_path()))
+endif
+mpi_flavor = 'other'
+foreach macro, flavor : {'OPEN_MPI': 'openmpi', 'MPICH': 'mpich'}
+  if cc.get_define(macro, prefix: '#include <mpi.h>', dependencies: mpi_dep) != ''
+    mpi_flavor = flavor
+  endif
+endforeach
+
 otf2_dep = dependency('otf2', version: '>=3.0', include_type: 'system')
 zstd_dep = dependency('libzstd')
 jansson_dep = dependency('jansson')
@@ -25,3 +66,5 @@ subdir('recorder')
 subdir('analyzer')
 subdir('tests')
 subdir('bench')
+
+summary({'MPI wrapper': mpicc.full_path(), 'MPI library': mpi_flavor, 'tests': check_dep.found()})

@@ -1,0 +1,14 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+import harness  # noqa: E402 (after the line that makes its assertions explain themselves)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("openmpi") and harness.FLAVOR != "openmpi":
+        pytest.skip("needs Open MPI")
+
+
+@pytest.fixture(autouse=True)
+def private_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
