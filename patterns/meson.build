@@ -1,0 +1,32 @@
+patterns_sources = files(
+  'pattern.c',
+  'barrier_completion.c',
+  'early_fence.c',
+  'early_reduce.c',
+  'early_scan.c',
+  'early_transfer.c',
+  'early_wait.c',
+  'late_broadcast.c',
+  'late_complete.c',
+  'late_post.c',
+  'late_receiver.c',
+  'late_sender.c',
+  'lock_contention.c',
+  'nxn_completion.c',
+  'wait_at_barrier.c',
+  'wait_at_collective_io.c',
+  'wait_at_comm_create.c',
+  'wait_at_fence.c',
+  'wait_at_finalize.c',
+  'wait_at_neighbor_collective.c',
+  'wait_at_nonblocking_collective.c',
+  'wait_at_nxn.c',
+  'wait_at_probe.c',
+  'wait_at_win_create.c',
+  'wait_at_win_free.c',
+  'wait_for_progress.c',
+  'wrong_order.c',
+)
+
+patterns_lib = static_library('patterns', patterns_sources, include_directories: root_include)
+patterns_dep = declare_dependency(link_with: patterns_lib, include_directories: root_include)

@@ -2,7 +2,8 @@
  * Nothing here knows about traces or MPI; docs/patterns.md has the definitions. */
 #pragma once
 
-#include <stdbool.h>
+#include "patterns/match.h"
+
 #include <stddef.h>
 
 /* A call that fits several patterns books them in this order, each less what the earlier ones took. */
@@ -45,9 +46,23 @@ struct pattern {
     const char *meaning; /* one sentence, for a reader who has never heard of the pattern */
     const char *advice;  /* one sentence */
     bool completion;     /* reported, but not waiting */
+    /* The cause is what the late rank did during the wait, not since the two last synchronized. */
+    bool blames_concurrent_work;
+    enum match_kind applies_to;
+    struct finding (*measure)(const struct match *match);
 };
+
+#define PATTERN_DECLARATION(id, name) extern const struct pattern name##_pattern;
+PATTERNS(PATTERN_DECLARATION)
+#undef PATTERN_DECLARATION
 
 extern const struct pattern *const patterns[PATTERN_COUNT];
 
 /* NULL for an unknown id. */
 const struct pattern *pattern_find(const char *id);
+
+/* The rules that several patterns share. */
+struct finding until_partner(const struct match *match);
+struct finding partner_inside(const struct match *match);
+struct finding until_last(const struct match *match);
+struct finding until_last_if_synchronized(const struct match *match);

@@ -1,0 +1,185 @@
+#include "analyzer/support/spill.h"
+
+#include "analyzer/support/table.h"
+#include "analyzer/support/team.h"
+#include "common/diagnostics.h"
+#include "common/vector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { CHECK_NANOSECONDS = 250000, MEBIBYTE = 1 << 20, SMALLEST_ROOM = 16 * MEBIBYTE };
+
+struct mapping {
+    void *address;
+    size_t size;
+    int file;
+};
+
+static struct {
+    const char *folder; /* NULL while inactive */
+    uint64_t limit;
+    uint64_t floor; /* resident bytes after the last drop */
+    uint64_t peak;
+    uint64_t page_size;
+    int statm;
+    timer_t timer;
+    struct sigaction earlier_action;
+    VECTOR(struct mapping) mappings; /* changed only while the timer's signal is blocked */
+} spill;
+
+static uint64_t resident_bytes(void)
+{
+    char text[64] = "";
+    if (pread(spill.statm, text, sizeof text - 1, 0) <= 0)
+        return 0;
+    uint64_t pages = 0;
+    const char *digit = strchr(text, ' ');
+    while (digit && *++digit >= '0')
+        pages = pages * 10 + (uint64_t)(*digit - '0');
+    return pages * spill.page_size;
+}
+
+/* Half of the room stays free for what the process touches before the next check. */
+static void drop_pages_if_near_limit(int signal_number)
+{
+    (void)signal_number;
+    const int saved_errno = errno;
+    const uint64_t resident = resident_bytes();
+    const uint64_t room =
+        spill.limit > spill.floor + SMALLEST_ROOM ? spill.limit - spill.floor : SMALLEST_ROOM;
+    if (resident > spill.peak)
+        spill.peak = resident;
+    if (resident > spill.floor + room / 2) {
+        for (size_t i = 0; i < spill.mappings.count; i++)
+            madvise(spill.mappings.at[i].address, spill.mappings.at[i].size, MADV_DONTNEED);
+        spill.floor = resident_bytes();
+    }
+    errno = saved_errno;
+}
+
+static void hold_timer(int how)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGALRM);
+    pthread_sigmask(how, &signals, NULL);
+}
+
+static int open_scratch_file(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/.tarry-scratch-XXXXXX", folder);
+    const int file = mkostemp(path, O_CLOEXEC);
+    if (file >= 0)
+        unlink(path);
+    return file;
+}
+
+/* The signal goes to this thread, which therefore cannot outrun the check on a busy machine. */
+static bool start_timer(void)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
+    event._sigev_un._tid = gettid();
+    if (timer_create(CLOCK_MONOTONIC, &event, &spill.timer) != 0)
+        return false;
+    const struct sigaction action = {.sa_handler = drop_pages_if_near_limit, .sa_flags = SA_RESTART};
+    sigaction(SIGALRM, &action, &spill.earlier_action);
+    const struct itimerspec period = {{0, CHECK_NANOSECONDS}, {0, CHECK_NANOSECONDS}};
+    timer_settime(spill.timer, 0, &period, NULL);
+    return true;
+}
+
+bool spill_start(uint64_t limit, const char *folder)
+{
+    const int probe = open_scratch_file(folder);
+    if (probe < 0)
+        return team_fail("cannot write the scratch files of --memory in %s: %s", folder, strerror(errno));
+    close(probe);
+    spill.statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    if (spill.statm < 0)
+        return team_fail("--memory needs /proc/self/statm: %s", strerror(errno));
+    spill.page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+    spill.limit = limit;
+    spill.peak = spill.floor = resident_bytes();
+
+    if (limit < spill.floor + SMALLEST_ROOM)
+        team_fail("--memory must be at least %dM: the program and its libraries take %dM",
+                  (int)((spill.floor + SMALLEST_ROOM) / MEBIBYTE) + 1, (int)(spill.floor / MEBIBYTE) + 1);
+    else if (!start_timer())
+        team_fail("--memory cannot start its timer: %s", strerror(errno));
+    else
+        spill.folder = folder;
+    if (!spill.folder)
+        close(spill.statm);
+    return spill_active();
+}
+
+void spill_stop(void)
+{
+    if (!spill.folder)
+        return;
+    timer_delete(spill.timer);
+    sigaction(SIGALRM, &spill.earlier_action, NULL);
+    if (spill.peak > spill.limit)
+        say("process %d needed %dM, more than --memory: names and results cannot go to scratch files",
+            team_me(), (int)(spill.peak / MEBIBYTE) + 1);
+    close(spill.statm);
+    free(spill.mappings.at);
+    memset(&spill, 0, sizeof spill);
+}
+
+bool spill_active(void)
+{
+    return spill.folder != NULL;
+}
+
+static struct mapping *find_mapping(const void *address)
+{
+    struct mapping *mapping = spill.mappings.at;
+    while (mapping->address != address)
+        mapping++;
+    return mapping;
+}
+
+void *spill_resize(void *address, size_t size)
+{
+    hold_timer(SIG_BLOCK);
+    if (!address)
+        require_memory(
+            VECTOR_PUSH(&spill.mappings, (struct mapping){.file = open_scratch_file(spill.folder)}));
+    struct mapping *mapping = find_mapping(address);
+
+    /* Blocks are claimed now: on a full disk, a write to a sparse mapping would be a SIGBUS. */
+    const int error = mapping->file < 0 ? errno : posix_fallocate(mapping->file, 0, (off_t)size);
+    if (error)
+        team_abort("cannot write the scratch files of --memory in %s: %s", spill.folder, strerror(error));
+    if (address)
+        munmap(address, mapping->size);
+    mapping->address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, mapping->file, 0);
+    mapping->size = size;
+    require_memory(mapping->address != MAP_FAILED);
+    /* With huge pages, one touch of each table could pass the limit between two checks. */
+    madvise(mapping->address, size, MADV_NOHUGEPAGE);
+    address = mapping->address;
+    hold_timer(SIG_UNBLOCK);
+    return address;
+}
+
+void spill_release(void *address)
+{
+    hold_timer(SIG_BLOCK);
+    struct mapping *mapping = find_mapping(address);
+    munmap(mapping->address, mapping->size);
+    close(mapping->file);
+    *mapping = spill.mappings.at[--spill.mappings.count];
+    hold_timer(SIG_UNBLOCK);
+}

@@ -1,0 +1,39 @@
+/* The analyzer's growing array. Large ones are mappings, which move to scratch files under a memory limit.
+ * A lack of memory ends the analysis with a message. */
+#pragma once
+
+#include <stddef.h>
+
+/* All zeros is an empty table. `at` moves when the table grows. */
+#define TABLE(type)             \
+    struct {                    \
+        type *at;               \
+        size_t count, capacity; \
+    }
+
+#define TABLE_RESERVE(table, wanted)                                                   \
+    ((wanted) > (table)->capacity                                                      \
+         ? table_grow(&(table)->at, &(table)->capacity, (wanted), sizeof *(table)->at) \
+         : (void)0)
+/* The value must not be read from this same table's new slot. */
+#define TABLE_PUSH(table, ...)                                                              \
+    (TABLE_RESERVE(table, (table)->count + 1), (table)->at[(table)->count] = (__VA_ARGS__), \
+     (void)(table)->count++)
+/* Replaces the content with `length` items of zeros. */
+#define TABLE_ZEROS(table, length) \
+    (TABLE_FREE(table), TABLE_RESERVE(table, (size_t)(length) + 1), (void)((table)->count = (length)))
+#define TABLE_FREE(table) \
+    (table_release(&(table)->at, &(table)->capacity, sizeof *(table)->at), (void)((table)->count = 0))
+#define TABLE_LAST(table) (&(table)->at[(table)->count - 1])
+/* The table must not grow inside the loop. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator
+#define TABLE_EACH(item, table) \
+    for (__typeof__((table)->at) item = (table)->at; item && item < (table)->at + (table)->count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* New room is zeros. */
+void table_grow(void *address_of_items, size_t *capacity, size_t wanted, size_t item_size);
+void table_release(void *address_of_items, size_t *capacity, size_t item_size);
+
+/* Ends the analysis if a container of common/ ran out of memory. */
+void require_memory(int allocated);

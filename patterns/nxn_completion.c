@@ -1,0 +1,18 @@
+#include "patterns/pattern.h"
+
+static struct finding measure(const struct match *match)
+{
+    if (!synchronized(match->instance))
+        return (struct finding){0};
+    return (struct finding){match->instance->first_out, match->leave, NULL};
+}
+
+const struct pattern nxn_completion_pattern = {
+    .id = "nxn_completion",
+    .title = "All-to-all completion",
+    .meaning = "Ranks were still inside an all-to-all collective after the first one had left it.",
+    .advice = "Even out the data per rank, and check that ranks do not share cores.",
+    .completion = true,
+    .applies_to = MATCH_NXN,
+    .measure = measure,
+};

@@ -1,0 +1,34 @@
+#include "patterns/pattern.h"
+
+#include <string.h>
+
+#define PATTERN_ADDRESS(id, name) &name##_pattern,
+const struct pattern *const patterns[PATTERN_COUNT] = {PATTERNS(PATTERN_ADDRESS)};
+
+const struct pattern *pattern_find(const char *id)
+{
+    for (size_t i = 0; id && i < PATTERN_COUNT; i++)
+        if (strcmp(patterns[i]->id, id) == 0)
+            return patterns[i];
+    return NULL;
+}
+
+struct finding until_partner(const struct match *match)
+{
+    return until(match, &match->partner);
+}
+
+struct finding partner_inside(const struct match *match)
+{
+    return inside(match, &match->partner);
+}
+
+struct finding until_last(const struct match *match)
+{
+    return until(match, &match->instance->last);
+}
+
+struct finding until_last_if_synchronized(const struct match *match)
+{
+    return synchronized(match->instance) ? until_last(match) : (struct finding){0};
+}
