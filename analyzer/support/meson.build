@@ -1,0 +1,6 @@
+analyzer_sources += files(
+  'courier.c',
+  'spill.c',
+  'table.c',
+  'team.c',
+)
