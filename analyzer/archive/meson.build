@@ -1,3 +1,10 @@
 analyzer_sources += files(
   'anchor.c',
+  'call_role.c',
+  'definition_records.c',
+  'definitions.c',
+  'event_reader.c',
+  'local_definitions.c',
+  'membership.c',
+  'record_file.c',
 )

@@ -1,0 +1,108 @@
+#include "analyzer/archive/definition_records.h"
+
+#include "analyzer/archive/record_file.h"
+#include "analyzer/support/team.h"
+
+#include <otf2/OTF2_Definitions.h>
+#include <stdio.h>
+
+/* What follows a record's id: `n` a number and `b` a byte to keep, `N` and `B` ones to skip. What follows a
+ * `|` was added by a later OTF2, and may be absent. */
+static const char *const layouts[DEFINITION_TYPES] = {
+    [DEFINE_ATTRIBUTE] = "n",    [DEFINE_SYSTEM_NODE] = "n",     [DEFINE_PROCESS] = "nBn",
+    [DEFINE_LOCATION] = "nbNn",  [DEFINE_REGION] = "nNBnnN|Nbb", [DEFINE_COMM] = "nn",
+    [DEFINE_PARAMETER] = "n",    [DEFINE_WINDOW] = "nn",         [DEFINE_PROCESS_PROPERTY] = "nn",
+    [DEFINE_SOURCE_LINE] = "nn", [DEFINE_CONTEXT] = "nnn",       [DEFINE_INTER_COMM] = "nnn",
+};
+
+static void read_fields(struct cursor *body, const char *layout, uint32_t *field)
+{
+    for (; *layout && (*layout != '|' || cursor_left(body)); layout++) {
+        if (*layout == '|')
+            continue;
+        const uint32_t value = *layout == 'b' || *layout == 'B' ? cursor_byte(body) : cursor_id(body);
+        if (*layout == 'n' || *layout == 'b')
+            *field++ = value;
+    }
+}
+
+static void read_group(struct definition_records *records, struct cursor *body, uint32_t *fields)
+{
+    cursor_number(body); /* the name */
+    cursor_byte(body);   /* the type, as OTF2 1.1 had it */
+    fields[GROUP_FIRST] = (uint32_t)records->members.count;
+    fields[GROUP_SIZE] = cursor_id(body);
+    for (uint32_t i = 0; i < fields[GROUP_SIZE] && !body->failed; i++)
+        TABLE_PUSH(&records->members, cursor_number(body));
+    read_fields(body, "|bbn", &fields[GROUP_TYPE]);
+}
+
+static void read_clock(struct definitions *definitions, struct cursor *body)
+{
+    definitions->ticks_per_second = cursor_number(body);
+    const double start = (double)cursor_number(body);
+    const double length = (double)cursor_number(body);
+    /* Only a corrupt time stamp lies this far beyond the length that the archive declares. */
+    const double latest = start + 1000 * (length + (double)definitions->ticks_per_second);
+    definitions->latest_plausible_time = latest < 0x1p63 ? (uint64_t)latest : INT64_MAX;
+}
+
+static void read_record(struct definition_records *records, struct definitions *definitions, uint8_t type,
+                        struct cursor *body)
+{
+    if (type == DEFINE_CLOCK) {
+        read_clock(definitions, body);
+    } else if (type == DEFINE_STRING) {
+        const uint32_t id = cursor_id(body);
+        const uint32_t text = string_table_add(&definitions->strings, cursor_string(body));
+        require_memory(text != ID_NONE);
+        id_index_put(&records->by_id[type], id, text);
+    } else if (type == DEFINE_GROUP || (type < DEFINITION_TYPES && layouts[type])) {
+        struct definition_record record = {.id = cursor_number(body)};
+        if (type == DEFINE_GROUP)
+            read_group(records, body, record.fields);
+        else
+            read_fields(body, layouts[type], record.fields);
+        if (body->failed)
+            return;
+        id_index_put(&records->by_id[type], record.id, (uint32_t)records->of[type].count);
+        TABLE_PUSH(&records->of[type], record);
+    }
+}
+
+bool definition_records_read(struct definition_records *records, struct definitions *definitions)
+{
+    char path[PATH_MAX + sizeof ".def"];
+    snprintf(path, sizeof path, "%s.def", definitions->anchor.stem);
+    require_memory(string_table_add(&definitions->strings, "") == NO_TEXT);
+
+    struct record_file file = {0};
+    record_file_open(&file, path, definitions->anchor.definition_chunk);
+    size_t count = 0;
+    bool within_limits = true;
+    for (uint8_t type; within_limits && (type = record_file_next(&file));) {
+        struct cursor body = cursor_record(&file.cursor);
+        read_record(records, definitions, type, &body);
+        if (body.failed)
+            record_file_reject(&file);
+        within_limits = ++count <= MOST_DEFINITIONS && records->members.count < INT32_MAX &&
+                        records->of[DEFINE_LOCATION].count <= MOST_LOCATIONS;
+    }
+    definitions->fault = file.fault;
+    record_file_close(&file);
+    record_file_free(&file);
+
+    if (!within_limits)
+        return team_fail("%s is beyond Tarry's limits of %d threads, %d definitions and 2^31 group members",
+                         path, MOST_LOCATIONS, MOST_DEFINITIONS);
+    return true;
+}
+
+void definition_records_free(struct definition_records *records)
+{
+    for (size_t type = 0; type < DEFINITION_TYPES; type++) {
+        TABLE_FREE(&records->of[type]);
+        id_index_free(&records->by_id[type]);
+    }
+    TABLE_FREE(&records->members);
+}

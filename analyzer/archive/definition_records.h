@@ -1,0 +1,66 @@
+/* The global definition file as written, for definitions.c to resolve: archives may refer to a definition
+ * before they give it. */
+#pragma once
+
+#include "analyzer/archive/definitions.h"
+
+/* The values are OTF2's record types. */
+enum definition_type {
+    DEFINE_CLOCK = 5,
+    DEFINE_STRING = 10,
+    DEFINE_ATTRIBUTE = 11,
+    DEFINE_SYSTEM_NODE = 12,
+    DEFINE_PROCESS = 13,
+    DEFINE_LOCATION = 14,
+    DEFINE_REGION = 15,
+    DEFINE_GROUP = 18,
+    DEFINE_COMM = 22,
+    DEFINE_PARAMETER = 23,
+    DEFINE_WINDOW = 24,
+    DEFINE_PROCESS_PROPERTY = 28,
+    DEFINE_SOURCE_LINE = 33,
+    DEFINE_CONTEXT = 34,
+    DEFINE_INTER_COMM = 43,
+    DEFINITION_TYPES
+};
+
+/* The fields that the analysis uses. Each type's order is in definition_records.c. */
+struct definition_record {
+    uint64_t id;
+    uint32_t fields[5];
+};
+
+struct definition_records {
+    TABLE(struct definition_record) of[DEFINITION_TYPES];
+    struct id_index by_id[DEFINITION_TYPES]; /* of equal ids, the last; for strings, into the string table */
+    TABLE(uint64_t) members;
+};
+
+/* Also sets the clock, the strings and the fault of `definitions`. A failure goes to team_fail. */
+bool definition_records_read(struct definition_records *records, struct definitions *definitions);
+void definition_records_free(struct definition_records *records);
+
+/* NULL when there is none. */
+static inline const struct definition_record *definition_find(const struct definition_records *records,
+                                                              enum definition_type type, uint64_t id)
+{
+    const uint32_t index = id_index_get(&records->by_id[type], id);
+    return index == ID_NONE ? NULL : &records->of[type].at[index];
+}
+
+static inline uint32_t definition_text(const struct definition_records *records, uint32_t string_id)
+{
+    const uint32_t text = id_index_get(&records->by_id[DEFINE_STRING], string_id);
+    return text == ID_NONE ? NO_TEXT : text;
+}
+
+enum { FIELD_NAME };
+enum { PROCESS_NODE = 1 };
+enum { LOCATION_TYPE = 1, LOCATION_PROCESS };
+enum { REGION_FILE = 1, REGION_LINE, REGION_ROLE, REGION_PARADIGM };
+enum { GROUP_FIRST, GROUP_SIZE, GROUP_TYPE, GROUP_PARADIGM, GROUP_FLAGS };
+enum { COMM_GROUP = 1, COMM_REMOTE_GROUP };
+enum { WINDOW_COMM = 1 };
+enum { PROCESS_PROPERTY_VALUE = 1 };
+enum { SOURCE_FILE, SOURCE_LINE };
+enum { CONTEXT_REGION, CONTEXT_SOURCE, CONTEXT_PARENT };

@@ -1,0 +1,127 @@
+/* An archive's global definitions, checked and renumbered densely. Every process holds the same ones.
+ * References are indices into these tables, or ID_NONE where the archive gives none or a bad one. */
+#pragma once
+
+#include "analyzer/archive/anchor.h"
+#include "analyzer/archive/call_role.h"
+#include "analyzer/support/table.h"
+#include "common/archive_names.h"
+#include "common/string_table.h"
+
+enum { MOST_LOCATIONS = 1 << 24, MOST_DEFINITIONS = 1 << 26, DEEPEST_CALL_PATH = 1 << 14 };
+
+/* String 0 is empty, and stands in for any that is missing. */
+enum { NO_TEXT = 0 };
+
+/* What an id in an event can refer to. */
+enum id_space {
+    SPACE_REGION,
+    SPACE_CONTEXT,
+    SPACE_COMM,   /* to a scope */
+    SPACE_WINDOW, /* to a scope */
+    SPACE_GROUP,
+    SPACE_ATTRIBUTE, /* to an enum tarry_attribute */
+    SPACE_PARAMETER, /* to an enum tarry_note */
+    SPACE_COUNT
+};
+
+/* From the archive's ids, which are mostly small and dense, to indices. */
+struct id_index {
+    TABLE(uint32_t) small; /* index + 1 */
+    struct id_map large;
+};
+
+static inline uint32_t id_index_get(const struct id_index *index, uint64_t id)
+{
+    return id < index->small.count ? index->small.at[id] - 1 : id_map_get(&index->large, id);
+}
+
+void id_index_put(struct id_index *index, uint64_t id, uint32_t value);
+void id_index_free(struct id_index *index);
+
+struct region {
+    uint32_t name, file, line;
+    enum call_role role;
+    uint8_t otf2_role, paradigm;
+};
+
+struct context {
+    uint32_t region, parent;
+    uint32_t file, line; /* of the call made in `region` */
+};
+
+struct group {
+    size_t first; /* in `members` */
+    uint32_t size;
+    bool self;        /* stands for whichever rank uses it */
+    bool world_peers; /* events name its members by their world ranks */
+};
+
+/* A communicator or a window: a set of ranks with its own sequence of collectives. */
+struct scope {
+    uint32_t groups[2]; /* the second is ID_NONE except for an inter-communicator */
+    uint32_t name;
+    bool is_window;
+};
+
+/* Scope 0 holds all ranks, for MPI_Finalize. */
+enum { FINALIZE_SCOPE = 0 };
+
+struct location {
+    uint64_t id; /* names its files */
+    uint32_t rank;
+};
+
+struct rank {
+    uint32_t first_location, end_location; /* the first is the main thread */
+    uint32_t host;
+    uint32_t properties[PROPERTY_COUNT];
+};
+
+struct rank_warning {
+    uint32_t rank, text;
+};
+
+struct definitions {
+    struct anchor anchor;
+    const char *fault; /* what is wrong with the file, if only a part could be used */
+    uint64_t ticks_per_second;
+    uint64_t latest_plausible_time;
+
+    struct string_table strings;
+    TABLE(struct region) regions;
+    TABLE(struct context) contexts; /* a parent precedes its children */
+    TABLE(struct group) groups;
+    TABLE(uint32_t) members; /* world ranks */
+    TABLE(struct scope) scopes;
+    TABLE(struct location) locations; /* CPU threads, by rank */
+    TABLE(struct rank) ranks;
+    TABLE(struct rank_warning) warnings;
+    struct id_index ids[SPACE_COUNT];
+};
+
+/* Fills an all-zero `definitions`, which must be freed either way. A failure goes to team_fail. */
+bool definitions_read(struct definitions *definitions, const char *anchor_path);
+void definitions_free(struct definitions *definitions);
+
+static inline const char *text_of(const struct definitions *definitions, uint32_t string)
+{
+    return string_table_text(&definitions->strings, string);
+}
+
+static inline const struct group *scope_group(const struct definitions *definitions, uint32_t scope, int side)
+{
+    return &definitions->groups.at[definitions->scopes.at[scope].groups[side]];
+}
+
+static inline bool scope_is_inter(const struct definitions *definitions, uint32_t scope)
+{
+    return definitions->scopes.at[scope].groups[1] != ID_NONE;
+}
+
+/* The members of both sides. */
+static inline uint32_t scope_size(const struct definitions *definitions, uint32_t scope)
+{
+    return scope_group(definitions, scope, 0)->size +
+           (scope_is_inter(definitions, scope) ? scope_group(definitions, scope, 1)->size : 0);
+}
