@@ -28,7 +28,7 @@
 /* The table must not grow inside the loop. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator
 #define TABLE_EACH(item, table) \
-    for (__typeof__((table)->at) item = (table)->at; item && item < (table)->at + (table)->count; item++)
+    for (__typeof__(*(table)->at) *item = (table)->at; item && item < (table)->at + (table)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* New room is zeros. */
