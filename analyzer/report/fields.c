@@ -1,0 +1,112 @@
+#include "analyzer/report/fields.h"
+
+#include "analyzer/report/memory.h"
+#include "patterns/pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+size_t count_of(const json_t *value)
+{
+    const double number = json_number_value(value);
+    return number > 0 && number <= INT32_MAX ? (size_t)number : 0;
+}
+
+bool field_is(const json_t *object, const char *key, const char *text)
+{
+    return strcmp(field_text(object, key), text) == 0;
+}
+
+double list_sum(const json_t *list, const char *key)
+{
+    double sum = 0;
+    EACH_ITEM (item, list)
+        sum += field_number(item, key);
+    return sum;
+}
+
+const json_t *list_find(const json_t *list, const char *key, const char *text)
+{
+    EACH_ITEM (item, list)
+        if (field_is(item, key, text))
+            return item;
+    return NULL;
+}
+
+struct sort_entry {
+    json_t *item;
+    double value;
+    size_t position;
+};
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct sort_entry *a = left;
+    const struct sort_entry *b = right;
+    if (a->value != b->value)
+        return a->value > b->value ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
+}
+
+void list_sort(json_t *list, const char *key)
+{
+    const size_t count = json_array_size(list);
+    struct sort_entry *entries = allocate(count, sizeof *entries);
+    for (size_t i = 0; i < count; i++) {
+        json_t *item = json_incref(json_array_get(list, i));
+        entries[i] = (struct sort_entry){item, field_number(item, key), i};
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(list, i, entries[i].item);
+    free(entries);
+}
+
+void field_add(json_t *object, const char *key, double amount)
+{
+    json_object_set_new(object, key, json_real(field_number(object, key) + amount));
+}
+
+size_t result_ranks(const json_t *result)
+{
+    return count_of(field(result, "ranks"));
+}
+
+double result_seconds(const json_t *result, const char *key)
+{
+    return field_number(field(result, "seconds"), key);
+}
+
+double result_count(const json_t *result, const char *key)
+{
+    return field_number(field(result, "counts"), key);
+}
+
+const char *rank_label(const json_t *labels, size_t rank)
+{
+    const json_t *index = json_array_get(field(labels, "by_rank"), rank);
+    return json_is_number(index) ? text_of(json_array_get(field(labels, "names"), count_of(index))) : "";
+}
+
+bool pattern_is_waiting(const json_t *entry)
+{
+    const struct pattern *pattern = pattern_find(field_text(entry, "id"));
+    return !*field_text(entry, "parent") && !(pattern && pattern->completion);
+}
+
+const char *pattern_title(const char *id)
+{
+    const struct pattern *pattern = pattern_find(id);
+    return pattern ? pattern->title : id;
+}
+
+const char *site_function(const json_t *site, size_t up)
+{
+    const json_t *path = field(site, "path");
+    return up < json_array_size(path) ? text_of(json_array_get(path, json_array_size(path) - 1 - up)) : "";
+}
+
+bool site_is_unplaced(const json_t *site)
+{
+    return strcmp(site_function(site, 0), "(unplaced)") == 0;
+}

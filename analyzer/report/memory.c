@@ -1,0 +1,27 @@
+#include "analyzer/report/memory.h"
+
+#include "analyzer/support/team.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        team_abort("out of memory");
+    return memory;
+}
+
+char *format_text(const char *format, ...)
+{
+    char *text;
+    va_list values;
+    va_start(values, format);
+    const int length = vasprintf(&text, format, values);
+    va_end(values);
+    if (length < 0)
+        team_abort("out of memory");
+    return text;
+}

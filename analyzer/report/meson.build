@@ -1,0 +1,16 @@
+analyzer_sources += files(
+  'document.c',
+  'escape.c',
+  'fields.c',
+  'files.c',
+  'json_writer.c',
+  'memory.c',
+  'phrase.c',
+  'phrase_ranks.c',
+  'section_causes.c',
+  'section_groups.c',
+  'section_patterns.c',
+  'section_profile.c',
+  'section_summary.c',
+  'text.c',
+)

@@ -1,0 +1,102 @@
+#include "analyzer/report/fields.h"
+#include "analyzer/report/phrase.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LISTED_RANGES = 4 };
+
+static void close_range(struct rank_ranges *ranges)
+{
+    if (!ranges->count || ranges->ranges > LISTED_RANGES)
+        return;
+    phrase_append(&ranges->closed, "%s%zu", ranges->listed ? ", " : "", ranges->first);
+    if (ranges->last > ranges->first)
+        phrase_append(&ranges->closed, "-%zu", ranges->last);
+    ranges->listed = ranges->count;
+}
+
+void rank_ranges_add(struct rank_ranges *ranges, size_t rank)
+{
+    if (!ranges->count || rank != ranges->last + 1) {
+        close_range(ranges);
+        ranges->first = rank;
+        ranges->ranges++;
+    }
+    ranges->last = rank;
+    ranges->count++;
+}
+
+struct phrase phrase_ranges(const struct rank_ranges *ranges)
+{
+    struct rank_ranges all = *ranges;
+    close_range(&all);
+    struct phrase result = phrase("rank%s %s", all.count == 1 ? "" : "s", all.closed.text);
+    if (all.listed < all.count)
+        phrase_append(&result, " and %s more", phrase_number((double)(all.count - all.listed)).text);
+    return all.count ? result : phrase("no rank");
+}
+
+struct phrase phrase_rank(const json_t *result, size_t rank)
+{
+    const char *host = rank_label(field(result, "hosts"), rank);
+    return *host ? phrase("rank %zu (%s)", rank, host) : phrase("rank %zu", rank);
+}
+
+/* A rank is among the main ones when it has at least half of the largest value. */
+static double main_threshold(const json_t *by_rank)
+{
+    double largest = 0;
+    EACH_ITEM (value, by_rank)
+        largest = fmax(largest, json_number_value(value));
+    return largest > 0 ? largest / 2 : INFINITY;
+}
+
+size_t main_rank_count(const json_t *by_rank)
+{
+    const double threshold = main_threshold(by_rank);
+    size_t count = 0;
+    EACH_ITEM (value, by_rank)
+        count += json_number_value(value) >= threshold;
+    return count;
+}
+
+/* Up to two hosts by name, more by their number. */
+static struct phrase phrase_hosts(json_t *hosts)
+{
+    if (json_object_size(hosts) > 2)
+        return phrase_count((double)json_object_size(hosts), "host");
+    struct phrase names = {""};
+    for (void *at = json_object_iter(hosts); at; at = json_object_iter_next(hosts, at))
+        phrase_append(&names, "%s%s", *names.text ? ", " : "", json_object_iter_key(at));
+    return names;
+}
+
+struct phrase phrase_main_ranks(const json_t *result, const json_t *by_rank)
+{
+    const double threshold = main_threshold(by_rank);
+    const json_t *labels = field(result, "hosts");
+    struct rank_ranges ranges = {0};
+    json_t *hosts = json_object();
+    double total = 0;
+    double held = 0;
+    for (size_t rank = 0; rank < json_array_size(by_rank); rank++) {
+        const double value = number_at(by_rank, rank);
+        total += value;
+        if (value < threshold)
+            continue;
+        held += value;
+        rank_ranges_add(&ranges, rank);
+        if (*rank_label(labels, rank))
+            json_object_set_new_nocheck(hosts, rank_label(labels, rank), json_true());
+    }
+    struct phrase notes = phrase_hosts(hosts);
+    json_decref(hosts);
+    if (!ranges.count)
+        return (struct phrase){""};
+    if (held < 0.9 * total)
+        phrase_append(&notes, "%s%s of it", *notes.text ? "; " : "", phrase_percent(held / total).text);
+    const bool all = ranges.count > 1 && ranges.count == result_ranks(result);
+    const struct phrase ranks = all ? phrase("all ranks") : phrase_ranges(&ranges);
+    return *notes.text ? phrase("%s (%s)", ranks.text, notes.text) : ranks;
+}

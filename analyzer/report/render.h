@@ -1,0 +1,19 @@
+/* The views of a result. Each is a function of the tree of report.json alone. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* The names that `section` takes. */
+#define REPORT_SECTIONS "causes|patterns|critical-path|profile|polling|io|hosts|executables|all"
+
+/* All zeros gives the one-screen report. */
+struct text_options {
+    size_t top;          /* entries per list */
+    const char *pattern; /* only this pattern, in full */
+    const char *section; /* only this section, in full */
+    const char *folder;  /* where the result is saved, for the closing hint */
+};
+
+void render_text(FILE *out, const json_t *result, const struct text_options *options);

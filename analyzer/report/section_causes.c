@@ -1,0 +1,114 @@
+/* The code that made other ranks wait, and the chain of work that set the run's length. */
+#include "analyzer/report/sections.h"
+
+#include <math.h>
+
+/* A brief view leaves out causes below this share of the waiting. */
+#define NOTABLE_CAUSE 0.05
+#define NOTABLE_UNPLACED 0.02
+
+static const char *cause_advice(const struct view *view, const json_t *cause)
+{
+    const size_t late = main_rank_count(field(cause, "by_rank"));
+    if (field_is(cause, "kind", "flush"))
+        return "This is not your code: set TARRY_TMPDIR to a fast local disk, or record less with "
+               "TARRY_WINDOW.";
+    if (field_is(cause, "kind", "mpi"))
+        return "The call itself was slow there: move less data in it, or overlap it with computation.";
+    if (late > 1 && late == result_ranks(view->result))
+        return "Each rank is late in turn: even out this work per step, or synchronize less often.";
+    return late == 1 ? "Move some of this work from that rank to the others, or make it faster."
+                     : "Move some of this work from those ranks to the others, or make it faster.";
+}
+
+static void put_gain(const struct view *view, const json_t *cause)
+{
+    const double wall = result_seconds(view->result, "wall");
+    const double predicted = field_number(cause, "predicted_wall");
+    if (predicted <= 0)
+        return;
+    const double gain = share_of(wall - predicted, wall);
+    if (gain < 0.005)
+        document_detail(view->document, "Gain",
+                        "Spreading this alone evenly over the ranks would not shorten the run.");
+    else
+        document_detail(view->document, "Gain",
+                        "Spread evenly over the ranks, the run would take %s instead of %s (%s less).",
+                        phrase_seconds(predicted).text, phrase_seconds(wall).text, phrase_percent(gain).text);
+}
+
+static void put_cause(const struct view *view, const json_t *cause, size_t number, bool advise)
+{
+    const double seconds = field_number(cause, "seconds");
+    const double passed_on =
+        field(cause, "direct_seconds") ? seconds - field_number(cause, "direct_seconds") : 0;
+    const bool computation = field_is(cause, "kind", "between") || field_is(cause, "kind", "region");
+    const struct phrase ranks = phrase_main_ranks(view->result, field(cause, "by_rank"));
+    struct phrase cost =
+        phrase("%s of waiting (%s)", phrase_seconds(seconds).text,
+               phrase_percent(share_of(seconds, result_seconds(view->result, "waiting"))).text);
+    if (passed_on > 0.01 * seconds)
+        phrase_append(&cost, ", %s of it passed on through other ranks", phrase_seconds(passed_on).text);
+    document_item(view->document, number, "%s%s%s%s cost %s.", computation ? "The " : "",
+                  phrase_activity(cause).text, *ranks.text ? " on " : "", ranks.text, cost.text);
+    if (!view->brief && *site_function(cause, 1))
+        document_detail(view->document, "Path", "%s", phrase_path(cause).text);
+    put_gain(view, cause);
+    if (advise)
+        document_detail(view->document, "Advice", "%s", cause_advice(view, cause));
+}
+
+void section_causes(const struct view *view)
+{
+    const double waiting = result_seconds(view->result, "waiting");
+    const char *last_advice = NULL;
+    double unplaced = 0;
+    size_t shown = 0;
+    EACH_ITEM (cause, field(view->result, "causes")) {
+        const double seconds = field_number(cause, "seconds");
+        if (site_is_unplaced(cause)) {
+            unplaced += seconds;
+            continue;
+        }
+        if (seconds <= 0 || shown == view->top || (view->brief && shown && seconds < NOTABLE_CAUSE * waiting))
+            continue;
+        if (!shown)
+            document_heading(view->document, "What to fix");
+        put_cause(view, cause, ++shown, cause_advice(view, cause) != last_advice);
+        last_advice = cause_advice(view, cause);
+    }
+    if (share_of(unplaced, waiting) >= NOTABLE_UNPLACED)
+        document_line(view->document, TONE_FAINT, "No cause was found for %s of the waiting (%s).",
+                      phrase_seconds(unplaced).text, phrase_percent(unplaced / waiting).text);
+    host_verdict(view);
+}
+
+void section_critical_path(const struct view *view)
+{
+    const json_t *path = field(view->result, "critical_path");
+    const json_t *sites = field(path, "sites");
+    const double length = field_number(path, "seconds");
+    if (!json_array_size(sites))
+        return;
+    const struct phrase ranks = phrase_main_ranks(view->result, field(path, "by_rank"));
+    if (view->brief) {
+        const json_t *site = json_array_get(sites, 0);
+        document_line(
+            view->document, TONE_PLAIN, "The chain of work that set the run time (critical path) is %s %s.",
+            phrase_percent(share_of(field_number(site, "seconds"), length)).text, phrase_activity(site).text);
+        return;
+    }
+    document_heading(view->document, "Critical path");
+    document_line(
+        view->document, TONE_PLAIN,
+        "This chain of work, %s long, set the run time%s%s. Imbalance is an activity's time on the chain "
+        "less its mean time per rank.",
+        phrase_seconds(length).text, *ranks.text ? "; it runs through " : "", ranks.text);
+    document_table(view->document, "time\tshare\timbalance\tactivity");
+    EACH_ITEM (site, sites)
+        if (site_index < view->top)
+            document_row(view->document, "%s\t%s\t%s\t%s", phrase_seconds(field_number(site, "seconds")).text,
+                         phrase_percent(share_of(field_number(site, "seconds"), length)).text,
+                         phrase_seconds(field_number(site, "imbalance_seconds")).text,
+                         phrase_activity(site).text);
+}

@@ -1,0 +1,175 @@
+/* The kinds of waiting: where each happened, who waited for whom, and what to do about it. */
+#include "analyzer/report/sections.h"
+
+#include "patterns/pattern.h"
+
+#include <string.h>
+
+enum { BRIEF_SITES = 2 };
+
+static struct phrase phrase_size(const struct view *view, const json_t *entry)
+{
+    const double seconds = field_number(entry, "seconds");
+    return phrase("%s, %s of the run, %s", phrase_seconds(seconds).text,
+                  phrase_percent(share_of_run(view, seconds)).text,
+                  phrase_count(field_number(entry, "instances"), "time").text);
+}
+
+static void put_sites(const struct view *view, const json_t *entry)
+{
+    const json_t *sites = field(entry, "sites");
+    EACH_ITEM (site, sites) {
+        const double share = share_of(field_number(site, "seconds"), field_number(entry, "seconds"));
+        if (view->brief ? site_index == BRIEF_SITES || (site_index && share < 0.1) : site_index == view->top)
+            break;
+        document_detail(view->document, site_index ? " " : "Where", "%s%s", phrase_site(site).text,
+                        json_array_size(sites) > 1 ? phrase(": %s", phrase_percent(share).text).text : "");
+    }
+}
+
+static void put_ranks(const struct view *view, const json_t *entry)
+{
+    const struct phrase waiting = phrase_main_ranks(view->result, field(entry, "by_rank"));
+    const struct phrase late = phrase_main_ranks(view->result, field(entry, "by_late_rank"));
+    if (!*waiting.text)
+        return;
+    if (!*late.text)
+        document_detail(view->document, "Who", "%s", waiting.text);
+    else if (field_is(entry, "id", "lock_contention"))
+        document_detail(view->document, "Who", "%s waited for the lock holder, %s", waiting.text, late.text);
+    else if (strcmp(waiting.text, late.text) == 0)
+        document_detail(view->document, "Who", "%s waited for each other", waiting.text);
+    else
+        document_detail(view->document, "Who", "%s waited for %s", waiting.text, late.text);
+}
+
+static void put_shares(const struct view *view, const json_t *entry)
+{
+    EACH_ITEM (part, field(view->result, "patterns")) {
+        const double seconds = field_number(part, "seconds");
+        const struct pattern *pattern = pattern_find(field_text(part, "id"));
+        if (!field_is(part, "parent", field_text(entry, "id")) || !*field_text(part, "parent") ||
+            seconds <= (view->brief ? 0.1 * field_number(entry, "seconds") : 0))
+            continue;
+        document_detail(view->document, "Of this", "%s is %s. %s", phrase_seconds(seconds).text,
+                        field_text(part, "id"), pattern ? pattern->advice : "");
+    }
+}
+
+static void put_pattern(const struct view *view, const json_t *entry, size_t number)
+{
+    const char *id = field_text(entry, "id");
+    const struct pattern *pattern = pattern_find(id);
+    document_item(view->document, number, "%s: %s [%s]", pattern_title(id), phrase_size(view, entry).text,
+                  id);
+    if (pattern)
+        document_detail(view->document, "", "%s", pattern->meaning);
+    put_sites(view, entry);
+    put_ranks(view, entry);
+    if (pattern)
+        document_detail(view->document, "Advice", "%s", pattern->advice);
+    put_shares(view, entry);
+}
+
+static void put_pairwise_syncs(const struct view *view)
+{
+    const double all = result_count(view->result, "pairwise_syncs");
+    const double unneeded = result_count(view->result, "unneeded_pairwise_syncs");
+    if (all <= 0)
+        return;
+    if (unneeded <= 0)
+        document_line(view->document, TONE_PLAIN, "One-sided: 0 of %s were unneeded.",
+                      phrase_count(all, "pairwise synchronization").text);
+    else
+        document_line(view->document, TONE_PLAIN,
+                      "One-sided: %s of %s (%s) were unneeded, as no data moved between the two ranks.%s",
+                      phrase_number(unneeded).text, phrase_count(all, "pairwise synchronization").text,
+                      phrase_percent(unneeded / all).text,
+                      unneeded < all / 4 ? ""
+                                         : " Synchronize only real partners, with post/start/complete/wait.");
+}
+
+static void add_briefly(struct phrase *list, const json_t *entry)
+{
+    phrase_append(list, "%s%s %s", *list->text ? ", " : "", field_text(entry, "id"),
+                  phrase_seconds(field_number(entry, "seconds")).text);
+}
+
+void section_patterns(const struct view *view)
+{
+    const double waiting = result_seconds(view->result, "waiting");
+    struct phrase smaller = {""};
+    struct phrase completion = {""};
+    size_t shown = 0;
+    document_heading(view->document, "Where ranks waited");
+    EACH_ITEM (entry, field(view->result, "patterns")) {
+        const double seconds = field_number(entry, "seconds");
+        if (seconds <= 0 || *field_text(entry, "parent"))
+            continue;
+        if (!pattern_is_waiting(entry))
+            add_briefly(&completion, entry);
+        else if (shown < view->top && (!shown || !view->brief || seconds >= 0.05 * waiting))
+            put_pattern(view, entry, ++shown);
+        else
+            add_briefly(&smaller, entry);
+    }
+    if (!shown)
+        document_line(view->document, TONE_PLAIN, "No waiting was found.");
+    if (*smaller.text)
+        document_line(view->document, TONE_PLAIN, "Smaller: %s.", smaller.text);
+    if (*completion.text)
+        document_line(view->document, TONE_PLAIN, "Not waiting, but finishing a collective: %s.",
+                      completion.text);
+    put_pairwise_syncs(view);
+}
+
+static void put_worst(const struct view *view, const json_t *entry)
+{
+    EACH_ITEM (worst, field(entry, "worst")) {
+        if (worst_index == view->top)
+            break;
+        if (!worst_index) {
+            document_heading(view->document, "Longest instances");
+            document_table(view->document, "length\tat\twho");
+        }
+        struct phrase late = {""};
+        if (json_is_number(field(worst, "late_rank")))
+            late = phrase(" for %s", phrase_rank(view->result, count_of(field(worst, "late_rank"))).text);
+        if (*site_function(field(worst, "late_site"), 0))
+            phrase_append(&late, " to reach %s", phrase_site(field(worst, "late_site")).text);
+        document_row(view->document, "%s\t%s\t%s waited in %s%s",
+                     phrase_seconds(field_number(worst, "seconds")).text,
+                     phrase("%.6f s", field_number(worst, "time")).text,
+                     phrase_rank(view->result, count_of(field(worst, "rank"))).text, phrase_site(worst).text,
+                     late.text);
+    }
+}
+
+void section_one_pattern(const struct view *view, const char *id)
+{
+    const json_t *entry = list_find(field(view->result, "patterns"), "id", id);
+    const struct pattern *pattern = pattern_find(id);
+    document_title(view->document, "%s: %s [%s]", pattern_title(id),
+                   entry ? phrase_size(view, entry).text : "not found in this run", id);
+    if (pattern)
+        document_detail(view->document, "", "%s", pattern->meaning);
+    if (!entry)
+        return;
+    if (*field_text(entry, "parent"))
+        document_detail(view->document, "Part of", "%s", field_text(entry, "parent"));
+    put_ranks(view, entry);
+    if (pattern)
+        document_detail(view->document, "Advice", "%s", pattern->advice);
+    put_shares(view, entry);
+
+    document_heading(view->document, "Call sites");
+    document_table(view->document, "time\tshare\tinstances\tcall path");
+    EACH_ITEM (site, field(entry, "sites"))
+        if (site_index < view->top)
+            document_row(
+                view->document, "%s\t%s\t%s\t%s %s", phrase_seconds(field_number(site, "seconds")).text,
+                phrase_percent(share_of(field_number(site, "seconds"), field_number(entry, "seconds"))).text,
+                phrase_number(field_number(site, "instances")).text, phrase_path(site).text,
+                *field_text(site, "source") ? phrase("(%s)", field_text(site, "source")).text : "");
+    put_worst(view, entry);
+}

@@ -1,0 +1,106 @@
+/* Time that is not waiting: the profile, polling, MPI-IO and the collectives themselves. */
+#include "analyzer/report/sections.h"
+
+#include <string.h>
+
+/* Collectives that take this share of the run, waiting aside, are worth a check of the library. */
+#define COLLECTIVE_HINT_SHARE 0.1
+
+void section_profile(const struct view *view)
+{
+    const json_t *profile = field(view->result, "profile");
+    const double ranks = (double)result_ranks(view->result);
+    if (!json_array_size(profile))
+        return;
+    document_heading(view->document, "Where the time went");
+    document_line(view->document, TONE_FAINT,
+                  "Each activity's own time per rank; calls and bytes over all ranks.");
+    document_table(view->document, "share\tmin\tmean\tmax\t      calls\t    bytes\tactivity");
+    EACH_ITEM (entry, profile) {
+        if (entry_index == view->top)
+            break;
+        const double seconds = field_number(entry, "seconds");
+        const double bytes = field_number(entry, "bytes_sent") + field_number(entry, "bytes_received");
+        document_row(view->document, "%s\t%s\t%s\t%s\t%s\t%s\t%s",
+                     phrase_percent(share_of_run(view, seconds)).text,
+                     phrase_seconds(field_number(entry, "min_seconds")).text,
+                     phrase_seconds(share_of(seconds, ranks)).text,
+                     phrase_seconds(field_number(entry, "max_seconds")).text,
+                     phrase_number(field_number(entry, "calls")).text,
+                     bytes > 0 ? phrase_bytes(bytes).text : "-", phrase_activity(entry).text);
+    }
+}
+
+void section_polling(const struct view *view)
+{
+    const json_t *sites = field(view->result, "polling");
+    const double seconds = list_sum(sites, "seconds");
+    if (!is_shown(view, seconds))
+        return;
+    document_heading(view->document, "Polling: %s, %s of the run, in tests and probes that found nothing",
+                     phrase_seconds(seconds).text, phrase_percent(share_of_run(view, seconds)).text);
+    EACH_ITEM (site, sites)
+        if (site_index < view->top && (!site_index || is_shown(view, field_number(site, "seconds"))))
+            document_item(view->document, 0, "%s: %s in %s", phrase_site(site).text,
+                          phrase_seconds(field_number(site, "seconds")).text,
+                          phrase_count(field_number(site, "calls"), "call").text);
+}
+
+static bool is_io(const json_t *entry)
+{
+    return strncmp(site_function(entry, 0), "MPI_File_", strlen("MPI_File_")) == 0;
+}
+
+void section_io(const struct view *view)
+{
+    const json_t *profile = field(view->result, "profile");
+    double seconds = 0;
+    double written = 0;
+    double read = 0;
+    EACH_ITEM (entry, profile)
+        if (is_io(entry)) {
+            seconds += field_number(entry, "seconds");
+            written += field_number(entry, "bytes_sent");
+            read += field_number(entry, "bytes_received");
+        }
+    if (seconds <= 0)
+        return;
+    document_heading(view->document, "MPI-IO: %s, %s of the run; %s written, %s read",
+                     phrase_seconds(seconds).text, phrase_percent(share_of_run(view, seconds)).text,
+                     phrase_bytes(written).text, phrase_bytes(read).text);
+    size_t shown = 0;
+    EACH_ITEM (entry, profile) {
+        if (!is_io(entry) || !is_shown(view, field_number(entry, "seconds")) || shown++ >= view->top)
+            continue;
+        const double bytes = field_number(entry, "bytes_sent") + field_number(entry, "bytes_received");
+        document_item(view->document, 0, "%s: %s in %s%s", phrase_site(entry).text,
+                      phrase_seconds(field_number(entry, "seconds")).text,
+                      phrase_count(field_number(entry, "calls"), "call").text,
+                      bytes > 0 ? phrase(", %s", phrase_bytes(bytes).text).text : "");
+    }
+}
+
+void guidelines_hint(const struct view *view)
+{
+    double seconds = 0;
+    double largest_size = 0;
+    double largest_seconds = 0;
+    EACH_ITEM (use, field(view->result, "collective_use")) {
+        /* No guideline covers a barrier, or a collective with oneself. */
+        if (strcmp(site_function(use, 0), "MPI_Barrier") == 0 || field_number(use, "comm_size") < 2)
+            continue;
+        seconds += field_number(use, "seconds");
+        if (field_number(use, "seconds") > largest_seconds) {
+            largest_seconds = field_number(use, "seconds");
+            largest_size = field_number(use, "comm_size");
+        }
+    }
+    if (share_of_run(view, seconds) < COLLECTIVE_HINT_SHARE)
+        return;
+    const char *trace = field_text(field(view->result, "run"), "trace");
+    document_heading(view->document, "Collectives took %s (%s of the run) that was not waiting",
+                     phrase_seconds(seconds).text, phrase_percent(share_of_run(view, seconds)).text);
+    document_line(view->document, TONE_PLAIN, "To see whether the MPI library is at fault:");
+    document_command(view->document, "mpirun -n %.0f tarry guidelines --from %s", largest_size,
+                     phrase_shell_word(*trace ? trace : "TRACE").text);
+}

@@ -1,0 +1,124 @@
+/* What ran, what part of it the trace covers, and how its time was spent. */
+#include "analyzer/report/sections.h"
+
+#include <math.h>
+
+static bool is_profile(const json_t *result)
+{
+    return field_is(field(result, "run"), "mode", "profile");
+}
+
+static void put_title(const struct view *view)
+{
+    const json_t *result = view->result;
+    const struct phrase programs = phrase_programs(result);
+    const struct phrase run = phrase("%s on %s, %s", *programs.text ? programs.text : "A run",
+                                     phrase_count((double)result_ranks(result), "rank").text,
+                                     phrase_seconds(result_seconds(result, "wall")).text);
+    if (is_profile(result))
+        document_title(view->document, "%s: %s of the time was spent in MPI", run.text,
+                       phrase_percent(share_of_run(view, result_seconds(result, "mpi"))).text);
+    else
+        document_title(view->document, "%s: %s of the time was spent waiting", run.text,
+                       phrase_percent(share_of_run(view, result_seconds(result, "waiting"))).text);
+}
+
+static void put_time_split(const struct view *view)
+{
+    const double total = result_seconds(view->result, "total");
+    const double mpi = result_seconds(view->result, "mpi");
+    const double waiting = result_seconds(view->result, "waiting");
+    if (is_profile(view->result))
+        document_line(view->document, TONE_PLAIN, "Of %s over all ranks: %s computing, %s in MPI.",
+                      phrase_seconds(total).text, phrase_seconds(fmax(total - mpi, 0)).text,
+                      phrase_seconds(mpi).text);
+    else
+        document_line(view->document, TONE_PLAIN,
+                      "Of %s over all ranks: %s computing, %s waiting for other ranks, %s other MPI.",
+                      phrase_seconds(total).text, phrase_seconds(fmax(total - mpi, 0)).text,
+                      phrase_seconds(waiting).text, phrase_seconds(fmax(mpi - waiting, 0)).text);
+}
+
+static void put_efficiency(const struct view *view)
+{
+    const json_t *efficiency = field(view->result, "efficiency");
+    if (!field(efficiency, "parallel"))
+        return;
+    struct phrase factors = phrase("load balance %s x communication %s",
+                                   phrase_percent(field_number(efficiency, "load_balance")).text,
+                                   phrase_percent(field_number(efficiency, "communication")).text);
+    if (field(efficiency, "serialization"))
+        phrase_append(&factors, " (serialization %s, transfer %s)",
+                      phrase_percent(field_number(efficiency, "serialization")).text,
+                      phrase_percent(field_number(efficiency, "transfer")).text);
+    document_line(view->document, TONE_PLAIN, "Efficiency %s = %s.",
+                  phrase_percent(field_number(efficiency, "parallel")).text, factors.text);
+}
+
+static struct phrase phrase_window(const json_t *window)
+{
+    const double start = field_number(window, "start");
+    const double length = field_number(window, "length");
+    if (length > 0)
+        return phrase("%s to %s after MPI_Init", phrase_seconds(start).text,
+                      phrase_seconds(start + length).text);
+    return phrase("the run from %s after MPI_Init", phrase_seconds(start).text);
+}
+
+static void put_coverage(const struct view *view)
+{
+    const json_t *recorded = field(field(view->result, "run"), "recorded");
+    const json_t *selection = field(view->result, "selection");
+    const double left_out = result_count(view->result, "left_out");
+    if (json_is_object(recorded))
+        document_line(view->document, TONE_STRONG, "The trace covers only part of the run: %s.",
+                      phrase_window(recorded).text);
+    if (left_out > 0)
+        document_line(view->document, TONE_PLAIN, "Left out at the edges of the recording: %s.",
+                      phrase_count(left_out, "operation").text);
+    if (*field_text(selection, "ranks"))
+        document_line(view->document, TONE_STRONG, "This report is restricted to ranks %s.",
+                      field_text(selection, "ranks"));
+    if (json_is_object(field(selection, "window")))
+        document_line(view->document, TONE_STRONG, "This report is restricted to %s.",
+                      phrase_window(field(selection, "window")).text);
+}
+
+static void put_recording(const struct view *view)
+{
+    const json_t *run = field(view->result, "run");
+    const double overhead = field_number(run, "overhead_seconds");
+    const size_t hosts = json_array_size(field(field(view->result, "hosts"), "names"));
+    struct phrase facts = is_profile(view->result)
+                              ? phrase("A profile")
+                              : phrase_count(field_number(view->result, "events"), "event");
+    if (hosts)
+        phrase_append(&facts, " from %s", phrase_count((double)hosts, "host").text);
+    if (*field_text(run, "job"))
+        phrase_append(&facts, ", job %s", field_text(run, "job"));
+    if (overhead > 0)
+        phrase_append(&facts, "; estimated recording overhead %s per rank (%s)",
+                      phrase_seconds(share_of(overhead, (double)result_ranks(view->result))).text,
+                      phrase_percent(share_of_run(view, overhead)).text);
+    document_line(view->document, share_of_run(view, overhead) > 0.1 ? TONE_ALERT : TONE_FAINT, "%s.",
+                  facts.text);
+}
+
+void section_summary(const struct view *view)
+{
+    put_title(view);
+    put_time_split(view);
+    put_efficiency(view);
+    put_coverage(view);
+    put_recording(view);
+}
+
+void section_warnings(const struct view *view)
+{
+    const json_t *warnings = field(view->result, "warnings");
+    if (json_is_false(field(view->result, "complete")))
+        document_line(view->document, TONE_ALERT,
+                      "The trace is incomplete: these figures cover what could be read.");
+    EACH_ITEM (warning, warnings)
+        document_item(view->document, 0, "Warning: %s", field_text(warning, "text"));
+}

@@ -1,0 +1,44 @@
+/* The parts of the report. Each serves both the terminal and the HTML page, and writes nothing when the
+ * result has nothing for it. */
+#pragma once
+
+#include "analyzer/report/document.h"
+#include "analyzer/report/fields.h"
+#include "analyzer/report/phrase.h"
+
+struct view {
+    struct document *document;
+    const json_t *result;
+    size_t top; /* entries per ranked list */
+    bool brief; /* leave out what is small, to fit one screen */
+};
+
+/* Below this share of the run's time, a brief view leaves a finding out. */
+#define NOTABLE_SHARE 0.01
+
+/* Seconds as a share of all ranks' time. */
+static inline double share_of_run(const struct view *view, double seconds)
+{
+    return share_of(seconds, result_seconds(view->result, "total"));
+}
+
+static inline bool is_shown(const struct view *view, double seconds)
+{
+    return seconds > 0 && (!view->brief || share_of_run(view, seconds) >= NOTABLE_SHARE);
+}
+
+void section_summary(const struct view *view);
+void section_warnings(const struct view *view);
+void section_causes(const struct view *view);
+void section_patterns(const struct view *view);
+void section_one_pattern(const struct view *view, const char *id);
+void section_critical_path(const struct view *view);
+void section_profile(const struct view *view);
+void section_polling(const struct view *view);
+void section_io(const struct view *view);
+void section_hosts(const struct view *view);
+void section_executables(const struct view *view);
+/* One line, when a single host explains the waiting. */
+void host_verdict(const struct view *view);
+/* One line, when collectives take much time that is not waiting. */
+void guidelines_hint(const struct view *view);

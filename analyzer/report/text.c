@@ -1,0 +1,68 @@
+/* Puts the sections in order for a terminal. */
+#include "analyzer/report/render.h"
+#include "analyzer/report/sections.h"
+
+#include <string.h>
+
+enum { BRIEF_TOP = 3, FULL_TOP = 10 };
+
+static const struct {
+    const char *name;
+    void (*write)(const struct view *view);
+} sections[] = {
+    {"causes", section_causes},     {"critical-path", section_critical_path},
+    {"patterns", section_patterns}, {"profile", section_profile},
+    {"polling", section_polling},   {"io", section_io},
+    {"hosts", section_hosts},       {"executables", section_executables},
+};
+
+static void put_sections(const struct view *view, const char *name)
+{
+    const size_t before = view->document->sections;
+    for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
+        if (strcmp(name, "all") == 0 || strcmp(name, sections[i].name) == 0)
+            sections[i].write(view);
+    if (view->document->sections > before)
+        return;
+    document_end(view->document);
+    document_line(view->document, TONE_PLAIN, "This result has nothing under '%s'.", name);
+}
+
+static void put_overview(const struct view *view, const char *folder)
+{
+    section_causes(view);
+    section_critical_path(view);
+    section_patterns(view);
+    section_executables(view);
+    section_polling(view);
+    section_io(view);
+    guidelines_hint(view);
+    document_end(view->document);
+    if (folder)
+        document_line(view->document, TONE_FAINT, "More: tarry report %s --section all, or --pattern ID",
+                      phrase_shell_word(folder).text);
+}
+
+void render_text(FILE *out, const json_t *result, const struct text_options *options)
+{
+    struct document document = document_text(out);
+    const bool detailed = options->pattern || options->section;
+    const struct view view = {
+        .document = &document,
+        .result = result,
+        .top = options->top ? options->top
+               : detailed   ? FULL_TOP
+                            : BRIEF_TOP,
+        .brief = !options->top && !detailed,
+    };
+    if (options->pattern) {
+        section_one_pattern(&view, options->pattern);
+        return;
+    }
+    section_summary(&view);
+    section_warnings(&view);
+    if (options->section)
+        put_sections(&view, options->section);
+    else
+        put_overview(&view, options->folder);
+}
