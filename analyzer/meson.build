@@ -4,3 +4,22 @@ analyzer_deps = [common_dep, jansson_dep, math_dep, mpi_dep, otf2_dep, patterns_
 
 subdir('support')
 subdir('archive')
+subdir('report')
+subdir('launch')
+subdir('cli')
+subdir('commands')
+
+# Relative, so that an installation still finds its recorder after it was moved.
+fs = import('fs')
+libdir_from_bindir = get_option('libdir')
+if not fs.is_absolute(libdir_from_bindir)
+  foreach level : get_option('bindir').split('/')
+    libdir_from_bindir = '..' / libdir_from_bindir
+  endforeach
+endif
+
+analyzer_lib = static_library('analyzer', analyzer_sources, dependencies: analyzer_deps,
+  c_args: '-DTARRY_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir))
+analyzer_dep = declare_dependency(link_with: analyzer_lib, dependencies: analyzer_deps)
+
+tarry_exe = executable('tarry', 'main.c', dependencies: analyzer_dep, install: true)

@@ -1,0 +1,6 @@
+analyzer_sources += files(
+  'arguments.c',
+  'help.c',
+  'man.c',
+  'suggest.c',
+)

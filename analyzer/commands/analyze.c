@@ -1,0 +1,152 @@
+#include "analyzer/analysis.h"
+#include "analyzer/archive/anchor.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/report/fields.h"
+#include "analyzer/report/files.h"
+#include "analyzer/report/json_writer.h"
+#include "analyzer/report/memory.h"
+#include "analyzer/report/render.h"
+#include "analyzer/support/team.h"
+#include "common/diagnostics.h"
+#include "common/quantity.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static bool is_rank_list(const char *text)
+{
+    for (char *end;; text = end + 1) {
+        if (*text < '0' || *text > '9')
+            return false;
+        const unsigned long first = strtoul(text, &end, 10);
+        if (*end == '-' && (end[1] < '0' || end[1] > '9' || strtoul(end + 1, &end, 10) < first))
+            return false;
+        if (*end != ',')
+            return !*end;
+    }
+}
+
+static bool read_options(const struct arguments *arguments, struct analysis_options *options)
+{
+    *options = (struct analysis_options){
+        .correct_clocks = argument_flag(arguments, "correct-clocks"),
+        .verbose = argument_flag(arguments, "verbose"),
+        .ranks = argument_text(arguments, "ranks"),
+    };
+    const char *memory = argument_text(arguments, "memory");
+    if (memory && !parse_size(memory, &options->memory))
+        usage_error(arguments->command, "--memory takes a size such as 2G, not '%s'", memory);
+    else if (options->ranks && !is_rank_list(options->ranks))
+        usage_error(arguments->command, "--ranks takes a list such as 0-3,8, not '%s'", options->ranks);
+    else
+        return argument_window(arguments, "window", &options->window_start, &options->window_length);
+    return false;
+}
+
+static bool save_file(const char *folder, const char *name, void (*render)(FILE *, const json_t *),
+                      const json_t *result)
+{
+    char *path = format_text("%s/%s", folder, name);
+    struct output output;
+    const bool opened = output_open(&output, path);
+    free(path);
+    if (!opened)
+        return false;
+    render(output.stream, result);
+    return output_close(&output);
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* Saves and prints the result, on the leader. A result that cannot be saved is still printed. */
+static int deliver(const struct arguments *arguments, const char *folder, const json_t *result)
+{
+    const double start = now();
+    const bool writable = make_writable_folder(folder);
+    if (!writable)
+        say("the report is not saved, since %s cannot be written (%s); name another folder with -o", folder,
+            strerror(errno));
+    const bool saved = writable && save_file(folder, "report.json", put_json, result);
+    if (!saved || !argument_flag(arguments, "quiet"))
+        render_text(stdout, result, &(struct text_options){.folder = saved ? folder : NULL});
+    if (argument_flag(arguments, "verbose"))
+        say("writing the report: %.3f s", now() - start);
+
+    if (writable && !saved)
+        return STATUS_FAILED;
+    if (!argument_flag(arguments, "strict") || json_is_true(field(result, "complete")))
+        return STATUS_OK;
+    say("the trace is incomplete, and --strict was given");
+    return STATUS_REJECTED;
+}
+
+static const char *scratch_folder(const char *folder)
+{
+    const char *temporary = getenv("TMPDIR");
+    if (temporary && *temporary)
+        return temporary;
+    return make_writable_folder(folder) ? folder : "/var/tmp";
+}
+
+static int run_analyze(const struct arguments *arguments)
+{
+    struct analysis_options options;
+    if (!read_options(arguments, &options))
+        return STATUS_USAGE;
+    char anchor[PATH_MAX] = "";
+    const char *folder = argument_text(arguments, "output");
+    /* A bad -o is refused now, and not after a long analysis. */
+    if (archive_find_anchor(arguments->operands[0], anchor) && folder && team_leads() &&
+        !make_writable_folder(folder))
+        team_fail("cannot write to %s: %s", folder, strerror(errno));
+    if (!team_agree())
+        return STATUS_FAILED;
+
+    char anchor_copy[PATH_MAX];
+    if (!folder)
+        folder = dirname(memcpy(anchor_copy, anchor, sizeof anchor));
+    options.anchor = anchor;
+    options.scratch = options.memory ? scratch_folder(folder) : NULL;
+    json_t *result = NULL;
+    if (!analyze_trace(&options, &result))
+        return STATUS_FAILED;
+    const int status = team_leads() ? deliver(arguments, folder, result) : STATUS_OK;
+    json_decref(result);
+    return status;
+}
+
+const struct command analyze_command = {
+    .name = "analyze",
+    .summary = "replay a trace, print the ranked report and save it",
+    .operands = "TRACE",
+    .description = "Replay a trace, print where ranks waited and why, and save the result as report.json and "
+                   "report.html. TRACE is an OTF2 anchor file or the folder that holds one; what a killed or "
+                   "still running job has written will do.\n"
+                   "Under a launcher, each process reads its own share of the ranks. Any number of processes "
+                   "gives the same result.",
+    .examples = "tarry analyze run1\nmpirun -n 16 tarry analyze run1 -o results --ranks 0-511",
+    .min_operands = 1,
+    .max_operands = 1,
+    .parallel = true,
+    .options =
+        {
+            {"output", 'o', "OUT", "save the result in this folder (the archive's)"},
+            {"strict", 0, NULL, "exit with status 3 when the trace is incomplete"},
+            {"correct-clocks", 0, NULL, "shift times so that no message arrives before it was sent"},
+            {"memory", 0, "SIZE",
+             "hold each process under SIZE, such as 2G, with scratch files in $TMPDIR or OUT"},
+            {"ranks", 0, "LIST", "report only these ranks, such as 0-3,8"},
+            {"window", 0, "START:LENGTH", "report only this slice, in seconds after MPI_Init"},
+            {"verbose", 'v', NULL, "say how long each phase took"},
+            {"quiet", 'q', NULL, "save the report without printing it"},
+        },
+    .run = run_analyze,
+};

@@ -1,0 +1,5 @@
+analyzer_sources += files(
+  'job.c',
+  'launcher.c',
+  'process.c',
+)
