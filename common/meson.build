@@ -5,9 +5,17 @@ common_sources = files(
   'packing.c',
   'quantity.c',
   'string_table.c',
+  'symbols/build_id.c',
+  'symbols/demangle.c',
+  'symbols/module_file.c',
+  'symbols/source_frames.c',
+  'symbols/stack_table.c',
+  'symbols/tail_calls.c',
   'vector.c',
 )
 common_deps = [math_dep, zstd_dep]
+common_deps += [dependency('libdw', version: '>=0.175'), dependency('libelf'),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h')]
 
 common_lib = static_library('common', common_sources,
   include_directories: root_include, dependencies: common_deps, gnu_symbol_visibility: 'hidden')

@@ -20,7 +20,7 @@ void callpath_start(enum callpath_mode mode, callpath_announce *announce);
  * this thread has seen before takes no lock. Keeps errno. Not for signal handlers, nor a forked child. */
 uint32_t callpath_capture(void);
 
-enum { CALLPATH_DEPTH_MOST = 256 };
+enum { CALLPATH_DEPTH_MOST = 1024 };
 
 struct callpath_sample {
     size_t depth;

@@ -1,6 +1,8 @@
 # NAME: what fuzz_NAME.c needs besides common/. docs/testing.md says how to run them.
 fuzz_targets = {
+  'packed_reader': [],
   'quantity': [],
+  'stack_table': [],
 }
 
 # Without libFuzzer a target still builds, as a program that replays the files named on its command line.

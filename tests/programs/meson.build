@@ -7,3 +7,7 @@ foreach name, needs : test_programs
   executable(name, name + '.c', include_directories: root_include, dependencies: [mpi_dep, needs],
     override_options: ['debug=true'])
 endforeach
+
+# Call-path capture without MPI around it.
+shared_library('stack_probe', 'stacks/probe.c', callpath_sources,
+  dependencies: [common_dep, dependency('threads'), dependency('dl')])

@@ -4,7 +4,9 @@ unit_dep = declare_dependency(dependencies: [check_dep, common_dep],
 # NAME: what test_NAME.c needs besides Check and common/.
 unit_suites = {
   'containers': [],
+  'packing': [],
   'quantity': [],
+  'symbols': [],
 }
 
 unit_programs = []

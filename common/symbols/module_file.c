@@ -1,0 +1,255 @@
+#include "common/symbols/module_file.h"
+
+#include "common/id_map.h"
+#include "common/symbols/build_id.h"
+#include "common/vector.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+enum { NESTING_MOST = 64 };
+
+struct code_range {
+    uint64_t low, high;
+    Dwarf_Die die;
+};
+
+typedef VECTOR(struct code_range) code_ranges;
+
+struct unit {
+    Dwarf_Die die;
+    Dwarf_Die contents; /* differs from `die` under -gsplit-dwarf */
+    bool indexed;
+    code_ranges functions;
+};
+
+struct symbol {
+    uint64_t low, high;
+    const char *name;
+    bool global;
+};
+
+struct module_file {
+    Elf *elf, *debug_elf;
+    Dwarf *dwarf;
+    VECTOR(struct symbol) symbols; /* sorted by address */
+    VECTOR(struct unit) units;
+    code_ranges unit_ranges;
+    struct id_map unit_by_offset;
+};
+
+static Elf *open_debug_file(Elf *elf, const char *path, const char *build_id)
+{
+    char place[PATH_MAX];
+    Elf *found = NULL;
+    if (strlen(build_id) > 2) {
+        snprintf(place, sizeof place, DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
+        found = open_elf_with_build_id(place, build_id);
+    }
+    GElf_Word checksum;
+    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
+    const char *slash = strrchr(path, '/');
+    static const char *const around[][2] = {{"", ""}, {"", "/.debug"}, {DEBUG_ROOT, ""}};
+    for (size_t i = 0; !found && link && slash && i < sizeof around / sizeof *around; i++) {
+        snprintf(place, sizeof place, "%s%.*s%s/%s", around[i][0], (int)(slash - path), path, around[i][1],
+                 link);
+        found = open_elf_with_build_id(place, build_id);
+    }
+    return found;
+}
+
+static void add_symbols(struct module_file *file, Elf *elf)
+{
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym entry;
+        for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+            if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF || !entry.st_size)
+                continue;
+            const struct symbol symbol = {entry.st_value, entry.st_value + entry.st_size,
+                                          elf_strptr(elf, header.sh_link, entry.st_name),
+                                          GELF_ST_BIND(entry.st_info) != STB_LOCAL};
+            if (symbol.name && *symbol.name && !VECTOR_PUSH(&file->symbols, symbol))
+                return;
+        }
+    }
+}
+
+/* Of several names for one address, the one that users know comes last: global, and with few underscores. */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct symbol *a = left;
+    const struct symbol *b = right;
+    if (a->low != b->low)
+        return a->low < b->low ? -1 : 1;
+    if (a->global != b->global)
+        return a->global - b->global;
+    const int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+    return underscores ? underscores : strcmp(b->name, a->name);
+}
+
+static void add_ranges(code_ranges *ranges, Dwarf_Die *die)
+{
+    Dwarf_Addr base, low, high;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &low, &high)) > 0;)
+        /* The linker moves the code that it discarded to address 0. */
+        if (low && !VECTOR_PUSH(ranges, (struct code_range){low, high, *die}))
+            return;
+}
+
+static struct code_range *find_range(const code_ranges *ranges, uint64_t address)
+{
+    for (size_t i = 0; i < ranges->count; i++)
+        if (ranges->at[i].low <= address && address < ranges->at[i].high)
+            return &ranges->at[i];
+    return NULL;
+}
+
+/* Asks the units themselves, since Clang writes no .debug_aranges. */
+static void add_units(struct module_file *file)
+{
+    struct unit unit = {0};
+    uint8_t type;
+    for (Dwarf_CU *at = NULL;
+         dwarf_get_units(file->dwarf, at, &at, NULL, &type, &unit.die, &unit.contents) == 0;) {
+        if (type != DW_UT_compile && type != DW_UT_skeleton)
+            continue;
+        if (!unit.contents.addr)
+            unit.contents = unit.die;
+        if (!VECTOR_PUSH(&file->units, unit) ||
+            !id_map_put(&file->unit_by_offset, dwarf_dieoffset(&unit.die), (uint32_t)file->units.count - 1))
+            return;
+        add_ranges(&file->unit_ranges, &unit.die);
+    }
+}
+
+struct module_file *module_file_open(const char *path, const char *build_id)
+{
+    Elf *elf = open_elf_with_build_id(path, build_id);
+    struct module_file *file = elf ? calloc(1, sizeof *file) : NULL;
+    if (!file) {
+        elf_end(elf);
+        return NULL;
+    }
+    file->elf = elf;
+    file->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (!file->dwarf && (file->debug_elf = open_debug_file(elf, path, build_id)))
+        file->dwarf = dwarf_begin_elf(file->debug_elf, DWARF_C_READ, NULL);
+    if (file->dwarf)
+        add_units(file);
+    add_symbols(file, elf);
+    add_symbols(file, file->debug_elf);
+    if (file->symbols.count)
+        qsort(file->symbols.at, file->symbols.count, sizeof *file->symbols.at, compare_symbols);
+    return file;
+}
+
+void module_file_close(struct module_file *file)
+{
+    if (!file)
+        return;
+    for (size_t i = 0; i < file->units.count; i++)
+        free(file->units.at[i].functions.at);
+    free(file->units.at);
+    free(file->unit_ranges.at);
+    free(file->symbols.at);
+    id_map_free(&file->unit_by_offset);
+    dwarf_end(file->dwarf);
+    elf_end(file->debug_elf);
+    elf_end(file->elf);
+    free(file);
+}
+
+const char *module_file_symbol(struct module_file *file, uint64_t address)
+{
+    size_t after = 0;
+    for (size_t end = file->symbols.count; after < end;) {
+        const size_t middle = after + (end - after) / 2;
+        if (file->symbols.at[middle].low <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    return after && address < file->symbols.at[after - 1].high ? file->symbols.at[after - 1].name : NULL;
+}
+
+bool module_file_find_symbol(struct module_file *file, const char *symbol, uint64_t *address)
+{
+    for (size_t i = 0; i < file->symbols.count; i++)
+        if (file->symbols.at[i].global && strcmp(file->symbols.at[i].name, symbol) == 0) {
+            *address = file->symbols.at[i].low;
+            return true;
+        }
+    return false;
+}
+
+/* Functions hide in namespaces, Fortran modules, classes and other functions. */
+static void index_functions(struct unit *unit, Dwarf_Die *scope, int depth)
+{
+    Dwarf_Die child;
+    if (depth > NESTING_MOST || dwarf_child(scope, &child) != 0)
+        return;
+    do {
+        if (dwarf_tag(&child) == DW_TAG_subprogram)
+            add_ranges(&unit->functions, &child);
+        index_functions(unit, &child, depth + 1);
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+static struct unit *unit_at(struct module_file *file, uint64_t address)
+{
+    struct code_range *range = find_range(&file->unit_ranges, address);
+    if (!range)
+        return NULL;
+    struct unit *unit = &file->units.at[id_map_get(&file->unit_by_offset, dwarf_dieoffset(&range->die))];
+    if (!unit->indexed)
+        index_functions(unit, &unit->contents, 0);
+    unit->indexed = true;
+    return unit;
+}
+
+bool module_file_function(struct module_file *file, uint64_t address, struct debug_function *function)
+{
+    const struct unit *unit = unit_at(file, address);
+    if (!unit)
+        return false;
+    /* Assembly and a lost .dwo file leave lines without functions. */
+    const struct code_range *range = find_range(&unit->functions, address);
+    *function = (struct debug_function){range ? range->die : unit->die, unit->die};
+    return true;
+}
+
+bool module_file_neighbour(struct module_file *file, uint64_t address, const char *name,
+                           struct debug_function *function)
+{
+    struct unit *unit = unit_at(file, address);
+    for (size_t i = 0; unit && i < unit->functions.count; i++) {
+        const char *candidate = linker_name(&unit->functions.at[i].die);
+        if (candidate && strcmp(candidate, name) == 0) {
+            *function = (struct debug_function){unit->functions.at[i].die, unit->die};
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *linker_name(Dwarf_Die *function)
+{
+    static const unsigned kinds[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    const char *name = NULL;
+    for (size_t i = 0; !name && i < sizeof kinds / sizeof *kinds; i++) {
+        Dwarf_Attribute attribute;
+        name = dwarf_formstring(dwarf_attr_integrate(function, kinds[i], &attribute));
+    }
+    return dwarf_tag(function) == DW_TAG_compile_unit ? NULL : name;
+}

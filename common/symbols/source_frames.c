@@ -1,0 +1,120 @@
+#include "common/symbols/source_frames.h"
+
+#include "common/symbols/demangle.h"
+
+#include <dwarf.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *kept_text(struct string_table *strings, const char *text)
+{
+    const uint32_t id = text ? string_table_add(strings, text) : ID_NONE;
+    return id == ID_NONE ? NULL : string_table_text(strings, id);
+}
+
+static const char *kept_demangled(struct string_table *strings, const char *symbol)
+{
+    char *name = symbol ? demangle(symbol) : NULL;
+    const char *kept = kept_text(strings, name);
+    free(name);
+    return kept;
+}
+
+/* Only mangled names tell the class, namespace or module. */
+static bool is_qualified(const char *symbol)
+{
+    return symbol && (strncmp(symbol, "_Z", 2) == 0 || strncmp(symbol, "_QM", 3) == 0 ||
+                      strstr(symbol, "_MOD_") || strstr(symbol, "_mp_"));
+}
+
+static const char *function_name(Dwarf_Die *function, const char *symbol, struct string_table *strings)
+{
+    const char *linked = linker_name(function);
+    if (is_qualified(linked))
+        return kept_demangled(strings, linked);
+    if (!linked || is_qualified(symbol) || !dwarf_diename(function))
+        return kept_demangled(strings, symbol ? symbol : linked);
+    return kept_text(strings, dwarf_diename(function));
+}
+
+static const char *full_path(Dwarf_Die *unit, const char *file, struct string_table *strings)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    /* libdw has already joined the two where the folder is relative, as in Debian's packages. */
+    if (!file || *file == '/' || !folder || *folder != '/')
+        return kept_text(strings, file);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    return kept_text(strings, path);
+}
+
+static void place_at_address(struct source_frame *frame, Dwarf_Die *unit, uint64_t address,
+                             struct string_table *strings)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    int line = 0;
+    if (!row || dwarf_lineno(row, &line) != 0 || line <= 0)
+        return;
+    frame->file = full_path(unit, dwarf_linesrc(row, NULL, NULL), strings);
+    frame->line = (uint32_t)line;
+}
+
+static void place_at_inlined_call(struct source_frame *frame, Dwarf_Die *unit, Dwarf_Die *inlined,
+                                  struct string_table *strings)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) != 0 ||
+        dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0 || !line ||
+        dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        return;
+    frame->file = full_path(unit, dwarf_filesrc(files, file, NULL, NULL), strings);
+    frame->line = (uint32_t)line;
+}
+
+/* Moves `scope` to the block or inlined call directly within it that holds the address. */
+static bool narrow(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Die child;
+    if (dwarf_child(scope, &child) != 0)
+        return false;
+    do {
+        const int tag = dwarf_tag(&child);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            dwarf_haspc(&child, address) == 1) {
+            *scope = child;
+            return true;
+        }
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return false;
+}
+
+static bool append(source_frames *frames, struct source_frame frame)
+{
+    return !frame.function || VECTOR_PUSH(frames, frame);
+}
+
+void source_frames_at(struct module_file *file, uint64_t address, struct string_table *strings,
+                      source_frames *frames)
+{
+    const char *symbol = module_file_symbol(file, address);
+    struct debug_function function = {0};
+    const bool described = module_file_function(file, address, &function);
+    struct source_frame frame = {.function = described ? function_name(&function.die, symbol, strings)
+                                                       : kept_demangled(strings, symbol)};
+    for (Dwarf_Die scope = function.die; described && narrow(&scope, address);) {
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+            continue;
+        place_at_inlined_call(&frame, &function.unit, &scope, strings);
+        if (!append(frames, frame))
+            return;
+        frame = (struct source_frame){.function = function_name(&scope, NULL, strings)};
+    }
+    if (described)
+        place_at_address(&frame, &function.unit, address, strings);
+    append(frames, frame);
+}

@@ -1,0 +1,15 @@
+/* The source-level frames behind one address in machine code. */
+#pragma once
+
+#include "common/string_table.h"
+#include "common/symbols/module_file.h"
+#include "common/symbols/stack_table.h"
+
+typedef VECTOR(struct source_frame) source_frames;
+
+/* The table's copy of the text; NULL for NULL, or when memory ran out. */
+const char *kept_text(struct string_table *strings, const char *text);
+
+/* Appends the function at the address and those inlined there, outermost first; nothing if it has no name. */
+void source_frames_at(struct module_file *file, uint64_t address, struct string_table *strings,
+                      source_frames *frames);

@@ -1,0 +1,142 @@
+#include "common/symbols/tail_calls.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { CHAIN_MOST = 4, NESTING_MOST = 64, VISITS_MOST = 256 };
+
+struct call_site {
+    uint64_t address; /* within the instruction */
+    const char *target;
+    bool is_jump;
+};
+
+typedef VECTOR(struct call_site) call_sites;
+
+struct search {
+    struct module_file *file;
+    const char *callee;
+    uint64_t chain[CHAIN_MOST]; /* the jumps on the way being tried */
+    uint64_t found[CHAIN_MOST]; /* those on the first way that arrived */
+    size_t found_length;
+    size_t shared; /* how many of them are on every way that arrived */
+    bool ambiguous;
+    int visits;
+};
+
+static bool read_address(Dwarf_Die *die, unsigned kind, uint64_t *address)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formaddr(dwarf_attr(die, kind, &attribute), address) == 0;
+}
+
+/* DWARF 5 and the GNU extension before it say the same under different names. */
+static bool read_call_site(Dwarf_Die *die, struct call_site *site)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die target;
+    if (!dwarf_formref_die(dwarf_attr(die, DW_AT_call_origin, &attribute), &target) &&
+        !dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &target))
+        return false;
+    site->target = linker_name(&target);
+    site->is_jump = dwarf_hasattr(die, DW_AT_call_tail_call) || dwarf_hasattr(die, DW_AT_GNU_tail_call);
+    if (read_address(die, DW_AT_call_return_pc, &site->address) ||
+        read_address(die, DW_AT_low_pc, &site->address))
+        site->address--;
+    else if (!read_address(die, DW_AT_call_pc, &site->address))
+        return false;
+    return site->target != NULL;
+}
+
+static void list_call_sites(Dwarf_Die *scope, call_sites *sites, int depth)
+{
+    Dwarf_Die child;
+    if (depth > NESTING_MOST || dwarf_child(scope, &child) != 0)
+        return;
+    do {
+        const int tag = dwarf_tag(&child);
+        struct call_site site;
+        if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+            list_call_sites(&child, sites, depth + 1);
+        else if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) && read_call_site(&child, &site) &&
+                 !VECTOR_PUSH(sites, site))
+            return;
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+static bool arrives(const struct search *search, const char *target)
+{
+    if (search->callee)
+        return strcmp(target, search->callee) == 0;
+    return strncasecmp(target + (*target == 'P' || *target == 'p'), "MPI_", 4) == 0;
+}
+
+static void note_way(struct search *search, size_t length)
+{
+    if (!search->found_length) {
+        memcpy(search->found, search->chain, sizeof search->found);
+        search->found_length = search->shared = length;
+        return;
+    }
+    search->ambiguous = true;
+    size_t same = 0;
+    while (same < search->shared && same < length && search->found[same] == search->chain[same])
+        same++;
+    search->shared = same;
+}
+
+static bool find_target(struct module_file *file, const struct call_site *site, struct debug_function *target)
+{
+    uint64_t address;
+    return module_file_neighbour(file, site->address, site->target, target) ||
+           (module_file_find_symbol(file, site->target, &address) &&
+            module_file_function(file, address, target));
+}
+
+static void follow(struct search *search, const struct call_site *site, size_t length)
+{
+    if (arrives(search, site->target)) {
+        note_way(search, length);
+        return;
+    }
+    struct debug_function target;
+    if (length == CHAIN_MOST || ++search->visits > VISITS_MOST || !find_target(search->file, site, &target))
+        return;
+    call_sites sites = {0};
+    list_call_sites(&target.die, &sites, 0);
+    for (size_t i = 0; i < sites.count; i++)
+        if (sites.at[i].is_jump) {
+            search->chain[length] = sites.at[i].address;
+            follow(search, &sites.at[i], length + 1);
+        }
+    free(sites.at);
+}
+
+void tail_call_frames(struct module_file *file, uint64_t address, const char *callee,
+                      struct string_table *strings, source_frames *frames)
+{
+    struct debug_function caller;
+    if (!module_file_function(file, address, &caller))
+        return;
+    struct search search = {.file = file, .callee = callee};
+    call_sites sites = {0};
+    list_call_sites(&caller.die, &sites, 0);
+    for (size_t i = 0; i < sites.count; i++)
+        if (sites.at[i].address == address && !sites.at[i].is_jump)
+            follow(&search, &sites.at[i], 0);
+    free(sites.at);
+
+    for (size_t i = 0; i < search.shared; i++)
+        source_frames_at(file, search.found[i], strings, frames);
+    if (search.ambiguous && search.shared < search.found_length) {
+        /* The ways part within one function, so that function is certain and its line is not. */
+        const size_t first = frames->count;
+        source_frames_at(file, search.found[search.shared], strings, frames);
+        if (frames->count > first) {
+            frames->at[first] = (struct source_frame){.function = frames->at[first].function};
+            frames->count = first + 1;
+        }
+    }
+}

@@ -1,0 +1,293 @@
+#include "recorder/callpath/callpath.h"
+
+#include "recorder/callpath/modules.h"
+#include "recorder/callpath/nodes.h"
+#include "recorder/callpath/stack_cache.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unwind.h>
+
+/* The value of a stack whose number depends on Python's frames too. */
+#define INTERPRETED (CALLPATH_NONE - 1)
+
+/* A thread's caches start afresh at this size, about 4 MiB each. */
+enum { CACHE_ENTRIES_MOST = 1 << 18 };
+
+struct thread_paths {
+    uint64_t unloads; /* the count for which the caches hold */
+    uintptr_t stack_low, stack_high;
+    struct stack_cache cache;
+    struct id_map by_hash; /* irregular and interpreted stacks */
+    struct python_reader python;
+    struct callpath_sample stack;
+};
+
+static enum callpath_mode mode = CALLPATH_OFF;
+static pthread_key_t thread_key;
+static _Thread_local struct thread_paths *own_paths __attribute__((tls_model("initial-exec")));
+
+/* Counts the ends of dlclose calls that unloaded something. The top bits count those under way, during which
+ * nothing that is known about addresses lasts beyond one capture. */
+static _Atomic uint64_t unloads;
+#define UNLOAD_UNDER_WAY ((uint64_t)1 << 48)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t unloads_under_lock;
+static int cancel_state_under_lock;
+
+static bool is_outdated(uint64_t *known)
+{
+    const uint64_t now = atomic_load_explicit(&unloads, memory_order_acquire);
+    const bool outdated = now != *known;
+    *known = now < UNLOAD_UNDER_WAY ? now : UINT64_MAX;
+    return outdated;
+}
+
+static void take_lock(void)
+{
+    pthread_mutex_lock(&lock);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_under_lock);
+    if (is_outdated(&unloads_under_lock)) {
+        modules_forget_addresses();
+        frame_rules_forget();
+    }
+}
+
+static void release_lock(void)
+{
+    const int state = cancel_state_under_lock;
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(state, NULL);
+}
+
+static int read_unload_count(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)size;
+    *(unsigned long long *)count = info->dlpi_subs;
+    return 1;
+}
+
+/* Another library may come to lie at the same addresses, with other names and other frame sizes. */
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    static int (*_Atomic next_dlclose)(void *);
+    if (!next_dlclose)
+        next_dlclose = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
+    if (mode == CALLPATH_OFF)
+        return next_dlclose(handle);
+    unsigned long long before = 0, after = 0;
+    unloads += UNLOAD_UNDER_WAY;
+    dl_iterate_phdr(read_unload_count, &before);
+    const int result = next_dlclose(handle);
+    dl_iterate_phdr(read_unload_count, &after);
+    unloads += (after != before) - UNLOAD_UNDER_WAY;
+    return result;
+}
+
+static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *data)
+{
+    struct callpath_sample *stack = data;
+    int interrupted = 0;
+    const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    if (!address || stack->depth == CALLPATH_DEPTH_MOST)
+        return _URC_END_OF_STACK;
+    stack->addresses[stack->depth++] = address - !interrupted;
+    return _URC_NO_REASON;
+}
+
+/* Through the unwinder that C++ exceptions use: general, and about a hundred times slower than the cache. */
+static void unwind(struct callpath_sample *stack)
+{
+    stack->depth = 0;
+    _Unwind_Backtrace(note_frame, stack);
+}
+
+struct handler_walk {
+    struct callpath_sample *stack;
+    bool past_handler;
+};
+
+static _Unwind_Reason_Code note_interrupted_frame(struct _Unwind_Context *context, void *data)
+{
+    struct handler_walk *walk = data;
+    int interrupted = 0;
+    _Unwind_GetIPInfo(context, &interrupted);
+    walk->past_handler = walk->past_handler || interrupted;
+    return walk->past_handler ? note_frame(context, walk->stack) : _URC_NO_REASON;
+}
+
+void callpath_sample_in_handler(struct callpath_sample *sample)
+{
+    sample->depth = 0;
+    if (mode != CALLPATH_OFF)
+        _Unwind_Backtrace(note_interrupted_frame, &(struct handler_walk){sample, false});
+}
+
+uint32_t callpath_of_sample(const struct callpath_sample *sample)
+{
+    if (mode == CALLPATH_OFF)
+        return CALLPATH_NONE;
+    take_lock();
+    const uint32_t node = node_of_stack(sample, NULL, 0);
+    release_lock();
+    return node;
+}
+
+static void free_thread_paths(void *data)
+{
+    struct thread_paths *paths = data;
+    own_paths = NULL;
+    stack_cache_free(&paths->cache);
+    id_map_free(&paths->by_hash);
+    python_reader_free(&paths->python);
+    free(paths);
+}
+
+void callpath_start(enum callpath_mode new_mode, callpath_announce *announce)
+{
+    if (new_mode == CALLPATH_OFF || pthread_key_create(&thread_key, free_thread_paths) != 0)
+        return;
+    python_start();
+    nodes_start(new_mode, announce);
+    /* The unwinder sets itself up on first use, which must not happen in a signal handler. */
+    static struct callpath_sample first;
+    unwind(&first);
+    mode = new_mode;
+}
+
+static struct thread_paths *new_thread_paths(void)
+{
+    struct thread_paths *paths = calloc(1, sizeof *paths);
+    if (!paths)
+        return NULL;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *low;
+        size_t size;
+        if (pthread_attr_getstack(&attributes, &low, &size) == 0) {
+            paths->stack_low = (uintptr_t)low;
+            paths->stack_high = (uintptr_t)low + size;
+        }
+        pthread_attr_destroy(&attributes);
+    }
+    pthread_setspecific(thread_key, paths);
+    return own_paths = paths;
+}
+
+static uint32_t value_of_stack(const struct callpath_sample *stack)
+{
+    return stack_is_interpreted(stack) ? INTERPRETED : node_of_stack(stack, NULL, 0);
+}
+
+/* `key` stands for the native stack. */
+static uint32_t capture_interpreted(struct thread_paths *paths, uint64_t key)
+{
+    python_read_frames(&paths->python);
+    const struct script_frame *script = paths->python.frames.at;
+    const size_t depth = paths->python.frames.count;
+    key = hash_mix(~key);
+    for (size_t i = 0; i < depth; i++)
+        key = hash_mix(hash_mix(hash_mix(key + (uintptr_t)script[i].function) + (uintptr_t)script[i].file) +
+                       script[i].line);
+    uint32_t node = id_map_get(&paths->by_hash, key);
+    if (node == ID_NONE) {
+        unwind(&paths->stack);
+        take_lock();
+        node = node_of_stack(&paths->stack, script, depth);
+        release_lock();
+        id_map_put(&paths->by_hash, key, node);
+    }
+    return node;
+}
+
+static uint32_t capture_irregular(struct thread_paths *paths)
+{
+    unwind(&paths->stack);
+    uint64_t key = 0;
+    for (size_t i = 0; i < paths->stack.depth; i++)
+        key = hash_mix(key + paths->stack.addresses[i]);
+    uint32_t value = id_map_get(&paths->by_hash, key);
+    if (value == ID_NONE) {
+        take_lock();
+        value = value_of_stack(&paths->stack);
+        release_lock();
+        id_map_put(&paths->by_hash, key, value);
+    }
+    return value == INTERPRETED ? capture_interpreted(paths, key) : value;
+}
+
+/* A coroutine or a signal handler may run on a stack whose end is unknown. */
+static uintptr_t stack_limit(const struct thread_paths *paths, uintptr_t sp)
+{
+    return paths->stack_low <= sp && sp < paths->stack_high ? paths->stack_high : UINTPTR_MAX;
+}
+
+static const struct stack_step *find_or_learn(struct thread_paths *paths, struct frame_registers caller)
+{
+    struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
+    const struct stack_step *known = stack_cache_find(&paths->cache, &walk);
+    if (known)
+        return known;
+    take_lock();
+    struct stack_step *last = stack_cache_learn(&paths->cache, &walk, mode, &paths->stack);
+    if (last && last->rule.kind == FRAME_LAST)
+        stack_step_set_value(last, value_of_stack(&paths->stack));
+    release_lock();
+    return last;
+}
+
+/* `last` is what the cache gave, if it was asked. */
+static uint32_t capture_in_general(struct frame_registers caller, const struct stack_step *last)
+{
+    struct thread_paths *paths = own_paths ? own_paths : new_thread_paths();
+    if (!paths)
+        return CALLPATH_NONE;
+    if (is_outdated(&paths->unloads) || paths->cache.steps.count > CACHE_ENTRIES_MOST ||
+        paths->by_hash.count > CACHE_ENTRIES_MOST) {
+        stack_cache_free(&paths->cache);
+        id_map_free(&paths->by_hash);
+        last = NULL;
+    }
+    if (!last && caller.ip)
+        last = find_or_learn(paths, caller);
+    if (!last || last->rule.kind == FRAME_IRREGULAR)
+        return capture_irregular(paths);
+    const uint32_t value = stack_step_value(last);
+    return value == INTERPRETED ? capture_interpreted(paths, (uint64_t)(last - paths->cache.steps.at))
+                                : value;
+}
+
+__attribute__((noinline)) static uint32_t capture_slowly(struct frame_registers caller,
+                                                         const struct stack_step *last)
+{
+    const int saved_errno = errno;
+    const uint32_t node = capture_in_general(caller, last);
+    errno = saved_errno;
+    return node;
+}
+
+__attribute__((noinline)) uint32_t callpath_capture(void)
+{
+    if (mode == CALLPATH_OFF)
+        return CALLPATH_NONE;
+    struct frame_registers caller = {0};
+#ifdef __x86_64__
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    caller = (struct frame_registers){stack_word(frame + 8), frame + 16, stack_word(frame)};
+#endif
+    const struct thread_paths *paths = own_paths;
+    const struct stack_step *last = NULL;
+    if (paths && paths->unloads == atomic_load_explicit(&unloads, memory_order_acquire)) {
+        struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
+        last = stack_cache_find(&paths->cache, &walk);
+        if (last && last->rule.kind == FRAME_LAST && stack_step_value(last) != INTERPRETED)
+            return stack_step_value(last);
+    }
+    return capture_slowly(caller, last);
+}

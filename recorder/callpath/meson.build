@@ -1,0 +1,9 @@
+callpath_sources = files(
+  'callpath.c',
+  'frame_rule.c',
+  'modules.c',
+  'nodes.c',
+  'python.c',
+  'python_traceback.c',
+  'stack_cache.c',
+)

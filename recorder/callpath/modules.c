@@ -1,0 +1,181 @@
+#include "recorder/callpath/modules.h"
+
+#include "common/vector.h"
+#include "recorder/callpath/python.h"
+
+#include <fnmatch.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define OWN_EXECUTABLE "/proc/self/exe"
+
+static VECTOR(struct module *) seen;
+static VECTOR(struct module *) loaded;
+
+static const struct {
+    const char *pattern;
+    enum module_role role;
+} roles[] = {
+    {"*/libmpi.so*", MODULE_HIDDEN},          {"*/libmpi_*.so*", MODULE_HIDDEN},
+    {"*/libmpich*.so*", MODULE_HIDDEN},       {"*/libmpifort*.so*", MODULE_HIDDEN},
+    {"*/libmpicxx*.so*", MODULE_HIDDEN},      {"*/libopen-pal*.so*", MODULE_HIDDEN},
+    {"*/libopen-rte*.so*", MODULE_HIDDEN},    {"*/mca_*.so", MODULE_HIDDEN},
+    {"*/libmca_*.so*", MODULE_HIDDEN},        {"*/mpi4py/MPI.*", MODULE_HIDDEN},
+    {"*/libc.so*", MODULE_RUNTIME},           {"*/libc-2.*.so", MODULE_RUNTIME},
+    {"*/libpthread[.-]*", MODULE_RUNTIME},    {"*/ld-*.so*", MODULE_RUNTIME},
+    {"*/libstdc++.so*", MODULE_RUNTIME},      {"*/libgomp.so*", MODULE_RUNTIME},
+    {"*/libomp.so*", MODULE_RUNTIME},         {"*/libiomp5.so*", MODULE_RUNTIME},
+    {"*/python[0-9]*", MODULE_INTERPRETER},   {"*/python", MODULE_INTERPRETER},
+    {"*/libpython*.so*", MODULE_INTERPRETER}, {"*/libffi.so*", MODULE_INTERPRETER},
+    {"*/_ctypes.*.so", MODULE_INTERPRETER},
+};
+
+/* A pattern covers as many trailing parts of the path as it has slashes. */
+static bool path_matches(const char *pattern, const char *path)
+{
+    for (const char *tail = path; (tail = strchr(tail, '/')); tail++)
+        if (fnmatch(pattern, tail, FNM_PATHNAME) == 0)
+            return true;
+    return false;
+}
+
+static enum module_role role_of(const struct module *module)
+{
+    const uintptr_t own_code = (uintptr_t)module_at;
+    if (module->low <= own_code && own_code < module->high)
+        return MODULE_HIDDEN;
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
+        if (path_matches(roles[i].pattern, module->path))
+            return roles[i].role == MODULE_INTERPRETER && !python_is_present() ? MODULE_PROGRAM
+                                                                               : roles[i].role;
+    return MODULE_PROGRAM;
+}
+
+static void read_build_id(const struct dl_phdr_info *info, const ElfW(Phdr) * segment, build_id_text text)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers */
+    const unsigned char *notes = (const unsigned char *)(info->dlpi_addr + segment->p_vaddr);
+    const size_t pad = segment->p_align == 8 ? 7 : 3;
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+        ElfW(Nhdr) note;
+        memcpy(&note, notes + at, sizeof note);
+        const unsigned char *owner = notes + at + sizeof note;
+        const size_t content = (at + sizeof note + note.n_namesz + pad) & ~pad;
+        if (content + note.n_descsz > segment->p_memsz)
+            return;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && memcmp(owner, "GNU", 4) == 0)
+            build_id_format(notes + content, note.n_descsz, text);
+        at = (content + note.n_descsz + pad) & ~pad;
+    }
+}
+
+struct search {
+    uintptr_t address;
+    struct module found;
+};
+
+static int try_module(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct search *search = data;
+    struct module module = {.bias = info->dlpi_addr, .low = UINTPTR_MAX, .number = MODULE_NONE};
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        const uintptr_t low = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && low < module.low)
+            module.low = low;
+        if (segment->p_type == PT_LOAD && low + segment->p_memsz > module.high)
+            module.high = low + segment->p_memsz;
+    }
+    if (search->address < module.low || search->address >= module.high)
+        return 0;
+    for (size_t i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_NOTE)
+            read_build_id(info, &info->dlpi_phdr[i], module.build_id);
+    module.is_executable = !*info->dlpi_name;
+    module.path = strdup(module.is_executable ? OWN_EXECUTABLE : info->dlpi_name);
+    search->found = module;
+    return 1;
+}
+
+/* The kernel's name for the file is absolute, also for a library that was loaded by a relative one before a
+ * chdir. NULL if it gives none. */
+static char *mapped_path(uintptr_t address)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL;
+    char *path = NULL;
+    for (size_t room = 0; maps && !path && getline(&line, &room, maps) > 0;) {
+        char *rest;
+        const uintptr_t low = strtoull(line, &rest, 16);
+        const uintptr_t high = strtoull(rest + 1, &rest, 16);
+        const char *name = strchr(rest, '/');
+        if (name && low <= address && address < high) {
+            const char *deleted = strstr(name, " (deleted)\n");
+            path = strndup(name, deleted ? (size_t)(deleted - name) : strcspn(name, "\n"));
+        }
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return path;
+}
+
+/* A library that is loaded again keeps its entry, so that a loop of dlopen and dlclose does not grow. */
+static struct module *remember(struct module found)
+{
+    for (size_t i = 0; i < seen.count; i++) {
+        struct module *old = seen.at[i];
+        if (old->low == found.low && old->high == found.high && strcmp(old->path, found.path) == 0 &&
+            strcmp(old->build_id, found.build_id) == 0) {
+            free(found.path);
+            return old;
+        }
+    }
+    struct module *module = malloc(sizeof *module);
+    if (!module || !VECTOR_PUSH(&seen, module)) {
+        free(module);
+        free(found.path);
+        return NULL;
+    }
+    *module = found;
+    module->role = role_of(module);
+    return module;
+}
+
+struct module *module_at(uintptr_t address)
+{
+    for (size_t i = 0; i < loaded.count; i++)
+        if (loaded.at[i]->low <= address && address < loaded.at[i]->high)
+            return loaded.at[i];
+    struct search search = {.address = address};
+    if (!dl_iterate_phdr(try_module, &search) || !search.found.path)
+        return NULL;
+    char *absolute = search.found.is_executable || *search.found.path != '/' ? mapped_path(address) : NULL;
+    if (absolute) {
+        free(search.found.path);
+        search.found.path = absolute;
+    }
+    struct module *module = remember(search.found);
+    return module && VECTOR_PUSH(&loaded, module) ? module : NULL;
+}
+
+Dwarf_CFI *module_unwind_table(struct module *module)
+{
+    if (!module->opened) {
+        Elf *elf =
+            open_elf_with_build_id(module->is_executable ? OWN_EXECUTABLE : module->path, module->build_id);
+        module->unwind_table = elf ? dwarf_getcfi_elf(elf) : NULL;
+        if (!module->unwind_table)
+            elf_end(elf);
+    }
+    module->opened = true;
+    return module->unwind_table;
+}
+
+void modules_forget_addresses(void)
+{
+    loaded.count = 0;
+}

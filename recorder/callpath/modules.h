@@ -1,0 +1,31 @@
+/* The executable and libraries that addresses belong to. Callers hold the call-path lock. */
+#pragma once
+
+#include "common/symbols/build_id.h"
+
+#include <elfutils/libdw.h>
+
+enum module_role {
+    MODULE_PROGRAM,
+    MODULE_HIDDEN,      /* MPI with its language bindings, and Tarry */
+    MODULE_RUNTIME,     /* calls `main` and the start functions of threads */
+    MODULE_INTERPRETER, /* Python's own machine code */
+};
+
+struct module {
+    uintptr_t bias, low, high;
+    enum module_role role;
+    bool is_executable;
+    uint32_t number; /* among the announced modules, or MODULE_NONE */
+    build_id_text build_id;
+    char *path;
+    bool opened;
+    Dwarf_CFI *unwind_table;
+};
+
+/* NULL for code that is in no file. A module is never freed. */
+struct module *module_at(uintptr_t address);
+/* NULL where the file has none, or is no longer the one that was loaded. */
+Dwarf_CFI *module_unwind_table(struct module *module);
+/* After a dlclose, when addresses may have changed their owner. */
+void modules_forget_addresses(void);

@@ -1,0 +1,17 @@
+/* The process's tree of call paths, whose new nodes are announced. Callers hold the call-path lock. */
+#pragma once
+
+#include "recorder/callpath/callpath.h"
+#include "recorder/callpath/python.h"
+
+#include <stdbool.h>
+
+void nodes_start(enum callpath_mode mode, callpath_announce *announce);
+
+/* Whether Python's frames belong in this stack. */
+bool stack_is_interpreted(const struct callpath_sample *stack);
+
+/* The node of the stack's innermost visible frame, or CALLPATH_NONE. The `script` frames, innermost first,
+ * take the place of the interpreter's. */
+uint32_t node_of_stack(const struct callpath_sample *stack, const struct script_frame *script,
+                       size_t script_depth);

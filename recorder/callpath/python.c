@@ -1,0 +1,162 @@
+#include "recorder/callpath/python.h"
+
+#include "common/symbols/source_frames.h"
+#include "recorder/callpath/callpath.h"
+#include "recorder/callpath/python_traceback.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A cached code object is kept alive, or another could take its address. */
+enum { CODES_MOST = 1 << 14 };
+
+/* X(result, name, parameters); every object of Python's is a plain pointer here. */
+#define PYTHON_FUNCTIONS(X)                                   \
+    X(int, Py_IsInitialized, (void))                          \
+    X(void, Py_DecRef, (void *))                              \
+    X(void *, PyGILState_GetThisThreadState, (void))          \
+    X(int, PyGILState_Check, (void))                          \
+    X(int, PyGILState_Ensure, (void))                         \
+    X(void, PyGILState_Release, (int))                        \
+    X(void *, PyInterpreterState_Head, (void))                \
+    X(void *, PyInterpreterState_Next, (void *))              \
+    X(void *, PyInterpreterState_ThreadHead, (void *))        \
+    X(void *, PyThreadState_Next, (void *))                   \
+    X(void *, PyThreadState_GetFrame, (void *))               \
+    X(void *, PyFrame_GetBack, (void *))                      \
+    X(void *, PyFrame_GetCode, (void *))                      \
+    X(int, PyFrame_GetLineNumber, (void *))                   \
+    X(void *, PyObject_GetAttrString, (void *, const char *)) \
+    X(const char *, PyUnicode_AsUTF8, (void *))               \
+    X(void, PyErr_Fetch, (void **, void **, void **))         \
+    X(void, PyErr_Restore, (void *, void *, void *))
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration */
+#define DECLARE(result, name, parameters) result(*name) parameters;
+static struct {
+    PYTHON_FUNCTIONS(DECLARE)
+    /* These may be missing. */
+    int (*PyGC_Disable)(void);
+    int (*PyGC_Enable)(void);
+    traceback_writer *write_traceback;
+} api;
+
+static bool present;
+
+static bool find(void *function_pointer, const char *name)
+{
+    void *address = dlsym(RTLD_DEFAULT, name);
+    memcpy(function_pointer, &address, sizeof address);
+    return address != NULL;
+}
+
+void python_start(void)
+{
+#define FIND(result, name, parameters) &&find(&api.name, #name)
+    present = true PYTHON_FUNCTIONS(FIND);
+    if (present) {
+        find(&api.PyGC_Disable, "PyGC_Disable");
+        find(&api.PyGC_Enable, "PyGC_Enable");
+        if (!find(&api.write_traceback, "PyUnstable_DumpTraceback"))
+            find(&api.write_traceback, "_Py_DumpTraceback");
+    }
+    dlerror(); /* or the program would find our failure there */
+}
+
+bool python_is_present(void)
+{
+    return present;
+}
+
+static const char *text_attribute(struct python_reader *reader, void *object, const char *name)
+{
+    void *value = api.PyObject_GetAttrString(object, name);
+    const char *text = value ? api.PyUnicode_AsUTF8(value) : NULL;
+    const char *kept = kept_text(&reader->strings, text ? text : "?");
+    api.Py_DecRef(value);
+    return kept;
+}
+
+static struct script_frame describe(struct python_reader *reader, void *frame)
+{
+    void *code = api.PyFrame_GetCode(frame);
+    const uint32_t known = id_map_get(&reader->code_by_address, (uintptr_t)code);
+    struct script_frame described = {0};
+    bool keep_code = false;
+    if (known != ID_NONE) {
+        described = reader->codes.at[known];
+    } else {
+        described.function = text_attribute(reader, code, "co_name");
+        described.file = text_attribute(reader, code, "co_filename");
+        keep_code = reader->codes.count < CODES_MOST && VECTOR_PUSH(&reader->codes, described) &&
+                    id_map_put(&reader->code_by_address, (uintptr_t)code, (uint32_t)reader->codes.count - 1);
+    }
+    if (!keep_code)
+        api.Py_DecRef(code);
+    const int line = api.PyFrame_GetLineNumber(frame);
+    described.line = line > 0 ? (uint32_t)line : 0;
+    return described;
+}
+
+static void read_with_lock(struct python_reader *reader, void *thread_state)
+{
+    /* Asking for a frame allocates one, and a collection would run the program's finalizers in here. */
+    const bool collecting = api.PyGC_Disable && api.PyGC_Enable && api.PyGC_Disable();
+    void *error[3];
+    api.PyErr_Fetch(&error[0], &error[1], &error[2]);
+    void *frame = api.PyThreadState_GetFrame(thread_state);
+    while (frame && reader->frames.count < CALLPATH_DEPTH_MOST) {
+        const struct script_frame described = describe(reader, frame);
+        if (!described.function || !described.file || !VECTOR_PUSH(&reader->frames, described))
+            break;
+        void *caller = api.PyFrame_GetBack(frame);
+        api.Py_DecRef(frame);
+        frame = caller;
+    }
+    api.Py_DecRef(frame);
+    api.PyErr_Restore(error[0], error[1], error[2]);
+    if (collecting)
+        api.PyGC_Enable();
+}
+
+/* The machinery of `import` and `python -m` is the interpreter's, although it is written in Python. */
+static void drop_interpreter_frames(struct python_reader *reader)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < reader->frames.count; i++)
+        if (strncmp(reader->frames.at[i].file, "<frozen ", 8) != 0)
+            reader->frames.at[kept++] = reader->frames.at[i];
+    reader->frames.count = kept;
+}
+
+void python_read_frames(struct python_reader *reader)
+{
+    reader->frames.count = 0;
+    void *thread_state = present && api.Py_IsInitialized() ? api.PyGILState_GetThisThreadState() : NULL;
+    if (!thread_state)
+        return;
+    /* With several interpreters, PyGILState_Check says yes to everyone. */
+    void *interpreter = api.PyInterpreterState_Head();
+    const bool one_interpreter = !api.PyInterpreterState_Next(interpreter);
+    if (one_interpreter && api.PyGILState_Check()) {
+        read_with_lock(reader, thread_state);
+    } else if (one_interpreter && api.PyInterpreterState_ThreadHead(interpreter) == thread_state &&
+               !api.PyThreadState_Next(thread_state)) {
+        /* The only Python thread finds the lock free. Among others, the holder might be waiting for us. */
+        const int before = api.PyGILState_Ensure();
+        read_with_lock(reader, thread_state);
+        api.PyGILState_Release(before);
+    } else if (api.write_traceback) {
+        python_read_traceback(reader, api.write_traceback, thread_state);
+    }
+    drop_interpreter_frames(reader);
+}
+
+void python_reader_free(struct python_reader *reader)
+{
+    free(reader->frames.at);
+    free(reader->codes.at);
+    id_map_free(&reader->code_by_address);
+    string_table_free(&reader->strings);
+}

@@ -1,0 +1,24 @@
+/* The Python frames of the calling thread. The interpreter is found at run time, so any CPython 3.9 or later
+ * will do, and none is needed. */
+#pragma once
+
+#include "common/string_table.h"
+
+struct script_frame {
+    const char *function, *file; /* in the reader's `strings`, so equal ones have equal addresses */
+    uint32_t line;
+};
+
+/* One per thread. All zeros is a new one. */
+struct python_reader {
+    VECTOR(struct script_frame) frames; /* innermost first */
+    struct string_table strings;
+    VECTOR(struct script_frame) codes; /* names of the code objects seen */
+    struct id_map code_by_address;
+};
+
+void python_start(void);
+bool python_is_present(void);
+/* Fills `frames`, whether or not this thread holds the interpreter lock. Never waits for a Python thread. */
+void python_read_frames(struct python_reader *reader);
+void python_reader_free(struct python_reader *reader);

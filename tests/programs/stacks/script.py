@@ -1,0 +1,33 @@
+"""Calls the probe from Python, in each state of the interpreter lock."""
+import ctypes
+import sys
+import threading
+
+releasing, holding = ctypes.CDLL(sys.argv[1]), ctypes.PyDLL(sys.argv[1])
+
+
+def résoudre(library):
+    library.MPI_Show()  # first
+    library.MPI_Show()  # second
+
+
+def main():
+    if sys.argv[2] == "threads":
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+    for _ in range(2):
+        résoudre(holding if sys.argv[2] == "holding" else releasing)  # in main
+
+
+def with_the_lock_taken_away():
+    """Another thread keeps the interpreter lock until this one has been through the probe."""
+    native = ctypes.CDLL(sys.argv[3]), ctypes.PyDLL(sys.argv[3])
+
+    def hog():
+        native[0].await_caller()
+        native[1].hold_until_shown()
+
+    threading.Thread(target=hog).start()
+    native[0].show_once_held()  # hogged
+
+
+with_the_lock_taken_away() if sys.argv[2] == "hogged" else main()  # in module
