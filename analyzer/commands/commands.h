@@ -8,6 +8,8 @@
 #define COMMANDS(X) \
     X(run) \
     X(report) \
+    X(pack) \
+    X(unpack) \
     X(help)
 // clang-format on
 

@@ -2,6 +2,7 @@ analyzer_sources += files(
   'analyze.c',
   'commands.c',
   'help.c',
+  'pack.c',
   'report.c',
   'run.c',
 )

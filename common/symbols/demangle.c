@@ -23,7 +23,7 @@ static void cut_suffix(char *name)
 static void cut_abi_tags(char *name)
 {
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 /* For PREFIX module SEPARATOR procedure; NULL if the name has another form. */

@@ -42,7 +42,7 @@ struct stack_table {
     bool refusing;
     const char *lost_module;
 
-    VECTOR(const struct node *) chain;
+    VECTOR(uint32_t) chain; /* one path's nodes, innermost first */
     source_frames frames;
 };
 
@@ -260,10 +260,11 @@ size_t stack_table_frames(struct stack_table *table, uint32_t callpath, const st
         return 0;
     table->chain.count = table->frames.count = 0;
     for (uint32_t at = callpath; at != CALLPATH_NONE; at = table->nodes.at[at].record.parent)
-        if (!VECTOR_PUSH(&table->chain, &table->nodes.at[at]))
+        if (!VECTOR_PUSH(&table->chain, at))
             return 0;
     for (size_t i = table->chain.count; i--;)
-        if (!append_node(table, table->chain.at[i], i ? table->chain.at[i - 1] : NULL))
+        if (!append_node(table, &table->nodes.at[table->chain.at[i]],
+                         i ? &table->nodes.at[table->chain.at[i - 1]] : NULL))
             return 0;
     *frames = table->frames.at;
     if (!table->frames.count || !(table->nodes.at[callpath].record.flags & STACK_CALLER_ONLY))

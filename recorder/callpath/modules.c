@@ -1,6 +1,5 @@
 #include "recorder/callpath/modules.h"
 
-#include "common/vector.h"
 #include "recorder/callpath/python.h"
 
 #include <fnmatch.h>
@@ -11,8 +10,7 @@
 
 #define OWN_EXECUTABLE "/proc/self/exe"
 
-static VECTOR(struct module *) seen;
-static VECTOR(struct module *) loaded;
+static struct module *seen; /* a list */
 
 static const struct {
     const char *pattern;
@@ -126,8 +124,7 @@ static char *mapped_path(uintptr_t address)
 /* A library that is loaded again keeps its entry, so that a loop of dlopen and dlclose does not grow. */
 static struct module *remember(struct module found)
 {
-    for (size_t i = 0; i < seen.count; i++) {
-        struct module *old = seen.at[i];
+    for (struct module *old = seen; old; old = old->next) {
         if (old->low == found.low && old->high == found.high && strcmp(old->path, found.path) == 0 &&
             strcmp(old->build_id, found.build_id) == 0) {
             free(found.path);
@@ -135,21 +132,21 @@ static struct module *remember(struct module found)
         }
     }
     struct module *module = malloc(sizeof *module);
-    if (!module || !VECTOR_PUSH(&seen, module)) {
-        free(module);
+    if (!module) {
         free(found.path);
         return NULL;
     }
     *module = found;
     module->role = role_of(module);
-    return module;
+    module->next = seen;
+    return seen = module;
 }
 
 struct module *module_at(uintptr_t address)
 {
-    for (size_t i = 0; i < loaded.count; i++)
-        if (loaded.at[i]->low <= address && address < loaded.at[i]->high)
-            return loaded.at[i];
+    for (struct module *module = seen; module; module = module->next)
+        if (module->loaded && module->low <= address && address < module->high)
+            return module;
     struct search search = {.address = address};
     if (!dl_iterate_phdr(try_module, &search) || !search.found.path)
         return NULL;
@@ -159,7 +156,9 @@ struct module *module_at(uintptr_t address)
         search.found.path = absolute;
     }
     struct module *module = remember(search.found);
-    return module && VECTOR_PUSH(&loaded, module) ? module : NULL;
+    if (module)
+        module->loaded = true;
+    return module;
 }
 
 Dwarf_CFI *module_unwind_table(struct module *module)
@@ -177,5 +176,6 @@ Dwarf_CFI *module_unwind_table(struct module *module)
 
 void modules_forget_addresses(void)
 {
-    loaded.count = 0;
+    for (struct module *module = seen; module; module = module->next)
+        module->loaded = false;
 }

@@ -13,6 +13,8 @@ enum module_role {
 };
 
 struct module {
+    struct module *next;
+    bool loaded; /* known to be, since the last dlclose */
     uintptr_t bias, low, high;
     enum module_role role;
     bool is_executable;
