@@ -16,14 +16,14 @@ static int size = 1;
 static int me;
 static char failure[2048];
 
-static bool launched(void)
+static bool under_launcher(void)
 {
     return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
 }
 
 void team_start(void)
 {
-    if (started || !launched())
+    if (started || !under_launcher())
         return;
     MPI_Init(NULL, NULL);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -36,6 +36,11 @@ void team_finish(void)
     if (started)
         MPI_Finalize();
     started = false;
+}
+
+bool team_launched(void)
+{
+    return started;
 }
 
 int team_size(void)

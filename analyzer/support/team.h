@@ -10,6 +10,8 @@
 void team_start(void);
 void team_finish(void);
 
+/* Whether team_start found a launcher. */
+bool team_launched(void);
 int team_size(void);
 int team_me(void);
 /* Process 0, which prints and writes results. */
