@@ -66,5 +66,6 @@ subdir('recorder')
 subdir('analyzer')
 subdir('tests')
 subdir('bench')
+subdir('docs/examples')
 
 summary({'MPI wrapper': mpicc.full_path(), 'MPI library': mpi_flavor, 'tests': check_dep.found()})

@@ -1,0 +1,13 @@
+# NAME: what workloads/NAME.c needs.
+bench_workloads = {
+  'chatter': [mpi_dep],
+  'halo_trace': [otf2_dep],
+  'put_flush': [mpi_dep],
+  'read_floor': [otf2_dep],
+  'shape_trace': [builder_dep],
+  'start_stop': [mpi_dep],
+}
+
+foreach name, needs : bench_workloads
+  executable(name, 'workloads/@0@.c'.format(name), dependencies: needs)
+endforeach

@@ -2,6 +2,9 @@
 configure_file(input: 'integration/build.json.in', output: 'build.json',
   configuration: {'mpicc': mpicc.full_path(), 'flavor': mpi_flavor, 'version': meson.project_version()})
 
+# The benchmarks write their traces with it too.
+subdir('builder')
+
 check_dep = dependency('check', version: '>=0.13', required: get_option('tests'))
 if not check_dep.found()
   subdir_done()
