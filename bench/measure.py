@@ -120,7 +120,8 @@ class Bench:
 
     def analyze(self, trace: Path, *options: Word, processes: int = 2) -> Figures:
         """As with_peak_memory(); report() then has the result."""
-        return self.with_peak_memory(processes, self.tarry, "analyze", trace, "-o", self.fresh("out"), *options)
+        return self.with_peak_memory(processes, self.tarry, "analyze", trace, "-o", self.fresh("out"),
+                                     *options)
 
     def report(self) -> Any:
         return json.loads((self.scratch / "out/report.json").read_text())
@@ -147,7 +148,7 @@ class Bench:
     def show(self, work: str, ours: float, unit: str, baseline: Optional[tuple[str, float]] = None, *,
              at_most: Optional[float] = None, at_least: Optional[float] = None,
              others: Sequence[tuple[str, float]] = ()) -> None:
-        """Prints a line. A target applies to ours over the baseline, or to ours where there is no baseline."""
+        """Prints a line. A target applies to the ratio, or to `ours` where there is no baseline."""
         judged = ours if not baseline else ours / baseline[1] if baseline[1] else float("inf")
         limits = [f">= {at_least:g}"] if at_least is not None else []
         limits += [f"<= {at_most:g}"] if at_most is not None else []

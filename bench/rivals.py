@@ -10,7 +10,8 @@ def scorep_build(bench: Bench, workload: str) -> Callable[[int, Word], Run]:
     program = bench.scratch / f"{workload}-scorep"
     source = Path(__file__).parent / f"workloads/{workload}.c"
     mpicc = bench.launcher.with_name(bench.launcher.name.replace("mpirun", "mpicc"))
-    bench.run(need("scorep"), "--nocompiler", "--mpp=mpi", mpicc, "-O2", "-g", source.resolve(), "-o", program)
+    bench.run(need("scorep"), "--nocompiler", "--mpp=mpi", mpicc, "-O2", "-g", source.resolve(), "-o",
+              program)
 
     def run(ranks: int, argument: Word) -> Run:
         return bench.mpirun(ranks, program, argument, env={

@@ -13,13 +13,15 @@ HERE = Path(__file__).resolve().parent
 
 def parse_arguments() -> argparse.Namespace:
     listing = "\n".join(f"  {name:<15} {measure.__doc__}" for name, measure in ROWS.items())
-    parser = argparse.ArgumentParser(prog="./bootstrap bench", description=__doc__, epilog="rows:\n" + listing,
+    parser = argparse.ArgumentParser(prog="./bootstrap bench", description=__doc__,
+                                     epilog="rows:\n" + listing,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="run only these (default: all)")
     parser.add_argument("--quick", action="store_true", help="a tenth of the size; start-up then weighs more")
     parser.add_argument("--repeats", type=int, help="runs per side (default: 5, or 1 with --quick)")
     parser.add_argument("--build", type=Path, default=HERE.parent / "build", help="the build folder")
-    parser.add_argument("--scratch", type=Path, help="where to write the traces, up to 4 GB (default: $TMPDIR)")
+    parser.add_argument("--scratch", type=Path,
+                        help="where to write the traces, up to 4 GB (default: $TMPDIR)")
     arguments = parser.parse_args()
     for name in arguments.rows:
         if name not in ROWS:

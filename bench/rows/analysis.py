@@ -36,7 +36,8 @@ class Trace:
 
 def halo_trace(bench: Bench, ranks: int, steps: int, one_sided: bool = True) -> Trace:
     folder = bench.fresh(f"halo-{ranks}-{steps}")
-    run = bench.run(bench.workload("halo_trace"), folder, ranks, steps, env={"HALO_RMA": 1} if one_sided else {})
+    run = bench.run(bench.workload("halo_trace"), folder, ranks, steps,
+                    env={"HALO_RMA": 1} if one_sided else {})
     totals = json.loads(run.stdout)
     del totals["events"]
     return Trace(folder, ranks, totals)
@@ -51,8 +52,12 @@ def shape_trace(bench: Bench, shape: str, ranks: int, steps: int) -> Trace:
 def against_floor(bench: Bench, work: str, trace: Trace, limit: float,
                   more: dict[str, Callable[[], Figures]]) -> None:
     """Time, memory and the gain from a second process. `more` are other tools' analyses."""
-    medians = bench.interleave_figures({"floor": lambda: trace.read(bench), "two": lambda: trace.analyze(bench),
-                                        "one": lambda: trace.analyze(bench, processes=1), **more})
+    medians = bench.interleave_figures({
+        "floor": lambda: trace.read(bench),
+        "two": lambda: trace.analyze(bench),
+        "one": lambda: trace.analyze(bench, processes=1),
+        **more
+    })
     floor, one, two = medians["floor"], medians["one"], medians["two"]
     bench.show(f"{work}: 2 processes", two["seconds"], "s", ("read_floor", floor["seconds"]), at_most=limit,
                others=[(name, medians[name]["seconds"]) for name in more])
@@ -102,8 +107,11 @@ def wide(bench: Bench) -> None:
 
 def show_growth(bench: Bench, work: str, small: Trace, large: Trace) -> None:
     """`large` has ten times the events."""
-    medians = bench.interleave_figures({"small": lambda: small.analyze(bench), "floor": lambda: large.read(bench),
-                                        "large": lambda: large.analyze(bench)})
+    medians = bench.interleave_figures({
+        "small": lambda: small.analyze(bench),
+        "floor": lambda: large.read(bench),
+        "large": lambda: large.analyze(bench)
+    })
     bench.show(f"{work}: time", medians["large"]["seconds"], "s", ("a tenth", medians["small"]["seconds"]),
                at_most=12, others=[("read_floor", medians["floor"]["seconds"])])
     bench.show(f"{work}: memory", medians["large"]["all"] / MEGABYTE, "MiB",
@@ -116,13 +124,15 @@ def show_growth(bench: Bench, work: str, small: Trace, large: Trace) -> None:
 def growth(bench: Bench) -> None:
     """ten times the steps, and ten times the ranks"""
     steps, ranks = bench.size(6000), bench.size(3200)
-    show_growth(bench, f"halo, {10 * steps} steps", halo_trace(bench, 16, steps), halo_trace(bench, 16, 10 * steps))
-    show_growth(bench, f"halo, {10 * ranks} ranks", halo_trace(bench, ranks, 30), halo_trace(bench, 10 * ranks, 30))
+    show_growth(bench, f"halo, {10 * steps} steps", halo_trace(bench, 16, steps),
+                halo_trace(bench, 16, 10 * steps))
+    show_growth(bench, f"halo, {10 * ranks} ranks", halo_trace(bench, ranks, 30),
+                halo_trace(bench, 10 * ranks, 30))
 
 
 @row
 def shapes(bench: Bench) -> None:
-    """many communicators, all-to-all, a master, a pipeline and one busy lock, each at ten times the size"""
+    """many communicators, all-to-all, master, pipeline and lock, at ten times the steps"""
     for shape, ranks, steps in (("communicators", 16, 2500), ("all-to-all", 64, 50), ("master", 64, 1500),
                                 ("pipeline", 64, 3000), ("locks", 64, 2000)):
         steps = bench.size(steps)
@@ -155,6 +165,7 @@ def memory_cap(bench: Bench) -> None:
                                         "capped": lambda: analyze("capped", "--memory", f"{cap}M")})
     if any(results["free"][field] != results["capped"][field] for field in ("seconds", "counts", "patterns")):
         raise Failed("--memory changed the result")
-    bench.show(f"--memory {cap}M: largest process", medians["capped"]["largest"] / MEGABYTE, "MiB", ("cap", cap),
-               at_most=1, others=[("without", medians["free"]["largest"] / MEGABYTE)])
-    bench.show(f"--memory {cap}M: time", medians["capped"]["seconds"], "s", ("without", medians["free"]["seconds"]))
+    bench.show(f"--memory {cap}M: largest process", medians["capped"]["largest"] / MEGABYTE, "MiB",
+               ("cap", cap), at_most=1, others=[("without", medians["free"]["largest"] / MEGABYTE)])
+    bench.show(f"--memory {cap}M: time", medians["capped"]["seconds"], "s",
+               ("without", medians["free"]["seconds"]))

@@ -17,7 +17,10 @@ def added_per_call(bench: Bench, sides: dict[str, Callable[[], Run]]) -> Figures
         return lambda: side().figure("ns_per_call")
 
     medians = bench.interleave({name: per_call(side) for name, side in sides.items()})
-    return {name: value - (0 if name == "untraced" else medians["untraced"]) for name, value in medians.items()}
+    return {
+        name: value - (0 if name == "untraced" else medians["untraced"])
+        for name, value in medians.items()
+    }
 
 
 def under_eztrace(bench: Bench, *command: Word) -> Run:
