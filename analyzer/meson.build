@@ -5,7 +5,9 @@ analyzer_deps = [common_dep, jansson_dep, math_dep, mpi_dep, otf2_dep, patterns_
 subdir('support')
 subdir('archive')
 subdir('report')
+subdir('compare')
 subdir('launch')
+subdir('doctor')
 subdir('cli')
 subdir('commands')
 
@@ -23,3 +25,5 @@ analyzer_lib = static_library('analyzer', analyzer_sources, dependencies: analyz
 analyzer_dep = declare_dependency(link_with: analyzer_lib, dependencies: analyzer_deps)
 
 tarry_exe = executable('tarry', 'main.c', dependencies: analyzer_dep, install: true)
+
+subdir('share')

@@ -1,20 +1,8 @@
 #include "analyzer/cli/help.h"
 
-static const char *const variables[][2] = {
-    {"TARRY_TRACE", "The archive folder (tarry-PROGRAM-DATE-TIME); 'off' records nothing."},
-    {"TARRY_BUFFER", "Memory per thread, such as 64M."},
-    {"TARRY_WINDOW", "Record only START:LENGTH, in seconds after MPI_Init."},
-    {"TARRY_MAX_SIZE", "The most that the whole job writes, such as 200G (half the free space)."},
-    {"TARRY_TMPDIR", "A node-local folder to record into; the files move to the archive at the end."},
-    {"TARRY_HANG_AFTER", "Seconds inside one MPI call after which the ranks write where they are."},
-    {"TARRY_CALLPATHS", "full (the default), site (the caller only) or off."},
-    {"TARRY_CLOCK", "auto (the default), tsc or monotonic."},
-    {"TARRY_COMPRESS", "none (the default: plain OTF2) or zstd."},
-    {"TARRY_MODE", "trace (the default) or profile."},
-    {"TARRY_FILTER", "A file of include and exclude rules for function names."},
-    {"TARRY_COUNTERS", "perf or PAPI event names, separated by commas."},
-    {"NO_COLOR", "When set and not empty, reports have no colour, even on a terminal."},
-};
+#include "analyzer/cli/variables.h"
+
+#include <ctype.h>
 
 /* Writes one text line, with `newline` in place of each newline in the text. */
 static void put_roff(FILE *out, const char *text, const char *newline)
@@ -42,6 +30,16 @@ static void put_entry(FILE *out, const char *term, const char *text)
     put_roff(out, text, " ");
 }
 
+static void put_title(FILE *out, const char *command, const char *summary)
+{
+    static const char date[] = __DATE__;
+    fprintf(out, ".TH TARRY%s", *command ? "-" : "");
+    for (const char *letter = command; *letter; letter++)
+        fputc(toupper((unsigned char)*letter), out);
+    fprintf(out, " 1 \"%.6s,%s\" \"Tarry " TARRY_VERSION "\"\n", date, &date[6]);
+    fprintf(out, ".SH NAME\ntarry%s%s \\- %s\n", *command ? "-" : "", command, summary);
+}
+
 static void put_exit_status(FILE *out)
 {
     fputs(".SH EXIT STATUS\n", out);
@@ -53,8 +51,7 @@ static void put_exit_status(FILE *out)
 
 void man_for_command(FILE *out, const struct command *command)
 {
-    fprintf(out, ".TH TARRY-%s 1 \"\" \"Tarry " TARRY_VERSION "\"\n.SH NAME\ntarry-%s \\- %s\n",
-            command->name, command->name, command->summary);
+    put_title(out, command->name, command->summary);
     fprintf(out, ".SH SYNOPSIS\n%s.B tarry %s\n[OPTIONS] ", command->parallel ? "[mpirun \\-n M]\n" : "",
             command->name);
     put_roff(out, command->operands ? command->operands : "", " ");
@@ -82,9 +79,8 @@ void man_for_command(FILE *out, const struct command *command)
 
 void man_overview(FILE *out, const struct command *const *commands)
 {
-    fputs(".TH TARRY 1 \"\" \"Tarry " TARRY_VERSION "\"\n.SH NAME\ntarry \\- " TARRY_SUMMARY
-          "\n.SH SYNOPSIS\n",
-          out);
+    put_title(out, "", TARRY_SUMMARY);
+    fputs(".SH SYNOPSIS\n", out);
     put_roff(out,
              "tarry run -- mpirun -n 4 ./app\nmpirun -n 4 -x LD_PRELOAD=libtarry.so ./app\n"
              "tarry COMMAND [OPTIONS] ...\ntarry --version",
@@ -101,7 +97,8 @@ void man_overview(FILE *out, const struct command *const *commands)
         put_roff(out, (*commands)->summary, " ");
     }
     fputs(".SH ENVIRONMENT\n", out);
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
-        put_entry(out, variables[i][0], variables[i][1]);
+    for (const struct variable *variable = recorder_variables; variable->name; variable++)
+        put_entry(out, variable->name, variable->help);
+    put_entry(out, "NO_COLOR", "When set and not empty, reports have no colour, even on a terminal.");
     put_exit_status(out);
 }

@@ -3,4 +3,5 @@ analyzer_sources += files(
   'help.c',
   'man.c',
   'suggest.c',
+  'variables.c',
 )

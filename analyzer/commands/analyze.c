@@ -74,9 +74,10 @@ static int deliver(const struct arguments *arguments, const char *folder, const 
     if (!writable)
         say("the report is not saved, since %s cannot be written (%s); name another folder with -o", folder,
             strerror(errno));
-    const bool saved = writable && save_file(folder, "report.json", put_json, result);
+    const bool saved = writable && save_file(folder, "report.json", put_json, result) &&
+                       save_file(folder, "report.html", render_html, result);
     if (!saved || !argument_flag(arguments, "quiet"))
-        render_text(stdout, result, &(struct text_options){.folder = saved ? folder : NULL});
+        render_text(stdout, result, &(struct report_options){.folder = saved ? folder : NULL});
     if (argument_flag(arguments, "verbose"))
         say("writing the report: %.3f s", now() - start);
 

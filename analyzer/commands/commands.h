@@ -7,7 +7,10 @@
 // clang-format off
 #define COMMANDS(X) \
     X(run) \
+    X(doctor) \
     X(report) \
+    X(diff) \
+    X(scaling) \
     X(pack) \
     X(unpack) \
     X(help)

@@ -1,8 +1,12 @@
 analyzer_sources += files(
   'analyze.c',
   'commands.c',
+  'diff.c',
+  'doctor.c',
   'help.c',
   'pack.c',
   'report.c',
   'run.c',
+  'scaling.c',
+  'views.c',
 )

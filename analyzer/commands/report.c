@@ -6,7 +6,7 @@
 #include "analyzer/report/render.h"
 #include "patterns/pattern.h"
 
-#include <string.h>
+#include <unistd.h>
 
 static bool check_pattern(const char *id)
 {
@@ -18,28 +18,44 @@ static bool check_pattern(const char *id)
     if (suggestion.best)
         usage_error(&report_command, "unknown pattern '%s'; did you mean '%s'?", id, suggestion.best);
     else
-        usage_error(&report_command, "unknown pattern '%s'; the report shows each id in brackets", id);
+        usage_error(&report_command, "unknown pattern '%s'; 'tarry help --patterns' lists them", id);
     return false;
+}
+
+static bool render(FILE *out, const struct arguments *arguments, const json_t *result,
+                   const struct report_options *options)
+{
+    if (argument_is(arguments, "format", "cube"))
+        return render_cube(out, result);
+    if (argument_is(arguments, "format", "json"))
+        put_json(out, result);
+    else if (argument_is(arguments, "format", "csv"))
+        render_csv(out, result, options);
+    else if (argument_is(arguments, "format", "html"))
+        render_html(out, result);
+    else
+        render_text(out, result, options);
+    return true;
 }
 
 static int run_report(const struct arguments *arguments)
 {
-    struct text_options options = {
+    struct report_options options = {
         .pattern = argument_text(arguments, "pattern"),
         .section = argument_text(arguments, "section"),
-        .folder = arguments->operands[0],
+        .folder = is_folder(arguments->operands[0]) ? arguments->operands[0] : NULL,
     };
     if (!argument_count(arguments, "top", &options.top) || !check_pattern(options.pattern))
         return STATUS_USAGE;
+    const char *file = argument_text(arguments, "output");
+    if (argument_is(arguments, "format", "cube") && !file && isatty(STDOUT_FILENO))
+        return usage_error(&report_command, "a Cube file is binary; name it with -o FILE.cubex");
     json_t *result = result_load(arguments->operands[0]);
     struct output output;
-    bool written = result && output_open(&output, argument_text(arguments, "output"));
+    bool written = result && output_open(&output, file);
     if (written) {
-        if (argument_is(arguments, "format", "json"))
-            put_json(output.stream, result);
-        else
-            render_text(output.stream, result, &options);
-        written = output_close(&output);
+        written = render(output.stream, arguments, result, &options);
+        written = output_close(&output) && written;
     }
     json_decref(result);
     return written ? STATUS_OK : STATUS_FAILED;
@@ -50,12 +66,13 @@ const struct command report_command = {
     .summary = "show a saved result again, in more detail or another format",
     .operands = "OUT",
     .description = "Show the result that 'tarry analyze' saved in the folder OUT. The trace is not needed.",
-    .examples = "tarry report run1 --pattern late_sender\ntarry report run1 --section profile --top 20",
+    .examples = "tarry report run1 --pattern late_sender\ntarry report run1 --section profile --top 20\n"
+                "tarry report run1 --format cube -o run1.cubex",
     .min_operands = 1,
     .max_operands = 1,
     .options =
         {
-            {"format", 'f', "text|json", "what to write (text)"},
+            {"format", 'f', "text|json|csv|html|cube", "what to write (text)"},
             {"output", 'o', "FILE", "write to FILE instead of standard output"},
             {"top", 0, "N", "show N entries of each list, however small they are"},
             {"pattern", 0, "ID", "show one pattern, with its call paths and longest instances"},

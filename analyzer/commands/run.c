@@ -102,7 +102,7 @@ static int show_saved(const char *folder)
     if (!result)
         return STATUS_FAILED;
     putchar('\n');
-    render_text(stdout, result, &(struct text_options){.folder = folder});
+    render_text(stdout, result, &(struct report_options){.folder = folder});
     json_decref(result);
     return STATUS_OK;
 }

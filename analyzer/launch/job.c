@@ -219,10 +219,9 @@ static void add_as_options(enum launcher launcher, const word_list *settings, wo
 static void add_export_list(const char *list, const word_list *settings, word_list *command)
 {
     char *items = format_text("%s", list);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    require_memory(out != NULL);
+    struct text_buffer joined;
+    text_buffer_open(&joined);
+    FILE *out = joined.stream;
     for (char *rest = items; rest;) {
         const char *item = strsep(&rest, ",");
         if (*item && strcasecmp(item, "NONE") != 0 && !assigned(item, "LD_PRELOAD") &&
@@ -231,7 +230,7 @@ static void add_export_list(const char *list, const word_list *settings, word_li
     }
     TABLE_EACH (setting, settings)
         fprintf(out, ",%.*s", (int)strcspn(*setting, "="), *setting);
-    require_memory(fclose(out) == 0);
+    char *text = text_buffer_close(&joined);
     words_add(command, "--export=%s", text + 1);
     free(text);
     free(items);

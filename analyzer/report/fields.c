@@ -72,6 +72,11 @@ size_t result_ranks(const json_t *result)
     return count_of(field(result, "ranks"));
 }
 
+bool result_is_profile(const json_t *result)
+{
+    return field_is(field(result, "run"), "mode", "profile");
+}
+
 double result_seconds(const json_t *result, const char *key)
 {
     return field_number(field(result, "seconds"), key);
@@ -109,4 +114,35 @@ const char *site_function(const json_t *site, size_t up)
 bool site_is_unplaced(const json_t *site)
 {
     return strcmp(site_function(site, 0), "(unplaced)") == 0;
+}
+
+char *site_path_joined(const json_t *site, const char *separator)
+{
+    struct text_buffer path;
+    text_buffer_open(&path);
+    EACH_ITEM (function, field(site, "path"))
+        fprintf(path.stream, "%s%s", function_index ? separator : "", text_of(function));
+    return text_buffer_close(&path);
+}
+
+size_t source_file_length(const char *source)
+{
+    const char *colon = strrchr(source, ':');
+    return colon ? (size_t)(colon - source) : strlen(source);
+}
+
+size_t site_line(const json_t *site, const char *key)
+{
+    const char *source = field_text(site, key);
+    const char *colon = source + source_file_length(source);
+    const long line = *colon ? strtol(colon + 1, NULL, 10) : 0;
+    return line > 0 && line <= INT32_MAX ? (size_t)line : 0;
+}
+
+void copy_site(json_t *to, const json_t *site)
+{
+    static const char *const keys[] = {"path", "source", "source_end", "kind", "after", "before"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (field(site, keys[i]))
+            json_object_set(to, keys[i], field(site, keys[i]));
 }

@@ -53,6 +53,8 @@ void list_sort(json_t *list, const char *key);
 void field_add(json_t *object, const char *key, double amount);
 
 size_t result_ranks(const json_t *result);
+/* Made with TARRY_MODE=profile, and so without wait states. */
+bool result_is_profile(const json_t *result);
 /* A member of `seconds` or `counts`. */
 double result_seconds(const json_t *result, const char *key);
 double result_count(const json_t *result, const char *key);
@@ -66,3 +68,11 @@ const char *pattern_title(const char *id);
 /* The function `up` steps from the end of a site's path; "" beyond its start. */
 const char *site_function(const json_t *site, size_t up);
 bool site_is_unplaced(const json_t *site);
+/* The caller frees it. */
+char *site_path_joined(const json_t *site, const char *separator);
+/* The 42 of "solve.c:42" under this key; 0 when there is none. */
+size_t site_line(const json_t *site, const char *key);
+/* The length of "solve.c" in "solve.c:42". */
+size_t source_file_length(const char *source);
+/* Copies the fields that say which code a site is. */
+void copy_site(json_t *to, const json_t *site);

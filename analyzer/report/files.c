@@ -39,10 +39,15 @@ static json_t *read_result(FILE *stream, const char *file)
     return NULL;
 }
 
-json_t *result_load(const char *path)
+bool is_folder(const char *path)
 {
     struct stat status;
-    const bool folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+json_t *result_load(const char *path)
+{
+    const bool folder = is_folder(path);
     char *file = format_text("%s%s", path, folder ? "/report.json" : "");
     FILE *stream = fopen(file, "r");
     json_t *result = NULL;

@@ -18,6 +18,7 @@ struct output {
 bool output_open(struct output *output, const char *path);
 bool output_close(struct output *output);
 
+bool is_folder(const char *path);
 /* Makes the folder and its parents. False, with errno, unless files can then be made in it. */
 bool make_writable_folder(const char *path);
 

@@ -25,3 +25,17 @@ char *format_text(const char *format, ...)
         team_abort("out of memory");
     return text;
 }
+
+void text_buffer_open(struct text_buffer *buffer)
+{
+    buffer->stream = open_memstream(&buffer->text, &buffer->size);
+    if (!buffer->stream)
+        team_abort("out of memory");
+}
+
+char *text_buffer_close(struct text_buffer *buffer)
+{
+    if (ferror(buffer->stream) || fclose(buffer->stream) != 0)
+        team_abort("out of memory");
+    return buffer->text;
+}

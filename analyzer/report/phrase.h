@@ -37,6 +37,8 @@ struct phrase phrase_shell_word(const char *word);
 
 /* "rank 3 (node7)" */
 struct phrase phrase_rank(const json_t *result, size_t rank);
+/* One of a pattern's `worst`: "rank 1 waited in MPI_Recv for rank 0 to reach MPI_Send" */
+struct phrase phrase_instance(const json_t *result, const json_t *worst);
 /* The ranks that hold most of a `by_rank` list, with their hosts: "ranks 0-3 (node7)", "all ranks".
  * "" when it is all zeros. */
 struct phrase phrase_main_ranks(const json_t *result, const json_t *by_rank);

@@ -100,3 +100,14 @@ struct phrase phrase_main_ranks(const json_t *result, const json_t *by_rank)
     const struct phrase ranks = all ? phrase("all ranks") : phrase_ranges(&ranges);
     return *notes.text ? phrase("%s (%s)", ranks.text, notes.text) : ranks;
 }
+
+struct phrase phrase_instance(const json_t *result, const json_t *worst)
+{
+    struct phrase sentence = phrase(
+        "%s waited in %s", phrase_rank(result, count_of(field(worst, "rank"))).text, phrase_site(worst).text);
+    if (json_is_number(field(worst, "late_rank")))
+        phrase_append(&sentence, " for %s", phrase_rank(result, count_of(field(worst, "late_rank"))).text);
+    if (*site_function(field(worst, "late_site"), 0))
+        phrase_append(&sentence, " to reach %s", phrase_site(field(worst, "late_site")).text);
+    return sentence;
+}

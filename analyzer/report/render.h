@@ -9,11 +9,15 @@
 #define REPORT_SECTIONS "causes|patterns|critical-path|profile|polling|io|hosts|executables|all"
 
 /* All zeros gives the one-screen report. */
-struct text_options {
+struct report_options {
     size_t top;          /* entries per list */
     const char *pattern; /* only this pattern, in full */
     const char *section; /* only this section, in full */
     const char *folder;  /* where the result is saved, for the closing hint */
 };
 
-void render_text(FILE *out, const json_t *result, const struct text_options *options);
+void render_text(FILE *out, const json_t *result, const struct report_options *options);
+void render_csv(FILE *out, const json_t *result, const struct report_options *options);
+void render_html(FILE *out, const json_t *result);
+/* False after saying what failed. */
+bool render_cube(FILE *out, const json_t *result);

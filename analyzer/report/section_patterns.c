@@ -108,7 +108,7 @@ void section_patterns(const struct view *view)
             continue;
         if (!pattern_is_waiting(entry))
             add_briefly(&completion, entry);
-        else if (shown < view->top && (!shown || !view->brief || seconds >= 0.05 * waiting))
+        else if (shown < view->top && (!shown || !view->brief || seconds >= 0.1 * waiting))
             put_pattern(view, entry, ++shown);
         else
             add_briefly(&smaller, entry);
@@ -132,16 +132,8 @@ static void put_worst(const struct view *view, const json_t *entry)
             document_heading(view->document, "Longest instances");
             document_table(view->document, "length\tat\twho");
         }
-        struct phrase late = {""};
-        if (json_is_number(field(worst, "late_rank")))
-            late = phrase(" for %s", phrase_rank(view->result, count_of(field(worst, "late_rank"))).text);
-        if (*site_function(field(worst, "late_site"), 0))
-            phrase_append(&late, " to reach %s", phrase_site(field(worst, "late_site")).text);
-        document_row(view->document, "%s\t%s\t%s waited in %s%s",
-                     phrase_seconds(field_number(worst, "seconds")).text,
-                     phrase("%.6f s", field_number(worst, "time")).text,
-                     phrase_rank(view->result, count_of(field(worst, "rank"))).text, phrase_site(worst).text,
-                     late.text);
+        document_row(view->document, "%s\t%.3f s\t%s", phrase_seconds(field_number(worst, "seconds")).text,
+                     field_number(worst, "time"), phrase_instance(view->result, worst).text);
     }
 }
 

@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-static bool is_profile(const json_t *result)
-{
-    return field_is(field(result, "run"), "mode", "profile");
-}
-
 static void put_title(const struct view *view)
 {
     const json_t *result = view->result;
@@ -15,7 +10,7 @@ static void put_title(const struct view *view)
     const struct phrase run = phrase("%s on %s, %s", *programs.text ? programs.text : "A run",
                                      phrase_count((double)result_ranks(result), "rank").text,
                                      phrase_seconds(result_seconds(result, "wall")).text);
-    if (is_profile(result))
+    if (result_is_profile(result))
         document_title(view->document, "%s: %s of the time was spent in MPI", run.text,
                        phrase_percent(share_of_run(view, result_seconds(result, "mpi"))).text);
     else
@@ -28,7 +23,7 @@ static void put_time_split(const struct view *view)
     const double total = result_seconds(view->result, "total");
     const double mpi = result_seconds(view->result, "mpi");
     const double waiting = result_seconds(view->result, "waiting");
-    if (is_profile(view->result))
+    if (result_is_profile(view->result))
         document_line(view->document, TONE_PLAIN, "Of %s over all ranks: %s computing, %s in MPI.",
                       phrase_seconds(total).text, phrase_seconds(fmax(total - mpi, 0)).text,
                       phrase_seconds(mpi).text);
@@ -89,7 +84,7 @@ static void put_recording(const struct view *view)
     const json_t *run = field(view->result, "run");
     const double overhead = field_number(run, "overhead_seconds");
     const size_t hosts = json_array_size(field(field(view->result, "hosts"), "names"));
-    struct phrase facts = is_profile(view->result)
+    struct phrase facts = result_is_profile(view->result)
                               ? phrase("A profile")
                               : phrase_count(field_number(view->result, "events"), "event");
     if (hosts)
@@ -104,16 +99,7 @@ static void put_recording(const struct view *view)
                   facts.text);
 }
 
-void section_summary(const struct view *view)
-{
-    put_title(view);
-    put_time_split(view);
-    put_efficiency(view);
-    put_coverage(view);
-    put_recording(view);
-}
-
-void section_warnings(const struct view *view)
+static void put_warnings(const struct view *view)
 {
     const json_t *warnings = field(view->result, "warnings");
     if (json_is_false(field(view->result, "complete")))
@@ -121,4 +107,14 @@ void section_warnings(const struct view *view)
                       "The trace is incomplete: these figures cover what could be read.");
     EACH_ITEM (warning, warnings)
         document_item(view->document, 0, "Warning: %s", field_text(warning, "text"));
+}
+
+void section_opening(const struct view *view)
+{
+    put_title(view);
+    put_time_split(view);
+    put_efficiency(view);
+    put_coverage(view);
+    put_recording(view);
+    put_warnings(view);
 }

@@ -27,8 +27,8 @@ static inline bool is_shown(const struct view *view, double seconds)
     return seconds > 0 && (!view->brief || share_of_run(view, seconds) >= NOTABLE_SHARE);
 }
 
-void section_summary(const struct view *view);
-void section_warnings(const struct view *view);
+/* The title, the summary and the warnings. */
+void section_opening(const struct view *view);
 void section_causes(const struct view *view);
 void section_patterns(const struct view *view);
 void section_one_pattern(const struct view *view, const char *id);

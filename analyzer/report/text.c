@@ -37,13 +37,15 @@ static void put_overview(const struct view *view, const char *folder)
     section_polling(view);
     section_io(view);
     guidelines_hint(view);
-    document_end(view->document);
-    if (folder)
-        document_line(view->document, TONE_FAINT, "More: tarry report %s --section all, or --pattern ID",
-                      phrase_shell_word(folder).text);
+    if (!folder)
+        return;
+    document_heading(view->document, "More");
+    document_command(view->document, "%s/report.html", folder);
+    document_command(view->document, "tarry report %s --section all    (or --pattern ID)",
+                     phrase_shell_word(folder).text);
 }
 
-void render_text(FILE *out, const json_t *result, const struct text_options *options)
+void render_text(FILE *out, const json_t *result, const struct report_options *options)
 {
     struct document document = document_text(out);
     const bool detailed = options->pattern || options->section;
@@ -59,8 +61,7 @@ void render_text(FILE *out, const json_t *result, const struct text_options *opt
         section_one_pattern(&view, options->pattern);
         return;
     }
-    section_summary(&view);
-    section_warnings(&view);
+    section_opening(&view);
     if (options->section)
         put_sections(&view, options->section);
     else

@@ -1,11 +1,17 @@
 unit_dep = declare_dependency(dependencies: [check_dep, common_dep],
   link_whole: static_library('unit', 'unit.c', dependencies: [check_dep, common_dep]))
 
+sample_report_dep = declare_dependency(
+  compile_args: '-DSAMPLE_REPORT="@0@"'.format(meson.current_source_dir() / '../data/sample_report.json'))
+
 # NAME: what test_NAME.c needs besides Check and common/.
 unit_suites = {
   'containers': [],
   'packing': [],
+  'job_line': [analyzer_dep],
+  'phrases': [analyzer_dep],
   'quantity': [],
+  'renderers': [analyzer_dep, sample_report_dep],
   'symbols': [],
 }
 

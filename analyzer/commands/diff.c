@@ -1,0 +1,60 @@
+#include "analyzer/compare/diff.h"
+
+#include "analyzer/commands/commands.h"
+#include "analyzer/commands/views.h"
+#include "analyzer/report/fields.h"
+#include "analyzer/report/files.h"
+#include "common/diagnostics.h"
+
+static int compare(const struct arguments *arguments, const json_t *before, const json_t *after, size_t top,
+                   double limit)
+{
+    if (result_is_profile(before) != result_is_profile(after)) {
+        say("a profile has no wait states, so it cannot be compared with a trace");
+        return STATUS_FAILED;
+    }
+    json_t *diff = diff_of(before, after);
+    const bool written = write_view(arguments, diff, diff_write, top);
+    const char *regression = argument_flag(arguments, "fail-above") ? diff_regression(diff, limit) : NULL;
+    json_decref(diff);
+    fflush(stdout);
+    if (regression)
+        say("%s grew by more than %g%%", regression, limit);
+    return !written ? STATUS_FAILED : regression ? STATUS_REJECTED : STATUS_OK;
+}
+
+static int run_diff(const struct arguments *arguments)
+{
+    size_t top = 3;
+    double limit = 0;
+    if (!argument_count(arguments, "top", &top) || !argument_number(arguments, "fail-above", &limit))
+        return STATUS_USAGE;
+    json_t *before = result_load(arguments->operands[0]);
+    json_t *after = before ? result_load(arguments->operands[1]) : NULL;
+    const int status = after ? compare(arguments, before, after, top, limit) : STATUS_FAILED;
+    json_decref(before);
+    json_decref(after);
+    return status;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "show what got better and worse between two runs",
+    .operands = "OUT_A OUT_B",
+    .description =
+        "Compare two saved results, from A to B, by pattern, call site and cause. Call sites are lined "
+        "up even when edits have moved their lines.",
+    .examples = "tarry diff before after\ntarry diff baseline candidate --fail-above 10",
+    .min_operands = 2,
+    .max_operands = 2,
+    .options =
+        {
+            VIEW_OPTIONS,
+            {"top", 0, "N", "show N call sites per pattern, and N causes (3)"},
+            {"fail-above", 0, "PERCENT",
+             "exit with status 3 when the run time or the waiting per rank grew by more than PERCENT; "
+             "waiting "
+             "that grew by under 1% of the run time never fails"},
+        },
+    .run = run_diff,
+};

@@ -1,0 +1,25 @@
+#include "analyzer/commands/views.h"
+
+#include "analyzer/report/files.h"
+#include "analyzer/report/html_page.h"
+#include "analyzer/report/json_writer.h"
+#include "analyzer/report/phrase.h"
+
+bool write_view(const struct arguments *arguments, const json_t *tree, view_writer *write, size_t top)
+{
+    struct output output;
+    if (!output_open(&output, argument_text(arguments, "output")))
+        return false;
+    if (argument_is(arguments, "format", "json")) {
+        put_json(output.stream, tree);
+    } else if (argument_is(arguments, "format", "html")) {
+        struct document document = document_html(output.stream);
+        html_begin(output.stream, phrase("Tarry: %s", arguments->command->name).text);
+        write(&document, tree, top);
+        html_end(output.stream);
+    } else {
+        struct document document = document_text(output.stream);
+        write(&document, tree, top);
+    }
+    return output_close(&output);
+}

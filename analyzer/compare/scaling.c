@@ -1,0 +1,226 @@
+#include "analyzer/compare/scaling.h"
+
+#include "analyzer/compare/site_match.h"
+#include "analyzer/report/call_tree.h"
+#include "analyzer/report/fields.h"
+#include "analyzer/report/phrase.h"
+#include "common/diagnostics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NEGLIGIBLE_LOSS 1e-12
+
+/* A new set of the executables' names or else of the program's own functions. */
+static json_t *identity_of(const json_t *run, bool by_name)
+{
+    json_t *names = json_object();
+    EACH_ITEM (name, by_name ? field(field(run, "executables"), "names") : NULL)
+        if (*text_of(name))
+            json_object_set_new(names, basename(text_of(name)), json_true());
+    EACH_ITEM (site, by_name ? NULL : field(run, "profile"))
+        EACH_ITEM (function, field(site, "path")) {
+            const char *name = text_of(function);
+            if (strncmp(name, "MPI_", 4) != 0 && strcmp(name, "main") != 0 && *name != '(')
+                json_object_set_new(names, name, json_true());
+        }
+    return names;
+}
+
+static bool is_same_program(const json_t *a, const json_t *b)
+{
+    const bool by_name = *phrase_programs(a).text && *phrase_programs(b).text;
+    json_t *first = identity_of(a, by_name);
+    json_t *second = identity_of(b, by_name);
+    bool same = by_name ? json_equal(first, second) : !json_object_size(first) || !json_object_size(second);
+    for (void *at = json_object_iter(first); at && !by_name; at = json_object_iter_next(first, at))
+        same |= field(second, json_object_iter_key(at)) != NULL;
+    json_decref(first);
+    json_decref(second);
+    return same;
+}
+
+bool scaling_check(const json_t *runs, bool any_program)
+{
+    EACH_ITEM (run, runs) {
+        const json_t *next = json_array_get(runs, run_index + 1);
+        const char *folder = field_text(run, "folder");
+        if (!json_array_size(field(run, "profile")) || !(result_seconds(run, "wall") > 0))
+            say("%s has no profile of its time to compare; analyze that run again", folder);
+        else if (next && result_ranks(next) == result_ranks(run))
+            say("%s and %s both have %zu ranks: scaling needs different sizes, and 'tarry diff' compares "
+                "equal ones",
+                folder, field_text(next, "folder"), result_ranks(run));
+        else if (next && !any_program && !is_same_program(run, next))
+            say("%s and %s are runs of different programs%s; --force compares them anyway", folder,
+                field_text(next, "folder"),
+                *phrase_programs(run).text && *phrase_programs(next).text
+                    ? phrase(" (%s and %s)", phrase_programs(run).text, phrase_programs(next).text).text
+                    : ", with no function in common");
+        else
+            continue;
+        return false;
+    }
+    return true;
+}
+
+/* A run, and the factor that turns its seconds, summed over ranks, into their part of a loss. */
+struct side {
+    const json_t *run;
+    double weight;
+};
+
+struct pair {
+    struct side sides[2]; /* the larger run, then the smaller */
+};
+
+static struct pair pair_of(const json_t *large, const json_t *small, bool weak)
+{
+    const double q = (double)result_ranks(large);
+    const double p = (double)result_ranks(small);
+    const double wall = result_seconds(large, "wall");
+    return (struct pair){{{large, 1 / (q * wall)}, {small, -1 / ((weak ? p : q) * wall)}}};
+}
+
+static double whole_loss(const struct pair *pair)
+{
+    double loss = 0;
+    for (const struct side *side = pair->sides; side < pair->sides + 2; side++)
+        loss += side->weight * result_seconds(side->run, "wall") * (double)result_ranks(side->run);
+    return loss;
+}
+
+struct losses {
+    struct call_tree tree;
+    json_t *sites; /* by node of the tree */
+    bool split;    /* both runs are traces */
+};
+
+static json_t *new_site(const struct call_node *node)
+{
+    json_t *site = json_pack("{sfsf}", "inclusive", 0.0, "exclusive", 0.0);
+    if (node->leaf) {
+        copy_site(site, node->site);
+        return site;
+    }
+    json_t *path = json_array();
+    for (size_t i = 0; i < node->depth; i++)
+        json_array_append(path, json_array_get(field(node->site, "path"), i));
+    json_object_update_new(site, json_pack("{sosnss}", "path", path, "source", "kind", "region"));
+    return site;
+}
+
+static json_t *loss_site(struct losses *losses, const json_t *site)
+{
+    const size_t node = call_tree_add(&losses->tree, site);
+    while (json_array_size(losses->sites) < losses->tree.nodes.count)
+        json_array_append_new(losses->sites,
+                              new_site(&losses->tree.nodes.at[json_array_size(losses->sites)]));
+    return json_array_get(losses->sites, node);
+}
+
+static json_t *split_of(json_t *owner)
+{
+    if (!field(owner, "split"))
+        json_object_set_new(owner, "split", json_object());
+    return field(owner, "split");
+}
+
+static void add_part(json_t *scaling, json_t *site, const char *part, double loss)
+{
+    field_add(split_of(site), part, loss);
+    field_add(split_of(scaling), part, loss);
+}
+
+static void add_run(json_t *scaling, struct losses *losses, const struct side *side)
+{
+    EACH_ITEM (activity, field(side->run, "profile")) {
+        json_t *site = loss_site(losses, activity);
+        const double loss = side->weight * field_number(activity, "seconds");
+        const char *in_mpi = losses->split ? "transfer" : "mpi";
+        field_add(site, "exclusive", loss);
+        add_part(scaling, site, field_is(activity, "kind", "mpi") ? in_mpi : "computation", loss);
+    }
+    EACH_ITEM (entry, losses->split ? field(side->run, "patterns") : NULL)
+        EACH_ITEM (call, pattern_is_waiting(entry) ? field(entry, "sites") : NULL) {
+            json_t *site = loss_site(losses, call);
+            const double loss = side->weight * field_number(call, "seconds");
+            add_part(scaling, site, field_text(entry, "id"), loss);
+            add_part(scaling, site, "transfer", -loss);
+        }
+}
+
+static void add_sites(json_t *scaling, const struct pair *pair, bool split)
+{
+    struct losses losses = {.sites = json_array(), .split = split};
+    call_tree_start(&losses.tree);
+    add_run(scaling, &losses, &pair->sides[0]);
+    add_run(scaling, &losses, &pair->sides[1]);
+
+    /* Ranks do not start and end together, so their activities need not fill the run. */
+    const double rest = field_number(scaling, "loss") - list_sum(losses.sites, "exclusive");
+    json_t *other = json_pack("{s[s]ss}", "path", "(other)", "kind", "other");
+    if (fabs(rest) > NEGLIGIBLE_LOSS) {
+        field_add(loss_site(&losses, other), "exclusive", rest);
+        add_part(scaling, loss_site(&losses, other), "other", rest);
+    }
+    for (size_t node = json_array_size(losses.sites); node-- > 1;) {
+        json_t *site = json_array_get(losses.sites, node);
+        field_add(site, "inclusive", field_number(site, "exclusive"));
+        field_add(json_array_get(losses.sites, losses.tree.nodes.at[node].parent), "inclusive",
+                  field_number(site, "inclusive"));
+    }
+    json_array_remove(losses.sites, 0);
+    list_sort(losses.sites, "exclusive");
+    json_object_set_new(scaling, "sites", losses.sites);
+    call_tree_free(&losses.tree);
+    json_decref(other);
+}
+
+static json_t *cause_losses(const struct pair *pair)
+{
+    json_t *by_key = json_object();
+    json_t *causes = json_array();
+    for (const struct side *side = pair->sides; side < pair->sides + 2; side++)
+        EACH_ITEM (cause, field(side->run, "causes")) {
+            char *key = site_key(cause);
+            if (!field(by_key, key)) {
+                json_t *entry = json_pack(
+                    "{so}", "ranks",
+                    json_string_nocheck(phrase_main_ranks(side->run, field(cause, "by_rank")).text));
+                copy_site(entry, cause);
+                json_array_append(causes, entry);
+                json_object_set_new(by_key, key, entry);
+            }
+            field_add(field(by_key, key), "loss", side->weight * field_number(cause, "seconds"));
+            free(key);
+        }
+    json_decref(by_key);
+    list_sort(causes, "loss");
+    return causes;
+}
+
+json_t *scaling_of(const json_t *runs, bool weak)
+{
+    const json_t *smallest = json_array_get(runs, json_array_size(runs) - 1);
+    const struct pair pair = pair_of(json_array_get(runs, 0), smallest, weak);
+    json_t *scaling = json_pack("{siss}", "format", 1, "mode", weak ? "weak" : "strong");
+    field_add(scaling, "loss", whole_loss(&pair));
+    json_t *sizes = json_array();
+    EACH_ITEM (run, runs) {
+        const struct pair step = pair_of(run, smallest, weak);
+        json_t *size = json_pack("{sOsIsfsb}", "folder", field(run, "folder"), "ranks",
+                                 (json_int_t)result_ranks(run), "wall", result_seconds(run, "wall"),
+                                 "complete", !json_is_false(field(run, "complete")));
+        field_add(size, "loss", whole_loss(&step));
+        field_add(size, "efficiency", 1 - whole_loss(&step));
+        json_array_insert_new(sizes, 0, size);
+    }
+    json_object_set_new(scaling, "runs", sizes);
+    const bool split = !result_is_profile(pair.sides[0].run) && !result_is_profile(smallest);
+    add_sites(scaling, &pair, split);
+    if (split)
+        json_object_set_new(scaling, "causes", cause_losses(&pair));
+    return scaling;
+}

@@ -1,0 +1,25 @@
+/* The checks of `tarry doctor`. Each writes its findings as it goes. */
+#pragma once
+
+#include "analyzer/doctor/executable.h"
+#include "analyzer/report/document.h"
+
+/* A problem means that there will be no trace; a warning, that it may disappoint. */
+enum finding { FINDING_OK, FINDING_WARNING, FINDING_PROBLEM };
+
+struct checkup {
+    struct document document;
+    size_t counts[FINDING_PROBLEM + 1];
+    struct executable recorder;
+    library_list recorder_libraries;
+};
+
+void checkup_note(struct checkup *checkup, enum finding finding, const char *format, ...) PRINTF_LIKE(3);
+/* The first that is an MPI library, or NULL. */
+const struct library *find_mpi_library(const library_list *libraries);
+
+/* Comes first, since it fills in the recorder. */
+void check_installation(struct checkup *checkup);
+void check_program(struct checkup *checkup, const char *name);
+void check_folders(struct checkup *checkup, const char *folder);
+void check_environment(struct checkup *checkup);

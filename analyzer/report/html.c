@@ -1,0 +1,81 @@
+/* report.html: the verdict and the tables as plain HTML, and between them the views that the script draws. */
+#include "analyzer/report/html_page.h"
+#include "analyzer/report/json_writer.h"
+#include "analyzer/report/page/assets.h"
+#include "analyzer/report/page_data.h"
+#include "analyzer/report/render.h"
+#include "analyzer/report/sections.h"
+
+#include <math.h>
+
+enum { VERDICT_TOP = 3, TABLE_TOP = 10 };
+
+static void put_time_bar(FILE *out, const struct view *view)
+{
+    const double mpi = result_seconds(view->result, "mpi");
+    const double waiting = result_seconds(view->result, "waiting");
+    const struct {
+        const char *class, *name;
+        double seconds;
+    } parts[] = {
+        {"computing", "computing", result_seconds(view->result, "total") - mpi},
+        {"waiting", "waiting", waiting},
+        {"mpi", waiting > 0 ? "other MPI" : "MPI", mpi - waiting},
+    };
+    fputs("<div class=\"split\">", out);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        const double share = fmin(share_of_run(view, parts[i].seconds), 1);
+        if (share >= 0.0005)
+            fprintf(out, "<div class=\"%s\" style=\"flex-grow:%.0f\">%s %s</div>", parts[i].class,
+                    1000 * share, parts[i].name, phrase_percent(share).text);
+    }
+    fputs("</div>\n", out);
+}
+
+static void put_verdict(FILE *out, const struct view *view)
+{
+    fputs("<header>\n", out);
+    section_opening(view);
+    document_end(view->document);
+    put_time_bar(out, view);
+    fputs("</header>\n<div class=\"columns\">\n", out);
+    section_causes(view);
+    section_patterns(view);
+    document_end(view->document);
+    fputs("</div>\n", out);
+}
+
+static void put_tables(const struct view *view)
+{
+    section_critical_path(view);
+    section_profile(view);
+    section_polling(view);
+    section_io(view);
+    if (json_array_size(field(field(view->result, "hosts"), "names")) > 1)
+        section_hosts(view);
+    if (json_array_size(field(field(view->result, "executables"), "names")) > 1)
+        section_executables(view);
+    guidelines_hint(view);
+    document_end(view->document);
+}
+
+void render_html(FILE *out, const json_t *result)
+{
+    struct document document = document_html(out);
+    const struct phrase programs = phrase_programs(result);
+    html_begin(out, phrase("Tarry: %s on %s", *programs.text ? programs.text : "a run",
+                           phrase_count((double)result_ranks(result), "rank").text)
+                        .text);
+    put_verdict(out, &(struct view){&document, result, VERDICT_TOP, true});
+    fputs("<div id=\"views\"><noscript>The linked views, maps and timelines need "
+          "JavaScript.</noscript></div>\n",
+          out);
+    put_tables(&(struct view){&document, result, TABLE_TOP, false});
+
+    json_t *data = page_data_of(result);
+    fputs("<script id=\"data\" type=\"application/json\">", out);
+    put_json(out, data);
+    json_decref(data);
+    fprintf(out, "</script>\n<script>\n%s</script>\n", page_script);
+    html_end(out);
+}

@@ -1,0 +1,12 @@
+install_data('tarry.bash', rename: 'tarry', install_dir: get_option('datadir') / 'bash-completion/completions')
+
+includedir = get_option('prefix') / get_option('includedir')
+if get_option('libdir') == 'lib' and not fs.is_absolute(get_option('includedir'))
+  includedir = '${libdir}/..' / get_option('includedir')
+endif
+configure_file(input: 'tarry.pc.in', output: 'tarry.pc', install_dir: get_option('libdir') / 'pkgconfig',
+  configuration: {'includedir': includedir, 'version': meson.project_version()})
+
+if meson.can_run_host_binaries()
+  meson.add_install_script(find_program('python3'), files('man_pages.py'), tarry_exe, get_option('mandir'))
+endif
