@@ -1,5 +1,12 @@
+# A function that ends in a tail call has left the stack by the time that MPI runs.
+whole_frames = declare_dependency(
+  compile_args: cc.get_supported_arguments('-fno-optimize-sibling-calls', '-fno-ipa-icf'))
+
 # NAME: what NAME.c needs besides MPI. Tests compile other languages and special flags with harness.compiled().
 test_programs = {
+  'planted_one_sided': [whole_frames],
+  'planted_waits': [whole_frames],
+  'random_traces': [builder_dep],
   'ring': [],
 }
 

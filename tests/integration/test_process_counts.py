@@ -1,0 +1,75 @@
+"""The result must not depend on how many processes analyze, for sound traces or damaged ones."""
+import json
+import os
+import random
+
+import pytest
+
+from harness import BUILD, analyze, mpirun, program, run
+
+SEEDS = 40
+# These are counted in integer ticks. Causes are shared out in fractions, and agree to rounding.
+EXACT = ["ranks", "events", "complete", "warnings", "seconds", "counts", "patterns"]
+
+
+def leaves(value, path=""):
+    """Every number and text by its place, with activities keyed by name so that near ties may swap."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, f"{path}/{key}")
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            named = isinstance(item, dict) and "kind" in item
+            key = [item.get(part) for part in ("path", "source", "source_end", "after", "before", "kind")
+                   ] if named else index
+            yield from leaves(item, f"{path}/{key}")
+    else:
+        yield path, value
+
+
+def assert_same(report, reference):
+    for field in EXACT:
+        assert report[field] == reference[field], field
+    assert dict(leaves(report)) == pytest.approx(dict(leaves(reference)), rel=1e-6, abs=1e-7)
+
+
+@pytest.fixture(scope="module")
+def traces(tmp_path_factory):
+    """Random runs with their reports from one process. Every fourth has an event file cut short."""
+    folder = tmp_path_factory.mktemp("random")
+    run(program("random_traces"), SEEDS, cwd=folder)
+    folders = [folder / str(seed) for seed in range(SEEDS)]
+    for seed in range(0, SEEDS, 4):
+        chance = random.Random(seed)
+        victim = folders[seed] / f"traces/{chance.randrange(3)}.evt"
+        os.truncate(victim, chance.randrange(victim.stat().st_size))
+    run(program("analyze_many"), "1.json", *folders)
+    return folders
+
+
+@pytest.mark.parametrize("processes", [2, 3, 9])
+def test_random_runs(traces, processes):
+    chosen = traces if processes < 9 else traces[:8]
+    mpirun(processes, "analyze_many", f"{processes}.json", *chosen)
+    for folder in chosen:
+        print("seed", folder.name)
+        assert_same(*(json.loads((folder / f"{count}.json").read_text()) for count in (processes, 1)))
+
+
+@pytest.mark.mpich
+@pytest.mark.parametrize("processes", [1, 2])
+def test_the_halo_benchmark_has_its_closed_form_totals(processes):
+    totals = json.loads(run(BUILD / "bench/halo_trace", "halo", 1500, 6, env={"HALO_RMA": 1}).stdout)
+    report = analyze("halo", processes=processes)
+    report.assert_whole()
+    assert report["events"] == totals.pop("events")
+    assert {name: report.pattern(name)["seconds"] for name in totals} == pytest.approx(totals, abs=1e-9)
+
+
+@pytest.mark.parametrize("shape", ["communicators", "all-to-all", "master", "pipeline", "locks"])
+def test_the_other_shapes_have_their_totals(shape):
+    (pattern, seconds), = json.loads(run(BUILD / "bench/shape_trace", shape, shape, 12, 200).stdout).items()
+    report = analyze(shape, processes=2)
+    report.assert_whole()
+    assert report.pattern(pattern)["seconds"] == pytest.approx(seconds, abs=1e-9)
+    assert_same(report, analyze(shape))

@@ -1,0 +1,24 @@
+/* analyze_many NAME FOLDER...: writes the report of each archive to FOLDER/NAME, all in one MPI job. */
+#include "analyzer/analysis.h"
+#include "analyzer/support/team.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    team_start();
+    int failures = 0;
+    for (int i = 2; i < argc; i++) {
+        char anchor[PATH_MAX], output[PATH_MAX];
+        snprintf(anchor, sizeof anchor, "%s/traces.otf2", argv[i]);
+        snprintf(output, sizeof output, "%s/%s", argv[i], argv[1]);
+        json_t *report = NULL;
+        if (!analyze_trace(&(struct analysis_options){.anchor = anchor}, &report) ||
+            (report && json_dump_file(report, output, 0)))
+            failures++;
+        json_decref(report);
+    }
+    team_finish();
+    return failures > 0;
+}

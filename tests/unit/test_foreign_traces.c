@@ -1,0 +1,140 @@
+/* Archives as other tools write them. */
+#include "tests/unit/outcome.h"
+
+/* Writes the send whose receive finish_late_sender() adds. */
+static void begin_foreign(void)
+{
+    TRACE(2, .foreign = true);
+    on_rank(1);
+    CALL(Send, 57, 58, .peer = 0);
+    on_rank(0);
+}
+
+static void finish_late_sender(void)
+{
+    on_rank(0);
+    CALL(Recv, 50, 58, .peer = 1);
+    EXPECT_WAITS({"late_sender", {7}});
+}
+
+TEST(regions_give_the_call_path)
+{
+    begin_foreign();
+    enter_region("main", 1);
+    region("setup", 2, 3);
+    enter_region("solve", 4);
+    CALL(Recv, 50, 58, .peer = 1);
+    leave_region("solve", 60);
+    leave_region("main", 61);
+    EXPECT_WAITS({"late_sender", {7}});
+    EXPECT_JSON("patterns/late_sender/sites/0/path", "['main','solve','MPI_Recv']");
+}
+
+TEST(without_init_and_finalize_the_run_spans_its_events)
+{
+    TRACE(2, .foreign = true, .bare = true);
+    CALL(Recv, 50, 58, .peer = 1);
+    on_rank(1);
+    region("work", 20, 57);
+    CALL(Send, 57, 60, .peer = 0);
+    ck_assert(try_analysis((struct analysis_options){0}));
+    EXPECT_WAITS({"late_sender", {7}});
+    EXPECT_MS("seconds/wall", 40);
+}
+
+TEST(records_of_other_paradigms_are_skipped)
+{
+    begin_foreign();
+    OTF2_EvtWriter *writer = event_writer();
+    const OTF2_Type type = OTF2_TYPE_UINT64;
+    OTF2_EvtWriter_Metric(writer, NULL, ticks(1), 0, 1, &type, &(OTF2_MetricValue){.unsigned_int = 5});
+    OTF2_EvtWriter_ProgramBegin(writer, NULL, ticks(2), 0, 0, NULL);
+    OTF2_EvtWriter_ParameterString(writer, NULL, ticks(3), 0, 0);
+    OTF2_EvtWriter_ParameterUnsignedInt(writer, NULL, ticks(4), 0, 99);
+    OTF2_EvtWriter_ThreadAcquireLock(writer, NULL, ticks(5), OTF2_PARADIGM_PTHREAD, 1, 1);
+    OTF2_EvtWriter_ThreadReleaseLock(writer, NULL, ticks(6), OTF2_PARADIGM_PTHREAD, 1, 1);
+    OTF2_EvtWriter_IoSeek(writer, NULL, ticks(7), 0, -1, OTF2_IO_SEEK_FROM_END, 1);
+    OTF2_EvtWriter_CallingContextSample(writer, NULL, ticks(8), define_callpath("main:3"), 1, 0);
+    OTF2_EvtWriter_CommCreate(writer, NULL, ticks(9), 0);
+    finish_late_sender();
+}
+
+TEST(calling_context_records_stand_for_enter_and_leave)
+{
+    begin_foreign();
+    const OTF2_CallingContextRef context = define_callpath("main:3/solve:9/MPI_Recv");
+    OTF2_EvtWriter_CallingContextEnter(event_writer(), NULL, ticks(50), context, 4);
+    OTF2_EvtWriter_MpiRecv(event_writer(), NULL, ticks(58), 1, 0, 0, 8);
+    OTF2_EvtWriter_CallingContextLeave(event_writer(), NULL, ticks(58), context);
+    EXPECT_WAITS({"late_sender", {7}});
+    EXPECT_JSON("patterns/late_sender/sites/0/path", "['main','solve','MPI_Recv']");
+}
+
+static void define_other_locations(OTF2_GlobalDefWriter *writer)
+{
+    OTF2_GlobalDefWriter_WriteLocationGroup(writer, 2, 0, OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, 1, 0);
+    OTF2_GlobalDefWriter_WriteLocation(writer, 700, 0, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, 10, 2);
+    OTF2_GlobalDefWriter_WriteLocation(writer, 701, 0, OTF2_LOCATION_TYPE_METRIC, 10, 0);
+}
+
+TEST(accelerator_and_metric_locations_are_no_ranks)
+{
+    begin_foreign();
+    with_definitions(define_other_locations);
+    finish_late_sender();
+    EXPECT_NUMBER("ranks", 2);
+}
+
+TEST(threads_that_never_call_mpi_change_nothing)
+{
+    begin_foreign();
+    on_thread(0, 1);
+    region("!$omp parallel", 5, 55);
+    finish_late_sender();
+    EXPECT_NUMBER("ranks", 2);
+}
+
+TEST(request_ids_may_be_addresses_that_come_back)
+{
+    TRACE(2, .foreign = true);
+    for (int time = 0; time < 30; time += 10) {
+        on_rank(0);
+        enter_region("MPI_Irecv", time);
+        OTF2_EvtWriter_MpiIrecvRequest(event_writer(), NULL, ticks(time), 0x7ffd12345678);
+        leave_region("MPI_Irecv", time + 1);
+        enter_region("MPI_Wait", time + 2);
+        OTF2_EvtWriter_MpiIrecv(event_writer(), NULL, ticks(time + 8), 1, 0, 0, 8, 0x7ffd12345678);
+        leave_region("MPI_Wait", time + 8);
+        on_rank(1);
+        CALL(Send, time + 6, time + 7, .peer = 0);
+    }
+    EXPECT_WAITS({"late_sender", {12}});
+}
+
+TEST(receives_that_never_complete_leave_the_collectives_whole)
+{
+    TRACE(2, .foreign = true);
+    for (int rank = 0; rank < 2; rank++) {
+        on_rank(rank);
+        CALL(Irecv, 1, 2, .peer = 1 - rank);
+        CALL(Isend, 3 + rank, 5, .peer = 1 - rank);
+        CALL(Waitall, 6, 9);
+        CALL(Allreduce, 10 + 7 * rank, 20);
+    }
+    analyze_damaged();
+    EXPECT_WAITS({"wait_at_nxn", {7}});
+    EXPECT_WARNING("receive");
+}
+
+/* A lost receive may have taken either message, so the one that is left cannot be paired with confidence. */
+TEST(a_receive_that_never_completes_invents_no_late_receiver)
+{
+    TRACE(2, .foreign = true);
+    CALL(Irecv, 1, 2, .peer = 1);
+    CALL(Recv, 30, 51, .peer = 1);
+    on_rank(1);
+    CALL(Send, 10, 40, .peer = 0);
+    CALL(Send, 50, 51, .peer = 0);
+    analyze_damaged();
+    EXPECT_BY_RANK("patterns/late_receiver/by_rank", 0, 0);
+}

@@ -1,0 +1,234 @@
+/* One-sided patterns with locks. Rank 0 is the target unless a test says otherwise. */
+#include "tests/unit/outcome.h"
+
+/* A target that sits in MPI never keeps anyone waiting for progress. */
+static void stay_in_mpi(int rank)
+{
+    on_rank(rank);
+    CALL(Buffer_detach, 0, 100);
+}
+
+/* Holds the lock from 1, and unlocks from 40 to 41. */
+static void hold(int rank, struct call lock)
+{
+    on_rank(rank);
+    CALL(Win_lock, 1, 2, .peer = lock.peer, .window = lock.window, .shared = lock.shared);
+    CALL(Win_unlock, 40, 41, .peer = lock.peer, .window = lock.window);
+}
+
+LOOP_TEST(locks_contend_unless_both_are_shared, 4)
+{
+    TRACE(3);
+    stay_in_mpi(0);
+    hold(1, (struct call){.shared = iteration & 1});
+    on_rank(2);
+    CALL(Win_lock, 15, 42, .shared = iteration & 2);
+    CALL(Win_unlock, 50, 51);
+    const int wait = iteration == 3 ? 0 : 26;
+    EXPECT_WAITS({"lock_contention", {0, 0, wait}});
+    EXPECT_BY_RANK("patterns/lock_contention/by_late_rank", 0, wait, 0);
+}
+
+TEST(the_lock_may_be_granted_before_the_holder_leaves_its_unlock)
+{
+    TRACE(3);
+    stay_in_mpi(0);
+    on_rank(1);
+    CALL(Win_lock, 1, 2);
+    CALL(Win_unlock, 40, 48);
+    on_rank(2);
+    CALL(Win_lock, 15, 42);
+    CALL(Win_unlock, 50, 51);
+    EXPECT_WAITS({"lock_contention", {0, 0, 25}});
+}
+
+static const char *const flushes[] = {"MPI_Win_flush", "MPI_Win_flush_local", "MPI_Win_flush_all",
+                                      "MPI_Win_flush_local_all", "MPI_Wait"};
+
+LOOP_TEST(a_lazy_lock_blocks_in_the_call_that_completes_an_operation, LENGTH_OF(flushes))
+{
+    TRACE(3);
+    stay_in_mpi(0);
+    hold(1, (struct call){0});
+    on_rank(2);
+    CALL(Win_lock, 10, 11);
+    const uint64_t put = CALL(Rput, 12, 13);
+    write_call(&(struct call){.name = flushes[iteration], 15, 42, .requests = {put}});
+    CALL(Win_unlock, 50, 51);
+    EXPECT_WAITS({"lock_contention", {0, 0, 26}});
+    EXPECT_TEXT("patterns/lock_contention/sites/0/path/0", flushes[iteration]);
+}
+
+static const char *const blocking[] = {"MPI_Put", "MPI_Get", "MPI_Fetch_and_op", "MPI_Compare_and_swap",
+                                       "MPI_Win_unlock"};
+
+LOOP_TEST(a_lazy_lock_blocks_in_an_operation_or_the_unlock, LENGTH_OF(blocking))
+{
+    TRACE(3);
+    stay_in_mpi(0);
+    hold(1, (struct call){0});
+    on_rank(2);
+    CALL(Win_lock, 10, 11);
+    if (write_call(&(struct call){.name = blocking[iteration], 15, 42}))
+        CALL(Win_unlock, 50, 51);
+    EXPECT_WAITS({"lock_contention", {0, 0, 26}});
+}
+
+TEST(only_the_lock_call_counts_the_enter_of_an_unlock)
+{
+    TRACE(3);
+    stay_in_mpi(0);
+    hold(1, (struct call){0});
+    on_rank(2);
+    CALL(Win_lock, 10, 11);
+    CALL(Put, 15, 41);
+    CALL(Win_unlock, 50, 51);
+    EXPECT_NO_WAITS();
+}
+
+LOOP_TEST(another_target_or_window_is_no_rival, 2)
+{
+    TRACE(4);
+    stay_in_mpi(0);
+    stay_in_mpi(3);
+    hold(1, iteration ? (struct call){.peer = 3} : (struct call){.window = define_window(0)});
+    on_rank(2);
+    CALL(Win_lock, 15, 42);
+    CALL(Win_unlock, 50, 51);
+    EXPECT_NO_WAITS();
+}
+
+TEST(each_rank_in_a_queue_waits_for_the_one_before_it)
+{
+    TRACE(4);
+    stay_in_mpi(0);
+    hold(1, (struct call){0});
+    on_rank(2);
+    CALL(Win_lock, 15, 42);
+    CALL(Win_unlock, 60, 61);
+    on_rank(3);
+    CALL(Win_lock, 20, 62);
+    CALL(Win_unlock, 70, 71);
+    EXPECT_WAITS({"lock_contention", {0, 0, 26, 41}});
+    EXPECT_BY_RANK("patterns/lock_contention/by_late_rank", 0, 26, 41, 0);
+}
+
+LOOP_TEST(lock_all_is_a_rival_only_where_it_accesses, 2)
+{
+    TRACE(4);
+    stay_in_mpi(0);
+    stay_in_mpi(3);
+    on_rank(1);
+    CALL(Win_lock_all, 1, 2);
+    CALL(Put, 3, 4, .peer = iteration ? 0 : 3);
+    CALL(Win_unlock_all, 40, 41);
+    on_rank(2);
+    CALL(Win_lock, 15, 42);
+    CALL(Win_unlock, 50, 51);
+    EXPECT_WAITS({"lock_contention", {0, 0, iteration ? 26 : 0}});
+}
+
+TEST(a_call_for_several_targets_books_its_longest_wait_once)
+{
+    TRACE(5);
+    stay_in_mpi(0);
+    stay_in_mpi(4);
+    hold(1, (struct call){0});
+    on_rank(2);
+    CALL(Win_lock, 1, 2, .peer = 4);
+    CALL(Win_unlock, 30, 31, .peer = 4);
+    on_rank(3);
+    CALL(Win_lock_all, 15, 42);
+    CALL(Put, 43, 44, .peer = 0);
+    CALL(Put, 45, 46, .peer = 4);
+    CALL(Win_unlock_all, 50, 51);
+    EXPECT_WAITS({"lock_contention", {0, 0, 0, 26}});
+    EXPECT_NUMBER("patterns/lock_contention/instances", 1);
+}
+
+TEST(a_lock_on_a_subcommunicator_finds_its_target)
+{
+    TRACE(4);
+    const uint32_t window = define_window(define_comm(GROUP(3, 2, 1)));
+    stay_in_mpi(3);
+    CALL(Win_sync, 100, 101);
+    on_rank(0);
+    CALL(Buffer_detach, 30, 31);
+    hold(1, (struct call){.window = window});
+    on_rank(2);
+    CALL(Win_lock, 15, 42, .window = window);
+    CALL(Win_unlock, 50, 51, .window = window);
+    EXPECT_WAITS({"lock_contention", {0, 0, 26}});
+}
+
+TEST(an_origin_waits_until_its_target_calls_mpi)
+{
+    TRACE(2);
+    CALL(Iprobe, 40, 41);
+    on_rank(1);
+    CALL(Win_lock, 5, 6);
+    const uint64_t put = CALL(Put, 7, 8);
+    CALL(Win_unlock, 10, 42, .requests = {put});
+    EXPECT_WAITS({"wait_for_progress", {0, 30}});
+    EXPECT_BY_RANK("patterns/wait_for_progress/by_late_rank", 30, 0);
+}
+
+TEST(a_target_inside_mpi_makes_progress)
+{
+    TRACE(2);
+    CALL(Buffer_detach, 9, 12);
+    CALL(Iprobe, 40, 41);
+    on_rank(1);
+    CALL(Win_lock, 5, 6);
+    CALL(Win_unlock, 10, 42);
+    EXPECT_NO_WAITS();
+}
+
+TEST(a_call_that_returns_without_its_target_needed_no_progress)
+{
+    TRACE(2);
+    CALL(Iprobe, 40, 41);
+    on_rank(1);
+    CALL(Win_lock, 5, 6);
+    CALL(Win_unlock, 10, 40);
+    EXPECT_NO_WAITS();
+}
+
+TEST(a_target_with_any_thread_inside_mpi_makes_progress)
+{
+    TRACE(2);
+    CALL(Iprobe, 40, 41);
+    on_thread(0, 1);
+    CALL(Buffer_detach, 0, 100);
+    on_rank(1);
+    CALL(Win_lock, 5, 6);
+    CALL(Win_unlock, 10, 42);
+    EXPECT_NO_WAITS();
+}
+
+TEST(progress_gets_what_contention_leaves)
+{
+    TRACE(3);
+    CALL(Iprobe, 55, 56);
+    hold(1, (struct call){0});
+    on_rank(2);
+    CALL(Win_lock, 15, 57);
+    CALL(Win_unlock, 58, 59);
+    EXPECT_WAITS({"lock_contention", {0, 0, 26}}, {"wait_for_progress", {0, 0, 14}});
+}
+
+TEST(flush_all_waits_for_its_slowest_target)
+{
+    TRACE(4);
+    for (int rank = 0; rank < 3; rank++) {
+        on_rank(rank);
+        CALL(Iprobe, 20 + 10 * rank, 21 + 10 * rank);
+    }
+    on_rank(3);
+    CALL(Win_lock_all, 1, 2);
+    const uint64_t first = CALL(Put, 3, 4, .peer = 0), second = CALL(Put, 5, 6, .peer = 1);
+    CALL(Win_flush_all, 10, 45, .requests = {first, second});
+    CALL(Win_unlock_all, 50, 51);
+    EXPECT_WAITS({"wait_for_progress", {0, 0, 0, 20}});
+    EXPECT_BY_RANK("patterns/wait_for_progress/by_late_rank", 0, 20, 0, 0);
+}
