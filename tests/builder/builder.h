@@ -58,16 +58,16 @@ struct call {
     uint32_t comm, window;
     int peer, tag; /* also the target of a one-sided call */
     int source;    /* of the receiving half of Sendrecv */
-    int root;      /* collectives get the byte counts that fit each member's role, except: */
-    bool sends_nothing, receives_nothing;
-    uint32_t group;                  /* of Win_post and Win_start; the in-neighbours of Neighbor_* */
-    uint32_t destinations;           /* the out-neighbours of Neighbor_* */
-    bool shared;                     /* Win_lock */
-    bool cancelled;                  /* of the request that this call starts */
-    uint64_t requests[MAX_REQUESTS]; /* that this call completes, in that order */
-    uint64_t polls, poll_time;       /* a folded run of failed tests */
-    bool empty;                      /* Enter and Leave only, as a failed call has */
-    bool unfinished;                 /* the run ended inside; leaves the call open for notes and stop_at() */
+    int root;
+    uint32_t group;                       /* of Win_post and Win_start; the in-neighbours of Neighbor_* */
+    uint32_t destinations;                /* the out-neighbours of Neighbor_* */
+    uint64_t requests[MAX_REQUESTS];      /* that this call completes, in that order */
+    uint64_t polls, poll_time;            /* a folded run of failed tests */
+    bool sends_nothing, receives_nothing; /* else a collective has the bytes that fit the member's role */
+    bool shared;                          /* Win_lock */
+    bool cancelled;                       /* of the request that this call starts */
+    bool empty;                           /* Enter and Leave only, as a failed call has */
+    bool unfinished; /* the run ended inside; leaves the call open for notes and stop_at() */
 };
 
 /* Returns the request that the call starts, or the one-sided operation, or 0. */

@@ -1,6 +1,5 @@
 # A function that ends in a tail call has left the stack by the time that MPI runs.
-whole_frames = declare_dependency(
-  compile_args: cc.get_supported_arguments('-fno-optimize-sibling-calls', '-fno-ipa-icf'))
+whole_frames = declare_dependency(compile_args: cc.get_supported_arguments('-fno-optimize-sibling-calls'))
 
 # NAME: what NAME.c needs besides MPI. Tests compile other languages and special flags with harness.compiled().
 test_programs = {

@@ -2,6 +2,7 @@
  */
 #include "tests/programs/planted.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/time.h>
 
@@ -85,14 +86,14 @@ static void barrier(void)
 static void stall(int signal_number)
 {
     (void)signal_number;
-    sleep_ms(DELAY_MS * 3 / 2);
+    poll(NULL, 0, DELAY_MS * 3 / 2);
 }
 
 /* A timer holds rank 0 inside the barrier while its partner arrives and leaves. */
 static void slow_barrier_exit(void)
 {
     if (rank == 0) {
-        signal(SIGALRM, stall);
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = stall}, NULL);
         setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = DELAY_MS * 250L}, NULL);
     }
     if (rank == 1)

@@ -264,7 +264,7 @@ TEST(a_neighborhood_collective_waits_for_its_latest_source)
     CALL(Neighbor_allgather, 10, 45, .group = GROUP(1, 2));
     for (int rank = 1; rank < 3; rank++) {
         on_rank(rank);
-        CALL(Neighbor_allgather, 20 * rank, 45, .destinations = GROUP(0));
+        CALL(Neighbor_allgather, 20L * rank, 45, .destinations = GROUP(0));
     }
     ALL_ENTER(named("MPI_Barrier", 60, 0), 50, 52, 55);
     EXPECT_WAITS({"wait_at_neighbor_collective", {30}}, {"wait_at_barrier", {5, 3}});
