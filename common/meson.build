@@ -21,3 +21,5 @@ common_lib = static_library('common', common_sources,
   include_directories: root_include, dependencies: common_deps, gnu_symbol_visibility: 'hidden')
 common_dep = declare_dependency(link_with: common_lib, include_directories: root_include,
   dependencies: common_deps)
+
+subdir('journal')

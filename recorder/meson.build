@@ -1,1 +1,27 @@
 subdir('callpath')
+subdir('mpi')
+
+recorder_sources = files(
+  'clock.c',
+  'define.c',
+  'folder.c',
+  'journal_file.c',
+  'local_storage.c',
+  'pause.c',
+  'properties.c',
+  'recording.c',
+  'settings.c',
+  'stack_sample.c',
+  'thread.c',
+  'watchdog.c',
+)
+
+# -fexceptions lets a wrapper end its call when an error handler throws through it. The library is never
+# unloaded, since its thread and its callbacks outlive any dlclose.
+libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, mpi_crew_source,
+  c_args: ['-fexceptions', '-fno-plt'],
+  dependencies: [journal_dep, mpi_dep, dependency('threads'), cc.find_library('dl', required: false)],
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],
+  link_depends: 'exports.map',
+  gnu_symbol_visibility: 'hidden',
+  install: true)

@@ -1,0 +1,74 @@
+/* Definitions of every kind have one shape and one run of ids, so that one routine unifies them all. Two are
+ * the same when they are equal in every part. */
+#pragma once
+
+#include "common/journal/crew.h"
+#include "common/string_table.h"
+
+/* New kinds go last.       references                            numbers                 bytes */
+enum definition_kind {
+    DEFINE_STRING,    /*                                                                  the text */
+    DEFINE_REGION,    /* name, file?                           role, paradigm, line */
+    DEFINE_GROUP,     /*                                                                  struct rank_run[] */
+    DEFINE_COMM,      /* name, group, second group?, parent?   sequence, tag */
+    DEFINE_WINDOW,    /* name, communicator                    sequence */
+    DEFINE_IO_FILE,   /* name */
+    DEFINE_IO_HANDLE, /* name, file, communicator? */
+    DEFINE_STACK, /*                                       what callpath_capture gave; becomes a context */
+    /* The converter makes the rest. */
+    DEFINE_SOURCE,   /* file                                   line */
+    DEFINE_CONTEXT,  /* region, source?, parent? */
+    DEFINE_HOST,     /* name */
+    DEFINE_RANK,     /* name, host                             rank */
+    DEFINE_LOCATION, /* name                                   rank, thread, events (low, high) */
+    DEFINE_PROPERTY, /* name, value                            rank */
+    DEFINITION_KIND_COUNT
+};
+
+enum { DEFINITION_PARTS = 4, STRING_SIZE_MOST = 1 << 16 };
+
+struct definition {
+    uint32_t kind;
+    uint32_t references[DEFINITION_PARTS]; /* ID_NONE where optional; those beyond the kind's are ignored */
+    uint32_t numbers[DEFINITION_PARTS];
+};
+
+/* The ranks first, first + stride, ... of MPI_COMM_WORLD. The stride wraps around, so it can count down. */
+struct rank_run {
+    uint32_t first, stride, count;
+};
+
+/* All zeros is an empty table. */
+struct definitions {
+    struct string_table entries;
+    VECTOR(uint32_t) otf2_ids; /* by id, once numbered */
+    bool out_of_memory;
+};
+
+/* ID_NONE when a reference is missing or of the wrong kind, or when memory ran out. */
+uint32_t definitions_add(struct definitions *table, struct definition definition, const void *bytes,
+                         size_t size);
+/* Cuts a text that is too long. */
+uint32_t definitions_add_string(struct definitions *table, const char *text);
+
+static inline size_t definitions_count(const struct definitions *table)
+{
+    return table->entries.strings.count;
+}
+
+static inline const struct definition *definitions_get(const struct definitions *table, uint32_t id)
+{
+    return (const struct definition *)table->entries.strings.at[id].bytes;
+}
+
+/* They are followed by a NUL. */
+static inline const void *definitions_bytes(const struct definitions *table, uint32_t id, size_t *size)
+{
+    *size = table->entries.strings.at[id].length - sizeof(struct definition);
+    return definitions_get(table, id) + 1;
+}
+
+/* Collective. Merges all tables into that of process 0 over a tree, and gives every definition its OTF2 id.
+ * Ids from an earlier call stay. False when memory ran out, on at least one process. */
+bool definitions_unify(struct definitions *table, const struct crew *crew);
+void definitions_free(struct definitions *table);

@@ -1,0 +1,109 @@
+/* The files that a running job records into. docs/journal-format.md describes them. */
+#pragma once
+
+#include <stdint.h>
+
+#define JOURNAL_FOLDER "traces.journal"
+#define JOURNAL_MAGIC "TARRYJNL"
+#define JOURNAL_VERSION 1
+#define RANK_FILE "%s/%u.rank"        /* folder, rank */
+#define THREAD_FILE "%s/%u.%u.thread" /* folder, rank, thread */
+
+enum {
+    JOURNAL_RANKS_MOST = 1 << 20,
+    JOURNAL_THREADS_MOST = 1 << 14,
+    JOURNAL_BUFFER_MOST = 1 << 30,
+    INTENTS_MOST = 8,
+    POLL_SITES_MOST = 16,
+    VISIBLE_REQUESTS_MOST = 1024,
+    POLL_GAP_NANOSECONDS = 1000000,
+};
+
+/* A file is its state, which starts with this head, then a buffer, then the records spilled from the buffer.
+ * State and buffer are mapped by the job, so they outlive any kill. */
+struct journal_head {
+    char magic[8];
+    uint64_t version;
+    uint64_t buffer_at, buffer_size;
+    uint64_t spilled; /* bytes of records behind the buffer */
+    uint64_t written; /* those, and the ones in the buffer */
+};
+
+struct clock_reading {
+    uint64_t ticks, nanoseconds;
+};
+
+/* `offset` turns this rank's ticks at `time` into rank 0's, give or take `error`. */
+struct clock_offset {
+    uint64_t time;
+    int64_t offset;
+    uint64_t error;
+};
+
+enum recording_end { END_NONE, END_WINDOW, END_SIZE_LIMIT, END_WRITE_FAILED };
+
+struct rank_state {
+    struct journal_head head;
+    uint32_t threads;
+    uint32_t finalized;
+    uint32_t end;          /* enum recording_end */
+    uint32_t own_clock;    /* 0 when this rank reads the same clock as rank 0 */
+    uint32_t offset_count; /* 1 after MPI_Init, 2 after MPI_Finalize */
+    uint32_t beat;         /* latest[beat & 1] is whole */
+    uint64_t paused_at;    /* 0 while recording */
+    uint64_t start_date;   /* nanoseconds since 1970, at `start` */
+    struct clock_reading start, latest[2];
+    struct clock_offset offsets[2];
+};
+
+enum pending_kind {
+    PENDING_NONE,
+    PENDING_SEND,
+    PENDING_RECEIVE,
+    PENDING_COLLECTIVE,        /* `peer` is the region that started it */
+    PENDING_WINDOW_COLLECTIVE, /* likewise */
+    PENDING_TARGET,
+    PENDING_GROUP, /* `peer` is a group, all of which the epoch needs */
+};
+
+/* Something that a call or a request waits for. A peer or tag of ID_NONE is a wildcard. */
+struct pending {
+    uint32_t kind;
+    uint32_t scope; /* the definition of a communicator or window */
+    uint32_t peer, tag;
+    uint64_t number; /* of a call: the bytes that it sends. Of a request: its id */
+};
+
+struct visible_request {
+    struct pending what;
+    uint64_t waiter; /* the `serial` of the last call that waited for it or tested it */
+};
+
+struct poll_site {
+    uint32_t region, callpath;
+    uint64_t count, ticks;
+};
+
+/* A run of failed polls that has no record yet. */
+struct poll_run {
+    uint64_t first, last;
+    uint64_t site_count;
+    struct poll_site sites[POLL_SITES_MOST];
+};
+
+struct thread_state {
+    struct journal_head head;
+    /* The call in progress, which gets its records when it returns. `enter` is 0 outside MPI. */
+    uint64_t enter;
+    uint64_t serial; /* unique within the rank, and shared by the polls of one run */
+    uint32_t region, callpath;
+    uint32_t recorded, intent_count;
+    struct pending intents[INTENTS_MOST];
+
+    uint64_t foreign_calls;  /* with processes outside MPI_COMM_WORLD */
+    uint64_t sampled_serial; /* `serial` when the stack was sampled outside MPI, or 0 */
+    uint32_t sampled_callpath;
+    uint32_t exited;
+    struct poll_run polls;
+    struct visible_request requests[VISIBLE_REQUESTS_MOST];
+};

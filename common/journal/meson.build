@@ -1,0 +1,19 @@
+journal_lib = static_library('journal',
+  'convert.c',
+  'definitions.c',
+  'encode_ending.c',
+  'encode_notes.c',
+  'encoder.c',
+  'files.c',
+  'global_definitions.c',
+  'locations.c',
+  'otf2_guard.c',
+  'rank.c',
+  'rank_clock.c',
+  'reader.c',
+  'remains.c',
+  'crew.c',
+  dependencies: [common_dep, otf2_dep], gnu_symbol_visibility: 'hidden')
+journal_dep = declare_dependency(link_with: journal_lib, dependencies: [common_dep, otf2_dep])
+
+mpi_crew_source = files('mpi_crew.c')

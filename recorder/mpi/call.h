@@ -1,0 +1,88 @@
+/* One MPI call on its way through a wrapper. While MPI works, the call stands in the thread's state, with
+ * what it waits for; its records are written when it returns:
+ *
+ *     call_begin, intents, call_launch, (MPI), call_returned, records, call_end
+ *
+ * A poll that found nothing has call_fold in place of the last three. */
+#pragma once
+
+#include "common/archive_names.h"
+#include "recorder/clock.h"
+#include "recorder/mpi/comms.h"
+#include "recorder/mpi/mpi_thread.h"
+#include "recorder/pause.h"
+
+#include <otf2/OTF2_Definitions.h>
+#include <otf2/OTF2_Events.h>
+
+struct mpi_function {
+    const char *name;
+    OTF2_RegionRole role;
+    bool polls;
+    _Atomic uint32_t region; /* its definition plus 1, or 0 before the first call */
+};
+
+struct call {
+    struct thread *thread;
+    const struct mpi_function *function;
+    uint64_t enter, leave;
+    bool recorded; /* false in a pause, when calls are only followed */
+    int saved_errno;
+    /* What a hook before MPI leaves for one after it. */
+    struct comm comm;
+    struct window *window;
+    struct file *file;
+    uint64_t handle;
+    size_t watched; /* requests */
+    MPI_Status status;
+};
+
+/* False when the call is to pass untouched. */
+bool call_begin(struct call *call, struct mpi_function *function);
+void call_returned(struct call *call);
+void call_end(struct call *call);
+void call_fold(struct call *call);
+
+/* Makes the call start at an earlier time. */
+static inline void call_backdate(struct call *call, uint64_t enter)
+{
+    call->thread->state->enter = call->enter = enter;
+}
+
+static inline void call_launch(const struct call *call)
+{
+    *call->thread->errno_at = call->saved_errno;
+}
+
+/* Runs at the end of every wrapper, and has work only when an error handler threw an exception. */
+static inline void call_unwind(struct call *call)
+{
+    if (__builtin_expect(call->thread != NULL, false)) {
+        call_returned(call);
+        call_end(call);
+    }
+}
+
+static inline void call_intend(const struct call *call, struct pending what)
+{
+    struct thread_state *state = call->thread->state;
+    if (what.scope != ID_NONE && state->intent_count < INTENTS_MOST)
+        state->intents[state->intent_count++] = what;
+}
+
+static inline uint32_t call_region(const struct call *call)
+{
+    return call->thread->state->region;
+}
+
+/* Whether the communicator's traffic is recorded; counts the call if not. */
+static inline bool call_is_traced(const struct call *call, uint32_t scope)
+{
+    if (scope == ID_NONE)
+        call->thread->state->foreign_calls++;
+    return scope != ID_NONE;
+}
+
+/* Records at the call's start, and at its end. The first kind must come first. */
+#define RECORD_EARLY(call, kind, ...) RECORD((call)->thread, kind, 0, __VA_ARGS__)
+#define RECORD_LATE(call, kind, ...) RECORD((call)->thread, kind, (call)->leave, __VA_ARGS__)

@@ -1,0 +1,112 @@
+/* Collectives on communicators, the making of communicators among them. */
+#include "recorder/mpi/hooks.h"
+#include "recorder/mpi/skipped.h"
+
+static const struct collective creation = {.operation = OTF2_COLLECTIVE_OP_CREATE_HANDLE};
+
+void intend_collective(struct call *call, MPI_Comm comm)
+{
+    call->comm = comm_of(call->thread, comm);
+    call_intend(call, (struct pending){
+                          .kind = PENDING_COLLECTIVE, .scope = call->comm.id, .peer = call_region(call)});
+}
+
+static uint32_t root_field(const struct collective *collective)
+{
+    uint32_t root = (uint32_t)collective->root;
+    if (!has_root(collective->operation))
+        root = OTF2_COLLECTIVE_ROOT_NONE;
+    else if (collective->root == MPI_ROOT)
+        root = OTF2_COLLECTIVE_ROOT_SELF;
+    else if (collective->root == MPI_PROC_NULL)
+        root = OTF2_COLLECTIVE_ROOT_THIS_GROUP;
+    return root + ROOT_BIAS;
+}
+
+static void start_request(const struct call *call, const struct collective *collective,
+                          struct traffic traffic, const MPI_Request *handle)
+{
+    const struct request request = {.id = new_id(call->thread),
+                                    .kind = REQUEST_COLLECTIVE,
+                                    .operation = collective->operation,
+                                    .active = true,
+                                    .recorded = call->recorded,
+                                    .scope = call->comm.id,
+                                    .peer = root_field(collective),
+                                    .tag = call_region(call),
+                                    .sent = traffic.sent,
+                                    .received = traffic.received};
+    requests_add(call->thread, HANDLE_KEY(*handle), handle, &request);
+    if (call->recorded) {
+        record_attribute(call->thread, ATTRIBUTE_COMM, call->comm.id);
+        RECORD_EARLY(call, EVENT_COLLECTIVE_REQUEST, request.id);
+    }
+}
+
+void record_collective(struct call *call, const struct collective *collective, const MPI_Request *request)
+{
+    const struct comm *comm = &call->comm;
+    if (!call_is_traced(call, comm->id))
+        return;
+    struct traffic traffic = {0};
+    if (call->recorded)
+        traffic = collective_traffic(collective, comm->rank, comm->size, comm->remote_size);
+    else
+        count_skipped(call->thread, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = comm->id});
+    if (request) {
+        start_request(call, collective, traffic, request);
+    } else if (call->recorded) {
+        thread_record(call->thread, EVENT_COLLECTIVE_BEGIN, 0, NULL, 0);
+        RECORD_LATE(call, EVENT_COLLECTIVE_END, collective->operation, comm->id, root_field(collective),
+                    traffic.sent, traffic.received);
+    }
+}
+
+void record_neighbor_collective(struct call *call, MPI_Comm comm, const struct collective *collective,
+                                const MPI_Request *request)
+{
+    if (!call_is_traced(call, call->comm.id))
+        return;
+    const struct neighbors neighbors = comm_neighbors(call->thread, comm);
+    if (request)
+        start_request(call, collective,
+                      neighbor_traffic(collective, neighbors.in_degree, neighbors.out_degree), request);
+    if (!call->recorded) {
+        count_skipped(call->thread, (struct channel){NOTE_SKIPPED_NEIGHBOR_COLLECTIVES, call->comm.id, false,
+                                                     neighbors.sources, neighbors.destinations});
+        return;
+    }
+    record_attribute(call->thread, ATTRIBUTE_COMM, call->comm.id);
+    record_attribute(call->thread, ATTRIBUTE_SOURCES, neighbors.sources);
+    record_attribute(call->thread, ATTRIBUTE_DESTINATIONS, neighbors.destinations);
+}
+
+void record_new_comm(struct call *call, MPI_Comm made)
+{
+    if (made != MPI_COMM_NULL)
+        comm_add(made, call->function->name, call->comm.id, 0);
+    record_collective(call, &creation, NULL);
+}
+
+void record_comm_copy(struct call *call, MPI_Comm made, const MPI_Request *request)
+{
+    comm_add_copy(made, call->function->name, call->comm);
+    record_collective(call, &creation, request);
+}
+
+void record_group_comm(struct call *call, MPI_Comm parent, int tag, MPI_Comm made)
+{
+    if (made == MPI_COMM_NULL)
+        return;
+    call->comm = comm_add(made, call->function->name, comm_of(call->thread, parent).id, tag);
+    record_collective(call, &creation, NULL);
+}
+
+/* The two sides share no parent, and may have called different functions. */
+void record_joined_comm(struct call *call, MPI_Comm made)
+{
+    if (made == MPI_COMM_NULL)
+        return;
+    call->comm = comm_add(made, "inter-communicator", ID_NONE, 0);
+    record_collective(call, &creation, NULL);
+}

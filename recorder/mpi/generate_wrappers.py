@@ -1,0 +1,146 @@
+#!/usr/bin/env python3
+"""Writes the C source of the wrappers that a table describes: generate_wrappers.py TABLE OUTPUT."""
+
+from __future__ import annotations
+
+import re
+import sys
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+HOOKS = ("before", "found_nothing", "after", "always")
+
+
+class TableError(Exception):
+    """A line of the table makes no sense."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str
+    large_type: str
+
+
+@dataclass
+class Family:
+    role: str
+    has_twins: bool = False
+    hooks: dict[str, list[str]] = field(default_factory=lambda: {hook: [] for hook in HOOKS})
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    parameters: tuple[Parameter, ...]
+    family: Family
+    text: str
+    large: bool = False
+
+    def hooks(self, kind: str) -> list[str]:
+        return [hook.replace("$", self.text) for hook in self.family.hooks[kind]]
+
+
+def logical_lines(table: str) -> list[str]:
+    """The lines without comments; one that is indented by four spaces continues the one before."""
+    joined = re.sub(r"\n {4}", " ", re.sub(r"(?m)^#.*$", "", table))
+    return [line.strip() for line in joined.splitlines() if line.strip()]
+
+
+def parse_types(text: str) -> dict[str, Parameter]:
+    types, _, names = text.partition(":")
+    plain, _, large = types.partition("|")
+    return {name: Parameter(name, plain.strip(), (large or plain).strip()) for name in names.split()}
+
+
+def parse_function(line: str, known: dict[str, Parameter], family: Family | None) -> list[Function]:
+    """The function, and its non-blocking twin if its family has those."""
+    match = re.fullmatch(r"(MPI_\w+)\(([\w ]*)\)\s*(.*)", line)
+    if not match or not family:
+        raise TableError(f"not understood: {line}")
+    unknown = [name for name in match[2].split() if name not in known]
+    if unknown:
+        raise TableError(f"{match[1]}: parameter {unknown[0]} has no type")
+    function = Function(match[1], tuple(known[name] for name in match[2].split()), family, match[3])
+    if not family.has_twins:
+        return [function]
+    twin_name = "MPI_I" + function.name[len("MPI_"):].lower()
+    return [function, replace(function, name=twin_name, parameters=(*function.parameters, known["request"]))]
+
+
+def parse(table: str) -> list[Function]:
+    known: dict[str, Parameter] = {}
+    family: Family | None = None
+    functions: list[Function] = []
+    for line in logical_lines(table):
+        keyword, _, rest = line.partition(" ")
+        if keyword == "type":
+            known.update(parse_types(rest))
+        elif keyword == "family":
+            family = Family(rest)
+        elif keyword == "twin" and family:
+            family.has_twins = True
+        elif keyword in HOOKS and family:
+            family.hooks[keyword].append(rest)
+        else:
+            functions += parse_function(line, known, family)
+    return functions
+
+
+def body(function: Function, arguments: str) -> list[str]:
+    lines = [
+        f'static struct mpi_function function = {{.name = "{function.name}", '
+        f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {len(function.hooks('found_nothing'))}}};",
+        "struct call call __attribute__((cleanup(call_unwind)));",
+        "if (!call_begin(&call, &function))",
+        f"    return next({arguments});",
+    ]
+    if function.family.has_twins and function.parameters[-1].name != "request":
+        lines.append("const MPI_Request *request = NULL;")
+    lines += [f"{hook};" for hook in function.hooks("before")]
+    lines += ["call_launch(&call);", f"const int result = next({arguments});"]
+    for condition in function.hooks("found_nothing"):
+        lines += [f"if (result == MPI_SUCCESS && ({condition})) {{", "    call_fold(&call);",
+                  "    return result;", "}"]
+    lines.append("call_returned(&call);")
+    for hook in function.hooks("after"):
+        lines += ["if (result == MPI_SUCCESS)", f"    {hook};"]
+    lines += [f"{hook};" for hook in function.hooks("always")]
+    return lines + ["call_end(&call);", "return result;"]
+
+
+def definition(head: str, lines: list[str]) -> str:
+    return head + "\n{\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
+
+
+def wrapper(function: Function) -> str:
+    """A large-count twin is recorded under the plain function's name."""
+    symbol = function.name + ("_c" if function.large else "")
+    declared = ", ".join(f"{p.large_type if function.large else p.type} {p.name}" for p in function.parameters)
+    arguments = ", ".join(parameter.name for parameter in function.parameters)
+    pointer = f"__typeof__({symbol}) *"
+    text = definition(f"static __attribute__((noinline)) int traced_{symbol}({declared}, {pointer}next)",
+                      body(function, arguments))
+    for name in (symbol, "P" + symbol):
+        text += definition(f"EXPORTED int {name}({declared})", [
+            "static _Atomic any_function next;",
+            f'return traced_{symbol}({arguments}, ({pointer})next_function(&next, "{name}"));'])
+    return f"#if MPI_VERSION >= 4\n{text}#endif\n" if function.large else text
+
+
+def source(functions: list[Function]) -> str:
+    large = [replace(function, large=True) for function in functions
+             if any(parameter.type != parameter.large_type for parameter in function.parameters)]
+    head = '/* Generated from functions.table. */\n#include "recorder/mpi/wrappers.h"\n'
+    return "\n".join([head] + [wrapper(function) for function in functions + large])
+
+
+def main(table: str, output: str) -> None:
+    try:
+        Path(output).write_text(source(parse(Path(table).read_text())))
+    except TableError as error:
+        sys.exit(f"{table}: {error}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,91 @@
+/* What the generated wrappers call before and after MPI; functions.table says which. Hooks named intend_ and
+ * watch_ run before. Those that take a `result` run whether or not the call succeeded, the rest only if it
+ * did. A `request` of NULL stands for the blocking form. */
+#pragma once
+
+#include "recorder/mpi/bytes.h"
+#include "recorder/mpi/call.h"
+
+/* Statuses that the program ignores are still needed here. */
+static inline MPI_Status *usable_status(struct call *call, MPI_Status *status)
+{
+    return status == MPI_STATUS_IGNORE ? &call->status : status;
+}
+
+/* messages.c */
+void intend_send(struct call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type);
+void intend_receive(struct call *call, MPI_Comm comm, int peer, int tag);
+void record_send(struct call *call, int result, int peer, int tag);
+void record_receive(struct call *call, int result, const MPI_Status *status);
+void record_isend(struct call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type,
+                  const MPI_Request *request, bool persistent);
+void record_irecv(struct call *call, MPI_Comm comm, int peer, int tag, const MPI_Request *request,
+                  bool persistent);
+void record_starts(struct call *call, int count, const MPI_Request *requests);
+void record_probe(struct call *call, const MPI_Status *status);
+void record_claim(struct call *call, const MPI_Message *message, const MPI_Status *status);
+void watch_message(struct call *call, const MPI_Message *message);
+void record_mrecv(struct call *call, int result, const MPI_Message *message, const MPI_Status *status);
+void record_imrecv(struct call *call, const MPI_Message *message, const MPI_Request *request);
+/* Whether a call with this result took its message off the queue. */
+bool took_message(int result);
+
+/* completion.c */
+void watch_requests(struct call *call, int count, const MPI_Request *requests);
+MPI_Status *usable_statuses(struct call *call, MPI_Status *statuses);
+bool none_was_active(struct call *call);
+void record_one_done(struct call *call, int result, const int *index, const MPI_Status *status);
+void record_all_done(struct call *call, int result, const MPI_Status *statuses);
+void record_some_done(struct call *call, int result, const int *count, const int *indices,
+                      const MPI_Status *statuses);
+void record_cancel(struct call *call, const MPI_Request *request);
+void record_request_free(struct call *call);
+void complete_request(struct call *call, uint64_t key, const void *address, const MPI_Status *status);
+
+/* collectives.c */
+void intend_collective(struct call *call, MPI_Comm comm);
+void record_collective(struct call *call, const struct collective *collective, const MPI_Request *request);
+void record_neighbor_collective(struct call *call, MPI_Comm comm, const struct collective *collective,
+                                const MPI_Request *request);
+void record_new_comm(struct call *call, MPI_Comm made);
+void record_comm_copy(struct call *call, MPI_Comm made, const MPI_Request *request);
+void record_group_comm(struct call *call, MPI_Comm parent, int tag, MPI_Comm made);
+void record_joined_comm(struct call *call, MPI_Comm made);
+
+/* windows.c */
+enum epoch_side { ACCESS, EXPOSURE };
+enum { ALL_TARGETS = INT_MIN };
+
+struct transfer {
+    enum event_kind kind;
+    OTF2_RmaAtomicType atomic;
+    uint64_t sent, received;
+};
+
+void record_new_window(struct call *call, MPI_Win made, bool allocates);
+void intend_window_collective(struct call *call, MPI_Win win);
+void intend_window_free(struct call *call, const MPI_Win *win);
+void record_window_free(struct call *call, int result);
+void record_fence(struct call *call);
+void intend_epoch_open(struct call *call, MPI_Win win, MPI_Group group, enum epoch_side side);
+void record_epoch_open(struct call *call, enum epoch_side side);
+void intend_epoch_close(struct call *call, MPI_Win win, enum epoch_side side);
+void record_epoch_close(struct call *call, enum epoch_side side);
+void intend_target(struct call *call, MPI_Win win, int target);
+void record_lock(struct call *call, int target, int type);
+void record_unlock(struct call *call, int target);
+void record_flush(struct call *call, int target, bool remote);
+void record_transfer(struct call *call, int target, struct transfer transfer, const MPI_Request *request);
+
+/* io.c */
+void record_file_open(struct call *call, const char *name, MPI_File made);
+void intend_file(struct call *call, MPI_File handle, bool collective);
+void intend_file_close(struct call *call, const MPI_File *handle);
+void record_file_close(struct call *call, int result);
+void record_io(struct call *call, OTF2_IoOperationMode mode, bool collective, uint64_t bytes,
+               const MPI_Status *status);
+void record_io_request(struct call *call, OTF2_IoOperationMode mode, bool collective, uint64_t bytes,
+                       const MPI_Request *request);
+void record_split_begin(struct call *call, OTF2_IoOperationMode mode, uint64_t bytes);
+void record_split_end(struct call *call, const MPI_Status *status);
+void record_file_collective(struct call *call);

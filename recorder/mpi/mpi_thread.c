@@ -1,0 +1,23 @@
+#include "recorder/mpi/mpi_thread.h"
+
+#include <stdlib.h>
+
+enum { IDS_AT_ONCE = 4096 };
+
+bool mpi_thread_start(struct thread *thread)
+{
+    struct mpi_thread *mpi = calloc(1, sizeof *mpi);
+    if (!mpi)
+        return recording_had_memory(false);
+    pthread_mutex_init(&mpi->lock, NULL);
+    mpi->requests.first_free = ID_NONE;
+    __atomic_store_n(&thread->mpi, mpi, __ATOMIC_RELEASE);
+    return true;
+}
+
+void mpi_thread_take_ids(struct mpi_thread *mpi)
+{
+    static _Atomic uint64_t taken = 1;
+    mpi->next_id = atomic_fetch_add(&taken, IDS_AT_ONCE);
+    mpi->ids_end = mpi->next_id + IDS_AT_ONCE;
+}

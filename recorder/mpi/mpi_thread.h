@@ -1,0 +1,49 @@
+/* What each thread keeps about MPI. Other threads look at it only when they miss something in their own. */
+#pragma once
+
+#include "recorder/mpi/handles.h"
+#include "recorder/mpi/requests.h"
+#include "recorder/thread.h"
+
+#include <mpi.h>
+
+struct mpi_thread {
+    struct handle_cache handles;
+    uint64_t next_id, ids_end;
+
+    /* The arguments of the current Wait or Test. */
+    VECTOR(MPI_Request) watched;
+    VECTOR(MPI_Status) statuses;
+    const MPI_Request *watched_at;
+    uint64_t watched_serial;
+
+    pthread_mutex_t lock; /* guards the rest */
+    struct request_table requests;
+    struct string_table skipped_channels;
+    VECTOR(uint64_t) skipped_counts;
+};
+
+/* Gives the thread its `mpi`. A failure ends the recording. */
+bool mpi_thread_start(struct thread *thread);
+void mpi_thread_take_ids(struct mpi_thread *mpi);
+
+/* An id for a request or an operation, unique within the rank. */
+static inline uint64_t new_id(struct thread *thread)
+{
+    if (thread->mpi->next_id == thread->mpi->ids_end)
+        mpi_thread_take_ids(thread->mpi);
+    return thread->mpi->next_id++;
+}
+
+/* Locks are needed only under MPI_THREAD_MULTIPLE. */
+static inline void lock_if_concurrent(pthread_mutex_t *lock)
+{
+    if (recording.concurrent)
+        pthread_mutex_lock(lock);
+}
+
+static inline void unlock_if_concurrent(pthread_mutex_t *lock)
+{
+    if (recording.concurrent)
+        pthread_mutex_unlock(lock);
+}

@@ -1,0 +1,99 @@
+#include "recorder/mpi/skipped.h"
+
+#include "recorder/mpi/mpi_thread.h"
+#include "recorder/pause.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef VECTOR(uint64_t) id_list;
+
+void count_skipped(struct thread *thread, struct channel channel)
+{
+    struct mpi_thread *mpi = thread->mpi;
+    if (pauses.for_good)
+        return;
+    lock_if_concurrent(&mpi->lock);
+    const uint32_t index = string_table_add_bytes(&mpi->skipped_channels, &channel, sizeof channel);
+    const bool counted =
+        index != ID_NONE && (index < mpi->skipped_counts.count || VECTOR_PUSH(&mpi->skipped_counts, 0));
+    if (counted)
+        mpi->skipped_counts.at[index]++;
+    unlock_if_concurrent(&mpi->lock);
+    recording_had_memory(counted);
+}
+
+void note_message(struct thread *thread, struct channel channel, uint64_t time, uint64_t value)
+{
+    record_attribute(thread, ATTRIBUTE_COMM, channel.scope);
+    record_attribute(thread, ATTRIBUTE_PEER, channel.first);
+    record_attribute(thread, ATTRIBUTE_TAG, channel.second);
+    RECORD(thread, EVENT_NOTE, time, channel.note, value);
+}
+
+static void note_channel(struct thread *thread, struct channel channel, uint64_t count)
+{
+    if (channel.note == NOTE_SKIPPED_SENDS || channel.note == NOTE_SKIPPED_RECEIVES) {
+        note_message(thread, channel, 0, count);
+        return;
+    }
+    if (channel.note == NOTE_SKIPPED_STARTS || channel.note == NOTE_SKIPPED_POSTS) {
+        RECORD(thread, EVENT_GROUP_NOTE, 0, channel.note, count, channel.scope, channel.first);
+        return;
+    }
+    record_attribute(thread, channel.in_window ? ATTRIBUTE_WINDOW : ATTRIBUTE_COMM, channel.scope);
+    if (channel.note == NOTE_SKIPPED_NEIGHBOR_COLLECTIVES) {
+        record_attribute(thread, ATTRIBUTE_SOURCES, channel.first);
+        record_attribute(thread, ATTRIBUTE_DESTINATIONS, channel.second);
+    }
+    RECORD(thread, EVENT_NOTE, 0, channel.note, count);
+}
+
+static void note_counts(struct thread *thread, struct mpi_thread *mpi)
+{
+    for (uint32_t i = 0; i < mpi->skipped_counts.count; i++) {
+        struct channel channel;
+        memcpy(&channel, string_table_text(&mpi->skipped_channels, i), sizeof channel);
+        note_channel(thread, channel, mpi->skipped_counts.at[i]);
+    }
+    mpi->skipped_counts.count = 0;
+    string_table_free(&mpi->skipped_channels);
+}
+
+static void adopt_open_receives(struct mpi_thread *mpi, id_list *ids)
+{
+    for (size_t i = 0; i < mpi->requests.slots.count; i++) {
+        struct request *request = &mpi->requests.slots.at[i].request;
+        if (mpi->requests.slots.at[i].address && request->kind == REQUEST_RECEIVE && request->active &&
+            !request->recorded)
+            request->recorded = recording_had_memory(VECTOR_PUSH(ids, request->id));
+    }
+}
+
+static int by_id(const void *one, const void *other)
+{
+    const uint64_t a = *(const uint64_t *)one, b = *(const uint64_t *)other;
+    return (a > b) - (a < b);
+}
+
+void note_what_was_skipped(struct thread *thread)
+{
+    id_list receives = {0};
+    thread->resumed = false;
+    for (uint32_t i = 0; i < thread_count(); i++) {
+        struct mpi_thread *mpi = __atomic_load_n(&thread_at(i)->mpi, __ATOMIC_ACQUIRE);
+        if (!mpi)
+            continue;
+        lock_if_concurrent(&mpi->lock);
+        note_counts(thread, mpi);
+        adopt_open_receives(mpi, &receives);
+        unlock_if_concurrent(&mpi->lock);
+    }
+    /* A thread's ids rise in posting order. */
+    if (receives.count)
+        qsort(receives.at, receives.count, sizeof *receives.at, by_id);
+    for (size_t i = 0; i < receives.count; i++)
+        RECORD(thread, EVENT_IRECV_REQUEST, 0, receives.at[i]);
+    free(receives.at);
+    journal_file_commit(&thread->file);
+}

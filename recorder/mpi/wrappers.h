@@ -1,0 +1,18 @@
+/* The shorthands that functions.table uses. */
+#pragma once
+
+#include "recorder/local_storage.h"
+#include "recorder/mpi/hooks.h"
+#include "recorder/mpi/next.h"
+
+typedef int rank_range[3];
+
+#define IN_PLACE(buffer) ((buffer) == MPI_IN_PLACE)
+#define COLLECTIVE(operation, ...) (&(const struct collective){OTF2_COLLECTIVE_OP_##operation, __VA_ARGS__})
+
+#define PUT(bytes) ((struct transfer){.kind = EVENT_RMA_PUT, .sent = (bytes)})
+#define GET(bytes) ((struct transfer){.kind = EVENT_RMA_GET, .received = (bytes)})
+#define ATOMIC(type, sent, received) \
+    ((struct transfer){EVENT_RMA_ATOMIC, OTF2_RMA_ATOMIC_TYPE_##type, (sent), (received)})
+/* MPI_NO_OP ignores the operand, whose datatype may then be anything. */
+#define OPERAND(op, count, type) ((op) == MPI_NO_OP ? 0 : bytes_of(count, type))

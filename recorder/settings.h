@@ -1,0 +1,32 @@
+/* The TARRY_ variables. docs/recording.md says what they mean. */
+#pragma once
+
+#include "common/journal/crew.h"
+#include "recorder/callpath/callpath.h"
+
+enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_TSC, CLOCK_CHOICE_MONOTONIC };
+
+struct settings {
+    const char *trace, *tmpdir; /* NULL when not set */
+    uint64_t buffer;
+    uint64_t max_size;                  /* 0: half the free space */
+    double window_start, window_length; /* seconds */
+    double hang_after;                  /* 0: off */
+    double init_timeout;                /* 0: by the job's size */
+    enum callpath_mode callpaths;
+    enum clock_choice clock;
+    bool compress;
+    struct failure complaints; /* a line for each bad value, for one rank to print */
+};
+
+extern struct settings settings;
+
+/* Whether this process is to be recorded at all. */
+bool recording_is_wanted(void);
+void settings_read(void);
+
+/* The variable's value; NULL when it is unset or empty. */
+const char *setting_text(const char *name);
+/* The index of the variable's value among the NULL-terminated choices; the first is the default. */
+unsigned setting_choice(const char *name, const char *const *choices);
+void settings_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

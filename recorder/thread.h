@@ -1,0 +1,114 @@
+/* A recorded thread, and how records get into its file. Whatever records, MPI wrappers or not, goes:
+ *
+ *     struct thread *thread = thread_claim();            and does nothing on NULL
+ *     thread_follow_pauses(thread, now);                 see pause.h
+ *     if (thread->recorded) { thread_end_polls(thread); RECORD(thread, ...); }
+ *     thread_release(thread);
+ */
+#pragma once
+
+#include "common/journal/records.h"
+#include "common/string_table.h"
+#include "recorder/journal_file.h"
+#include "recorder/recording.h"
+
+#include <pthread.h>
+#include <sys/types.h>
+
+struct thread {
+    struct journal_file file;
+    uint64_t time; /* of the last record */
+    struct thread_state *state;
+    int *errno_at;
+    bool busy;     /* in the recorder or in MPI, so what it calls is not recorded */
+    bool recorded; /* not paused, as far as this thread has seen */
+    bool spilled;  /* since its last flush record */
+    bool resumed;  /* and has not yet written the notes on what the pause skipped */
+    uint32_t pause_changes;
+    uint64_t last_unrecorded;   /* when its last paused call ended */
+    VECTOR(uint32_t) callpaths; /* definitions, by what callpath_capture gives */
+    struct mpi_thread *mpi;
+    uint32_t index;
+    pid_t id; /* the kernel's; 0 once it has exited */
+};
+
+extern _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
+
+/* Gives the calling thread its file. NULL, with errno set, on failure. */
+struct thread *thread_attach(void);
+/* The same for a thread that turns up while the recording is live, which a failure ends. Keeps errno. */
+struct thread *thread_attach_late(void);
+
+/* Threads are never freed, and any thread may look at the list. */
+uint32_t thread_count(void);
+struct thread *thread_at(uint32_t index);
+
+static inline struct thread *thread_claim(void)
+{
+    if (!atomic_load_explicit(&recording.live, memory_order_relaxed))
+        return NULL;
+    struct thread *thread = this_thread ? this_thread : thread_attach_late();
+    if (!thread || thread->busy)
+        return NULL;
+    thread->busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread;
+}
+
+void thread_spill(struct thread *thread);
+void thread_flush(struct thread *thread);
+void thread_write_polls(struct thread *thread);
+uint32_t thread_define_callpath(struct thread *thread, uint32_t stack);
+
+/* Between calls, the buffer is spilled while it still has this much room, so few calls are split by a spill.
+ */
+enum { ROOM_BETWEEN_CALLS = 4 * RECORD_SIZE_MOST };
+
+/* Commits the records, and spills the buffer if it is nearly full. Keeps errno. */
+static inline void thread_release(struct thread *thread)
+{
+    journal_file_commit(&thread->file);
+    if (__builtin_expect(thread->spilled || thread->file.end - thread->file.cursor < ROOM_BETWEEN_CALLS,
+                         false))
+        thread_flush(thread);
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->busy = false;
+}
+
+/* Writes the run of failed polls, if there is one. It must precede any other record. */
+static inline void thread_end_polls(struct thread *thread)
+{
+    if (thread->state->polls.site_count)
+        thread_write_polls(thread);
+}
+
+/* The definition for a result of callpath_capture; ID_NONE for CALLPATH_NONE. */
+static inline uint32_t thread_callpath(struct thread *thread, uint32_t stack)
+{
+    if (stack < thread->callpaths.count && thread->callpaths.at[stack] != ID_NONE)
+        return thread->callpaths.at[stack];
+    return stack == ID_NONE ? ID_NONE : thread_define_callpath(thread, stack);
+}
+
+/* A time before that of the last record, such as 0, stands for that time. */
+static inline __attribute__((always_inline)) void thread_record(struct thread *thread, enum event_kind kind,
+                                                                uint64_t time, const uint64_t *fields,
+                                                                size_t count)
+{
+    if (__builtin_expect(thread->file.end - thread->file.cursor < RECORD_SIZE_MOST, false))
+        thread_spill(thread);
+    const uint64_t ticks = time > thread->time ? time - thread->time : 0;
+    thread->time += ticks;
+    thread->file.cursor = encode_record(thread->file.cursor, kind, ticks, fields, count);
+}
+
+/* RECORD(thread, kind, time, fields...) */
+#define RECORD(thread, kind, time, ...)                                \
+    thread_record(thread, kind, time, (const uint64_t[]){__VA_ARGS__}, \
+                  sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
+/* For the record that comes next. */
+static inline void record_attribute(struct thread *thread, unsigned attribute, uint64_t value)
+{
+    RECORD(thread, EVENT_ATTRIBUTE, 0, attribute, value);
+}
