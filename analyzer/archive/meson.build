@@ -8,3 +8,4 @@ analyzer_sources += files(
   'membership.c',
   'record_file.c',
 )
+analyzer_sources += files('remains.c') + mpi_crew_source

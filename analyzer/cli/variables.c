@@ -13,6 +13,7 @@ const struct variable recorder_variables[] = {
     {"TARRY_TMPDIR", "TEXT", "A node-local folder to record into; the files move to the archive at the end."},
     {"TARRY_HANG_AFTER", "SECONDS",
      "Seconds inside one MPI call after which the ranks write where they are."},
+    {"TARRY_INIT_TIMEOUT", "SECONDS", "Seconds to wait in MPI_Init for all ranks to be traced (10)."},
     {"TARRY_CALLPATHS", "full|site|off", "One of full (the default), site (the caller only) and off."},
     {"TARRY_CLOCK", "auto|tsc|monotonic", "One of auto (the default), tsc and monotonic."},
     {"TARRY_COMPRESS", "none|zstd", "Either none (the default: plain OTF2) or zstd."},

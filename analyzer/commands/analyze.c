@@ -1,5 +1,6 @@
 #include "analyzer/analysis.h"
 #include "analyzer/archive/anchor.h"
+#include "analyzer/archive/remains.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/report/fields.h"
 #include "analyzer/report/files.h"
@@ -104,12 +105,20 @@ static int run_analyze(const struct arguments *arguments)
         return STATUS_USAGE;
     char anchor[PATH_MAX] = "";
     const char *folder = argument_text(arguments, "output");
+    char remains[PATH_MAX];
+    const bool unfinished = remains_find(arguments->operands[0], remains);
     /* A bad -o is refused now, and not after a long analysis. */
-    if (archive_find_anchor(arguments->operands[0], anchor) && folder && team_leads() &&
+    if ((unfinished || archive_find_anchor(arguments->operands[0], anchor)) && folder && team_leads() &&
         !make_writable_folder(folder))
         team_fail("cannot write to %s: %s", folder, strerror(errno));
     if (!team_agree())
         return STATUS_FAILED;
+    if (unfinished) {
+        folder = folder ? folder : remains;
+        remains_open(remains, folder, anchor);
+        if (!team_agree())
+            return STATUS_FAILED;
+    }
 
     char anchor_copy[PATH_MAX];
     if (!folder)

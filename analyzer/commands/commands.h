@@ -11,6 +11,7 @@
     X(report) \
     X(diff) \
     X(scaling) \
+    X(recover) \
     X(pack) \
     X(unpack) \
     X(help)

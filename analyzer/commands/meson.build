@@ -5,6 +5,7 @@ analyzer_sources += files(
   'doctor.c',
   'help.c',
   'pack.c',
+  'recover.c',
   'report.c',
   'run.c',
   'scaling.c',

@@ -38,9 +38,10 @@ static void encode_thread(struct rank_writing *writing, uint32_t thread)
         sound = encode_event(&writing->encoder, &record);
     rank->foreign_calls += writing->threads[thread].foreign_calls;
 
-    /* The state belongs after the last record, so it is of no use when records were lost. */
+    /* The state belongs after the last record, so it is of no use when records were lost. A
+     * running rank loses those that need a definition newer than ours. */
     if (!sound || writing->reader.damaged) {
-        rank->damaged = true;
+        rank->damaged |= !rank->folder || !rank_has_grown(rank);
         writing->threads[thread].head.version = 0;
         writing->threads[thread].polls.site_count = 0;
     }

@@ -147,6 +147,17 @@ void rank_load(struct traced_rank *rank, const char *const *folders, size_t fold
         rank->state.threads = 1;
 }
 
+bool rank_has_grown(const struct traced_rank *rank)
+{
+    char path[PATH_MAX];
+    struct journal_reader reader;
+    struct rank_state now;
+    snprintf(path, sizeof path, RANK_FILE, rank->folder, rank->rank);
+    const bool opened = journal_open(&reader, path, &now, sizeof now);
+    journal_close(&reader);
+    return opened && now.head.written > rank->state.head.written;
+}
+
 static const char *end_of(const struct traced_rank *rank)
 {
     if (rank->state.end == END_WRITE_FAILED)

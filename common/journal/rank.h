@@ -29,6 +29,8 @@ void rank_load(struct traced_rank *rank, const char *const *folders, size_t fold
 void rank_define(struct traced_rank *rank);
 /* Adds its properties, once its events were read. */
 void rank_describe(struct traced_rank *rank);
+/* Whether the rank, still running, has made definitions since it was loaded. */
+bool rank_has_grown(const struct traced_rank *rank);
 void rank_free(struct traced_rank *rank);
 
 /* The table's id for one of the journal's, or ID_NONE when that is no definition of this kind. */

@@ -1,0 +1,83 @@
+#include "analyzer/archive/remains.h"
+
+#include "analyzer/support/team.h"
+#include "common/archive_names.h"
+#include "common/journal/files.h"
+#include "common/journal/layout.h"
+#include "common/journal/mpi_crew.h"
+#include "common/journal/remains.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char scratch[PATH_MAX];
+
+const struct crew *team_as_crew(void)
+{
+    static struct mpi_crew processes;
+    processes = team_size() > 1 ? mpi_crew_of(MPI_COMM_WORLD) : (struct mpi_crew){.crew = CREW_OF_ONE};
+    return &processes.crew;
+}
+
+void recording_folder(const char *trace, char folder[PATH_MAX])
+{
+    format_path(folder, "%s", trace);
+    for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';)
+        folder[--length] = '\0';
+    char *name = strrchr(folder, '/') ? strrchr(folder, '/') + 1 : folder;
+    if (strcmp(name, ARCHIVE_NAME ".otf2") != 0 && strcmp(name, JOURNAL_FOLDER) != 0)
+        return;
+    if (name == folder)
+        format_path(folder, ".");
+    else
+        name[name - 1 == folder ? 0 : -1] = '\0';
+}
+
+bool remains_find(const char *trace, char folder[PATH_MAX])
+{
+    recording_folder(trace, folder);
+    return team_combine(TEAM_MAX, team_leads() && remains_exist(folder));
+}
+
+static void remove_scratch(void)
+{
+    char locations[PATH_MAX];
+    if (!scratch[0] || !team_leads())
+        return;
+    if (format_path(locations, "%s/" ARCHIVE_NAME, scratch))
+        remove_flat_folder(locations);
+    remove_flat_folder(scratch);
+}
+
+static bool convert_under(const char *parent, const char *folder, struct failure *failure)
+{
+    const struct crew *crew = team_as_crew();
+    if (team_leads() && (!format_path(scratch, "%s/.tarry-XXXXXX", parent) || !mkdtemp(scratch)))
+        failed(failure, "cannot write to %s: %s", parent, strerror(errno));
+    if (!crew_agree(crew, failure)) {
+        scratch[0] = '\0';
+        return false;
+    }
+    team_broadcast(scratch, sizeof scratch);
+    if (remains_convert(folder, scratch, crew, failure))
+        return true;
+    remove_scratch();
+    scratch[0] = '\0';
+    return false;
+}
+
+bool remains_open(const char *folder, const char *preferred, char anchor[PATH_MAX])
+{
+    /* The first is on a file system that all processes share, but may be the disk that the job has filled. */
+    const char *tmpdir = getenv("TMPDIR");
+    const char *parents[] = {preferred, tmpdir && *tmpdir ? tmpdir : "/var/tmp"};
+    struct failure failure;
+    atexit(remove_scratch);
+    for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
+        failure = (struct failure){0};
+        if (convert_under(parents[i], folder, &failure))
+            return format_path(anchor, "%s/" ARCHIVE_NAME ".otf2", scratch);
+    }
+    return team_fail("cannot read the unfinished recording in %s: %s", folder, failure.text);
+}

@@ -1,0 +1,54 @@
+#include "analyzer/archive/remains.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/support/team.h"
+#include "common/archive_names.h"
+#include "common/journal/files.h"
+#include "common/journal/remains.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void explain_absence(const char *folder)
+{
+    char anchor[PATH_MAX];
+    if (access(folder, F_OK) != 0)
+        team_fail("%s: %s", folder, strerror(errno));
+    else if (format_path(anchor, "%s/" ARCHIVE_NAME ".otf2", folder) && access(anchor, F_OK) == 0)
+        printf("nothing to recover: %s is an archive already\n", folder);
+    else
+        team_fail("%s holds neither an archive nor what a recorded job leaves", folder);
+}
+
+static int run_recover(const struct arguments *arguments)
+{
+    char folder[PATH_MAX];
+    struct failure failure = {0};
+    if (!remains_find(arguments->operands[0], folder)) {
+        if (team_leads())
+            explain_absence(folder);
+    } else if (!remains_recover(folder, argument_flag(arguments, "partial"), team_as_crew(), &failure)) {
+        team_fail("cannot recover %s: %s", folder, failure.text);
+    } else if (team_leads()) {
+        printf("recovered %s/" ARCHIVE_NAME ".otf2\n", folder);
+    }
+    return team_agree() ? STATUS_OK : STATUS_FAILED;
+}
+
+const struct command recover_command = {
+    .name = "recover",
+    .summary = "turn what a killed job left into a valid OTF2 archive",
+    .operands = "TRACE",
+    .description =
+        "Replace the journal of a job that never finished by an OTF2 archive that other tools read. "
+        "'tarry analyze' needs no recovery. The journal stays until the archive is whole.\n"
+        "If the job had TARRY_TMPDIR set, run this under its launcher, with a process on each of its "
+        "nodes, to collect the files that are still there.",
+    .examples = "tarry recover run1\nsrun --ntasks-per-node=1 tarry recover run1",
+    .min_operands = 1,
+    .max_operands = 1,
+    .parallel = true,
+    .options = {{"partial", 0, NULL, "go on without the ranks whose nodes cannot be reached"}},
+    .run = run_recover,
+};
