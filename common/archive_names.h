@@ -34,7 +34,22 @@
     X(PENDING_RECEIVE, "tarry::pending_receive")                           \
     X(PENDING_COLLECTIVE, "tarry::pending_collective")                     \
     X(PENDING_EPOCH, "tarry::pending_epoch")                               \
-    X(OUTSIDE_MPI, "tarry::outside_mpi")
+    X(OUTSIDE_MPI, "tarry::outside_mpi")                                   \
+    X(THROTTLED, "tarry::throttled")                                       \
+    X(TOTALS, "tarry::totals")                                             \
+    X(PLACE, "tarry::place")                                               \
+    X(TOTAL_OF, "tarry::total_of")                                         \
+    X(TOTAL_BETWEEN, "tarry::total_between")                               \
+    X(TOTAL_FLUSHING, "tarry::total_flushing")                             \
+    X(TOTAL_UNRECORDED, "tarry::total_unrecorded")                         \
+    X(TICKS, "tarry::ticks")                                               \
+    X(CALLS, "tarry::calls")                                               \
+    X(FAILED_POLLS, "tarry::failed_polls")                                 \
+    X(BYTES_SENT, "tarry::bytes_sent")                                     \
+    X(BYTES_RECEIVED, "tarry::bytes_received")                             \
+    X(MESSAGES_TO, "tarry::messages_to")                                   \
+    X(BYTES_TO, "tarry::bytes_to")                                         \
+    X(BYTES_FROM, "tarry::bytes_from")
 
 /* X(id, name): string-valued LocationGroupProperty definitions. */
 #define TARRY_RANK_PROPERTIES(X)       \

@@ -1,4 +1,5 @@
 subdir('callpath')
+subdir('measure')
 subdir('mpi')
 
 recorder_sources = files(
@@ -18,7 +19,8 @@ recorder_sources = files(
 
 # -fexceptions lets a wrapper end its call when an error handler throws through it. The library is never
 # unloaded, since its thread and its callbacks outlive any dlclose.
-libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, mpi_crew_source,
+libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, measure_sources,
+  mpi_crew_source,
   c_args: ['-fexceptions', '-fno-plt'],
   dependencies: [journal_dep, mpi_dep, dependency('threads'), cc.find_library('dl', required: false)],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],

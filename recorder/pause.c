@@ -1,6 +1,8 @@
 #include "recorder/pause.h"
 
 #include "recorder/clock.h"
+#include "recorder/measure/counters.h"
+#include "recorder/measure/regions.h"
 
 #include <otf2/OTF2_Events.h>
 
@@ -103,6 +105,7 @@ void pause_catch_up(struct thread *thread, uint64_t now)
         return;
 
     thread_end_polls(thread);
+    counters_take(thread, thread->recorded ? off : on);
     if (thread->recorded)
         RECORD(thread, EVENT_MEASUREMENT, off, OTF2_MEASUREMENT_OFF);
     thread->pause_changes = changes;
@@ -111,5 +114,6 @@ void pause_catch_up(struct thread *thread, uint64_t now)
     if (thread->recorded)
         RECORD(thread, EVENT_MEASUREMENT, on > thread->last_unrecorded ? on : thread->last_unrecorded,
                OTF2_MEASUREMENT_ON);
+    regions_catch_up(thread, 0);
     journal_file_commit(&thread->file);
 }

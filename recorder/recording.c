@@ -8,6 +8,8 @@
 #include "recorder/define.h"
 #include "recorder/folder.h"
 #include "recorder/local_storage.h"
+#include "recorder/measure/counters.h"
+#include "recorder/measure/markers.h"
 #include "recorder/pause.h"
 #include "recorder/properties.h"
 #include "recorder/watchdog.h"
@@ -27,6 +29,8 @@ static uint64_t start_date;
 void recording_prepare(void)
 {
     settings_read();
+    markers_read_settings();
+    counters_choose();
     start = clock_start(settings.clock);
     start_date = nanoseconds_of(CLOCK_REALTIME);
 }
@@ -106,6 +110,7 @@ bool recording_open(const struct crew *crew)
     recording.poll_gap = (uint64_t)(recording.rate * POLL_GAP_NANOSECONDS / 1e9);
     pthread_atfork(NULL, NULL, stop_in_child);
     callpath_start(settings.callpaths, define_stack_record);
+    counters_define();
     recording.live = true;
     define_properties();
     return true;

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { DEFAULT_BUFFER = 4 << 20 };
+enum { DEFAULT_BUFFER = 4 << 20, PROFILE_BUFFER_MOST = 256 << 10 };
 
 struct settings settings;
 
@@ -110,5 +110,8 @@ void settings_read(void)
     settings.init_timeout = setting_seconds("TARRY_INIT_TIMEOUT");
     settings.callpaths = setting_choice("TARRY_CALLPATHS", (const char *[]){"full", "site", "off", NULL});
     settings.clock = setting_choice("TARRY_CLOCK", (const char *[]){"auto", "tsc", "monotonic", NULL});
+    settings.profile = setting_choice("TARRY_MODE", (const char *[]){"trace", "profile", NULL});
+    if (settings.profile && settings.buffer > PROFILE_BUFFER_MOST)
+        settings.buffer = PROFILE_BUFFER_MOST;
     settings.compress = setting_choice("TARRY_COMPRESS", (const char *[]){"none", "zstd", NULL});
 }

@@ -16,6 +16,7 @@ struct settings {
     enum callpath_mode callpaths;
     enum clock_choice clock;
     bool compress;
+    bool profile;              /* totals in place of a trace */
     struct failure complaints; /* a line for each bad value, for one rank to print */
 };
 

@@ -4,6 +4,8 @@
 #include "common/journal/files.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
+#include "recorder/measure/counters.h"
+#include "recorder/measure/profile.h"
 #include "recorder/pause.h"
 
 #include <errno.h>
@@ -42,6 +44,7 @@ static void note_exit(void *unused)
         pthread_setspecific(exit_key, thread);
         return;
     }
+    counters_close(thread);
     this_thread = NULL;
     __atomic_store_n(&thread->id, 0, __ATOMIC_RELEASE);
 }
@@ -66,6 +69,8 @@ static struct thread *new_thread(void)
     thread->index = count;
     thread->state->serial = JOURNAL_THREADS_MOST + thread->index;
     pause_adopt_thread(thread);
+    if (count && settings.profile)
+        profile_start(thread, clock_now(), ID_NONE, 0);
     threads[thread->index] = thread;
     recording.state->threads = ++count;
     return thread;
@@ -117,7 +122,9 @@ void thread_spill(struct thread *thread)
 {
     const int saved_errno = errno;
     const int64_t size = thread->file.cursor - thread->file.buffer;
-    if (!journal_file_spill(&thread->file))
+    if (thread->profile)
+        profile_add_up(thread);
+    else if (!journal_file_spill(&thread->file))
         recording_fail(thread->file.path, errno);
     else if ((recording.budget -= size) < 2 * size && pause_for_good(END_SIZE_LIMIT) &&
              first_to_announce("full"))
@@ -154,6 +161,7 @@ void thread_write_polls(struct thread *thread)
     }
     if (thread->recorded) {
         thread_record(thread, EVENT_POLLS, run->first, fields, length);
+        counters_record_polls(thread, run->last);
         journal_file_commit(&thread->file);
     }
     run->site_count = 0;

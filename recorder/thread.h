@@ -28,6 +28,8 @@ struct thread {
     uint64_t last_unrecorded;   /* when its last paused call ended */
     VECTOR(uint32_t) callpaths; /* definitions, by what callpath_capture gives */
     struct mpi_thread *mpi;
+    struct thread_counters *counters;
+    struct profile *profile; /* while its records go to totals */
     uint32_t index;
     pid_t id; /* the kernel's; 0 once it has exited */
 };

@@ -5,6 +5,7 @@
 #include "recorder/clock.h"
 #include "recorder/define.h"
 #include "recorder/local_storage.h"
+#include "recorder/measure/profile.h"
 #include "recorder/pause.h"
 #include "recorder/stack_sample.h"
 
@@ -124,6 +125,8 @@ static void *watch(void *unused)
     while (!told_to_stop() && recording.live) {
         watchdog_beat();
         pause_check_window(clock_now());
+        if (settings.profile)
+            profile_ask_for_totals();
         if (settings.hang_after > 0)
             look_for_stalls();
     }

@@ -8,7 +8,7 @@
 /* New kinds go last.       references                            numbers                 bytes */
 enum definition_kind {
     DEFINE_STRING,    /*                                                                  the text */
-    DEFINE_REGION,    /* name, file?                           role, paradigm, line */
+    DEFINE_REGION,    /* name, file?                           role, paradigm, line, flags */
     DEFINE_GROUP,     /*                                                                  struct rank_run[] */
     DEFINE_COMM,      /* name, group, second group?, parent?   sequence, tag */
     DEFINE_WINDOW,    /* name, communicator                    sequence */
@@ -22,6 +22,7 @@ enum definition_kind {
     DEFINE_RANK,     /* name, host                             rank */
     DEFINE_LOCATION, /* name                                   rank, thread, events (low, high) */
     DEFINE_PROPERTY, /* name, value                            rank */
+    DEFINE_COUNTER,  /* name, unit                             1 if from PAPI; made by the recorder */
     DEFINITION_KIND_COUNT
 };
 

@@ -9,8 +9,8 @@ static const struct {
 } shapes[EVENT_KIND_COUNT] = {EVENT_KINDS(EVENT_FIELDS)};
 
 static const uint8_t kind_of_letter[128] = {
-    ['r'] = DEFINE_REGION, ['c'] = DEFINE_COMM,      ['w'] = DEFINE_WINDOW,
-    ['g'] = DEFINE_GROUP,  ['h'] = DEFINE_IO_HANDLE, ['p'] = DEFINE_CONTEXT,
+    ['r'] = DEFINE_REGION,    ['c'] = DEFINE_COMM,    ['w'] = DEFINE_WINDOW,  ['g'] = DEFINE_GROUP,
+    ['h'] = DEFINE_IO_HANDLE, ['p'] = DEFINE_CONTEXT, ['m'] = DEFINE_COUNTER,
 };
 
 /* Fills `field` with the record's fields as OTF2 wants them. */
@@ -146,6 +146,10 @@ bool encode_event(struct encoder *encoder, struct record *record)
         return encode_polls(encoder, record);
     case EVENT_FLUSH:
         return WRITE(BufferFlush, encoder->time + field[0]);
+    case EVENT_COUNTER:
+        OTF2_EvtWriter_Metric(encoder->writer, NULL, encoder->time, field[0], 1,
+                              &(OTF2_Type){OTF2_TYPE_UINT64}, &(OTF2_MetricValue){.unsigned_int = field[1]});
+        return true;
     case EVENT_MEASUREMENT:
         encoder->paused = field[0] == OTF2_MEASUREMENT_OFF;
         return WRITE(MeasurementOnOff, encoder->paused ? OTF2_MEASUREMENT_OFF : OTF2_MEASUREMENT_ON);

@@ -70,7 +70,7 @@ static void write_definition(const struct writing *writing, uint32_t id)
         break;
     case DEFINE_REGION:
         OTF2_GlobalDefWriter_WriteRegion(writer, self, ref[0], ref[0], writing->empty, number[0], number[1],
-                                         OTF2_REGION_FLAG_NONE, ref[1], number[2], 0);
+                                         number[3], ref[1], number[2], 0);
         break;
     case DEFINE_GROUP:
         write_group(writing, id);
@@ -116,6 +116,13 @@ static void write_definition(const struct writing *writing, uint32_t id)
     case DEFINE_PROPERTY:
         OTF2_GlobalDefWriter_WriteLocationGroupProperty(writer, number[0], ref[0], OTF2_TYPE_STRING,
                                                         (OTF2_AttributeValue){.stringRef = ref[1]});
+        break;
+    case DEFINE_COUNTER:
+        OTF2_GlobalDefWriter_WriteMetricMember(
+            writer, self, ref[0], writing->empty, number[0] ? OTF2_METRIC_TYPE_PAPI : OTF2_METRIC_TYPE_OTHER,
+            OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, ref[1]);
+        OTF2_GlobalDefWriter_WriteMetricClass(writer, self, 1, &self, OTF2_METRIC_SYNCHRONOUS,
+                                              OTF2_RECORDER_KIND_CPU);
         break;
     case DEFINE_STACK:
     case DEFINITION_KIND_COUNT:

@@ -98,15 +98,6 @@ static bool fill(struct journal_reader *reader, size_t wanted)
     return true;
 }
 
-static inline const unsigned char *decode_number(const unsigned char *at, uint64_t *number)
-{
-    uint64_t value = *at & 0x7f;
-    for (unsigned shift = 7; *at++ & 0x80 && shift < 64; shift += 7)
-        value |= (uint64_t)(*at & 0x7f) << shift;
-    *number = value;
-    return at;
-}
-
 static bool give_up(struct journal_reader *reader)
 {
     reader->damaged = true;

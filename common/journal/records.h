@@ -8,6 +8,7 @@
 /* X(kind, fields): the records of a thread. New kinds go last. Each letter is a field:
  *   n  a number        r  a region       c  a communicator      w  a window
  *   g  a group         h  an I/O handle  p  a call path plus 1, or 0 for none
+ *   m  a counter
  * Most kinds stand for the OTF2 record of that name, and have its fields in its order. */
 #define EVENT_KINDS(X)                                                                            \
     X(ENTER, "rp")                                                                                \
@@ -42,7 +43,8 @@
     X(RMA_COMPLETE_LOCAL, "wn")                                                                   \
     X(RMA_COMPLETE_REMOTE, "wn")                                                                  \
     X(IO_BEGIN, "hnnnn")                                                                          \
-    X(IO_COMPLETE, "hnn")
+    X(IO_COMPLETE, "hnn")                                                                         \
+    X(COUNTER, "mn") /* its value so far; leaves attributes to the record after it */
 
 #define EVENT_ID(kind, fields) EVENT_##kind,
 enum event_kind { EVENT_INVALID, EVENT_KINDS(EVENT_ID) EVENT_KIND_COUNT };
@@ -73,6 +75,15 @@ static inline unsigned char *encode_number(unsigned char *at, uint64_t number)
     for (; number >= 0x80; number >>= 7)
         *at++ = (unsigned char)(number | 0x80);
     *at++ = (unsigned char)number;
+    return at;
+}
+
+static inline const unsigned char *decode_number(const unsigned char *at, uint64_t *number)
+{
+    uint64_t value = *at & 0x7f;
+    for (unsigned shift = 7; *at++ & 0x80 && shift < 64; shift += 7)
+        value |= (uint64_t)(*at & 0x7f) << shift;
+    *number = value;
     return at;
 }
 

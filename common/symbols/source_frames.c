@@ -3,6 +3,7 @@
 #include "common/symbols/demangle.h"
 
 #include <dwarf.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,4 +118,21 @@ void source_frames_at(struct module_file *file, uint64_t address, struct string_
     if (described)
         place_at_address(&frame, &function.unit, address, strings);
     append(frames, frame);
+}
+
+const char *offset_name(struct string_table *strings, const char *module_path, uint64_t address)
+{
+    char name[NAME_MAX + 32];
+    snprintf(name, sizeof name, "%.*s+0x%" PRIx64, NAME_MAX,
+             module_path ? basename(module_path) : "(generated code)", address);
+    return kept_text(strings, name);
+}
+
+bool is_marking_function(const char *function)
+{
+    static const char *const prefixes[] = {"tarry::", "tarry_send_mark", "tarry_region_", "tarry_phase_"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(function, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
 }

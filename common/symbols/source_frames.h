@@ -13,3 +13,8 @@ const char *kept_text(struct string_table *strings, const char *text);
 /* Appends the function at the address and those inlined there, outermost first; nothing if it has no name. */
 void source_frames_at(struct module_file *file, uint64_t address, struct string_table *strings,
                       source_frames *frames);
+
+/* "module+0x1a2b", for code without a symbol. The path is NULL for code in no file. */
+const char *offset_name(struct string_table *strings, const char *module_path, uint64_t address);
+/* Whether it belongs to tarry.h or the Fortran module, which are compiled into the program. */
+bool is_marking_function(const char *function);

@@ -4,9 +4,6 @@
 #include "common/symbols/stack_record.h"
 #include "common/symbols/tail_calls.h"
 
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,11 +154,9 @@ static const char *unnamed_function(struct stack_table *table, const struct stac
 {
     if (record->flags & STACK_IS_MAIN)
         return kept_text(&table->strings, "main");
-    const char *module =
-        record->module == MODULE_NONE ? "(generated code)" : table->known.at[record->module].path;
-    char name[NAME_MAX + 32];
-    snprintf(name, sizeof name, "%.*s+0x%" PRIx64, NAME_MAX, basename(module), record->place);
-    return kept_text(&table->strings, name);
+    return offset_name(&table->strings,
+                       record->module == MODULE_NONE ? NULL : table->known.at[record->module].path,
+                       record->place);
 }
 
 static const char *linker_name_of(struct stack_table *table, const struct node *node)
@@ -236,8 +231,8 @@ static bool append_native(struct stack_table *table, const struct node *node, co
         table->frames.count--;
     for (size_t i = 0; i < span.count; i++) {
         const struct source_frame frame = table->call_frames.at[span.first + i];
-        /* Headers put MPI's C++ binding and the start of a std::thread into the program's own file. */
-        const bool hidden = starts_with(frame.function, "MPI::") ||
+        /* Headers put MPI's C++ binding, our marks and a std::thread's start into the program's own file. */
+        const bool hidden = starts_with(frame.function, "MPI::") || is_marking_function(frame.function) ||
                             (!table->frames.count && starts_with(frame.function, "std::"));
         if (!hidden && !VECTOR_PUSH(&table->frames, frame))
             return false;

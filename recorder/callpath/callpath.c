@@ -79,8 +79,6 @@ __attribute__((visibility("default"))) int dlclose(void *handle)
     static int (*_Atomic next_dlclose)(void *);
     if (!next_dlclose)
         next_dlclose = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
-    if (mode == CALLPATH_OFF)
-        return next_dlclose(handle);
     unsigned long long before = 0, after = 0;
     unloads += UNLOAD_UNDER_WAY;
     dl_iterate_phdr(read_unload_count, &before);
@@ -137,6 +135,24 @@ uint32_t callpath_of_sample(const struct callpath_sample *sample)
     const uint32_t node = node_of_stack(sample, NULL, 0);
     release_lock();
     return node;
+}
+
+void callpath_sample_here(struct callpath_sample *sample)
+{
+    unwind(sample);
+}
+
+bool callpath_name_function(uintptr_t address, struct source_frame *frame)
+{
+    take_lock();
+    const bool named = module_name_function(address, frame);
+    release_lock();
+    return named;
+}
+
+uint64_t callpath_unloads(void)
+{
+    return atomic_load_explicit(&unloads, memory_order_relaxed) % UNLOAD_UNDER_WAY;
 }
 
 static void free_thread_paths(void *data)

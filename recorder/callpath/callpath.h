@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/symbols/stack_record.h"
+#include "common/symbols/stack_table.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -31,3 +32,11 @@ struct callpath_sample {
 void callpath_sample_in_handler(struct callpath_sample *sample);
 /* Numbers a sample, on any thread, outside the handler. */
 uint32_t callpath_of_sample(const struct callpath_sample *sample);
+/* Notes the calling thread's stack, also before callpath_start. */
+void callpath_sample_here(struct callpath_sample *sample);
+
+/* Names the function that starts at this address, as call paths name it. The strings last for good. False for
+ * the functions of Tarry's own Fortran module, and when memory ran out. */
+bool callpath_name_function(uintptr_t address, struct source_frame *frame);
+/* Changes when an address may have come to hold another function. */
+uint64_t callpath_unloads(void);

@@ -1,5 +1,6 @@
 #include "recorder/callpath/modules.h"
 
+#include "common/symbols/source_frames.h"
 #include "recorder/callpath/python.h"
 
 #include <fnmatch.h>
@@ -172,6 +173,26 @@ Dwarf_CFI *module_unwind_table(struct module *module)
     }
     module->opened = true;
     return module->unwind_table;
+}
+
+bool module_name_function(uintptr_t address, struct source_frame *frame)
+{
+    static struct string_table strings;
+    struct module *module = module_at(address);
+    if (module && !module->named) {
+        module->names = module_file_open(module->path, module->build_id);
+        module->named = true;
+    }
+    const uint64_t place = address - (module ? module->bias : 0);
+    source_frames frames = {0};
+    if (module && module->names)
+        source_frames_at(module->names, place, &strings, &frames);
+    *frame =
+        frames.count
+            ? frames.at[0]
+            : (struct source_frame){.function = offset_name(&strings, module ? module->path : NULL, place)};
+    free(frames.at);
+    return frame->function && !is_marking_function(frame->function);
 }
 
 void modules_forget_addresses(void)

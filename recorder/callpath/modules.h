@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/symbols/build_id.h"
+#include "common/symbols/stack_table.h"
 
 #include <elfutils/libdw.h>
 
@@ -23,11 +24,15 @@ struct module {
     char *path;
     bool opened;
     Dwarf_CFI *unwind_table;
+    bool named;
+    struct module_file *names; /* opened only for instrumented functions */
 };
 
 /* NULL for code that is in no file. A module is never freed. */
 struct module *module_at(uintptr_t address);
 /* NULL where the file has none, or is no longer the one that was loaded. */
 Dwarf_CFI *module_unwind_table(struct module *module);
+/* As callpath_name_function. */
+bool module_name_function(uintptr_t address, struct source_frame *frame);
 /* After a dlclose, when addresses may have changed their owner. */
 void modules_forget_addresses(void);

@@ -1,6 +1,7 @@
 #include "recorder/mpi/call.h"
 
 #include "recorder/define.h"
+#include "recorder/measure/counters.h"
 #include "recorder/mpi/skipped.h"
 
 static uint32_t region_of(struct mpi_function *function)
@@ -31,6 +32,8 @@ bool call_begin(struct call *call, struct mpi_function *function)
     if (__builtin_expect(thread->resumed, false))
         note_what_was_skipped(thread);
     call->recorded = thread->recorded;
+    if (COUNTING && call->recorded)
+        counters_read(thread);
 
     struct thread_state *state = thread->state;
     if (!function->polls || !state->polls.site_count)
@@ -49,6 +52,10 @@ void call_returned(struct call *call)
     call->leave = clock_now();
     call->saved_errno = *thread->errno_at;
     thread_end_polls(thread);
+    if (COUNTING && call->recorded) {
+        counters_record(thread, call->enter);
+        counters_read(thread);
+    }
     if (call->recorded)
         RECORD(thread, EVENT_ENTER, call->enter, thread->state->region,
                (uint32_t)(thread->state->callpath + 1));
@@ -68,6 +75,8 @@ static inline void finish(struct call *call)
 
 void call_end(struct call *call)
 {
+    if (COUNTING && call->recorded)
+        counters_record(call->thread, call->leave);
     if (call->recorded)
         RECORD_LATE(call, EVENT_LEAVE, call_region(call));
     finish(call);
@@ -103,6 +112,8 @@ void call_fold(struct call *call)
         site = &run->sites[run->site_count];
         *site = (struct poll_site){.region = state->region, .callpath = state->callpath};
     }
+    if (COUNTING && call->recorded)
+        counters_follow_poll(thread, call->enter, !run->site_count);
     site->count++;
     site->ticks += call->leave - call->enter;
     run->last = call->leave;

@@ -1,6 +1,8 @@
 /* MPI_Init, MPI_Finalize and MPI_Pcontrol, which start, end and pause the recording. */
 #include "common/diagnostics.h"
 #include "recorder/define.h"
+#include "recorder/measure/profile.h"
+#include "recorder/measure/regions.h"
 #include "recorder/mpi/clock_offsets.h"
 #include "recorder/mpi/hooks.h"
 #include "recorder/mpi/next.h"
@@ -91,6 +93,8 @@ static void record_finalize(void)
         if (finalize_stack != CALLPATH_NONE)
             call.thread->state->callpath = thread_callpath(call.thread, finalize_stack);
         intend_collective(&call, MPI_COMM_WORLD);
+        if (settings.profile)
+            profile_finish(call.thread, call.enter, call_region(&call), call.thread->state->callpath + 1);
     }
     crew_barrier(&ranks.crew);
     if (followed) {
@@ -117,6 +121,18 @@ static int finish_recording(MPI_Comm self, int key, void *value, void *state)
     return MPI_SUCCESS;
 }
 
+/* Right after the records of MPI_Init. */
+static void start_measuring(void)
+{
+    struct thread *thread = thread_claim();
+    if (!thread)
+        return;
+    if (settings.profile)
+        profile_start(thread, thread->time, thread->state->region, thread->state->callpath + 1);
+    regions_catch_up(thread, thread->time);
+    thread_release(thread);
+}
+
 static void start_recording(struct mpi_function *function, uint64_t enter)
 {
     MPI_Comm comm;
@@ -140,6 +156,7 @@ static void start_recording(struct mpi_function *function, uint64_t enter)
     crew_barrier(&ranks.crew);
     this_thread->busy = false;
     record_plain_call(function, enter);
+    start_measuring();
     recording_run();
 }
 

@@ -1,5 +1,6 @@
 # NAME: what fuzz_NAME.c needs besides common/. docs/testing.md says how to run them.
 fuzz_targets = {
+  'filter': [declare_dependency(sources: filter_source)],
   'packed_reader': [],
   'quantity': [],
   'stack_table': [],

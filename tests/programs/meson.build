@@ -6,6 +6,7 @@ test_programs = {
   'planted_one_sided': [whole_frames],
   'planted_waits': [whole_frames],
   'random_traces': [builder_dep],
+  'phases': [dependency('threads'), dependency('dl')],
   'ring': [],
 }
 

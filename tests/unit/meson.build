@@ -7,6 +7,7 @@ sample_report_dep = declare_dependency(
 # NAME: what test_NAME.c needs besides Check and common/.
 unit_suites = {
   'containers': [],
+  'filter': [declare_dependency(sources: filter_source)],
   'packing': [],
   'job_line': [analyzer_dep],
   'phrases': [analyzer_dep],

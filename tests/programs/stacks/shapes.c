@@ -17,6 +17,7 @@ static atomic_int spinning;
 
 static inline __attribute__((always_inline)) void inlined(void)
 {
+    /* NOLINTNEXTLINE(bugprone-signal-handler): the signal comes from raise, at a known point */
     MPI_Show(); /* in inlined */
 }
 

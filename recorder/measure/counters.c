@@ -1,0 +1,191 @@
+#include "recorder/measure/counters.h"
+
+#include "common/archive_names.h"
+#include "recorder/define.h"
+#include "recorder/measure/papi_events.h"
+#include "recorder/measure/perf_events.h"
+#include "recorder/settings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+struct counter {
+    const char *name;
+    bool from_papi;
+    struct perf_event event;
+    uint32_t definition;
+};
+
+struct thread_counters {
+    bool open;
+    int descriptors[COUNTERS_MOST];
+    struct papi_set papi;
+    uint64_t inherited[COUNTERS_MOST], values[COUNTERS_MOST], after_poll[COUNTERS_MOST];
+};
+
+size_t counter_count;
+static struct counter counters[COUNTERS_MOST];
+
+static const char *why_perf_refuses(int error)
+{
+    if (error == EACCES || error == EPERM)
+        return "not allowed; see /proc/sys/kernel/perf_event_paranoid";
+    if (error == ENOENT || error == ENODEV || error == EOPNOTSUPP)
+        return "this processor or virtual machine does not count it";
+    return error == EBUSY ? "no hardware counter is free" : strerror(error);
+}
+
+/* NULL, or why it cannot be counted. */
+static const char *open_counter(size_t index, struct thread_counters *own)
+{
+    if (counters[index].from_papi)
+        return papi_set_add(&own->papi, counters[index].name);
+    own->descriptors[index] = perf_event_start(&counters[index].event);
+    return own->descriptors[index] < 0 ? why_perf_refuses(errno) : NULL;
+}
+
+static void close_all(struct thread_counters *own)
+{
+    for (size_t i = 0; i < counter_count; i++)
+        if (!counters[i].from_papi && own->descriptors[i] >= 0)
+            close(own->descriptors[i]);
+    papi_set_close(&own->papi);
+    own->open = false;
+}
+
+static bool is_chosen(const char *name)
+{
+    for (size_t i = 0; i < counter_count; i++)
+        if (strcasecmp(counters[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+void counters_choose(void)
+{
+    static char *names; /* which the counters point into */
+    const char *setting = setting_text("TARRY_COUNTERS");
+    names = setting ? strdup(setting) : NULL;
+    /* They are tried side by side, since they compete for the hardware. */
+    struct thread_counters trial = {0};
+    for (char *rest = names, *name; (name = strsep(&rest, ",; \t\r\n"));) {
+        if (!*name || is_chosen(name))
+            continue;
+        const char *refusal = "Tarry records at most 8 counters";
+        if (counter_count < COUNTERS_MOST) {
+            struct counter *counter = &counters[counter_count];
+            *counter = (struct counter){.name = name};
+            counter->from_papi = !perf_event_find(name, &counter->event);
+            refusal = open_counter(counter_count, &trial);
+        }
+        if (refusal)
+            settings_complain("TARRY_COUNTERS: %.48s is left out: %s", name, refusal);
+        else
+            counter_count++;
+    }
+    close_all(&trial);
+}
+
+void counters_define(void)
+{
+    for (struct counter *counter = counters; counter < counters + counter_count; counter++) {
+        const uint32_t name = define_string(counter->name);
+        const uint32_t unit = define_string(counter->event.is_time ? "ns" : "#");
+        counter->definition =
+            define((struct definition){DEFINE_COUNTER, {name, unit}, {counter->from_papi}}, NULL, 0);
+    }
+}
+
+uint32_t counter_definition(size_t counter)
+{
+    return counters[counter].definition;
+}
+
+static void open_all(struct thread_counters *own)
+{
+    bool whole = true, needs_papi = false, papi_is_whole = true;
+    for (size_t i = 0; i < counter_count; i++) {
+        const bool opened = !open_counter(i, own);
+        whole &= opened;
+        needs_papi |= counters[i].from_papi;
+        papi_is_whole &= opened || !counters[i].from_papi;
+        own->inherited[i] = own->values[i];
+    }
+    if (papi_is_whole)
+        papi_set_start(&own->papi);
+    if (!whole || needs_papi != own->papi.counting)
+        define_property(PROPERTY_WARNING,
+                        "counters_missing: a thread could not start all counters, so they are too low");
+    own->open = true;
+}
+
+static void read_all(struct thread_counters *own)
+{
+    long long from_papi[COUNTERS_MOST];
+    const bool has_papi = papi_set_read(&own->papi, from_papi);
+    for (size_t i = 0, next_papi = 0; i < counter_count; i++) {
+        uint64_t value = own->values[i] - own->inherited[i];
+        if (!counters[i].from_papi)
+            perf_event_read(own->descriptors[i], &value);
+        else if (has_papi)
+            value = (uint64_t)from_papi[next_papi++];
+        own->values[i] = own->inherited[i] + value;
+    }
+}
+
+void counters_read(struct thread *thread)
+{
+    const int saved_errno = errno;
+    if (!thread->counters)
+        thread->counters = calloc(1, sizeof *thread->counters);
+    recording_had_memory(thread->counters);
+    if (thread->counters) {
+        if (!thread->counters->open)
+            open_all(thread->counters);
+        read_all(thread->counters);
+    }
+    errno = saved_errno;
+}
+
+void counters_record(struct thread *thread, uint64_t time)
+{
+    for (size_t i = 0; thread->counters && i < counter_count; i++)
+        RECORD(thread, EVENT_COUNTER, time, counters[i].definition, thread->counters->values[i]);
+}
+
+void counters_take(struct thread *thread, uint64_t time)
+{
+    if (COUNTING) {
+        counters_read(thread);
+        counters_record(thread, time);
+    }
+}
+
+void counters_follow_poll(struct thread *thread, uint64_t enter, bool starts_run)
+{
+    if (starts_run)
+        counters_record(thread, enter);
+    counters_read(thread);
+    if (thread->counters)
+        memcpy(thread->counters->after_poll, thread->counters->values, sizeof thread->counters->values);
+}
+
+void counters_record_polls(struct thread *thread, uint64_t time)
+{
+    for (size_t i = 0; thread->counters && i < counter_count; i++)
+        RECORD(thread, EVENT_COUNTER, time, counters[i].definition, thread->counters->after_poll[i]);
+}
+
+void counters_close(struct thread *thread)
+{
+    if (thread->counters && thread->counters->open)
+        close_all(thread->counters);
+}
+
+uint64_t counter_value(const struct thread *thread, size_t counter)
+{
+    return thread->counters ? thread->counters->values[counter] : 0;
+}

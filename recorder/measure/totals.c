@@ -1,0 +1,290 @@
+#include "recorder/measure/totals.h"
+
+#include "common/archive_names.h"
+
+#include <otf2/OTF2_Events.h>
+#include <string.h>
+
+/* The index for the key, which is `count` if it is new. */
+static uint32_t index_of(struct totals *totals, struct id_map *map, uint64_t key, size_t count)
+{
+    const uint32_t known = id_map_get(map, key);
+    if (known != ID_NONE)
+        return known;
+    totals->out_of_memory |= !id_map_put(map, key, (uint32_t)count);
+    return (uint32_t)count;
+}
+
+static uint32_t place_entered(struct totals *totals, uint32_t region, uint32_t callpath)
+{
+    const uint32_t site = index_of(totals, &totals->sites, id_pair(region, callpath), totals->sites.count);
+    const uint32_t place =
+        index_of(totals, &totals->place_ids, id_pair(totals->current, site), totals->places.count);
+    if (place == totals->places.count)
+        totals->out_of_memory |=
+            !VECTOR_PUSH(&totals->places, (struct place){totals->current, region, callpath, {0}});
+    return totals->out_of_memory ? 0 : place;
+}
+
+static struct total *gap_before(struct totals *totals, uint32_t next)
+{
+    if (totals->paused)
+        return &totals->unrecorded;
+    if (!totals->previous && !next && totals->current)
+        return &totals->places.at[totals->current].own;
+    const uint32_t gap =
+        index_of(totals, &totals->gap_ids, id_pair(totals->previous, next), totals->gaps.count);
+    if (gap == totals->gaps.count)
+        totals->out_of_memory |= !VECTOR_PUSH(&totals->gaps, (struct gap){totals->previous, next, {0}});
+    return totals->out_of_memory ? &totals->unrecorded : &totals->gaps.at[gap].total;
+}
+
+static uint64_t ticks_until(struct totals *totals, uint64_t time)
+{
+    const uint64_t ticks = time > totals->counted_until ? time - totals->counted_until : 0;
+    totals->counted_until += ticks;
+    return ticks;
+}
+
+/* Gives `total` all that was measured since the last Enter or Leave. */
+static void settle(struct totals *totals, struct total *total, uint64_t time)
+{
+    total->ticks += totals->unplaced.ticks + ticks_until(totals, time);
+    totals->unplaced.ticks = 0;
+    for (size_t i = 0; i < counter_count; i++) {
+        total->counters[i] += totals->unplaced.counters[i];
+        totals->unplaced.counters[i] = 0;
+    }
+}
+
+static void enter(struct totals *totals, uint64_t time, uint32_t region, uint32_t callpath)
+{
+    const uint32_t place = place_entered(totals, region, callpath);
+    settle(totals, gap_before(totals, place), time);
+    totals->current = place;
+    totals->previous = 0;
+}
+
+static void leave(struct totals *totals, uint64_t time)
+{
+    settle(totals, gap_before(totals, 0), time);
+    totals->previous = totals->current;
+    totals->current = totals->places.at[totals->current].enclosing;
+}
+
+void totals_begin(struct totals *totals, uint64_t time)
+{
+    *totals = (struct totals){.time = time, .counted_until = time};
+    totals->out_of_memory = !VECTOR_PUSH(&totals->places, (struct place){0});
+}
+
+void totals_pass(struct totals *totals, uint64_t time, uint32_t region, uint32_t callpath)
+{
+    if (totals->out_of_memory)
+        return;
+    const uint32_t place = place_entered(totals, region, callpath);
+    if (time > totals->counted_until)
+        settle(totals, gap_before(totals, place), time);
+    totals->previous = place;
+}
+
+/* Gives `total` the run of polls up to this time, and its part of the run's counters. */
+static void settle_polls(struct totals *totals, struct total *total, uint64_t time)
+{
+    const uint64_t left = totals->polls.time + totals->polls.fields[0] - totals->counted_until;
+    const uint64_t ticks = ticks_until(totals, time);
+    total->ticks += ticks;
+    for (size_t i = 0; i < counter_count; i++) {
+        uint64_t *rest = &totals->polls.counters[i];
+        const uint64_t part = ticks < left ? (uint64_t)((double)*rest * (double)ticks / (double)left) : *rest;
+        total->counters[i] += part;
+        *rest -= part;
+    }
+}
+
+/* Divides the run among its sites as the archive of a trace would. */
+static void add_polls(struct totals *totals)
+{
+    enum { REGION, CALLPATH, COUNT, TICKS };
+    const uint64_t *fields = totals->polls.fields, *end = fields + totals->polls.count;
+    double all = 0, done = 0;
+    for (const uint64_t *site = fields + 1; site < end; site += POLL_SITE_FIELDS)
+        all += (double)site[TICKS] + 1;
+    uint64_t from = totals->polls.time;
+    for (const uint64_t *site = fields + 1; site < end; site += POLL_SITE_FIELDS) {
+        done += (double)site[TICKS] + 1;
+        const uint64_t until = totals->polls.time + (uint64_t)((double)fields[0] * (done / all));
+        const uint64_t inside_until = site[TICKS] < until - from ? from + site[TICKS] : until;
+        enter(totals, from, (uint32_t)site[REGION], (uint32_t)site[CALLPATH]);
+        totals->places.at[totals->current].own.failed_polls += site[COUNT];
+        settle_polls(totals, &totals->places.at[totals->current].own, inside_until);
+        leave(totals, inside_until);
+        settle_polls(totals, gap_before(totals, totals->previous), until);
+        from = until;
+    }
+    totals->polls.count = 0;
+}
+
+static void add_link(struct totals *totals, struct link part)
+{
+    const uint32_t id =
+        index_of(totals, &totals->link_ids, id_pair(part.scope, part.peer), totals->links.count);
+    if (id == totals->links.count) {
+        totals->out_of_memory |= !VECTOR_PUSH(&totals->links, part);
+    } else {
+        totals->links.at[id].messages += part.messages;
+        totals->links.at[id].bytes_to += part.bytes_to;
+        totals->links.at[id].bytes_from += part.bytes_from;
+    }
+}
+
+static void add_bytes(struct totals *totals, uint32_t place, uint64_t sent, uint64_t received)
+{
+    if (place == ID_NONE)
+        return;
+    totals->places.at[place].own.bytes_sent += sent;
+    totals->places.at[place].own.bytes_received += received;
+}
+
+static void add_access(struct totals *totals, const uint64_t *fields, uint64_t sent, uint64_t received)
+{
+    add_bytes(totals, totals->current, sent, received);
+    add_link(totals, (struct link){(uint32_t)fields[0], (uint32_t)fields[1], true, 1, sent, received});
+}
+
+static void finish_file_operation(struct totals *totals, uint64_t id, uint64_t bytes)
+{
+    const uint32_t start = id_map_take(&totals->file_operations, id);
+    if (start != ID_NONE && bytes != OTF2_UNDEFINED_UINT64)
+        add_bytes(totals, start >> 1, start & 1 ? 0 : bytes, start & 1 ? bytes : 0);
+}
+
+/* common/journal/records.h gives the fields of each kind. */
+static void add_traffic(struct totals *totals, enum event_kind kind, const uint64_t *f)
+{
+    switch (kind) {
+    case EVENT_SEND:
+    case EVENT_ISEND:
+        add_bytes(totals, totals->current, f[3], 0);
+        add_link(totals, (struct link){(uint32_t)f[1], (uint32_t)f[0], false, 1, f[3], 0});
+        break;
+    case EVENT_RECV:
+    case EVENT_IRECV:
+        add_bytes(totals, totals->current, 0, f[3]);
+        break;
+    case EVENT_COLLECTIVE_END:
+        add_bytes(totals, totals->current, f[3], f[4]);
+        break;
+    case EVENT_COLLECTIVE_REQUEST:
+        totals->out_of_memory |= !id_map_put(&totals->collectives, f[0], totals->current);
+        break;
+    case EVENT_COLLECTIVE_COMPLETE:
+        add_bytes(totals, id_map_take(&totals->collectives, f[5]), f[3], f[4]);
+        break;
+    case EVENT_RMA_PUT:
+        add_access(totals, f, f[2], 0);
+        break;
+    case EVENT_RMA_GET:
+        add_access(totals, f, 0, f[2]);
+        break;
+    case EVENT_RMA_ATOMIC:
+        add_access(totals, f, f[3], f[4]);
+        break;
+    case EVENT_IO_BEGIN:
+        if (f[1] != OTF2_IO_OPERATION_MODE_FLUSH)
+            totals->out_of_memory |= !id_map_put(
+                &totals->file_operations, f[4], totals->current << 1 | (f[1] == OTF2_IO_OPERATION_MODE_READ));
+        break;
+    case EVENT_IO_COMPLETE:
+        finish_file_operation(totals, f[2], f[1]);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Counters are always recorded together, in order. */
+static void add_counter(struct totals *totals, uint64_t value)
+{
+    const size_t counter = totals->next_counter;
+    uint64_t *increases = totals->polls.count ? totals->polls.counters : totals->unplaced.counters;
+    if (totals->has_counter_values)
+        increases[counter] += value - totals->counter_values[counter];
+    totals->counter_values[counter] = value;
+    totals->next_counter = (counter + 1) % counter_count;
+    totals->has_counter_values |= !totals->next_counter;
+    if (totals->polls.count && !totals->next_counter)
+        add_polls(totals);
+}
+
+static void add_record(struct totals *totals, enum event_kind kind, const uint64_t *fields, size_t count)
+{
+    switch (kind) {
+    case EVENT_ENTER:
+        enter(totals, totals->time, (uint32_t)fields[0], (uint32_t)fields[1]);
+        totals->places.at[totals->current].own.calls++;
+        break;
+    case EVENT_LEAVE:
+        leave(totals, totals->time);
+        break;
+    case EVENT_POLLS:
+        totals->polls.time = totals->time;
+        totals->polls.count = count;
+        memcpy(totals->polls.fields, fields, count * sizeof *fields);
+        if (!counter_count)
+            add_polls(totals);
+        break;
+    case EVENT_FLUSH:
+        totals->unplaced.ticks += ticks_until(totals, totals->time);
+        totals->flushing.ticks += ticks_until(totals, totals->time + fields[0]);
+        break;
+    case EVENT_MEASUREMENT:
+        settle(totals, gap_before(totals, 0), totals->time);
+        totals->paused = fields[0] == OTF2_MEASUREMENT_OFF;
+        totals->previous = 0;
+        break;
+    case EVENT_COUNTER:
+        add_counter(totals, fields[1]);
+        break;
+    case EVENT_ATTRIBUTE:
+        totals->named_region = (uint32_t)fields[1];
+        break;
+    case EVENT_NOTE:
+        if (fields[0] == NOTE_THROTTLED)
+            totals->out_of_memory |= !VECTOR_PUSH(&totals->throttled, totals->named_region);
+        break;
+    default:
+        add_traffic(totals, kind, fields);
+    }
+}
+
+/* OTF2 spends 9 bytes on each new time, 2 on a record's kind and length, and on a number its bytes and one.
+ */
+static uint64_t size_in_otf2(enum event_kind kind, uint64_t ticks, const uint64_t *fields, size_t count)
+{
+    enum { TIME = 9, HEAD = 2, ATTRIBUTE_LIST = 6, POLL_SITE = 50 };
+    if (kind == EVENT_POLLS)
+        return count / POLL_SITE_FIELDS * POLL_SITE;
+    uint64_t size = (ticks ? TIME : 0) + (kind == EVENT_ENTER || kind == EVENT_LEAVE ? 1 : HEAD);
+    for (size_t i = 0; i < count; i++)
+        size += 1 + (fields[i] ? (71 - (unsigned)__builtin_clzll(fields[i])) / 8 : 0);
+    return size + (kind == EVENT_ENTER && fields[1] ? ATTRIBUTE_LIST : 0);
+}
+
+void totals_add_records(struct totals *totals, const unsigned char *bytes, const unsigned char *end)
+{
+    uint64_t fields[RECORD_FIELDS_MOST] = {0};
+    while (bytes < end && !totals->out_of_memory) {
+        const enum event_kind kind = bytes[0];
+        const size_t count = bytes[1];
+        uint64_t ticks;
+        bytes = decode_number(bytes + 2, &ticks);
+        for (size_t i = 0; i < count; i++)
+            bytes = decode_number(bytes, &fields[i]);
+        totals->time += ticks;
+        /* In a trace, the recorder would write far less often than it adds up here. */
+        if (kind != EVENT_FLUSH)
+            totals->trace_bytes += size_in_otf2(kind, ticks, fields, count);
+        add_record(totals, kind, fields, count);
+    }
+}
