@@ -1,4 +1,5 @@
 /* report.html: the verdict and the tables as plain HTML, and between them the views that the script draws. */
+#include "analyzer/report/escape.h"
 #include "analyzer/report/html_page.h"
 #include "analyzer/report/json_writer.h"
 #include "analyzer/report/page/assets.h"
@@ -22,14 +23,19 @@ static void put_time_bar(FILE *out, const struct view *view)
         {"waiting", "waiting", waiting},
         {"mpi", waiting > 0 ? "other MPI" : "MPI", mpi - waiting},
     };
+    enum { PARTS = sizeof parts / sizeof *parts };
     fputs("<div class=\"split\">", out);
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        const double share = fmin(share_of_run(view, parts[i].seconds), 1);
-        if (share >= 0.0005)
-            fprintf(out, "<div class=\"%s\" style=\"flex-grow:%.0f\">%s %s</div>", parts[i].class,
-                    1000 * share, parts[i].name, phrase_percent(share).text);
+    for (size_t i = 0; i < PARTS; i++)
+        fprintf(out, "<div class=\"%s\" style=\"flex-grow:%.0f\"></div>", parts[i].class, 1000 * fmax(fmin(share_of_run(view, parts[i].seconds), 1), 0));
+    fputs("</div>\n<p>", out);
+    for (size_t i = 0; i < PARTS; i++) {
+        if (parts[i].seconds <= 0)
+            continue;
+        fprintf(out, "<span class=\"key\"><i class=\"%s\"></i>%s ", parts[i].class, parts[i].name);
+        put_markup(out, phrase_percent(share_of_run(view, parts[i].seconds)).text);
+        fputs("</span>", out);
     }
-    fputs("</div>\n", out);
+    fputs("</p>\n", out);
 }
 
 static void put_verdict(FILE *out, const struct view *view)
@@ -38,8 +44,11 @@ static void put_verdict(FILE *out, const struct view *view)
     section_opening(view);
     document_end(view->document);
     put_time_bar(out, view);
-    fputs("</header>\n<div class=\"columns\">\n", out);
+    fputs("</header>\n<div class=\"columns\">\n<div class=\"stack\">\n", out);
     section_causes(view);
+    section_efficiency(view);
+    document_end(view->document);
+    fputs("</div>\n", out);
     section_patterns(view);
     document_end(view->document);
     fputs("</div>\n", out);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* The names that `section` takes. */
-#define REPORT_SECTIONS "causes|patterns|critical-path|profile|polling|io|hosts|executables|all"
+#define REPORT_SECTIONS "causes|efficiency|critical-path|patterns|profile|polling|io|hosts|executables|all"
 
 /* All zeros gives the one-screen report. */
 struct report_options {

@@ -10,9 +10,8 @@ enum { BRIEF_SITES = 2 };
 static struct phrase phrase_size(const struct view *view, const json_t *entry)
 {
     const double seconds = field_number(entry, "seconds");
-    return phrase("%s, %s of the run, %s", phrase_seconds(seconds).text,
-                  phrase_percent(share_of_run(view, seconds)).text,
-                  phrase_count(field_number(entry, "instances"), "time").text);
+    return phrase("%s in %s, %s of the run", phrase_seconds(seconds).text,
+phrase_count(field_number(entry, "instances"), "call").text, phrase_percent(share_of_run(view, seconds)).text);
 }
 
 static void put_sites(const struct view *view, const json_t *entry)

@@ -50,6 +50,26 @@ static void put_efficiency(const struct view *view)
                   phrase_percent(field_number(efficiency, "parallel")).text, factors.text);
 }
 
+void section_efficiency(const struct view *view)
+{
+    static const char *const factors[][2] = {
+        {"parallel", "Parallel efficiency: the time spent computing. It is the product of the factors below."},
+        {"load_balance", "Load balance: the mean rank's computation against the busiest rank's."},
+        {"serialization", "Serialization: what is left when ranks must wait for each other's results in turn."},
+        {"transfer", "Transfer: the run time on an ideal network against the real one."},
+    };
+    const json_t *efficiency = field(view->result, "efficiency");
+    if (!field(efficiency, "parallel"))
+        return;
+    document_heading(view->document, "Efficiency");
+    document_table(view->document, "value\tfactor, which is 100% when nothing is lost to it");
+    for (size_t i = 0; i < sizeof factors / sizeof *factors; i++)
+        if (field(efficiency, factors[i][0]))
+            document_row(view->document, "%s\t%s", phrase_percent(field_number(efficiency, factors[i][0])).text, factors[i][1]);
+    if (!field(efficiency, "transfer"))
+        document_row(view->document, "%s\tCommunication: the busiest rank's time outside MPI.", phrase_percent(field_number(efficiency, "communication")).text);
+}
+
 static struct phrase phrase_window(const json_t *window)
 {
     const double start = field_number(window, "start");

@@ -29,6 +29,7 @@ static inline bool is_shown(const struct view *view, double seconds)
 
 /* The title, the summary and the warnings. */
 void section_opening(const struct view *view);
+void section_efficiency(const struct view *view);
 void section_causes(const struct view *view);
 void section_patterns(const struct view *view);
 void section_one_pattern(const struct view *view, const char *id);

@@ -10,7 +10,7 @@ static const struct {
     const char *name;
     void (*write)(const struct view *view);
 } sections[] = {
-    {"causes", section_causes},     {"critical-path", section_critical_path},
+    {"causes", section_causes}, {"efficiency", section_efficiency},     {"critical-path", section_critical_path},
     {"patterns", section_patterns}, {"profile", section_profile},
     {"polling", section_polling},   {"io", section_io},
     {"hosts", section_hosts},       {"executables", section_executables},

@@ -62,8 +62,8 @@ def test_the_verdict_comes_first_and_nothing_is_fetched(page):
     page.open({**sample(), "warnings": [{"id": "shared", "text": "ranks shared cores"}]})
     assert page.text("h1").endswith("38% of the time was spent waiting")
     assert "Efficiency 56%" in page.text("header") and "ranks shared cores" in page.text("header")
-    assert [heading.text for heading in page.all("h2")][:6] == [
-        "What to fix", "Where ranks waited", "Explore", "When ranks waited",
+    assert [heading.text for heading in page.all("h2")][:7] == [
+        "What to fix", "Efficiency", "Where ranks waited", "Explore", "When ranks waited",
         "Who waited for whom", "Longest waits"]
     assert page.all("[src], [href]") == []
 

@@ -26,7 +26,7 @@ def test_the_report_fits_a_screen_and_leads_with_the_cause():
     "the run would take 1.50 s instead of 2.00 s (25% less)",
     "Efficiency 56% = load balance 59% x communication 95% (serialization 99%, transfer 96%)",
     "No cause was found for 100 ms",
-    "1. Late sender: 1.80 s, 22% of the run, 300 times [late_sender] A rank waited for a message",
+    "1. Late sender: 1.80 s in 300 calls, 22% of the run [late_sender] A rank waited for a message",
     "MPI_Recv in solve (solve.c:42): 83%",
     "ranks 1-3 (alder, birch) waited for rank 0 (alder)",
     "500 ms is wrong_order",
