@@ -3,9 +3,14 @@
 #include "analyzer/report/fields.h"
 #include "analyzer/report/files.h"
 #include "analyzer/report/json_writer.h"
+#include "analyzer/report/phase.h"
+#include "analyzer/report/phrase.h"
 #include "analyzer/report/render.h"
+#include "common/diagnostics.h"
 #include "patterns/pattern.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool check_pattern(const char *id)
@@ -38,6 +43,31 @@ static bool render(FILE *out, const struct arguments *arguments, const json_t *r
     return true;
 }
 
+static void refuse_phase(const json_t *result, const char *name)
+{
+    struct phrase known = {""};
+    EACH_ITEM (phase, field(result, "phases"))
+        phrase_append(&known, "%s%s", phase_index ? ", " : "; its phases are ", field_text(phase, "name"));
+    say("the run has no phase or function '%s'%s", name, known.text);
+}
+
+/* The result, or its phase. NULL after saying what it lacks. */
+static json_t *load_selection(const struct arguments *arguments, size_t rank)
+{
+    const char *name = argument_text(arguments, "phase");
+    json_t *result = result_load(arguments->operands[0]);
+    json_t *selected = NULL;
+    if (result && rank >= result_ranks(result)) {
+        say("there is no rank %zu: the run has ranks 0 to %zu", rank, result_ranks(result) - 1);
+    } else if (result) {
+        selected = name ? phase_result(result, name) : json_incref(result);
+        if (!selected)
+            refuse_phase(result, name);
+    }
+    json_decref(result);
+    return selected;
+}
+
 static int run_report(const struct arguments *arguments)
 {
     struct report_options options = {
@@ -50,7 +80,15 @@ static int run_report(const struct arguments *arguments)
     const char *file = argument_text(arguments, "output");
     if (argument_is(arguments, "format", "cube") && !file && isatty(STDOUT_FILENO))
         return usage_error(&report_command, "a Cube file is binary; name it with -o FILE.cubex");
-    json_t *result = result_load(arguments->operands[0]);
+    size_t rank = 0;
+    if (argument_flag(arguments, "rank")) {
+        const char *text = argument_text(arguments, "rank");
+        if (text[strspn(text, "0123456789")])
+            return usage_error(&report_command, "--rank takes one rank's number, not '%s'", text);
+        rank = strtoul(text, NULL, 10);
+        options.rank = &rank;
+    }
+    json_t *result = load_selection(arguments, rank);
     struct output output;
     bool written = result && output_open(&output, file);
     if (written) {
@@ -76,6 +114,8 @@ const struct command report_command = {
             {"output", 'o', "FILE", "write to FILE instead of standard output"},
             {"top", 0, "N", "show N entries of each list, however small they are"},
             {"pattern", 0, "ID", "show one pattern, with its call paths and longest instances"},
+            {"phase", 0, "NAME", "keep only what lies inside this phase, or this function"},
+            {"rank", 0, "R", "show one rank, with its threads"},
             {"section", 0, REPORT_SECTIONS, "show one part of the report in full"},
         },
     .run = run_report,

@@ -96,7 +96,20 @@ const char *rank_label(const json_t *labels, size_t rank)
 bool pattern_is_waiting(const json_t *entry)
 {
     const struct pattern *pattern = pattern_find(field_text(entry, "id"));
-    return !*field_text(entry, "parent") && !(pattern && pattern->completion);
+    return !*field_text(entry, "parent") && !(pattern && pattern->completion) && !pattern_is_threads(entry);
+}
+
+bool pattern_is_threads(const json_t *entry)
+{
+    return strncmp(field_text(entry, "id"), "omp_", strlen("omp_")) == 0;
+}
+
+double thread_waiting(const json_t *result)
+{
+    double seconds = 0;
+    EACH_ITEM (entry, field(result, "patterns"))
+        seconds += pattern_is_threads(entry) ? field_number(entry, "seconds") : 0;
+    return seconds;
 }
 
 const char *pattern_title(const char *id)

@@ -26,7 +26,8 @@ static void put_time_bar(FILE *out, const struct view *view)
     enum { PARTS = sizeof parts / sizeof *parts };
     fputs("<div class=\"split\">", out);
     for (size_t i = 0; i < PARTS; i++)
-        fprintf(out, "<div class=\"%s\" style=\"flex-grow:%.0f\"></div>", parts[i].class, 1000 * fmax(fmin(share_of_run(view, parts[i].seconds), 1), 0));
+        fprintf(out, "<div class=\"%s\" style=\"flex-grow:%.0f\"></div>", parts[i].class,
+                1000 * fmax(fmin(share_of_run(view, parts[i].seconds), 1), 0));
     fputs("</div>\n<p>", out);
     for (size_t i = 0; i < PARTS; i++) {
         if (parts[i].seconds <= 0)
@@ -48,16 +49,24 @@ static void put_verdict(FILE *out, const struct view *view)
     section_causes(view);
     section_efficiency(view);
     document_end(view->document);
-    fputs("</div>\n", out);
+    fputs("</div>\n<div class=\"stack\">\n", out);
     section_patterns(view);
+    section_threads(view);
     document_end(view->document);
-    fputs("</div>\n", out);
+    fputs("</div>\n</div>\n", out);
+    if (result_is_profile(view->result))
+        section_profile(&(struct view){view->document, view->result, TABLE_TOP, true});
+    document_end(view->document);
 }
 
 static void put_tables(const struct view *view)
 {
     section_critical_path(view);
-    section_profile(view);
+    if (!result_is_profile(view->result))
+        section_profile(view);
+    section_phases(view);
+    section_counters(view);
+    section_throttled(view);
     section_polling(view);
     section_io(view);
     if (json_array_size(field(field(view->result, "hosts"), "names")) > 1)

@@ -15,6 +15,7 @@ enum {
     WORST_PER_PATTERN = 5,
     SLICES_PER_RANK = 100,
     DEEPEST_PATH = 64,
+    MOST_THREADS = 8192,
     MOST_VALUES = 400000, /* of all sites' ranks together; beyond it, bins get wider */
     LARGEST_WEIGHT = 9999
 };
@@ -181,6 +182,24 @@ static json_t *page_hosts(const struct page *page)
     return hosts;
 }
 
+/* Threads are left out for ranks that share a bin, since no row stands for one of those. */
+static json_t *page_threads(const struct page *page)
+{
+    json_t *threads = json_array();
+    EACH_ITEM (thread, page->bin_ranks == 1 ? field(page->result, "threads") : NULL) {
+        if (thread_index == MOST_THREADS)
+            break;
+        json_t *seconds = json_object();
+        EACH_ITEM (entry, field(page->result, "patterns"))
+            if (field_number(field(thread, "patterns"), field_text(entry, "id")) > 0)
+                json_object_set(seconds, field_text(entry, "id"),
+                                field(field(thread, "patterns"), field_text(entry, "id")));
+        json_array_append_new(threads, json_pack("{sososo}", "rank", copy_number(thread, "rank"), "thread",
+                                                 copy_number(thread, "thread"), "seconds", seconds));
+    }
+    return threads;
+}
+
 json_t *page_data_of(const json_t *result)
 {
     json_t *breakdown = breakdown_of(result, SITES_PER_METRIC);
@@ -200,6 +219,8 @@ json_t *page_data_of(const json_t *result)
         "binRanks", (json_int_t)page.bin_ranks, "largestWeight", LARGEST_WEIGHT, "total",
         result_seconds(result, "total"), "names", page.names, "hosts", page_hosts(&page), "metrics", metrics,
         "heatMap", page_map(field(result, "heat_map")), "waitMatrix", page_map(field(result, "wait_matrix")));
+    json_object_set_new(data, "bytesMatrix", page_map(field(result, "comm_matrix")));
+    json_object_set_new(data, "threads", page_threads(&page));
     json_decref(page.name_ids);
     json_decref(breakdown);
     return data;

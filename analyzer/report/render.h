@@ -6,13 +6,16 @@
 #include <stdio.h>
 
 /* The names that `section` takes. */
-#define REPORT_SECTIONS "causes|efficiency|critical-path|patterns|profile|polling|io|hosts|executables|all"
+#define REPORT_SECTIONS                                                                                      \
+    "causes|efficiency|critical-path|patterns|threads|profile|phases|counters|polling|io|hosts|executables|" \
+    "all"
 
 /* All zeros gives the one-screen report. */
 struct report_options {
     size_t top;          /* entries per list */
     const char *pattern; /* only this pattern, in full */
     const char *section; /* only this section, in full */
+    const size_t *rank;  /* only this rank, with its threads */
     const char *folder;  /* where the result is saved, for the closing hint */
 };
 

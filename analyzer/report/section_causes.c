@@ -25,7 +25,8 @@ static void put_gain(const struct view *view, const json_t *cause)
 {
     const double wall = result_seconds(view->result, "wall");
     const double predicted = field_number(cause, "predicted_wall");
-    if (predicted <= 0)
+    /* The prediction is for the whole run. */
+    if (predicted <= 0 || field(field(view->result, "selection"), "phase"))
         return;
     const double gain = share_of(wall - predicted, wall);
     if (gain < 0.005)

@@ -10,8 +10,12 @@ enum { BRIEF_SITES = 2 };
 static struct phrase phrase_size(const struct view *view, const json_t *entry)
 {
     const double seconds = field_number(entry, "seconds");
+    if (pattern_is_threads(entry))
+        return phrase("%s of thread time, %s of all", phrase_seconds(seconds).text,
+                      phrase_percent(share_of_threads(view, seconds)).text);
     return phrase("%s in %s, %s of the run", phrase_seconds(seconds).text,
-phrase_count(field_number(entry, "instances"), "call").text, phrase_percent(share_of_run(view, seconds)).text);
+                  phrase_count(field_number(entry, "instances"), "call").text,
+                  phrase_percent(share_of_run(view, seconds)).text);
 }
 
 static void put_sites(const struct view *view, const json_t *entry)
@@ -32,7 +36,7 @@ static void put_ranks(const struct view *view, const json_t *entry)
     const struct phrase late = phrase_main_ranks(view->result, field(entry, "by_late_rank"));
     if (!*waiting.text)
         return;
-    if (!*late.text)
+    if (!*late.text || pattern_is_threads(entry))
         document_detail(view->document, "Who", "%s", waiting.text);
     else if (field_is(entry, "id", "lock_contention"))
         document_detail(view->document, "Who", "%s waited for the lock holder, %s", waiting.text, late.text);
@@ -94,20 +98,30 @@ static void add_briefly(struct phrase *list, const json_t *entry)
                   phrase_seconds(field_number(entry, "seconds")).text);
 }
 
+/* Whether a pattern with this share of the waiting is shown in full. */
+static bool has_room(const struct view *view, size_t shown, double share)
+{
+    return shown < view->top && (!shown || !view->brief || share >= 0.1);
+}
+
 void section_patterns(const struct view *view)
 {
     const double waiting = result_seconds(view->result, "waiting");
     struct phrase smaller = {""};
     struct phrase completion = {""};
     size_t shown = 0;
+    if (result_is_profile(view->result))
+        return;
+    if (result_ranks(view->result) == 1 && waiting <= 0 && thread_waiting(view->result) > 0)
+        return;
     document_heading(view->document, "Where ranks waited");
     EACH_ITEM (entry, field(view->result, "patterns")) {
         const double seconds = field_number(entry, "seconds");
-        if (seconds <= 0 || *field_text(entry, "parent"))
+        if (seconds <= 0 || *field_text(entry, "parent") || pattern_is_threads(entry))
             continue;
         if (!pattern_is_waiting(entry))
             add_briefly(&completion, entry);
-        else if (shown < view->top && (!shown || !view->brief || seconds >= 0.1 * waiting))
+        else if (has_room(view, shown, share_of(seconds, waiting)))
             put_pattern(view, entry, ++shown);
         else
             add_briefly(&smaller, entry);
@@ -120,6 +134,28 @@ void section_patterns(const struct view *view)
         document_line(view->document, TONE_PLAIN, "Not waiting, but finishing a collective: %s.",
                       completion.text);
     put_pairwise_syncs(view);
+}
+
+void section_threads(const struct view *view)
+{
+    const double waiting = thread_waiting(view->result);
+    struct phrase smaller = {""};
+    size_t shown = 0;
+    if (waiting <= 0)
+        return;
+    document_heading(view->document, "Where threads waited");
+    EACH_ITEM (entry, field(view->result, "patterns")) {
+        if (!pattern_is_threads(entry) || field_number(entry, "seconds") <= 0)
+            continue;
+        if (has_room(view, shown, field_number(entry, "seconds") / waiting))
+            put_pattern(view, entry, ++shown);
+        else
+            add_briefly(&smaller, entry);
+    }
+    if (*smaller.text)
+        document_line(view->document, TONE_PLAIN, "Smaller: %s.", smaller.text);
+    if (json_array_size(field(view->result, "threads")) && !view->document->html)
+        document_line(view->document, TONE_FAINT, "'tarry report --rank R' shows each thread of a rank.");
 }
 
 static void put_worst(const struct view *view, const json_t *entry)

@@ -53,9 +53,11 @@ static void put_efficiency(const struct view *view)
 void section_efficiency(const struct view *view)
 {
     static const char *const factors[][2] = {
-        {"parallel", "Parallel efficiency: the time spent computing. It is the product of the factors below."},
+        {"parallel",
+         "Parallel efficiency: the time spent computing. It is the product of the factors below."},
         {"load_balance", "Load balance: the mean rank's computation against the busiest rank's."},
-        {"serialization", "Serialization: what is left when ranks must wait for each other's results in turn."},
+        {"serialization",
+         "Serialization: what is left when ranks must wait for each other's results in turn."},
         {"transfer", "Transfer: the run time on an ideal network against the real one."},
     };
     const json_t *efficiency = field(view->result, "efficiency");
@@ -65,9 +67,11 @@ void section_efficiency(const struct view *view)
     document_table(view->document, "value\tfactor, which is 100% when nothing is lost to it");
     for (size_t i = 0; i < sizeof factors / sizeof *factors; i++)
         if (field(efficiency, factors[i][0]))
-            document_row(view->document, "%s\t%s", phrase_percent(field_number(efficiency, factors[i][0])).text, factors[i][1]);
+            document_row(view->document, "%s\t%s",
+                         phrase_percent(field_number(efficiency, factors[i][0])).text, factors[i][1]);
     if (!field(efficiency, "transfer"))
-        document_row(view->document, "%s\tCommunication: the busiest rank's time outside MPI.", phrase_percent(field_number(efficiency, "communication")).text);
+        document_row(view->document, "%s\tCommunication: the busiest rank's time outside MPI.",
+                     phrase_percent(field_number(efficiency, "communication")).text);
 }
 
 static struct phrase phrase_window(const json_t *window)
@@ -94,6 +98,9 @@ static void put_coverage(const struct view *view)
     if (*field_text(selection, "ranks"))
         document_line(view->document, TONE_STRONG, "This report is restricted to ranks %s.",
                       field_text(selection, "ranks"));
+    if (*field_text(selection, "phase"))
+        document_line(view->document, TONE_STRONG, "This report is restricted to the phase %s.",
+                      field_text(selection, "phase"));
     if (json_is_object(field(selection, "window")))
         document_line(view->document, TONE_STRONG, "This report is restricted to %s.",
                       phrase_window(field(selection, "window")).text);
@@ -129,6 +136,15 @@ static void put_warnings(const struct view *view)
         document_item(view->document, 0, "Warning: %s", field_text(warning, "text"));
 }
 
+static void put_trace_estimate(const struct view *view)
+{
+    const double bytes = field_number(field(view->result, "run"), "trace_bytes");
+    if (result_is_profile(view->result))
+        document_line(view->document, TONE_STRONG,
+                      "Wait states need a trace: record without TARRY_MODE=profile.%s",
+                      bytes > 0 ? phrase(" It would take about %s.", phrase_bytes(bytes).text).text : "");
+}
+
 void section_opening(const struct view *view)
 {
     put_title(view);
@@ -136,5 +152,6 @@ void section_opening(const struct view *view)
     put_efficiency(view);
     put_coverage(view);
     put_recording(view);
+    put_trace_estimate(view);
     put_warnings(view);
 }

@@ -22,6 +22,12 @@ static inline double share_of_run(const struct view *view, double seconds)
     return share_of(seconds, result_seconds(view->result, "total"));
 }
 
+/* Thread-seconds as a share of all threads' time. */
+static inline double share_of_threads(const struct view *view, double seconds)
+{
+    return share_of(seconds, result_seconds(view->result, "thread_total"));
+}
+
 static inline bool is_shown(const struct view *view, double seconds)
 {
     return seconds > 0 && (!view->brief || share_of_run(view, seconds) >= NOTABLE_SHARE);
@@ -32,11 +38,16 @@ void section_opening(const struct view *view);
 void section_efficiency(const struct view *view);
 void section_causes(const struct view *view);
 void section_patterns(const struct view *view);
+void section_threads(const struct view *view);
 void section_one_pattern(const struct view *view, const char *id);
 void section_critical_path(const struct view *view);
 void section_profile(const struct view *view);
 void section_polling(const struct view *view);
 void section_io(const struct view *view);
+void section_phases(const struct view *view);
+void section_counters(const struct view *view);
+void section_throttled(const struct view *view);
+void section_one_rank(const struct view *view, size_t rank);
 void section_hosts(const struct view *view);
 void section_executables(const struct view *view);
 /* One line, when a single host explains the waiting. */

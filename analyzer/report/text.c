@@ -10,10 +10,18 @@ static const struct {
     const char *name;
     void (*write)(const struct view *view);
 } sections[] = {
-    {"causes", section_causes}, {"efficiency", section_efficiency},     {"critical-path", section_critical_path},
-    {"patterns", section_patterns}, {"profile", section_profile},
-    {"polling", section_polling},   {"io", section_io},
-    {"hosts", section_hosts},       {"executables", section_executables},
+    {"causes", section_causes},
+    {"efficiency", section_efficiency},
+    {"critical-path", section_critical_path},
+    {"patterns", section_patterns},
+    {"threads", section_threads},
+    {"profile", section_profile},
+    {"phases", section_phases},
+    {"counters", section_counters},
+    {"polling", section_polling},
+    {"io", section_io},
+    {"hosts", section_hosts},
+    {"executables", section_executables},
 };
 
 static void put_sections(const struct view *view, const char *name)
@@ -22,6 +30,8 @@ static void put_sections(const struct view *view, const char *name)
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
         if (strcmp(name, "all") == 0 || strcmp(name, sections[i].name) == 0)
             sections[i].write(view);
+    if (strcmp(name, "all") == 0 || strcmp(name, "profile") == 0)
+        section_throttled(view);
     if (view->document->sections > before)
         return;
     document_end(view->document);
@@ -33,6 +43,13 @@ static void put_overview(const struct view *view, const char *folder)
     section_causes(view);
     section_critical_path(view);
     section_patterns(view);
+    section_threads(view);
+    if (result_is_profile(view->result))
+        section_profile(
+            &(struct view){view->document, view->result, view->brief ? FULL_TOP : view->top, view->brief});
+    section_phases(view);
+    section_counters(view);
+    section_throttled(view);
     section_executables(view);
     section_polling(view);
     section_io(view);
@@ -48,7 +65,7 @@ static void put_overview(const struct view *view, const char *folder)
 void render_text(FILE *out, const json_t *result, const struct report_options *options)
 {
     struct document document = document_text(out);
-    const bool detailed = options->pattern || options->section;
+    const bool detailed = options->pattern || options->section || options->rank;
     const struct view view = {
         .document = &document,
         .result = result,
@@ -59,6 +76,10 @@ void render_text(FILE *out, const json_t *result, const struct report_options *o
     };
     if (options->pattern) {
         section_one_pattern(&view, options->pattern);
+        return;
+    }
+    if (options->rank) {
+        section_one_rank(&view, *options->rank);
         return;
     }
     section_opening(&view);

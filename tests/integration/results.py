@@ -34,6 +34,17 @@ def hostile():
     return result
 
 
+def hybrid():
+    result = sample()
+    result["seconds"]["thread_total"] = 16
+    site = {"path": ["main", "tally", "barrier"], "seconds": 1, "by_bin": [0, 0, 0, 1]}
+    result["patterns"].insert(1, {"id": "omp_wait_at_barrier", "seconds": 1, "by_rank": site["by_bin"],
+                                  "sites": [site]})
+    result["threads"] = [{"rank": 3, "thread": 0, "patterns": {"late_sender": 0.7}},
+                         {"rank": 3, "thread": 1, "patterns": {"omp_wait_at_barrier": 1}}]
+    return result
+
+
 def one_line(text):
     """Without the line breaks of wrapping."""
     return " ".join(text.split())

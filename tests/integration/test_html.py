@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import need, tarry
-from results import hostile, one_line, sample, saved
+from results import hostile, hybrid, one_line, sample, saved
 
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys = webdriver.Keys
@@ -116,6 +116,14 @@ def test_worst_instances_have_a_timeline_and_their_source(page):
     assert "rank 2 (birch) waited in MPI_Wait" in page.text("#instance")
     page.row("patterns", "Lock contention").click()
     assert "waits 50.0 ms in MPI_Win_lock" in page.text(".timeline")
+
+
+def test_a_rank_opens_into_its_threads(page):
+    page.open(hybrid())
+    page.one("#ranks [title='rank 3'] .twisty").click()
+    assert (page.value("ranks", "thread 0"), page.value("ranks", "thread 1")) == ("700 ms", "0 s")
+    page.row("patterns", "Waiting between threads").click()
+    assert (page.value("ranks", "thread 0"), page.value("ranks", "thread 1")) == ("0 s", "1.00 s")
 
 
 def test_only_source_files_are_quoted():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import TARRY, tarry
-from results import hostile, one_line, sample, saved
+from results import hostile, hybrid, one_line, sample, saved
 
 
 def text_of(result, *args):
@@ -129,3 +129,34 @@ def test_a_failed_write_is_an_error():
     assert "No such file" in tarry("report", "out", "-o", "missing/report.txt", status=1).stderr
     with open("/dev/full", "w") as full:
         assert subprocess.run([TARRY, "report", "out"], stdout=full, stderr=subprocess.PIPE).returncode == 1
+
+
+def test_a_phase_is_read_alone():
+    result = {**sample(), "phases": [{"name": "output"}, {"name": "solve"}]}
+    assert "1.62 s 81% 38% 35% solve 150 ms 7.5% 100% 50% output" in text_of(result)
+    text = text_of(result, "--phase", "output")
+    assert text.startswith("solver on 4 ranks, 150 ms: 50% of the time was spent waiting")
+    assert "Late sender: 300 ms in 100 calls" in text
+    assert "ranks 2-3 (birch)" in text and "solve.c" not in text
+    assert "its phases are output, solve" in tarry("report", "out", "--phase", "setup", status=1).stderr
+
+
+def test_a_profile_shows_its_counters_and_asks_for_a_trace():
+    result = {**sample(), "patterns": [], "causes": [], "counters": ["page-faults"],
+              "run": {"mode": "profile", "trace_bytes": 3 << 30}, "throttled": [{"name": "tiny", "calls": 9}]}
+    result["profile"][0]["counters"] = {"page-faults": 1000}
+    result["profile"][3]["counters"] = {"page-faults": 3000}
+    text = text_of(result)
+    for part in ("44% of the time was spent in MPI", "Wait states need a trace", "about 3.00 GiB", "- tiny",
+                 "Where the time went", "page-faults: 4,000", "3,000 75% computation in tally"):
+        assert part in text
+    assert "No waiting" not in text
+
+
+def test_a_rank_opens_into_its_threads():
+    assert "1.00 s of thread time, 6.2% of all [omp_wait_at_barrier]" in text_of(hybrid())
+    text = text_of(hybrid(), "--rank", 3)
+    assert "700 ms 0 s late_sender" in text and "0 s 400 ms lock_contention" in text
+    assert "400 ms: computation in tally" in text
+    assert "0 700 ms 35% late_sender 700 ms 1 1.00 s 50% omp_wait_at_barrier 1.00 s" in text
+    assert "no rank 4" in tarry("report", "out", "--rank", 4, status=1).stderr

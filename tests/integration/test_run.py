@@ -113,7 +113,8 @@ def test_analyze_names_a_mistake_in_one_line(trace, args, status, cause):
 
 
 def test_a_usage_error_is_said_once_under_a_launcher():
-    assert tarry("analyze", "x", "--stric7", processes=3, status=2).stderr.count("did you mean '--strict'") == 1
+    result = tarry("analyze", "x", "--stric7", processes=3, status=2)
+    assert result.stderr.count("did you mean '--strict'") == 1
 
 
 def doctor(*args, **options):

@@ -8,6 +8,7 @@
 #include "analyzer/report/json_writer.h"
 #include "analyzer/report/memory.h"
 #include "analyzer/report/page_data.h"
+#include "analyzer/report/phase.h"
 #include "analyzer/report/render.h"
 
 #include <stdlib.h>
@@ -101,6 +102,10 @@ static void write_all_views(unsigned seed)
     render_text(buffer.stream, result, &(struct report_options){0});
     render_text(buffer.stream, result, &(struct report_options){.section = "all"});
     render_text(buffer.stream, result, &(struct report_options){.pattern = "late_sender"});
+    render_text(buffer.stream, result, &(struct report_options){.rank = &(size_t){3}});
+    json_t *phase = phase_result(result, "solve");
+    render_html(buffer.stream, phase);
+    json_decref(phase);
     render_csv(buffer.stream, result, &(struct report_options){0});
     render_html(buffer.stream, result);
     write_comparisons(buffer.stream, whole, result);

@@ -72,8 +72,9 @@ class Explorer {
     const seconds = chosenSeconds(this.choice);
     const site = chosenSites(this.choice).find((candidate) => callKey(candidate) === call);
     const where = call === ALL ? "all code" : site ? site.label : data.names[Number(call.split("/").pop())];
-    this.status.textContent = `${metric.title} · ${where} · ${rankLabel(ranks)}: ${secondsText(seconds)}, ` +
-      `${percentText(seconds / (data.total || 1))} of the run`;
+    this.status.textContent = `${metric.title} · ${where} · ${rankLabel(ranks)}: ${secondsText(seconds)}` +
+      ([metric.id, parentOf(metric)].includes(threadWaiting.id) ? " of thread time"
+        : `, ${percentText(seconds / (data.total || 1))} of the run`);
     this.about.replaceChildren(element("p", {}, `${metric.meaning} ${metric.advice}`),
       codeView(site ? site.code : null, ""));
   }

@@ -5,10 +5,11 @@ function drawViews() {
   const explorer = new Explorer((metric) => instances && instances.showPattern(metric));
   const chooseRanks = explorer.chooseRanks.bind(explorer);
   const maps = element("div", {class: "maps"});
-  if (data.heatMap) maps.append(new MapView(data.heatMap, heatMapDesign(data.heatMap), chooseRanks).section);
-  if (data.waitMatrix) {
-    maps.append(new MapView(data.waitMatrix, waitMatrixDesign(data.waitMatrix), chooseRanks).section);
-  }
+  const addMap = (/** @type {Grid|null} */ grid, /** @type {(grid: Grid) => MapDesign} */ design) =>
+    grid && maps.append(new MapView(grid, design(grid), chooseRanks).section);
+  addMap(data.heatMap, heatMapDesign);
+  addMap(data.waitMatrix, waitMatrixDesign);
+  addMap(data.bytesMatrix, bytesMatrixDesign);
   byId("views").replaceChildren(explorer.section, maps, instances ? instances.section : "");
 }
 

@@ -167,3 +167,16 @@ function waitMatrixDesign(grid) {
       `${rowRanks(grid, row)} waited ${secondsText(seconds)} for ${rowRanks(grid, column)}`,
   };
 }
+
+/**
+ * @param {Grid} grid
+ * @returns {MapDesign}
+ */
+function bytesMatrixDesign(grid) {
+  return {
+    id: "bytes-matrix", title: "Who sent to whom", rowTitle: "sender", columnTitle: "receiver",
+    columnAxis: rankAxis(grid, "across"), largest: bytesText(grid.largest),
+    describe: (row, column, bytes) =>
+      `${rowRanks(grid, row)} sent ${bytesText(bytes)} to ${rowRanks(grid, column)}`,
+  };
+}

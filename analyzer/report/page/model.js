@@ -12,11 +12,23 @@ const allWaiting = {
   meaning: "Time that ranks spent waiting for other ranks.",
   sites: data.metrics.filter((metric) => metric.waiting).flatMap((metric) => metric.sites),
 };
-const metrics = allWaiting.sites.length ? [allWaiting, ...data.metrics] : data.metrics;
+/** @type {Metric} */
+const threadWaiting = {
+  ...allWaiting, id: "threads", title: "Waiting between threads",
+  meaning: "Time that OpenMP threads waited or stood idle, summed over the threads.",
+  sites: data.metrics.filter((metric) => metric.id.startsWith("omp_")).flatMap((metric) => metric.sites),
+};
+const metrics = [...[allWaiting, threadWaiting].filter((metric) => metric.sites.length), ...data.metrics];
 
 /** @param {string} id */
 function metricOf(id) {
   return metrics.find((metric) => metric.id === id) || allWaiting;
+}
+
+/** @param {Metric} metric */
+function parentOf(metric) {
+  if (metric.parent) return metric.parent;
+  return metric.waiting ? allWaiting.id : metric.id.startsWith("omp_") ? threadWaiting.id : "";
 }
 
 /** @param {Site} site */
@@ -33,7 +45,8 @@ function isUnder(site, call) {
 }
 
 /**
- * A key of the rank tree is "all", "bins FIRST COUNT" or "host NAME". Null stands for all bins.
+ * A key of the rank tree is "all", "host NAME", "bins FIRST COUNT", or that with a thread's number after it.
+ * Null stands for all bins.
  * @param {string} key
  */
 function binsOf(key) {
@@ -75,7 +88,6 @@ function chosenSeconds(choice) {
 
 /** @param {Choice} choice */
 function metricTree(choice) {
-  const parentOf = (/** @type {Metric} */ metric) => (metric.waiting ? allWaiting.id : metric.parent);
   /** @type {TreeNode[]} */
   const nodes = metrics.map((metric) => ({
     key: metric.id, label: metric.title, seconds: chosenSeconds({...choice, metric: metric.id}),
@@ -132,17 +144,45 @@ function rankGroups() {
   return Array.from({length: count}, (_, group) => `bins ${group * BINS_PER_GROUP} ${BINS_PER_GROUP}`);
 }
 
+/** @type {Map<number, PageData["threads"]>} */
+const threadsOfRank = new Map();
+for (const thread of data.threads) {
+  threadsOfRank.set(thread.rank, [...(threadsOfRank.get(thread.rank) || []), thread]);
+}
+
+/**
+ * A thread's time is known by pattern only, so choosing a thread chooses its rank.
+ * @param {Choice} choice
+ * @param {number} rank
+ * @returns {TreeNode[]}
+ */
+function threadNodes(choice, rank) {
+  const ids = metrics
+    .filter((metric) => metric.id === choice.metric || (!metric.parent && parentOf(metric) === choice.metric))
+    .map((metric) => metric.id);
+  const threads = choice.call === ALL ? threadsOfRank.get(rank) || [] : [];
+  const nodes = threads.map(({thread, seconds}) => ({
+    key: `bins ${rank} 1 ${thread}`, label: `thread ${thread}`, children: [], open: false,
+    seconds: sum(ids.map((id) => seconds[id] || 0)),
+  }));
+  return nodes.some((node) => node.seconds > 0) ? nodes : [];
+}
+
 /**
  * @param {Choice} choice
  * @param {number[]} seconds by bin
  * @returns {TreeNode[]}
  */
 function rankTree(choice, seconds) {
-  const leaves = seconds.map((value, bin) =>
-    ({key: `bins ${bin} 1`, label: rankLabel(`bins ${bin} 1`), seconds: value, children: [], open: false}));
+  const leaves = seconds.map((value, bin) => {
+    const key = `bins ${bin} 1`;
+    const open = data.ranks === 1 || choice.ranks.startsWith(`${key} `);
+    return {key, label: rankLabel(key), seconds: value, children: threadNodes(choice, bin), open};
+  });
   const groups = rankGroups().map((key) => {
     const children = (binsOf(key) || []).map((bin) => leaves[bin]);
-    const open = data.bins <= LISTED_BINS || children.some((child) => child.key === choice.ranks);
+    const open = data.bins <= LISTED_BINS ||
+      children.some((child) => child.open || child.key === choice.ranks);
     return {key, label: rankLabel(key), seconds: sum(children.map((child) => child.seconds)), children, open};
   });
   const total = chosenSeconds({...choice, ranks: ALL});

@@ -43,7 +43,7 @@
  * @typedef {object} Grid
  * @property {number} ranksPerRow
  * @property {number} secondsPerColumn
- * @property {number} largest the seconds of a cell with the largest weight
+ * @property {number} largest the value of a cell with the largest weight
  * @property {number[][]} rows
  */
 
@@ -59,4 +59,6 @@
  * @property {Metric[]} metrics
  * @property {Grid|null} heatMap
  * @property {Grid|null} waitMatrix
+ * @property {Grid|null} bytesMatrix
+ * @property {{rank: number, thread: number, seconds: Record<string, number>}[]} threads by pattern id
  */
