@@ -57,6 +57,8 @@ static bool open_files(struct failure *failure)
 {
     recording.state = definitions_open();
     if (recording.state) {
+        recording.state->rank = recording.rank;
+        recording.state->rank_count = recording.rank_count;
         recording.state->start = start;
         recording.state->start_date = start_date;
         watchdog_beat();

@@ -44,6 +44,7 @@ enum recording_end { END_NONE, END_WINDOW, END_SIZE_LIMIT, END_WRITE_FAILED };
 
 struct rank_state {
     struct journal_head head;
+    uint32_t rank, rank_count;
     uint32_t threads;
     uint32_t finalized;
     uint32_t end;          /* enum recording_end */

@@ -136,7 +136,10 @@ void rank_load(struct traced_rank *rank, const char *const *folders, size_t fold
         char path[PATH_MAX];
         struct journal_reader reader;
         snprintf(path, sizeof path, RANK_FILE, folders[i], rank->rank);
-        if (journal_open(&reader, path, &rank->state, sizeof rank->state)) {
+        struct rank_state state;
+        if (journal_open(&reader, path, &state, sizeof state) && state.rank == rank->rank &&
+            state.rank_count == rank->rank_count) {
+            rank->state = state;
             rank->folder = folders[i];
             read_records(rank, &reader, stacks);
         }

@@ -1,6 +1,7 @@
 # NAME: what fuzz_NAME.c needs besides common/. docs/testing.md says how to run them.
 fuzz_targets = {
   'filter': [declare_dependency(sources: filter_source)],
+  'journal': [journal_dep],
   'packed_reader': [],
   'quantity': [],
   'stack_table': [],

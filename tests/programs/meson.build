@@ -3,6 +3,10 @@ whole_frames = declare_dependency(compile_args: cc.get_supported_arguments('-fno
 
 # NAME: what NAME.c needs besides MPI. Tests compile other languages and special flags with harness.compiled().
 test_programs = {
+  'endings': [whole_frames],
+  'every_call': [],
+  'odd_lives': [whole_frames, dependency('threads')],
+  'pauses': [],
   'planted_one_sided': [whole_frames],
   'planted_waits': [whole_frames],
   'random_traces': [builder_dep],

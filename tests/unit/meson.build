@@ -6,8 +6,10 @@ sample_report_dep = declare_dependency(
 
 # NAME: what test_NAME.c needs besides Check and common/.
 unit_suites = {
+  'byte_counts': [mpi_dep, declare_dependency(sources: byte_count_source), otf2_dep],
   'containers': [],
   'filter': [declare_dependency(sources: filter_source)],
+  'journal': [journal_dep],
   'packing': [],
   'job_line': [analyzer_dep],
   'phrases': [analyzer_dep],
