@@ -69,3 +69,27 @@ bool parse_window(const char *text, double *start, double *length)
     *length = INFINITY;
     return !*skip_blanks(text + 1) || (parse_seconds(text + 1, length) && *length > 0);
 }
+
+static const char *read_rank(const char *text, uint32_t *rank)
+{
+    double value;
+    text = read_decimal(text, &value);
+    if (!text || value > UINT32_MAX || value != floor(value))
+        return NULL;
+    *rank = (uint32_t)value;
+    return text;
+}
+
+bool next_rank_range(const char **list, uint32_t *first, uint32_t *last)
+{
+    const char *text = read_rank(*list, first);
+    if (!text)
+        return false;
+    *last = *first;
+    if (*text == '-')
+        text = read_rank(text + 1, last);
+    if (!text || *last < *first || (*text && (*text != ',' || !text[1])))
+        return false;
+    *list = text + (*text == ',');
+    return true;
+}

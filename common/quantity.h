@@ -10,3 +10,5 @@ bool parse_size(const char *text, uint64_t *bytes);
 bool parse_seconds(const char *text, double *seconds);
 /* "START:LENGTH", each as for parse_seconds. No LENGTH means to the end, and gives infinity. */
 bool parse_window(const char *text, double *start, double *length);
+/* Takes the next "N" or "N-M" from a list such as "0-3,8", and moves `*list` past it. */
+bool next_rank_range(const char **list, uint32_t *first, uint32_t *last);

@@ -19,15 +19,12 @@
 
 static bool is_rank_list(const char *text)
 {
-    for (char *end;; text = end + 1) {
-        if (*text < '0' || *text > '9')
-            return false;
-        const unsigned long first = strtoul(text, &end, 10);
-        if (*end == '-' && (end[1] < '0' || end[1] > '9' || strtoul(end + 1, &end, 10) < first))
-            return false;
-        if (*end != ',')
-            return !*end;
-    }
+    uint32_t first;
+    uint32_t last;
+    while (next_rank_range(&text, &first, &last))
+        if (!*text)
+            return true;
+    return false;
 }
 
 static bool read_options(const struct arguments *arguments, struct analysis_options *options)

@@ -7,6 +7,7 @@
 // clang-format off
 #define COMMANDS(X) \
     X(run) \
+    X(analyze) \
     X(doctor) \
     X(report) \
     X(diff) \

@@ -1,5 +1,7 @@
 analyzer_sources += files(
   'courier.c',
+  'ledger.c',
+  'progress.c',
   'spill.c',
   'table.c',
   'team.c',

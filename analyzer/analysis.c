@@ -1,0 +1,46 @@
+#include "analyzer/analysis.h"
+
+#include "analyzer/result/result.h"
+#include "analyzer/support/progress.h"
+#include "analyzer/support/spill.h"
+#include "analyzer/support/team.h"
+
+static json_t *analyze_loaded(const struct analysis_options *options, struct trace *trace,
+                              const struct selection *selection)
+{
+    struct replay replay;
+    replay_run(&replay, trace, selection);
+    trace_free_traffic(trace);
+    replay_settle(&replay);
+    struct causes causes;
+    causes_find(&causes, &replay);
+
+    progress_phase("gathering the result");
+    json_t *root = result_build(&(struct result){
+        .options = options, .trace = trace, .selection = selection, .replay = &replay, .causes = &causes});
+    causes_free(&causes);
+    replay_free(&replay);
+    return root;
+}
+
+bool analyze_trace(const struct analysis_options *options, json_t **result)
+{
+    *result = NULL;
+    progress_start(options->verbose);
+    if (options->memory)
+        spill_start(options->memory, options->scratch);
+    struct trace trace = {0};
+    struct selection selection = {0};
+    bool analyzed = team_agree() && trace_load(&trace, options->anchor);
+    if (analyzed) {
+        selection_make(&selection, &trace, options->ranks, options->window_start, options->window_length);
+        analyzed = team_agree();
+    }
+    if (analyzed)
+        *result = analyze_loaded(options, &trace, &selection);
+    selection_free(&selection);
+    trace_free(&trace);
+    spill_stop();
+    progress_phase(NULL);
+    return analyzed;
+}

@@ -1,0 +1,69 @@
+#include "analyzer/causes/causes.h"
+
+#include "analyzer/support/progress.h"
+#include "analyzer/support/team.h"
+
+void book_cost(struct causes *causes, const struct blame *blame, uint32_t location, double ticks)
+{
+    const uint32_t rank = rank_of(causes->replay->trace, location);
+    for (size_t i = blame->first_share; i < blame->first_share + blame->share_count; i++)
+        ledger_add(&causes->costs, causes->shares.at[i].activity, rank,
+                   fractional_ticks(ticks * causes->shares.at[i].fraction), 0);
+}
+
+static void choose_predictions(struct causes *causes)
+{
+    amount costs[PREDICTIONS] = {0};
+    for (size_t i = 0; i < PREDICTIONS; i++)
+        causes->balanced[i] = ID_NONE;
+    for (struct ledger_row row = {0}; ledger_next_row(&causes->costs, &row);)
+        for (size_t place = PREDICTIONS; row.row >= FIXED_ACTIVITIES && place && row.sum > costs[place - 1];
+             place--) {
+            if (place < PREDICTIONS) {
+                costs[place] = costs[place - 1];
+                causes->balanced[place] = causes->balanced[place - 1];
+            }
+            costs[place - 1] = row.sum;
+            causes->balanced[place - 1] = (uint32_t)row.row;
+        }
+    team_broadcast(causes->balanced, sizeof causes->balanced);
+}
+
+void causes_find(struct causes *causes, struct replay *replay)
+{
+    *causes = (struct causes){.replay = replay};
+    progress_phase("adding up the profile");
+    usage_start(&causes->usage, replay);
+    profile_make(&causes->profile, replay);
+
+    progress_phase("finding delays");
+    TABLE_ZEROS(&causes->own_direct, replay->trace->activities.all.count);
+    find_delays(causes);
+    for (size_t activity = 0; activity < causes->own_direct.count; activity++)
+        if (causes->own_direct.at[activity])
+            ledger_add(&causes->direct_costs, activity, 0, causes->own_direct.at[activity], 0);
+    TABLE_FREE(&causes->own_direct);
+
+    progress_phase("tracing waits back");
+    trace_back(causes);
+    TABLE_FREE(&causes->shares);
+    ledger_gather(&causes->costs);
+    ledger_gather(&causes->direct_costs);
+    ledger_gather(&causes->critical_path);
+    ledger_gather(&causes->critical_ranks);
+
+    progress_phase("predicting gains");
+    choose_predictions(causes);
+    replay_ideally(causes);
+    usage_free(&causes->usage);
+    TABLE_FREE(&replay->links);
+}
+
+void causes_free(struct causes *causes)
+{
+    profile_free(&causes->profile);
+    ledger_free(&causes->costs);
+    ledger_free(&causes->direct_costs);
+    ledger_free(&causes->critical_path);
+    ledger_free(&causes->critical_ranks);
+}

@@ -1,0 +1,132 @@
+#include "analyzer/causes/profile.h"
+
+#include "analyzer/support/team.h"
+
+#include <string.h>
+
+struct rank_profile {
+    TABLE(tick) time;
+    TABLE(uint64_t) visits;
+    id_table activities;
+    TABLE(uint64_t) ranks_with; /* by activity, over all ranks so far */
+};
+
+static void add_thread(struct profile *profile, struct rank_profile *own, const struct replay *replay,
+                       uint32_t location)
+{
+    const struct trace *trace = replay->trace;
+    const struct timeline *timeline = timeline_of(trace, location);
+    const tick *times = trace->times.at;
+    const tick begin = replay->selection->begin;
+    const tick end = replay->selection->end;
+    tick mpi = 0;
+    for (uint32_t segment = timeline->first; segment < timeline->last; segment++) {
+        if (times[segment] > end || (times[segment + 1] <= begin && times[segment] < begin))
+            continue;
+        const uint32_t activity = trace->activity_of.at[segment];
+        const tick ticks = overlap(times[segment], times[segment + 1], begin, end);
+        if (!own->visits.at[activity]++)
+            TABLE_PUSH(&own->activities, activity);
+        own->time.at[activity] += ticks;
+        mpi += trace->activities.all.at[activity].kind == ACTIVITY_CALL ? ticks : 0;
+    }
+    profile->mpi += mpi;
+    if (!mpi && location != trace->definitions.ranks.at[rank_of(trace, location)].first_location)
+        return;
+    const tick useful =
+        overlap(times[timeline->first], times[timeline->last], begin, end) - mpi -
+        (timeline->finalize ? overlap(times[timeline->finalize + 1], times[timeline->last], begin, end) : 0);
+    profile->useful += useful;
+    profile->most_useful = later(profile->most_useful, useful);
+    profile->calling_threads++;
+}
+
+static void add_rank(struct profile *profile, struct rank_profile *own, const struct replay *replay,
+                     uint32_t rank)
+{
+    const struct rank *threads = &replay->trace->definitions.ranks.at[rank];
+    for (uint32_t location = threads->first_location; location < threads->end_location; location++)
+        add_thread(profile, own, replay, location);
+    TABLE_EACH (activity, &own->activities) {
+        const tick ticks = own->time.at[*activity];
+        profile->time.at[*activity] += ticks;
+        profile->visits.at[*activity] += own->visits.at[*activity];
+        profile->least.at[*activity] = earlier(profile->least.at[*activity], ticks);
+        profile->most.at[*activity] = later(profile->most.at[*activity], ticks);
+        ledger_add(&profile->by_bin, *activity, rank / replay->selection->bin_ranks, whole_ticks(ticks), 1);
+        own->ranks_with.at[*activity]++;
+        own->time.at[*activity] = own->visits.at[*activity] = 0;
+    }
+    own->activities.count = 0;
+}
+
+static void add_waiting(struct profile *profile, const struct replay *replay)
+{
+    const struct trace *trace = replay->trace;
+    uint32_t location = trace->first_location;
+    TABLE_EACH (wait, &replay->waits) {
+        while (timeline_of(trace, location)->last < wait->segment)
+            location++;
+        if (replay->selection->ranks.at[rank_of(trace, location)])
+            profile->waiting.at[trace->activity_of.at[wait->segment]] +=
+                overlap(wait->from, wait->to, replay->selection->begin, replay->selection->end);
+    }
+}
+
+static void combine(struct profile *profile, struct rank_profile *own, const struct replay *replay)
+{
+    struct activities *activities = &replay->trace->activities;
+    const size_t count = activities->all.count;
+    team_reduce(TEAM_SUM, profile->time.at, count);
+    team_reduce(TEAM_SUM, profile->waiting.at, count);
+    team_reduce(TEAM_SUM, profile->visits.at, count);
+    team_reduce(TEAM_SUM, own->ranks_with.at, count);
+    team_reduce(TEAM_MIN, profile->least.at, count);
+    team_reduce(TEAM_MAX, profile->most.at, count);
+    team_reduce(TEAM_SUM, (uint64_t *)activities->counts.at,
+                count * (sizeof(struct activity_counts) / sizeof(uint64_t)));
+    for (size_t activity = 0; activity < count; activity++)
+        if (own->ranks_with.at[activity] < replay->selection->rank_count)
+            profile->least.at[activity] = 0;
+    profile->mpi = team_combine(TEAM_SUM, profile->mpi);
+    profile->useful = team_combine(TEAM_SUM, profile->useful);
+    profile->most_useful = team_combine(TEAM_MAX, profile->most_useful);
+    profile->calling_threads = team_combine(TEAM_SUM, profile->calling_threads);
+    ledger_gather(&profile->by_bin);
+}
+
+void profile_make(struct profile *profile, const struct replay *replay)
+{
+    const struct trace *trace = replay->trace;
+    const size_t count = trace->activities.all.count;
+    struct rank_profile own = {0};
+    TABLE_ZEROS(&own.time, count);
+    TABLE_ZEROS(&own.visits, count);
+    TABLE_ZEROS(&own.ranks_with, count);
+    TABLE_ZEROS(&profile->time, count);
+    TABLE_ZEROS(&profile->waiting, count);
+    TABLE_ZEROS(&profile->visits, count);
+    TABLE_ZEROS(&profile->least, count);
+    TABLE_ZEROS(&profile->most, count);
+    memset(profile->least.at, 0xff, count * sizeof(uint64_t));
+
+    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
+        if (replay->selection->ranks.at[rank])
+            add_rank(profile, &own, replay, rank);
+    add_waiting(profile, replay);
+    combine(profile, &own, replay);
+    TABLE_FREE(&own.time);
+    TABLE_FREE(&own.visits);
+    TABLE_FREE(&own.activities);
+    TABLE_FREE(&own.ranks_with);
+}
+
+void profile_free(struct profile *profile)
+{
+    TABLE_FREE(&profile->time);
+    TABLE_FREE(&profile->waiting);
+    TABLE_FREE(&profile->visits);
+    TABLE_FREE(&profile->least);
+    TABLE_FREE(&profile->most);
+    ledger_free(&profile->by_bin);
+}

@@ -1,0 +1,74 @@
+/* Evaluates a recurrence along the dependences between threads, forwards or backwards in time.
+ *
+ * A ping-pong is a chain of millions of dependences that each cross processes, so a round of messages per
+ * link is out of the question. Instead the owners boil their threads down to steps, in parallel, and stream
+ * them to the leader one slice of time after another. The leader runs each thread's steps until one awaits a
+ * signal that has not come. Slices only bound its memory: the result does not depend on them, nor on the
+ * clocks being right. Cycles are broken at the end, by letting a step go on without its signals. */
+#pragma once
+
+#include "analyzer/load/trace.h"
+#include "analyzer/replay/link.h"
+#include "analyzer/support/courier.h"
+
+enum { LANES = 4 };
+
+/* What a signal carries. Several signals of one key give the largest of each lane, and none gives zeros. */
+struct lanes {
+    double at[LANES];
+};
+
+struct step {
+    struct link link; /* `segment` holds the location instead */
+    union {
+        double real;
+        uint64_t whole;
+    } data[LANES];
+};
+
+struct sweep_result {
+    uint32_t location, index;
+    double values[2];
+};
+
+struct sweep {
+    const struct trace *trace;
+    bool backward;
+    void *context;
+    /* On owners: emits the location's next steps, as far as `bound`; the last bound is the end of time. */
+    void (*produce)(struct sweep *sweep, uint32_t location, tick bound);
+    /* On the leader, for each step: before it signals, and once what it awaits has come. */
+    void (*arrive)(struct sweep *sweep, const struct step *step, struct lanes *signal);
+    void (*depart)(struct sweep *sweep, const struct step *step, const struct lanes *awaited);
+    /* On owners, for what the leader passed to sweep_answer. */
+    void (*hear)(void *context, const void *result, void *unused);
+
+    TABLE(tick) samples;
+    TABLE(struct step) emitted;
+    struct courier answers;
+};
+
+/* Before the run, give the time of one step in every SWEEP_SAMPLE. */
+enum { SWEEP_SAMPLE = 1021 };
+
+static inline void sweep_sample(struct sweep *sweep, tick time)
+{
+    TABLE_PUSH(&sweep->samples, time);
+}
+
+static inline struct step *sweep_emit(struct sweep *sweep, uint32_t location, struct link link)
+{
+    TABLE_RESERVE(&sweep->emitted, sweep->emitted.count + 1);
+    struct step *step = &sweep->emitted.at[sweep->emitted.count++];
+    step->link = link;
+    step->link.segment = location;
+    return step;
+}
+
+static inline void sweep_answer(struct sweep *sweep, struct sweep_result result)
+{
+    courier_send(&sweep->answers, owner_of_location(sweep->trace, result.location), &result, sizeof result);
+}
+
+/* Collective. */
+void sweep_run(struct sweep *sweep);

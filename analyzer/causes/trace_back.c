@@ -1,0 +1,234 @@
+/* One backward sweep over the wait states, which passes costs on to earlier waits and follows the critical
+ * path. Each wait signals its cost, and whether it lies on the path, to the step of its blame on the late
+ * thread. */
+#include "analyzer/causes/causes.h"
+#include "analyzer/causes/sweep.h"
+
+enum { WAIT_FROM, WAIT_TO, WAIT_TICKS };
+enum { BLAME_SINCE, BLAME_PER_TICK, BLAME_INDEX };
+/* PATH_END is one more than the wait's end, in ticks of the wall, if the path runs through it. */
+enum { PASSED_ON, OWN, PATH_END };
+
+/* A cost that the thread's waits since some time share, at this much per tick. */
+struct claim {
+    tick since;
+    double rate;
+};
+
+struct thread_claims {
+    TABLE(struct claim) heap; /* the latest `since` first */
+    double rate;
+};
+
+/* What is left to emit of an owned thread. */
+struct remaining {
+    size_t first_blame, blames, waits;
+};
+
+struct tracer {
+    struct causes *causes;
+    const struct trace *trace;
+    TABLE(struct remaining) remaining;
+    TABLE(struct thread_claims) claims; /* on the leader, by location */
+    uint32_t path_location;             /* where the path is, or ID_NONE between two threads */
+    tick path_start;
+};
+
+static void produce(struct sweep *sweep, uint32_t location, tick bound)
+{
+    struct tracer *tracer = sweep->context;
+    const struct causes *causes = tracer->causes;
+    const size_t first_wait = thread_index_of(&causes->usage, location)->first_wait;
+    struct remaining *left = &tracer->remaining.at[location - tracer->trace->first_location];
+    for (;;) {
+        const struct wait *wait = left->waits > first_wait ? &causes->usage.waits[left->waits - 1] : NULL;
+        const struct blame *blame =
+            left->blames > left->first_blame ? &causes->blames.at[left->blames - 1] : NULL;
+        if (wait && (!blame || wait->segment >= blame->segment)) {
+            if (wait->to < bound)
+                return;
+            struct step *step = sweep_emit(
+                sweep, location, signal_link(0, link_key(LINK_WAIT, location, (uint32_t)--left->waits)));
+            step->data[WAIT_FROM].whole = wait->from;
+            step->data[WAIT_TO].whole = wait->to;
+            step->data[WAIT_TICKS].real = (double)selected_ticks(
+                causes->replay->selection, rank_of(tracer->trace, location), wait->from, wait->to);
+        } else if (blame && tracer->trace->times.at[blame->segment] >= bound) {
+            struct step *step = sweep_emit(sweep, location,
+                                           await_link(0, link_key(LINK_WAIT, blame->waiter, blame->wait), 1));
+            step->data[BLAME_SINCE].whole = blame->since;
+            step->data[BLAME_PER_TICK].real = blame->per_tick;
+            step->data[BLAME_INDEX].whole = --left->blames;
+        } else {
+            return;
+        }
+    }
+}
+
+static void add_claim(struct thread_claims *claims, struct claim claim)
+{
+    claims->rate += claim.rate;
+    /* The members of one collective all lay claim to the same stretch. */
+    if (claims->heap.count && claims->heap.at[0].since == claim.since) {
+        claims->heap.at[0].rate += claim.rate;
+        return;
+    }
+    TABLE_PUSH(&claims->heap, claim);
+    size_t at = claims->heap.count - 1;
+    for (; at && claims->heap.at[(at - 1) / 2].since < claim.since; at = (at - 1) / 2)
+        claims->heap.at[at] = claims->heap.at[(at - 1) / 2];
+    claims->heap.at[at] = claim;
+}
+
+static void drop_latest_claim(struct thread_claims *claims)
+{
+    struct claim *heap = claims->heap.at;
+    const size_t count = --claims->heap.count;
+    claims->rate = count && claims->rate > heap[0].rate ? claims->rate - heap[0].rate : 0;
+    size_t at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && heap[child + 1].since > heap[child].since;
+        if (heap[child].since <= heap[count].since)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[count];
+}
+
+static void arrive(struct sweep *sweep, const struct step *step, struct lanes *signal)
+{
+    if (!step->link.signals)
+        return;
+    struct tracer *tracer = sweep->context;
+    struct thread_claims *claims = &tracer->claims.at[step->link.segment];
+    const tick from = step->data[WAIT_FROM].whole;
+    const tick to = step->data[WAIT_TO].whole;
+    for (; claims->heap.count && claims->heap.at[0].since > from; drop_latest_claim(claims))
+        signal->at[PASSED_ON] +=
+            claims->heap.at[0].rate * (double)overlap(from, to, claims->heap.at[0].since, to);
+    signal->at[PASSED_ON] += claims->rate * (double)(to - from);
+    signal->at[OWN] = step->data[WAIT_TICKS].real;
+    if (tracer->path_location == step->link.segment && from < tracer->path_start) {
+        tracer->path_location = ID_NONE;
+        tracer->path_start = earlier(tracer->path_start, to);
+        signal->at[PATH_END] =
+            (double)overlap(0, tracer->path_start, tracer->trace->wall_begin, UINT64_MAX) + 1;
+    }
+}
+
+static void depart(struct sweep *sweep, const struct step *step, const struct lanes *awaited)
+{
+    struct tracer *tracer = sweep->context;
+    const uint32_t location = step->link.segment;
+    const double rate = (awaited->at[PASSED_ON] + awaited->at[OWN]) * step->data[BLAME_PER_TICK].real;
+    if (rate > 0)
+        add_claim(&tracer->claims.at[location], (struct claim){step->data[BLAME_SINCE].whole, rate});
+    if (awaited->at[PATH_END] > 0)
+        tracer->path_location = location;
+    if (awaited->at[PASSED_ON] > 0 || awaited->at[PATH_END] > 0)
+        sweep_answer(sweep, (struct sweep_result){location,
+                                                  (uint32_t)step->data[BLAME_INDEX].whole,
+                                                  {awaited->at[PASSED_ON], awaited->at[PATH_END]}});
+}
+
+/* The path runs on a thread from the end of its last wait before the segment, up to `to`. */
+static void add_to_path(struct causes *causes, uint32_t location, uint32_t segment, tick to)
+{
+    struct usage *usage = &causes->usage;
+    const struct selection *selection = causes->replay->selection;
+    const size_t next_wait = first_wait_from(usage, location, segment);
+    const tick from =
+        next_wait > thread_index_of(usage, location)->first_wait ? usage->waits[next_wait - 1].to : 0;
+    const uint32_t rank = rank_of(usage->trace, location);
+    usage_add(usage, location, later(from, selection->begin), earlier(to, selection->end), segment);
+    tick total = 0;
+    TABLE_EACH (activity, &usage->activities) {
+        ledger_add(&causes->critical_path, *activity, rank / selection->bin_ranks,
+                   whole_ticks(usage->ticks.at[*activity]), 0);
+        total += usage->ticks.at[*activity];
+    }
+    ledger_add(&causes->critical_ranks, 0, rank, whole_ticks(total), 0);
+    usage_clear(usage);
+}
+
+static void hear(void *context, const void *record, void *unused)
+{
+    (void)unused;
+    struct tracer *tracer = context;
+    const struct sweep_result *result = record;
+    const struct blame *blame = &tracer->causes->blames.at[result->index];
+    if (result->values[0] > 0)
+        book_cost(tracer->causes, blame, result->location, result->values[0]);
+    if (result->values[1] > 0)
+        add_to_path(tracer->causes, result->location, blame->segment,
+                    earlier(tracer->trace->times.at[blame->segment],
+                            tracer->trace->wall_begin + (tick)result->values[1] - 1));
+}
+
+/* The segment at whose beginning the thread's part in the run ends. */
+static uint32_t last_recorded(const struct trace *trace, const struct timeline *timeline)
+{
+    uint32_t segment = timeline->finalize ? timeline->finalize : timeline->last;
+    while (segment > timeline->first && trace->times.at[segment - 1] >= trace->wall_end &&
+           trace->times.at[segment] > trace->wall_end)
+        segment--;
+    while (segment > timeline->first && trace->activity_of.at[segment - 1] == UNRECORDED)
+        segment--;
+    return segment;
+}
+
+/* The path starts, going backwards, on the thread that ends last; of several, one that calls MPI_Finalize. */
+static void start_path(struct tracer *tracer)
+{
+    const struct trace *trace = tracer->trace;
+    uint64_t best = 0;
+    uint32_t own = ID_NONE;
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        const struct timeline *timeline = timeline_of(trace, location);
+        const uint64_t claim = earlier(trace->times.at[last_recorded(trace, timeline)], trace->wall_end)
+                                   << 1 |
+                               (timeline->finalize != 0);
+        if (claim > best || own == ID_NONE) {
+            best = claim;
+            own = location;
+        }
+    }
+    const uint64_t winning = team_combine(TEAM_MAX, best);
+    tracer->path_location = (uint32_t)team_combine(TEAM_MIN, best == winning ? own : ID_NONE);
+    tracer->path_start = winning >> 1;
+    if (tracer->path_location == own)
+        add_to_path(tracer->causes, own, last_recorded(trace, timeline_of(trace, own)), tracer->path_start);
+}
+
+void trace_back(struct causes *causes)
+{
+    const struct trace *trace = causes->replay->trace;
+    struct tracer tracer = {.causes = causes, .trace = trace};
+    struct sweep sweep = {.trace = trace,
+                          .backward = true,
+                          .context = &tracer,
+                          .produce = produce,
+                          .arrive = arrive,
+                          .depart = depart,
+                          .hear = hear};
+    size_t blame = 0;
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        const size_t first = blame;
+        while (blame < causes->blames.count &&
+               causes->blames.at[blame].segment <= timeline_of(trace, location)->last)
+            blame++;
+        TABLE_PUSH(&tracer.remaining,
+                   (struct remaining){first, blame, thread_index_of(&causes->usage, location)->end_wait});
+    }
+    for (size_t i = 0; i < causes->replay->waits.count; i += SWEEP_SAMPLE / 2)
+        sweep_sample(&sweep, causes->replay->waits.at[i].to);
+    if (team_leads())
+        TABLE_ZEROS(&tracer.claims, trace->definitions.locations.count);
+    start_path(&tracer);
+    sweep_run(&sweep);
+
+    TABLE_EACH (claims, &tracer.claims)
+        TABLE_FREE(&claims->heap);
+    TABLE_FREE(&tracer.claims);
+    TABLE_FREE(&tracer.remaining);
+}

@@ -1,0 +1,48 @@
+/* What a thread did in a stretch of time: ticks by activity, with waiting kept apart. */
+#pragma once
+
+#include "analyzer/replay/replay.h"
+
+/* Running sums at every `stride`-th segment of a thread, made once long stretches of it are asked about
+ * often. Without them, a master that serves P workers would cost P segments for each of its waits. */
+struct checkpoints {
+    size_t first_activity, first_sum;
+    uint32_t activities, stride;
+};
+
+struct thread_index {
+    size_t first_wait, end_wait;
+    size_t last_asked; /* questions come nearly in order */
+    size_t visited;    /* segments, over all questions */
+    struct checkpoints checkpoints;
+};
+
+struct usage {
+    const struct trace *trace;
+    const struct wait *waits;
+    TABLE(struct thread_index) threads; /* by owned location */
+    id_table checkpoint_activities;
+    TABLE(tick) checkpoint_sums;
+
+    /* The answer, which grows until usage_clear. An activity may be listed with no ticks. */
+    TABLE(tick) ticks;
+    TABLE(bool) listed;
+    id_table activities;
+    tick waiting;
+};
+
+/* The replay must be settled. */
+void usage_start(struct usage *usage, const struct replay *replay);
+void usage_free(struct usage *usage);
+
+/* Adds an owned location's time from..to, whose end lies in or just before the segment `near`. */
+void usage_add(struct usage *usage, uint32_t location, tick from, tick to, uint32_t near);
+void usage_clear(struct usage *usage);
+
+static inline struct thread_index *thread_index_of(const struct usage *usage, uint32_t location)
+{
+    return &usage->threads.at[location - usage->trace->first_location];
+}
+
+/* The index of the location's first wait in or after the segment. */
+size_t first_wait_from(const struct usage *usage, uint32_t location, uint32_t segment);

@@ -1,0 +1,88 @@
+/* Reads the records of one-sided communication. */
+#include "analyzer/load/traffic_builder.h"
+
+#include <otf2/OTF2_Events.h>
+
+static uint32_t folded(uint64_t matching_id)
+{
+    return (uint32_t)(matching_id ^ hash_mix(matching_id >> 32));
+}
+
+static bool describe_operation(struct traffic_builder *builder, const struct event *event,
+                               struct access *access)
+{
+    access->kind = ACCESS_OPERATION;
+    access->peer = traffic_peer(builder, event->scope, event->peer);
+    if (access->peer == ID_NONE)
+        return false;
+    access->id = folded(event->value);
+    struct activity_counts *counts = traffic_counts(builder, access->call);
+    counts->bytes_sent += event->sent;
+    counts->bytes_received += event->received;
+    builder->timeline->trace->traffic.rma_operations++;
+    return true;
+}
+
+static bool describe_lock(struct traffic_builder *builder, const struct event *event, struct access *access)
+{
+    access->kind = event->type == EVENT_RELEASE_LOCK    ? ACCESS_UNLOCK
+                   : event->mode == OTF2_LOCK_EXCLUSIVE ? ACCESS_LOCK_EXCLUSIVE
+                                                        : ACCESS_LOCK_SHARED;
+    access->peer = traffic_peer(builder, event->scope, event->peer);
+    return access->peer != ID_NONE || event->peer == OTF2_UNDEFINED_UINT32;
+}
+
+static bool describe_group_sync(enum call_role role, const struct event *event, struct access *access)
+{
+    access->kind = role == ROLE_WIN_POST       ? ACCESS_POST
+                   : role == ROLE_WIN_START    ? ACCESS_START
+                   : role == ROLE_WIN_COMPLETE ? ACCESS_COMPLETE
+                                               : ACCESS_WAIT;
+    access->peer = event->subject;
+    return event->subject != ID_NONE || access->kind == ACCESS_COMPLETE || access->kind == ACCESS_WAIT;
+}
+
+void add_access(struct traffic_builder *builder, const struct event *event)
+{
+    const enum call_role role = builder->timeline->role;
+    struct access access = {.call = builder_segment(builder->timeline)};
+    bool valid = true;
+    switch (event->type) {
+    case EVENT_PUT:
+    case EVENT_GET:
+    case EVENT_ATOMIC:
+        valid = describe_operation(builder, event, &access);
+        break;
+    case EVENT_OPERATION_DONE_BLOCKING:
+    case EVENT_OPERATION_DONE:
+    case EVENT_OPERATION_DONE_REMOTE:
+        if (role != ROLE_WIN_FLUSH && role != ROLE_WAIT)
+            return;
+        access.kind =
+            event->type == EVENT_OPERATION_DONE_REMOTE ? ACCESS_OPERATION_GONE : ACCESS_OPERATION_DONE;
+        access.id = folded(event->value);
+        break;
+    case EVENT_REQUEST_LOCK:
+    case EVENT_ACQUIRE_LOCK:
+    case EVENT_RELEASE_LOCK:
+        valid = describe_lock(builder, event, &access);
+        break;
+    case EVENT_GROUP_SYNC:
+        if (role < ROLE_WIN_POST || role > ROLE_WIN_TEST)
+            return;
+        valid = describe_group_sync(role, event, &access);
+        break;
+    case EVENT_RMA_COLLECTIVE_END:
+        access.kind = ACCESS_COLLECTIVES;
+        access.id = 1;
+        break;
+    default:
+        return;
+    }
+    if (!valid || event->scope == ID_NONE) {
+        traffic_reject(builder);
+        return;
+    }
+    access.scope = event->scope;
+    TABLE_PUSH(&builder->timeline->trace->traffic.accesses, access);
+}

@@ -1,0 +1,132 @@
+#include "analyzer/load/activities.h"
+
+#include "analyzer/support/courier.h"
+
+void activities_start(struct activities *activities)
+{
+    TABLE_PUSH(&activities->paths, (struct path){0});
+    activity_intern(activities, (struct activity){.kind = ACTIVITY_UNKNOWN});
+    activity_intern(activities, (struct activity){.kind = ACTIVITY_UNKNOWN, .source.line = DAMAGED});
+    activity_intern(activities, (struct activity){.kind = ACTIVITY_FLUSH});
+}
+
+void activities_free(struct activities *activities)
+{
+    TABLE_FREE(&activities->paths);
+    TABLE_FREE(&activities->all);
+    TABLE_FREE(&activities->counts);
+    id_map_free(&activities->path_ids);
+    string_table_free(&activities->activity_ids);
+}
+
+uint32_t path_intern(struct activities *activities, uint32_t parent, uint32_t name)
+{
+    uint32_t path = id_map_get(&activities->path_ids, id_pair(parent, name));
+    if (path == ID_NONE) {
+        path = (uint32_t)activities->paths.count;
+        require_memory(id_map_put(&activities->path_ids, id_pair(parent, name), path));
+        TABLE_PUSH(&activities->paths, (struct path){parent, name});
+    }
+    return path;
+}
+
+uint32_t activity_intern(struct activities *activities, struct activity activity)
+{
+    const uint32_t id = string_table_add_bytes(&activities->activity_ids, &activity, sizeof activity);
+    require_memory(id != ID_NONE);
+    if (id >= MOST_ACTIVITIES)
+        team_abort("the trace is beyond Tarry's limit of %d call paths", MOST_ACTIVITIES);
+    if (id == activities->all.count) {
+        TABLE_PUSH(&activities->all, activity);
+        TABLE_PUSH(&activities->counts, (struct activity_counts){0});
+    }
+    return id;
+}
+
+/* The leader adopts the others' paths, then their activities. */
+struct offer {
+    uint32_t process;
+    uint32_t is_path;
+    struct path path;
+    struct activity activity;
+};
+
+struct unification {
+    struct activities *activities;
+    TABLE(id_table) paths_of; /* on the leader: its ids for each process's paths */
+    id_table *renumbered;
+};
+
+static void adopt(void *context, const void *record, void *answer)
+{
+    struct unification *unification = context;
+    struct offer offer = *(const struct offer *)record;
+    id_table *paths = &unification->paths_of.at[offer.process];
+    if (!paths->count)
+        TABLE_PUSH(paths, ROOT_PATH);
+    uint32_t id;
+    if (offer.is_path) {
+        id = path_intern(unification->activities, paths->at[offer.path.parent], offer.path.name);
+        TABLE_PUSH(paths, id);
+    } else {
+        offer.activity.path = paths->at[offer.activity.path];
+        id = activity_intern(unification->activities, offer.activity);
+    }
+    memcpy(answer, &id, sizeof id);
+}
+
+static void hear_id(void *context, const void *record, const void *answer)
+{
+    const struct unification *unification = context;
+    if (!((const struct offer *)record)->is_path)
+        TABLE_PUSH(unification->renumbered, *(const uint32_t *)answer);
+}
+
+static void offer_to_leader(struct activities *activities, id_table *renumbered)
+{
+    struct unification unification = {.activities = activities, .renumbered = renumbered};
+    TABLE_ZEROS(&unification.paths_of, team_size());
+    struct courier courier = {.record_size = sizeof(struct offer),
+                              .answer_size = sizeof(uint32_t),
+                              .receive = adopt,
+                              .hear = hear_id,
+                              .context = &unification};
+    courier_open(&courier);
+    const uint32_t me = (uint32_t)team_me();
+    for (size_t i = 1; me && i < activities->paths.count; i++)
+        courier_send(&courier, 0, &(struct offer){me, true, .path = activities->paths.at[i]},
+                     courier.record_size);
+    for (uint32_t i = 0; i < activities->all.count; i++) {
+        if (me)
+            courier_send(&courier, 0, &(struct offer){me, false, .activity = activities->all.at[i]},
+                         courier.record_size);
+        else
+            TABLE_PUSH(renumbered, i);
+    }
+    courier_close(&courier);
+    TABLE_EACH (paths, &unification.paths_of)
+        TABLE_FREE(paths);
+    TABLE_FREE(&unification.paths_of);
+}
+
+void activities_unify(struct activities *activities, id_table *renumbered)
+{
+    offer_to_leader(activities, renumbered);
+    uint64_t sizes[2] = {activities->paths.count, activities->all.count};
+    team_broadcast(sizes, sizeof sizes);
+    if (!team_leads()) {
+        TABLE_ZEROS(&activities->paths, sizes[0]);
+        TABLE_ZEROS(&activities->all, sizes[1]);
+    }
+    team_broadcast(activities->paths.at, sizes[0] * sizeof *activities->paths.at);
+    team_broadcast(activities->all.at, sizes[1] * sizeof *activities->all.at);
+
+    __typeof__(activities->counts) counts = {0};
+    TABLE_ZEROS(&counts, sizes[1]);
+    for (size_t i = 0; i < renumbered->count; i++)
+        counts.at[renumbered->at[i]] = activities->counts.at[i];
+    TABLE_FREE(&activities->counts);
+    activities->counts = counts;
+    id_map_free(&activities->path_ids);
+    string_table_free(&activities->activity_ids);
+}

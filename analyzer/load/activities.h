@@ -1,0 +1,62 @@
+/* What a thread can spend time on, named as the report names it. Ids are local to a process until
+ * activities_unify. Names and files are strings of the definitions. */
+#pragma once
+
+#include "analyzer/archive/call_role.h"
+#include "analyzer/support/table.h"
+#include "common/string_table.h"
+
+enum activity_kind {
+    ACTIVITY_UNKNOWN, /* the recording was off, or is damaged */
+    ACTIVITY_FLUSH,
+    ACTIVITY_CALL,
+    ACTIVITY_REGION,
+    ACTIVITY_BETWEEN,
+};
+
+/* The same in every process. */
+enum { UNRECORDED, DAMAGED, RECORDER_FLUSH, FIXED_ACTIVITIES };
+enum { ROOT_PATH = 0, MOST_ACTIVITIES = 1 << 24 };
+
+struct path {
+    uint32_t parent, name;
+};
+
+struct source_line {
+    uint32_t file, line;
+};
+
+struct activity {
+    enum activity_kind kind;
+    enum call_role role; /* ROLE_USER unless it is a call */
+    uint32_t path;
+    struct source_line source, source_end;
+    uint32_t after, before; /* the functions on either side of ACTIVITY_BETWEEN */
+};
+
+/* Summed over this process's threads. */
+struct activity_counts {
+    uint64_t entries; /* of a region */
+    uint64_t bytes_sent, bytes_received;
+    uint64_t polls, poll_runs, poll_ticks;
+};
+
+struct activities {
+    TABLE(struct path) paths; /* a parent precedes its children */
+    TABLE(struct activity) all;
+    TABLE(struct activity_counts) counts;
+    struct id_map path_ids;
+    struct string_table activity_ids;
+};
+
+typedef TABLE(uint32_t) id_table;
+
+void activities_start(struct activities *activities);
+void activities_free(struct activities *activities);
+
+uint32_t path_intern(struct activities *activities, uint32_t parent, uint32_t name);
+uint32_t activity_intern(struct activities *activities, struct activity activity);
+
+/* Collective. Gives every process the same tables, and `renumbered` this process's new id for each old one.
+ * Nothing can be interned afterwards. */
+void activities_unify(struct activities *activities, id_table *renumbered);

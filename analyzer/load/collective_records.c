@@ -1,0 +1,118 @@
+/* Reads the record that ends a collective. */
+#include "analyzer/load/traffic_builder.h"
+
+#include <otf2/OTF2_Events.h>
+
+enum { OPERATIONS = 32 };
+
+static unsigned kind_on_comm(uint8_t operation)
+{
+    switch (operation) {
+    case OTF2_COLLECTIVE_OP_BARRIER:
+        return MATCH_BARRIER;
+    case OTF2_COLLECTIVE_OP_BCAST:
+    case OTF2_COLLECTIVE_OP_SCATTER:
+    case OTF2_COLLECTIVE_OP_SCATTERV:
+        return MATCH_BROADCAST;
+    case OTF2_COLLECTIVE_OP_REDUCE:
+    case OTF2_COLLECTIVE_OP_GATHER:
+    case OTF2_COLLECTIVE_OP_GATHERV:
+        return MATCH_REDUCE;
+    case OTF2_COLLECTIVE_OP_SCAN:
+    case OTF2_COLLECTIVE_OP_EXSCAN:
+        return MATCH_SCAN;
+    case OTF2_COLLECTIVE_OP_CREATE_HANDLE:
+        return MATCH_COMM_CREATE;
+    default:
+        return operation < OTF2_COLLECTIVE_OP_CREATE_HANDLE ? MATCH_NXN : COLLECTIVE_PLAIN;
+    }
+}
+
+static unsigned kind_on_window(uint8_t operation)
+{
+    switch (operation) {
+    case OTF2_COLLECTIVE_OP_BARRIER:
+        return MATCH_FENCE;
+    case OTF2_COLLECTIVE_OP_CREATE_HANDLE:
+    case OTF2_COLLECTIVE_OP_CREATE_HANDLE_AND_ALLOCATE:
+        return MATCH_WIN_CREATE;
+    case OTF2_COLLECTIVE_OP_DESTROY_HANDLE:
+    case OTF2_COLLECTIVE_OP_DESTROY_HANDLE_AND_DEALLOCATE:
+        return MATCH_WIN_FREE;
+    default:
+        return COLLECTIVE_PLAIN;
+    }
+}
+
+/* Records count the bytes to or from all members; with MPI_IN_PLACE, from one fewer. */
+static uint64_t bytes_per_pair(const struct event *event, const struct collective *collective,
+                               uint32_t members, uint32_t position)
+{
+    switch (collective->kind) {
+    case MATCH_BROADCAST:
+        return event->received || members < 2 ? event->received : event->sent / (members - 1);
+    case MATCH_REDUCE:
+        return event->sent || members < 2 ? event->sent : event->received / (members - 1);
+    case MATCH_SCAN: {
+        const uint32_t pairs = (event->mode == OTF2_COLLECTIVE_OP_SCAN ? members + 1 : members - 1);
+        return position < members && pairs ? (event->sent + event->received) / pairs : 0;
+    }
+    default:
+        /* Counts that both sizes divide are ambiguous; whole doubles decide it more often than not. */
+        if (members > 1 && event->received % (members - 1) == 0 &&
+            (event->received % members ||
+             (event->received / members % 4 && event->received / (members - 1) % 4 == 0)))
+            return event->received / (members - 1);
+        return event->received / members;
+    }
+}
+
+static bool find_root(struct traffic_builder *builder, const struct event *event,
+                      struct collective *collective)
+{
+    if (scope_is_inter(&builder->timeline->trace->definitions, event->scope)) {
+        collective->is_root = event->peer == OTF2_COLLECTIVE_ROOT_SELF;
+        return true;
+    }
+    const uint32_t root = traffic_peer(builder, event->scope, event->peer);
+    collective->root = root;
+    collective->is_root = root == builder->timeline->rank;
+    return root != ID_NONE;
+}
+
+void describe_collective(struct traffic_builder *builder, const struct event *event,
+                         struct collective *collective)
+{
+    struct trace *trace = builder->timeline->trace;
+    const uint32_t rank = builder->timeline->rank;
+    if (event->scope == ID_NONE || member_side(&trace->membership, event->scope, rank) < 0) {
+        collective->kind = COLLECTIVE_VOID;
+        traffic_reject(builder);
+        return;
+    }
+    collective->scope = event->scope;
+    collective->operation = event->mode % OPERATIONS;
+    collective->kind =
+        event->type == EVENT_RMA_COLLECTIVE_END ? kind_on_window(event->mode) : kind_on_comm(event->mode);
+    /* Newer Score-P versions record the making of MPI_COMM_WORLD in MPI_Init. */
+    const enum call_role role = activity_at(trace, collective->start)->role;
+    if (role == ROLE_INIT || role == ROLE_FINALIZE)
+        collective->kind = COLLECTIVE_PLAIN;
+    if ((collective->kind == MATCH_BROADCAST || collective->kind == MATCH_REDUCE) &&
+        !find_root(builder, event, collective)) {
+        collective->kind = COLLECTIVE_OPEN;
+        traffic_reject(builder);
+    }
+    collective->sends = event->sent > 0;
+    collective->receives = event->received > 0;
+    if (!event->sent && !event->received)
+        return;
+    const uint32_t position =
+        collective->kind == MATCH_SCAN ? member_position(&trace->membership, event->scope, 0, rank) : 0;
+    collective->bytes = (uint32_t)earlier(
+        bytes_per_pair(event, collective, scope_size(&trace->definitions, event->scope), position),
+        UINT32_MAX);
+    struct activity_counts *counts = traffic_counts(builder, collective->start);
+    counts->bytes_sent += event->sent;
+    counts->bytes_received += event->received;
+}

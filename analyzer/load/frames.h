@@ -1,0 +1,43 @@
+/* The call tree with a source line on every edge, which is needed only while events are read: to merge
+ * instrumented regions with unwound call paths, and to name the computation between two calls. */
+#pragma once
+
+#include "analyzer/archive/definitions.h"
+#include "analyzer/load/activities.h"
+
+enum { ROOT_FRAME = 0 };
+
+struct frame {
+    uint32_t parent, depth;
+    uint32_t path;
+    struct source_line source; /* where the parent calls it */
+    uint32_t activity;         /* ID_NONE for a frame that was only seen in unwound paths */
+    bool unwound;              /* entered with a call path */
+    /* Programs repeat themselves, so what followed this frame last time saves most look-ups. */
+    struct {
+        uint32_t enclosing, context, region, frame;
+        uint32_t gap_frame, gap_activity;
+    } next;
+};
+
+struct frames {
+    const struct definitions *definitions;
+    struct activities *activities;
+    TABLE(struct frame) all;
+    struct string_table ids;     /* by parent, name and source */
+    struct string_table entries; /* by enclosing frame, context and region, to `entered` */
+    id_table entered;
+    struct id_map gaps;
+    id_table chain;
+};
+
+void frames_start(struct frames *frames, const struct definitions *definitions,
+                  struct activities *activities);
+void frames_free(struct frames *frames);
+
+/* The frame of `region`, entered inside the open region `enclosing` from `context`, which may be ID_NONE. */
+uint32_t frame_entered(struct frames *frames, uint32_t enclosing, uint32_t context, uint32_t region);
+/* The activity of the time from leaving `previous` to entering `next`; either may be ROOT_FRAME, for none. */
+uint32_t gap_activity(struct frames *frames, uint32_t enclosing, uint32_t previous, uint32_t next);
+/* The activity of being in the function of `context`, at its line. */
+uint32_t context_activity(struct frames *frames, uint32_t enclosing, uint32_t context);

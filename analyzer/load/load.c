@@ -1,0 +1,143 @@
+/* Shares the ranks among the processes, reads them, and agrees on what all must know. */
+#include "analyzer/load/rank_reader.h"
+
+#include "analyzer/support/progress.h"
+#include "analyzer/support/team.h"
+#include "common/packed_reader.h"
+
+/* Opening a location costs about as much as reading this many bytes. */
+enum { LOCATION_COST = 4096, TYPICAL_EVENT_BYTES = 12 };
+
+/* Local definitions are optional in OTF2, but a recorder writes them for every location or for none. */
+static bool has_local_definitions(const struct definitions *definitions)
+{
+    bool any = definitions->anchor.ours || strncmp(definitions->anchor.creator, "Score-P", 7) == 0;
+    for (size_t location = (size_t)team_me(); !any && location < definitions->locations.count;
+         location += (size_t)team_size()) {
+        char path[PATH_MAX];
+        uint64_t size;
+        location_path(definitions, (uint32_t)location, "def", path);
+        any = packed_plain_size(path, &size);
+    }
+    return team_combine(TEAM_OR, any);
+}
+
+/* Gives each process a range of ranks with about the same bytes of events. Returns its own bytes. */
+static uint64_t share_ranks(struct trace *trace)
+{
+    const struct definitions *definitions = &trace->definitions;
+    TABLE(uint64_t) costs = {0};
+    TABLE_ZEROS(&costs, definitions->ranks.count);
+    for (size_t location = (size_t)team_me(); location < definitions->locations.count;
+         location += (size_t)team_size()) {
+        char path[PATH_MAX];
+        uint64_t size = 0;
+        location_path(definitions, (uint32_t)location, "evt", path);
+        packed_plain_size(path, &size);
+        costs.at[rank_of(trace, (uint32_t)location)] += LOCATION_COST + earlier(size, UINT64_C(1) << 38);
+    }
+    team_reduce(TEAM_SUM, costs.at, costs.count);
+
+    double total = 0;
+    TABLE_EACH (cost, &costs)
+        total += (double)*cost;
+    double before = 0;
+    uint64_t own = 0;
+    TABLE_EACH (cost, &costs) {
+        const int owner = (int)((before + (double)*cost / 2) / total * team_size());
+        TABLE_PUSH(&trace->owner_of_rank, owner < team_size() ? owner : team_size() - 1);
+        trace->first_rank += *TABLE_LAST(&trace->owner_of_rank) < team_me();
+        trace->end_rank += *TABLE_LAST(&trace->owner_of_rank) <= team_me();
+        own += *TABLE_LAST(&trace->owner_of_rank) == team_me() ? *cost : 0;
+        before += (double)*cost;
+    }
+    if (trace->first_rank < trace->end_rank) {
+        trace->first_location = definitions->ranks.at[trace->first_rank].first_location;
+        trace->end_location = definitions->ranks.at[trace->end_rank - 1].end_location;
+    }
+    TABLE_FREE(&costs);
+    return own;
+}
+
+static void read_share(struct trace *trace)
+{
+    const uint64_t bytes = share_ranks(trace);
+    TABLE_ZEROS(&trace->problems.of_rank, trace->definitions.ranks.count);
+    TABLE_ZEROS(&trace->rank_states, trace->definitions.ranks.count);
+    activities_start(&trace->activities);
+    TABLE_PUSH(&trace->times, 0);
+    TABLE_PUSH(&trace->activity_of, UNRECORDED);
+
+    struct rank_reader reader;
+    rank_reader_start(&reader, trace, has_local_definitions(&trace->definitions));
+    progress_expect(bytes / TYPICAL_EVENT_BYTES);
+    for (uint32_t rank = trace->first_rank; rank < trace->end_rank && read_rank(&reader, rank); rank++)
+        continue;
+    traffic_begin_rank(&reader.traffic);
+    rank_reader_free(&reader);
+}
+
+static void unify(struct trace *trace)
+{
+    id_table renumbered = {0};
+    activities_unify(&trace->activities, &renumbered);
+    bool changed = false;
+    for (uint32_t id = 0; id < renumbered.count; id++)
+        changed |= renumbered.at[id] != id;
+    for (size_t segment = 0; changed && segment < trace->activity_of.count; segment++)
+        trace->activity_of.at[segment] = renumbered.at[trace->activity_of.at[segment]];
+    TABLE_EACH (pending, &trace->traffic.pending)
+        if (pending->activity != ID_NONE)
+            pending->activity = renumbered.at[pending->activity];
+    TABLE_FREE(&renumbered);
+    trace->events = team_combine(TEAM_SUM, trace->events);
+    team_reduce(TEAM_OR, trace->rank_states.at, trace->rank_states.count);
+}
+
+static bool has_something_to_analyze(const struct trace *trace, const char *anchor_path)
+{
+    bool any_call = false;
+    TABLE_EACH (activity, &trace->activities.all)
+        any_call |= activity->kind == ACTIVITY_CALL;
+    if (any_call || (trace->events && trace->definitions.anchor.ours))
+        return true;
+    const char *damage = *trace->problems.examples[PROBLEM_DAMAGED_EVENTS]
+                             ? trace->problems.examples[PROBLEM_DAMAGED_EVENTS]
+                             : trace->problems.examples[PROBLEM_DAMAGED_DEFINITIONS];
+    const bool damaged = team_combine(TEAM_OR, *damage != '\0');
+    if (*damage)
+        team_fail("nothing to analyze in %s: no MPI call could be read, and %s", anchor_path, damage);
+    else if (!damaged)
+        team_fail("nothing to analyze in %s: it holds no %s", anchor_path,
+                  trace->events ? "MPI calls" : "events");
+    return false;
+}
+
+bool trace_load(struct trace *trace, const char *anchor_path)
+{
+    trace->membership.definitions = &trace->definitions;
+    progress_phase("reading definitions");
+    definitions_read(&trace->definitions, anchor_path);
+    if (!team_agree())
+        return false;
+    /* The archive of a running job may change between two processes' reads. */
+    const uint64_t shape = hash_mix(id_pair((uint32_t)trace->definitions.strings.strings.count,
+                                            (uint32_t)trace->definitions.scopes.count)) +
+                           trace->definitions.locations.count;
+    if (team_combine(TEAM_MIN, shape) != team_combine(TEAM_MAX, shape))
+        team_fail("%s is not the same archive on every process", anchor_path);
+    if (!team_agree())
+        return false;
+
+    progress_phase("reading events");
+    read_share(trace);
+    if (!team_agree())
+        return false;
+    unify(trace);
+    has_something_to_analyze(trace, anchor_path);
+    if (!team_agree())
+        return false;
+
+    trace_find_wall(trace);
+    return true;
+}

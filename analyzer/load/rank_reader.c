@@ -1,0 +1,239 @@
+#include "analyzer/load/rank_reader.h"
+
+#include "analyzer/support/progress.h"
+#include "analyzer/support/team.h"
+
+#include <inttypes.h>
+#include <otf2/OTF2_Events.h>
+#include <stdio.h>
+
+enum { BATCH = 64 };
+#define MOST_SEGMENTS (UINT32_MAX - 1024)
+
+/* Keeps a thread's time from running backwards. */
+struct time_guard {
+    tick last, before_last;
+    tick latest_plausible;
+    tick bad;        /* the stamp that was refused last */
+    unsigned faults; /* different bad stamps in a row */
+};
+
+void rank_reader_start(struct rank_reader *reader, struct trace *trace, bool with_local_definitions)
+{
+    *reader = (struct rank_reader){.events.definitions = &trace->definitions,
+                                   .timeline.trace = trace,
+                                   .traffic.timeline = &reader->timeline,
+                                   .with_local_definitions = with_local_definitions};
+    frames_start(&reader->timeline.frames, &trace->definitions, &trace->activities);
+}
+
+void rank_reader_free(struct rank_reader *reader)
+{
+    event_reader_free(&reader->events);
+    frames_free(&reader->timeline.frames);
+    TABLE_FREE(&reader->timeline.stack);
+    traffic_builder_free(&reader->traffic);
+}
+
+static bool enter(struct rank_reader *reader, tick time, uint32_t region, uint32_t context)
+{
+    struct timeline_builder *timeline = &reader->timeline;
+    if (!builder_enter(timeline, time, region, context))
+        return false;
+    if (timeline->role == ROLE_FINALIZE && timeline->call == timeline->timeline.finalize &&
+        TABLE_LAST(&timeline->stack)->call)
+        traffic_add_finalize(&reader->traffic);
+    return true;
+}
+
+static void take_pause(struct rank_reader *reader, const struct event *event)
+{
+    const bool paused = event->mode == OTF2_MEASUREMENT_OFF;
+    builder_pause(&reader->timeline, event->time, paused);
+    if (paused)
+        TABLE_PUSH(&reader->timeline.trace->traffic.accesses,
+                   (struct access){.call = builder_segment(&reader->timeline), .kind = ACCESS_PAUSE});
+}
+
+static bool take_context(struct rank_reader *reader, const struct event *event)
+{
+    const struct context *context = &reader->events.definitions->contexts.at[event->subject];
+    if (event->type == EVENT_CONTEXT_ENTER)
+        return enter(reader, event->time, context->region, context->parent);
+    builder_leave(&reader->timeline, event, context->region);
+    return true;
+}
+
+static inline bool take_event(struct rank_reader *reader, const struct event *event)
+{
+    switch (event->type) {
+    case EVENT_ENTER:
+        if (event->subject != ID_NONE)
+            return enter(reader, event->time, event->subject, event_attribute(event, ATTRIBUTE_CALLPATH));
+        break;
+    case EVENT_LEAVE:
+        if (event->subject == ID_NONE)
+            break;
+        if (event->attributes_set)
+            traffic_add_leave(&reader->traffic, event);
+        builder_leave(&reader->timeline, event, event->subject);
+        return true;
+    case EVENT_CONTEXT_ENTER:
+    case EVENT_CONTEXT_LEAVE:
+        if (event->subject != ID_NONE)
+            return take_context(reader, event);
+        break;
+    case EVENT_FLUSH:
+        builder_flush(&reader->timeline, event->time, event->value);
+        return true;
+    case EVENT_ON_OFF:
+        take_pause(reader, event);
+        return true;
+    default:
+        traffic_add(&reader->traffic, event);
+        return true;
+    }
+    traffic_reject(&reader->traffic);
+    return true;
+}
+
+/* Either this stamp or the one before is wrong, so the segments that touch them are given up. */
+static bool take_event_out_of_order(struct rank_reader *reader, struct time_guard *guard, struct event *event)
+{
+    struct timeline_builder *timeline = &reader->timeline;
+    struct trace *trace = timeline->trace;
+    if (!guard->faults || event->time != guard->bad) {
+        problem_add(&trace->problems, PROBLEM_TIME_BACKWARDS, timeline->rank);
+        guard->faults++;
+    }
+    guard->bad = event->time;
+    if (event->time < guard->last && event->time >= guard->before_last)
+        guard->last = event->time;
+    event->time = guard->last;
+    uint32_t touched = 1;
+    for (size_t segment = trace->times.count;
+         segment-- > timeline->timeline.first && trace->times.at[segment] >= event->time; touched++) {
+        if (trace->times.at[segment] == event->time && trace->activity_of.at[segment] == DAMAGED)
+            break;
+        trace->times.at[segment] = event->time;
+    }
+    timeline->flush_end = 0;
+    builder_spoil(timeline, touched);
+    const bool taken = take_event(reader, event);
+    builder_spoil(timeline, 2);
+    return taken;
+}
+
+static void note_damage(struct rank_reader *reader, enum problem problem, const char *extension,
+                        const char *fault)
+{
+    struct trace *trace = reader->timeline.trace;
+    char *example = trace->problems.examples[problem];
+    if (!*example)
+        snprintf(example, sizeof trace->problems.examples[problem], "%" PRIu64 ".%s %s",
+                 trace->definitions.locations.at[reader->timeline.location].id, extension, fault);
+    problem_add(&trace->problems, problem, reader->timeline.rank);
+    reader->traffic.lost_records = true;
+}
+
+/* After two bad stamps in a row the clock itself has jumped, and no later time can be trusted. */
+static bool clock_is_lost(const struct time_guard *guard)
+{
+    return guard->faults > 1;
+}
+
+static bool take_batch(struct rank_reader *reader, struct time_guard *guard, struct event *events,
+                       size_t count)
+{
+    for (struct event *event = events; event < events + count && !clock_is_lost(guard); event++) {
+        if (event->time < guard->last || event->time > guard->latest_plausible) {
+            if (!take_event_out_of_order(reader, guard, event))
+                return false;
+            continue;
+        }
+        if (event->time > guard->last) {
+            guard->before_last = guard->last;
+            guard->last = event->time;
+            guard->faults = 0;
+        }
+        if (!take_event(reader, event))
+            return false;
+    }
+    return reader->timeline.trace->times.count < MOST_SEGMENTS ||
+           team_fail("one process cannot hold this many calls: analyze with more processes");
+}
+
+static bool read_events(struct rank_reader *reader, struct time_guard *guard)
+{
+    struct event events[BATCH];
+    size_t count = event_reader_read(&reader->events, events, BATCH);
+    if (count) {
+        /* An archive whose first event is already past its declared end says nothing of use about its length.
+         */
+        const tick plausible = reader->events.definitions->latest_plausible_time;
+        guard->last = earlier(events[0].time, INT64_MAX);
+        guard->latest_plausible = guard->last <= plausible ? plausible : INT64_MAX;
+        builder_first_event(&reader->timeline, guard->last);
+    }
+    for (; count && !clock_is_lost(guard); count = event_reader_read(&reader->events, events, BATCH)) {
+        if (!take_batch(reader, guard, events, count))
+            return false;
+        progress_advance(count);
+    }
+    return true;
+}
+
+static bool read_location(struct rank_reader *reader, uint32_t location)
+{
+    builder_begin(&reader->timeline, location);
+    struct time_guard guard = {0};
+    bool within_limits = true;
+    /* Without its own definitions, a location's ids and times would be read as those of something else. */
+    const char *fault = event_reader_open(&reader->events, location, reader->with_local_definitions);
+    if (fault && !reader->events.file.fault)
+        note_damage(reader, PROBLEM_DAMAGED_DEFINITIONS, "def", fault);
+    else
+        within_limits = read_events(reader, &guard);
+    if (reader->events.file.fault)
+        note_damage(reader, PROBLEM_DAMAGED_EVENTS, "evt", reader->events.file.fault);
+    reader->traffic.lost_records |= clock_is_lost(&guard);
+    builder_end(&reader->timeline, guard.last, !reader->traffic.lost_records);
+    reader->timeline.trace->events += reader->events.count;
+    event_reader_close(&reader->events);
+    return within_limits;
+}
+
+static uint64_t recorded_end(struct trace *trace, uint32_t rank)
+{
+    const struct definitions *definitions = &trace->definitions;
+    const char *end = text_of(definitions, definitions->ranks.at[rank].properties[PROPERTY_END]);
+    if (strcmp(end, "unfinished") == 0) {
+        problem_add(&trace->problems, PROBLEM_UNFINISHED, rank);
+        return RANK_UNFINISHED;
+    }
+    if (strcmp(end, "write_failed") == 0) {
+        problem_add(&trace->problems, PROBLEM_WRITE_FAILED, rank);
+        return RANK_DAMAGED;
+    }
+    return strcmp(end, "window") == 0 || strcmp(end, "size_limit") == 0 ? RANK_ENDS_PAUSED : 0;
+}
+
+bool read_rank(struct rank_reader *reader, uint32_t rank)
+{
+    struct trace *trace = reader->timeline.trace;
+    const struct rank *threads = &trace->definitions.ranks.at[rank];
+    uint64_t state = recorded_end(trace, rank);
+    traffic_begin_rank(&reader->traffic);
+    for (uint32_t location = threads->first_location; location < threads->end_location; location++) {
+        if (!read_location(reader, location))
+            return false;
+        if (reader->timeline.paused && !(state & RANK_DAMAGED))
+            state |= RANK_ENDS_PAUSED;
+        if (reader->timeline.was_paused)
+            state |= RANK_WAS_PAUSED;
+    }
+    traffic_end_rank(&reader->traffic);
+    trace->rank_states.at[rank] =
+        reader->traffic.lost_records ? (state & RANK_UNFINISHED) | RANK_DAMAGED : state;
+    return true;
+}

@@ -1,0 +1,16 @@
+/* Reads the owned ranks' files into the trace, one location at a time. */
+#pragma once
+
+#include "analyzer/load/traffic_builder.h"
+
+struct rank_reader {
+    struct event_reader events;
+    struct timeline_builder timeline;
+    struct traffic_builder traffic;
+    bool with_local_definitions;
+};
+
+void rank_reader_start(struct rank_reader *reader, struct trace *trace, bool with_local_definitions);
+/* Damage becomes a problem of the trace. False, after team_fail, only beyond a limit. */
+bool read_rank(struct rank_reader *reader, uint32_t rank);
+void rank_reader_free(struct rank_reader *reader);

@@ -1,0 +1,211 @@
+#include "analyzer/load/timeline_builder.h"
+
+#include "analyzer/support/team.h"
+
+/* Until it gets its name, a gap has an activity that is safe to count bytes on. */
+enum { UNNAMED = UNRECORDED };
+
+static inline uint32_t push_segment(struct timeline_builder *builder, tick time, uint32_t activity)
+{
+    struct trace *trace = builder->trace;
+    TABLE_PUSH(&trace->times, time);
+    TABLE_PUSH(&trace->activity_of, activity);
+    return (uint32_t)trace->times.count - 1;
+}
+
+static inline void open_gap(struct timeline_builder *builder, tick time, uint32_t previous)
+{
+    const uint32_t segment = push_segment(builder, time, UNNAMED);
+    builder->unnamed = builder->paused ? 0 : segment;
+    builder->previous = previous;
+}
+
+/* A flush is recorded before its end is reached, so the rest of its gap begins only now. */
+static inline void end_flush(struct timeline_builder *builder, tick time)
+{
+    if (builder->flush_end && builder->flush_end <= time)
+        push_segment(builder, builder->flush_end, UNNAMED);
+    builder->flush_end = 0;
+}
+
+static inline void close_gap(struct timeline_builder *builder, tick time, uint32_t next)
+{
+    if (!builder->unnamed)
+        return;
+    end_flush(builder, time);
+    const uint32_t activity = gap_activity(&builder->frames, builder->enclosing, builder->previous, next);
+    id_table *activity_of = &builder->trace->activity_of;
+    for (size_t segment = builder->unnamed; segment < activity_of->count; segment++)
+        if (activity_of->at[segment] == UNNAMED)
+            activity_of->at[segment] = activity;
+    builder->unnamed = 0;
+}
+
+static void complain(struct timeline_builder *builder)
+{
+    problem_add(&builder->trace->problems, PROBLEM_UNBALANCED_REGIONS, builder->rank);
+}
+
+void builder_begin(struct timeline_builder *builder, uint32_t location)
+{
+    *builder = (struct timeline_builder){.trace = builder->trace,
+                                         .frames = builder->frames,
+                                         .stack = builder->stack,
+                                         .location = location,
+                                         .rank = rank_of(builder->trace, location),
+                                         .timeline.first = (uint32_t)builder->trace->times.count};
+    builder->stack.count = 0;
+}
+
+void builder_first_event(struct timeline_builder *builder, tick time)
+{
+    open_gap(builder, time, ROOT_FRAME);
+}
+
+void builder_spoil(struct timeline_builder *builder, uint32_t count)
+{
+    id_table *activity_of = &builder->trace->activity_of;
+    for (size_t segment = activity_of->count; count-- && segment-- > builder->timeline.first;)
+        activity_of->at[segment] = DAMAGED;
+}
+
+static inline uint32_t find_frame(struct timeline_builder *builder, uint32_t region, uint32_t context)
+{
+    struct frames *frames = &builder->frames;
+    struct frame *before = &frames->all.at[builder->previous];
+    if (before->next.region == region && before->next.context == context &&
+        before->next.enclosing == builder->enclosing)
+        return before->next.frame;
+    const uint32_t frame = frame_entered(frames, builder->enclosing, context, region);
+    before = &frames->all.at[builder->previous];
+    before->next.enclosing = builder->enclosing;
+    before->next.context = context;
+    before->next.region = region;
+    before->next.frame = frame;
+    return frame;
+}
+
+/* A call with another inside it has no one span, or has lost its Leave. Only MPI_Finalize stays of use. */
+static void interrupt_call(struct timeline_builder *builder)
+{
+    if (builder->role != ROLE_FINALIZE && builder->role != ROLE_INIT)
+        builder->trace->activity_of.at[builder->call] = DAMAGED;
+    builder->call = 0;
+}
+
+bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region, uint32_t context)
+{
+    const enum call_role role = builder->trace->definitions.regions.at[region].role;
+    const uint32_t frame = find_frame(builder, region, context);
+    const struct frame *entered = &builder->frames.all.at[frame];
+    if (entered->depth > DEEPEST_CALL_PATH || builder->stack.count >= DEEPEST_CALL_PATH)
+        return team_fail("rank %u is beyond Tarry's limit of %d nested calls", builder->rank,
+                         DEEPEST_CALL_PATH);
+
+    struct open_region open = {.region = region, .frame = builder->enclosing, .own_frame = frame};
+    if (role != ROLE_USER) {
+        if (builder->call)
+            interrupt_call(builder);
+        close_gap(builder, time, frame);
+        open.call = builder->call = push_segment(builder, time, entered->activity);
+        builder->role = role;
+        if (role == ROLE_INIT && !builder->timeline.init)
+            builder->timeline.init = open.call;
+        if (role == ROLE_FINALIZE && !builder->timeline.finalize)
+            builder->timeline.finalize = open.call;
+    } else if (!builder->call) {
+        builder->trace->activities.counts.at[entered->activity].entries++;
+        close_gap(builder, time, frame);
+        builder->enclosing = frame;
+        open_gap(builder, time, ROOT_FRAME);
+    }
+    TABLE_PUSH(&builder->stack, open);
+    return true;
+}
+
+/* A folded run of polls becomes the time inside them, and then the computation between them. */
+static void unfold_polls(struct timeline_builder *builder, const struct event *event, uint32_t frame)
+{
+    struct trace *trace = builder->trace;
+    const tick span = event->time - trace->times.at[builder->call];
+    const tick ticks = event_has(event, ATTRIBUTE_POLL_TICKS)
+                           ? earlier(event->attributes[ATTRIBUTE_POLL_TICKS], span)
+                           : span;
+    struct activity_counts *counts = &trace->activities.counts.at[trace->activity_of.at[builder->call]];
+    counts->polls += event->attributes[ATTRIBUTE_POLLS];
+    counts->poll_runs++;
+    counts->poll_ticks += ticks;
+    if (ticks < span)
+        push_segment(builder, event->time - span + ticks,
+                     gap_activity(&builder->frames, builder->enclosing, frame, frame));
+}
+
+/* Drops regions that lost their Leave, down to `region`. False when that one is not open. */
+static bool unwind_to(struct timeline_builder *builder, uint32_t region)
+{
+    size_t depth = builder->stack.count;
+    while (depth && builder->stack.at[depth - 1].region != region)
+        depth--;
+    /* A pause may hide either end of a region. */
+    if (!builder->was_paused)
+        complain(builder);
+    for (; depth && builder->stack.count > depth; builder->stack.count--)
+        if (builder->call && TABLE_LAST(&builder->stack)->call == builder->call)
+            interrupt_call(builder);
+    return depth > 0;
+}
+
+void builder_leave(struct timeline_builder *builder, const struct event *event, uint32_t region)
+{
+    if ((!builder->stack.count || TABLE_LAST(&builder->stack)->region != region) &&
+        !unwind_to(builder, region))
+        return;
+    const struct open_region open = builder->stack.at[--builder->stack.count];
+    if (builder->call && open.call != builder->call)
+        return;
+    if (builder->call && event_has(event, ATTRIBUTE_POLLS))
+        unfold_polls(builder, event, open.own_frame);
+    if (builder->call && event_has(event, ATTRIBUTE_UNFINISHED))
+        builder->timeline.unfinished = builder->call;
+    close_gap(builder, event->time, ROOT_FRAME);
+    builder->call = 0;
+    builder->role = ROLE_USER;
+    builder->enclosing = open.frame;
+    open_gap(builder, event->time, open.own_frame);
+}
+
+void builder_flush(struct timeline_builder *builder, tick begin, tick end)
+{
+    if (!builder->unnamed || end <= begin)
+        return;
+    end_flush(builder, begin);
+    push_segment(builder, begin, RECORDER_FLUSH);
+    builder->flush_end = end;
+}
+
+void builder_pause(struct timeline_builder *builder, tick time, bool paused)
+{
+    if (builder->paused == paused)
+        return;
+    builder->paused = paused;
+    builder->was_paused = true;
+    if (builder->call)
+        return;
+    close_gap(builder, time, ROOT_FRAME);
+    open_gap(builder, time, ROOT_FRAME);
+}
+
+void builder_end(struct timeline_builder *builder, tick time, bool whole)
+{
+    /* Recorders commonly stop inside main or MPI_Finalize; anywhere else, a Leave was lost. */
+    bool lost_leave = builder->stack.count && !builder->timeline.finalize;
+    TABLE_EACH (open, &builder->stack)
+        lost_leave |= open->call && open->call != builder->timeline.finalize;
+    if (whole && lost_leave && !builder->was_paused)
+        complain(builder);
+    if (builder->call)
+        interrupt_call(builder);
+    close_gap(builder, time, ROOT_FRAME);
+    builder->timeline.last = push_segment(builder, time, UNRECORDED);
+    TABLE_PUSH(&builder->trace->timelines, builder->timeline);
+}

@@ -1,0 +1,133 @@
+/* One process's share of a trace, in memory.
+ *
+ * A thread's timeline is a run of segments, each an activity that lasts until the next begins. An MPI call is
+ * one segment, and the last one of a timeline only marks its end. All timelines lie in the same two arrays,
+ * whose segment 0 is a blank, so that 0 can stand for "no call". */
+#pragma once
+
+#include "analyzer/archive/membership.h"
+#include "analyzer/load/activities.h"
+#include "analyzer/load/problems.h"
+#include "analyzer/load/traffic.h"
+
+struct timeline {
+    uint32_t first, last; /* segments; `last` is the end mark */
+    uint32_t init, finalize;
+    uint32_t unfinished; /* the call that the thread never left */
+};
+
+/* How a rank's record ends, which says whether a missing partner is a fault. */
+enum rank_state {
+    RANK_DAMAGED = 1,     /* records were lost */
+    RANK_ENDS_PAUSED = 2, /* by design, nothing was recorded after some point */
+    RANK_UNFINISHED = 4,
+    RANK_WAS_PAUSED = 8,
+};
+
+struct trace {
+    struct definitions definitions;
+    struct membership membership;
+
+    /* Each process owns a range of ranks, which may be empty. */
+    TABLE(int) owner_of_rank;
+    uint32_t first_rank, end_rank;
+    uint32_t first_location, end_location;
+
+    struct activities activities;
+    TABLE(tick) times;
+    id_table activity_of;
+    TABLE(struct timeline) timelines; /* by owned location */
+    struct traffic traffic;
+    struct problems problems;
+
+    /* The same in every process. */
+    TABLE(uint64_t) rank_states;
+    uint64_t events;
+    tick wall_begin, wall_end;
+    tick first_init_leave; /* differs from wall_begin when the recording started late */
+    bool partial;          /* the wall covers only the recorded part of a longer run */
+};
+
+/* Collective. Fills an all-zero trace, which must be freed either way. On failure the cause was said. */
+bool trace_load(struct trace *trace, const char *anchor_path);
+/* Collective. Sets the wall from the timelines; call it again after changing their times. */
+void trace_find_wall(struct trace *trace);
+void trace_free_traffic(struct trace *trace);
+void trace_free(struct trace *trace);
+
+static inline const struct activity *activity_at(const struct trace *trace, uint32_t segment)
+{
+    return &trace->activities.all.at[trace->activity_of.at[segment]];
+}
+
+/* False for a record from a pause, or from a damaged stretch, whose times must not be used. */
+static inline bool is_call(const struct trace *trace, uint32_t segment)
+{
+    return activity_at(trace, segment)->kind == ACTIVITY_CALL;
+}
+
+static inline const struct timeline *timeline_of(const struct trace *trace, uint32_t location)
+{
+    return &trace->timelines.at[location - trace->first_location];
+}
+
+static inline uint32_t rank_of(const struct trace *trace, uint32_t location)
+{
+    return trace->definitions.locations.at[location].rank;
+}
+
+static inline int owner_of_location(const struct trace *trace, uint32_t location)
+{
+    return trace->owner_of_rank.at[rank_of(trace, location)];
+}
+
+static inline const struct rank_traffic *traffic_of(const struct trace *trace, uint32_t rank)
+{
+    return &trace->traffic.of_rank.at[rank - trace->first_rank];
+}
+
+static inline bool is_threaded(const struct trace *trace, uint32_t rank)
+{
+    return trace->definitions.ranks.at[rank].end_location - trace->definitions.ranks.at[rank].first_location >
+           1;
+}
+
+/* Which of an owned rank's threads holds the segment. */
+static inline uint32_t location_of(const struct trace *trace, uint32_t rank, uint32_t segment)
+{
+    uint32_t low = trace->definitions.ranks.at[rank].first_location;
+    for (uint32_t high = trace->definitions.ranks.at[rank].end_location - 1; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (timeline_of(trace, middle)->last < segment)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The Enter of a call of an owned rank; no moment if it is not a call. */
+static inline struct moment enter_of(const struct trace *trace, uint32_t rank, uint32_t call)
+{
+    if (!is_call(trace, call))
+        return (struct moment){0};
+    return (struct moment){trace->times.at[call], location_of(trace, rank, call), call};
+}
+
+static inline struct moment leave_of(const struct trace *trace, uint32_t rank, uint32_t call)
+{
+    if (!is_call(trace, call))
+        return (struct moment){0};
+    return (struct moment){trace->times.at[call + 1], location_of(trace, rank, call), call + 1};
+}
+
+/* The segment of an owned location in which `time` falls: the first if it is earlier, the end mark if later.
+ * The search starts at the segment `near`. */
+uint32_t segment_at(const struct trace *trace, uint32_t location, tick time, uint32_t near);
+/* A sort key for records that begin with a segment: that segment's time. The context is the trace. */
+uint64_t leading_segment_time(const void *record, const void *trace);
+
+static inline double seconds_of(const struct trace *trace, double ticks)
+{
+    return ticks / (double)trace->definitions.ticks_per_second;
+}

@@ -1,0 +1,98 @@
+/* What the owned ranks sent, received and synchronized, each rank's records in the order they were started.
+ * Calls are segments of the timelines, 0 where there is none; peers are world ranks. */
+#pragma once
+
+#include "analyzer/support/table.h"
+#include "common/archive_names.h"
+#include "patterns/match.h"
+
+enum { SCOPE_BITS = 27 };
+
+/* A neighbourhood collective is replayed as a message from each in-neighbour, under a tag that MPI forbids.
+ */
+#define NEIGHBOR_TAG (UINT32_MAX - 1)
+
+enum message_kind {
+    MESSAGE,
+    MESSAGE_VOID,    /* cancelled */
+    MESSAGE_SKIPPED, /* `done` messages of a pause, which only keep their places */
+    MESSAGE_PROBED,  /* looks at the next message without taking it */
+    MESSAGE_OPEN,    /* a receive that was never completed, so its channel is unknown */
+};
+
+/* One end of a message. */
+struct message {
+    uint32_t start, done;
+    uint32_t scope : SCOPE_BITS;
+    uint32_t kind : 32 - SCOPE_BITS;
+    uint32_t peer, tag;
+};
+
+/* Beyond the values of enum match_kind. */
+enum {
+    COLLECTIVE_PLAIN = MATCH_KINDS, /* takes its place, but has no pattern */
+    COLLECTIVE_OPEN,                /* started, and never completed */
+    COLLECTIVE_SKIPPED,             /* `bytes` collectives of a pause */
+    COLLECTIVE_VOID,
+};
+
+struct collective {
+    uint32_t start, done;
+    uint32_t scope : SCOPE_BITS;
+    uint32_t kind : 32 - SCOPE_BITS;
+    uint32_t number;        /* the k-th on its scope */
+    uint32_t bytes;         /* for each pair of ranks; at most UINT32_MAX */
+    uint32_t root : 24;     /* for comparing with the other members' */
+    uint32_t operation : 5; /* OTF2's */
+    uint32_t is_root : 1, sends : 1, receives : 1;
+};
+
+enum access_kind {
+    ACCESS_OPERATION,
+    ACCESS_OPERATION_DONE, /* in a flush, or a Wait on the operation's request */
+    ACCESS_OPERATION_GONE, /* done at its target too */
+    ACCESS_COLLECTIVES,    /* `id` of them, on the window */
+    ACCESS_LOCK_SHARED,    /* the peer is ID_NONE for all */
+    ACCESS_LOCK_EXCLUSIVE,
+    ACCESS_UNLOCK,
+    ACCESS_POST, /* the peer of this and the next three is a group */
+    ACCESS_START,
+    ACCESS_COMPLETE,
+    ACCESS_WAIT,
+    ACCESS_SKIPPED_POSTS, /* `id` of them */
+    ACCESS_SKIPPED_STARTS,
+    ACCESS_PAUSE,
+};
+
+/* A step of one-sided communication. */
+struct access {
+    uint32_t call;
+    uint32_t scope : SCOPE_BITS;
+    uint32_t kind : 32 - SCOPE_BITS;
+    uint32_t peer;
+    uint32_t id; /* an operation's matching id, folded */
+};
+
+/* A note on where an unfinished run stood. What the note lacks is ID_NONE. */
+struct pending {
+    uint32_t location, segment;
+    enum tarry_note note;
+    bool awaited; /* by the unfinished call */
+    uint32_t scope, peer, tag;
+    uint32_t function; /* a string */
+    uint32_t activity; /* of `tarry::callpath` */
+};
+
+/* Where a rank's records begin; the next rank's entry says where they end. */
+struct rank_traffic {
+    size_t sends, receives, collectives, accesses;
+};
+
+struct traffic {
+    TABLE(struct message) sends, receives;
+    TABLE(struct collective) collectives; /* a rank's are sorted by scope */
+    TABLE(struct access) accesses;
+    TABLE(struct pending) pending;
+    TABLE(struct rank_traffic) of_rank; /* by owned rank, and one more */
+    uint64_t neighbor_collectives, rma_operations;
+};

@@ -1,0 +1,41 @@
+/* Turns one rank's communication records into traffic, and pairs requests with their completions. */
+#pragma once
+
+#include "analyzer/load/timeline_builder.h"
+
+/* A completion whose start is not known yet, since another thread made it. */
+struct early_completion {
+    struct event event;
+    uint32_t call;
+};
+
+struct traffic_builder {
+    struct timeline_builder *timeline;
+    struct id_map requests;        /* open ones of this rank, to a table and an index */
+    struct id_map file_operations; /* open ones, to an activity and a direction */
+    TABLE(struct early_completion) early;
+    size_t last_request; /* one more than the collective that the open call started */
+    bool lost_records;
+};
+
+void traffic_begin_rank(struct traffic_builder *builder);
+/* Takes any record other than Enter and Leave. */
+void traffic_add(struct traffic_builder *builder, const struct event *event);
+/* Takes what the open call's Enter implies, and the attributes of its Leave. */
+void traffic_add_finalize(struct traffic_builder *builder);
+void traffic_add_leave(struct traffic_builder *builder, const struct event *event);
+void traffic_end_rank(struct traffic_builder *builder);
+void traffic_builder_free(struct traffic_builder *builder);
+
+/* For the files that read one family of records each. */
+void traffic_reject(struct traffic_builder *builder);
+uint32_t traffic_peer(struct traffic_builder *builder, uint32_t scope, uint32_t peer);
+struct activity_counts *traffic_counts(struct traffic_builder *builder, uint32_t segment);
+void add_access(struct traffic_builder *builder, const struct event *event);
+void add_note(struct traffic_builder *builder, const struct event *event);
+void add_neighbors(struct traffic_builder *builder, const struct event *event, enum message_kind kind,
+                   uint32_t done);
+/* Fills in what the record of a collective's end says. */
+void describe_collective(struct traffic_builder *builder, const struct event *event,
+                         struct collective *collective);
+void complete_request(struct traffic_builder *builder, const struct event *event, uint32_t call);

@@ -1,0 +1,181 @@
+/* Passive target: releases travel to the target's owner, which then answers for each call of an epoch which
+ * rival released the lock during it, and when the target next called MPI. */
+#include "analyzer/replay/epochs.h"
+#include "analyzer/support/courier.h"
+#include "analyzer/support/sort.h"
+
+/* A lock's releases are kept in four lists, so that a search never steps over ones that do not count. */
+enum { OF_EXCLUSIVE = 1, AT_ENTER = 2, LIST_BITS = 2 };
+
+struct release {
+    struct moment moment;
+    uint64_t list;
+};
+
+struct question {
+    tick enter, leave;
+    uint32_t scope, target, origin;
+    uint32_t call;
+    bool exclusive, is_lock;
+};
+
+struct verdict {
+    struct moment release, progress;
+};
+
+struct span_of_releases {
+    size_t first, count;
+};
+
+struct contention {
+    struct replay *replay;
+    const struct trace *trace;
+    TABLE(struct release) releases;
+    TABLE(struct span_of_releases) lists;
+    struct id_map list_ids;
+};
+
+static uint64_t list_key(uint32_t scope, uint32_t target, unsigned list)
+{
+    return id_pair(scope, target) << LIST_BITS | list;
+}
+
+static void take_release(void *contention, const void *record, void *answer)
+{
+    (void)answer;
+    TABLE_PUSH(&((struct contention *)contention)->releases, *(const struct release *)record);
+}
+
+static uint64_t list_of(const void *release, const void *context)
+{
+    (void)context;
+    return ((const struct release *)release)->list;
+}
+
+static void collect_releases(struct contention *contention, const struct epochs *epochs)
+{
+    const struct trace *trace = contention->trace;
+    struct courier courier = {
+        .record_size = sizeof(struct release), .receive = take_release, .context = contention};
+    courier_open(&courier);
+    for (unsigned at = 0; at <= AT_ENTER; at += AT_ENTER)
+        TABLE_EACH (epoch, &epochs->locks) {
+            const struct release release = {(at ? enter_of : leave_of)(trace, epoch->origin, epoch->unlock),
+                                            list_key(epoch->scope, epoch->target, at | epoch->exclusive)};
+            if (release.moment.segment)
+                courier_send(&courier, trace->owner_of_rank.at[epoch->target], &release, sizeof release);
+        }
+    courier_close(&courier);
+
+    struct release *releases = contention->releases.at;
+    SORT(releases, contention->releases.count, list_of, NULL);
+    for (size_t first = 0, end = 0; first < contention->releases.count; first = end) {
+        while (end < contention->releases.count && releases[end].list == releases[first].list)
+            end++;
+        SORT(releases + first, end - first, leading_u64, NULL);
+        require_memory(
+            id_map_put(&contention->list_ids, releases[first].list, (uint32_t)contention->lists.count));
+        TABLE_PUSH(&contention->lists, (struct span_of_releases){first, end - first});
+    }
+}
+
+static void find_rival(const struct contention *contention, const struct question *question, unsigned list,
+                       struct moment *latest)
+{
+    const uint32_t id = id_map_get(&contention->list_ids, list_key(question->scope, question->target, list));
+    if (id == ID_NONE)
+        return;
+    const struct release *releases = &contention->releases.at[contention->lists.at[id].first];
+    size_t before =
+        COUNT_UP_TO(releases, contention->lists.at[id].count, question->leave - 1, leading_u64, NULL);
+    for (; before && releases[before - 1].moment.time > question->enter &&
+           releases[before - 1].moment.time >= latest->time;
+         before--)
+        if (rank_of(contention->trace, releases[before - 1].moment.location) != question->origin)
+            keep_latest(latest, &releases[before - 1].moment);
+}
+
+/* The computation inside a folded run of polls counts as inside MPI. */
+static bool is_outside_mpi(const struct trace *trace, uint32_t segment)
+{
+    const enum activity_kind kind = activity_at(trace, segment)->kind;
+    if (kind == ACTIVITY_CALL || kind == ACTIVITY_UNKNOWN)
+        return false;
+    return !role_polls(activity_at(trace, segment - 1)->role) || is_call(trace, segment + 1) ||
+           trace->activities.counts.at[trace->activity_of.at[segment - 1]].polls == 0;
+}
+
+static struct moment find_progress(const struct trace *trace, const struct question *question)
+{
+    const struct rank *target = &trace->definitions.ranks.at[question->target];
+    struct moment next = {.time = question->leave};
+    for (uint32_t location = target->first_location; location < target->end_location; location++) {
+        const struct timeline *timeline = timeline_of(trace, location);
+        uint32_t segment = segment_at(trace, location, question->enter, timeline->first);
+        if (segment == timeline->last)
+            continue;
+        if (trace->times.at[segment] <= question->enter && !is_outside_mpi(trace, segment))
+            return (struct moment){0};
+        while (segment < timeline->last && trace->times.at[segment] < next.time && !is_call(trace, segment))
+            segment++;
+        if (is_call(trace, segment) && trace->times.at[segment] < next.time)
+            next = (struct moment){trace->times.at[segment], location, segment};
+    }
+    return next.segment ? next : (struct moment){0};
+}
+
+static void answer_question(void *context, const void *record, void *answer)
+{
+    const struct contention *contention = context;
+    const struct question *question = record;
+    struct verdict verdict = {0};
+    for (unsigned list = 0; list < 1 << LIST_BITS; list++)
+        if ((question->exclusive || list & OF_EXCLUSIVE) && (question->is_lock || !(list & AT_ENTER)))
+            find_rival(contention, question, list, &verdict.release);
+    if (question->target != question->origin)
+        verdict.progress = find_progress(contention->trace, question);
+    memcpy(answer, &verdict, sizeof verdict);
+}
+
+static void hear_verdict(void *context, const void *record, const void *answer)
+{
+    const struct contention *contention = context;
+    const struct question *question = record;
+    const struct verdict *verdict = answer;
+    struct match match = match_of(contention->trace, MATCH_LOCK_EPOCH, question->call);
+    match.partner = verdict->release;
+    match.progress = verdict->progress;
+    replay_match(contention->replay, question->origin, question->call, &match, false);
+}
+
+void replay_lock_epochs(struct replay *replay, const struct epochs *epochs)
+{
+    const struct trace *trace = replay->trace;
+    struct contention contention = {.replay = replay, .trace = trace};
+    collect_releases(&contention, epochs);
+
+    struct courier courier = {.record_size = sizeof(struct question),
+                              .answer_size = sizeof(struct verdict),
+                              .receive = answer_question,
+                              .hear = hear_verdict,
+                              .context = &contention};
+    courier_open(&courier);
+    TABLE_EACH (call, &epochs->lock_calls) {
+        const struct lock_epoch *epoch = &epochs->locks.at[call->epoch];
+        if (!is_call(trace, call->call) || trace->times.at[call->call] == trace->times.at[call->call + 1])
+            continue;
+        const struct question question = {trace->times.at[call->call],
+                                          trace->times.at[call->call + 1],
+                                          epoch->scope,
+                                          epoch->target,
+                                          epoch->origin,
+                                          call->call,
+                                          epoch->exclusive,
+                                          call->call == epoch->lock};
+        courier_send(&courier, trace->owner_of_rank.at[epoch->target], &question, sizeof question);
+    }
+    courier_close(&courier);
+    TABLE_FREE(&contention.releases);
+    TABLE_FREE(&contention.lists);
+    id_map_free(&contention.list_ids);
+}

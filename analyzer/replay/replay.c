@@ -1,0 +1,137 @@
+#include "analyzer/replay/replay.h"
+
+#include "analyzer/support/progress.h"
+#include "analyzer/support/sort.h"
+
+enum { MANTISSA_BITS = 11, SIZE_BITS = 16 };
+
+uint64_t use_row(uint32_t activity, uint32_t bytes)
+{
+    uint32_t shift = 0;
+    while (bytes >> shift >> MANTISSA_BITS)
+        shift++;
+    return (uint64_t)activity << SIZE_BITS | shift << MANTISSA_BITS | bytes >> shift;
+}
+
+uint32_t use_activity(uint64_t row)
+{
+    return (uint32_t)(row >> SIZE_BITS);
+}
+
+uint64_t use_bytes(uint64_t row)
+{
+    return (row & ((1U << MANTISSA_BITS) - 1)) << ((row & ((1U << SIZE_BITS) - 1)) >> MANTISSA_BITS);
+}
+
+void replay_missing_partner(struct replay *replay, enum problem problem, uint32_t rank, uint32_t peer)
+{
+    const bool by_design = replay->trace->rank_states.at[peer] & RANK_ENDS_PAUSED;
+    problem_add(&replay->problems, by_design ? PROBLEM_LEFT_OUT : problem, rank);
+}
+
+tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const struct match *match, bool linked)
+{
+    tick waited = 0;
+    struct moment late = {0};
+    for (const uint8_t *id = replay->patterns_of[match->kind]; *id != PATTERN_COUNT; id++) {
+        const struct pattern *pattern = patterns[*id];
+        const struct finding finding = pattern->measure(match);
+        if (!found(finding))
+            continue;
+        /* A part follows its parent in the list, and blames the same rank. */
+        if (!pattern->parent)
+            late = finding.awaited ? *finding.awaited : (struct moment){0};
+        const struct wait wait = {call, *id, linked, late.location, late.segment, finding.from, finding.to};
+        if (pattern->parent || pattern->completion) {
+            tally_add(&replay->tally, location_of(replay->trace, rank, call), &wait);
+        } else {
+            TABLE_PUSH(&replay->waits, wait);
+            waited = later(waited, finding.to - finding.from);
+        }
+    }
+    return waited;
+}
+
+static uint64_t booking_order(const void *record, const void *context)
+{
+    (void)context;
+    const struct wait *wait = record;
+    return id_pair(wait->segment, wait->pattern);
+}
+
+static bool outlasts(const struct wait *one, const struct wait *other)
+{
+    if (one->to != other->to)
+        return one->to > other->to;
+    return id_pair(one->late_location, one->late_segment) <
+           id_pair(other->late_location, other->late_segment);
+}
+
+/* A call books each pattern once, at its largest, and only for the time that earlier patterns left. */
+static void settle_waits(struct replay *replay)
+{
+    const struct trace *trace = replay->trace;
+    struct wait *waits = replay->waits.at;
+    SORT(waits, replay->waits.count, booking_order, NULL);
+    size_t kept = 0;
+    uint32_t location = trace->first_location;
+    for (size_t i = 0; i < replay->waits.count;) {
+        struct wait wait = waits[i];
+        while (++i < replay->waits.count && booking_order(&waits[i], NULL) == booking_order(&wait, NULL))
+            if (outlasts(&waits[i], &wait))
+                wait = waits[i];
+        if (kept && waits[kept - 1].segment == wait.segment)
+            wait.from = later(wait.from, waits[kept - 1].to);
+        if (wait.from >= wait.to)
+            continue;
+        while (timeline_of(trace, location)->last < wait.segment)
+            location++;
+        tally_add(&replay->tally, location, &wait);
+        waits[kept++] = wait;
+    }
+    replay->waits.count = kept;
+}
+
+static void list_patterns(struct replay *replay)
+{
+    for (unsigned kind = 0; kind < MATCH_KINDS; kind++) {
+        uint8_t *list = replay->patterns_of[kind];
+        for (unsigned id = 0; id < PATTERN_COUNT; id++)
+            if (patterns[id]->applies_to == kind)
+                *list++ = (uint8_t)id;
+        *list = PATTERN_COUNT;
+    }
+}
+
+void replay_run(struct replay *replay, struct trace *trace, const struct selection *selection)
+{
+    *replay = (struct replay){.trace = trace, .selection = selection};
+    TABLE_ZEROS(&replay->problems.of_rank, trace->definitions.ranks.count);
+    tally_start(&replay->tally, trace, selection);
+    list_patterns(replay);
+
+    progress_phase("matching messages");
+    replay_messages(replay);
+    progress_phase("matching one-sided epochs");
+    replay_one_sided(replay);
+    progress_phase("matching collectives");
+    replay_collectives(replay);
+    TABLE_FREE(&replay->fence_loads);
+}
+
+void replay_settle(struct replay *replay)
+{
+    progress_phase("booking wait states");
+    settle_waits(replay);
+    SORT(replay->links.at, replay->links.count, link_order, NULL);
+}
+
+void replay_free(struct replay *replay)
+{
+    TABLE_FREE(&replay->waits);
+    TABLE_FREE(&replay->links);
+    tally_free(&replay->tally);
+    ledger_free(&replay->collective_use);
+    TABLE_FREE(&replay->problems.of_rank);
+    TABLE_FREE(&replay->unreceived);
+}

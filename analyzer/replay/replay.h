@@ -1,0 +1,77 @@
+/* Matches each rank's calls with their partners', in bulk, and finds the waiting. */
+#pragma once
+
+#include "analyzer/replay/link.h"
+#include "analyzer/replay/tally.h"
+
+enum replay_count { COUNT_MESSAGES, COUNT_COLLECTIVES, COUNT_SYNCS, COUNT_UNNEEDED_SYNCS, REPLAY_COUNTS };
+
+/* A message that reached no receive. Kept only for unfinished runs, by the receiver's owner. */
+struct unreceived {
+    struct moment send;
+    uint32_t sender, receiver, scope, tag;
+};
+
+/* What was aimed at a rank in the epoch that one of its fences closes. */
+struct fence_load {
+    tick last_operation;
+    uint32_t origins; /* other ranks */
+};
+
+struct replay {
+    struct trace *trace;
+    const struct selection *selection;
+
+    /* The results, for the owned locations. replay_settle sorts both tables by segment. */
+    TABLE(struct wait) waits; /* the top-level waiting, without overlaps */
+    TABLE(struct link) links;
+    struct tally tally;
+    struct ledger collective_use; /* rows by use_row, columns by communicator size less one */
+    struct problems problems;     /* beside the trace's own */
+    uint64_t counts[REPLAY_COUNTS];
+    TABLE(struct unreceived) unreceived;
+
+    uint8_t patterns_of[MATCH_KINDS][4];  /* each list ends with PATTERN_COUNT */
+    TABLE(struct fence_load) fence_loads; /* beside traffic.collectives, if any window was used */
+};
+
+/* Collective. Leaves the trace as it is, so that it can be replayed again with other times. */
+void replay_run(struct replay *replay, struct trace *trace, const struct selection *selection);
+/* Sorts and books what the replay found. It no longer needs the traffic, which is best freed first. */
+void replay_settle(struct replay *replay);
+void replay_free(struct replay *replay);
+
+/* The stages, each collective. */
+void replay_messages(struct replay *replay);
+void replay_one_sided(struct replay *replay);
+void replay_collectives(struct replay *replay);
+
+/* A match of an owned call, with its times filled in. */
+static inline struct match match_of(const struct trace *trace, enum match_kind kind, uint32_t call)
+{
+    return (struct match){.kind = kind, .enter = trace->times.at[call], .leave = trace->times.at[call + 1]};
+}
+
+/* Applies the patterns of the match's kind, and returns the ticks of waiting that they claim. */
+tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const struct match *match,
+                  bool linked);
+
+/* Keeps the later moment. Ties go the same way for any number of processes. */
+static inline bool keep_latest(struct moment *latest, const struct moment *other)
+{
+    const bool wins = other->segment && (!latest->segment || other->time > latest->time ||
+                                         (other->time == latest->time && other->location < latest->location));
+    if (wins)
+        *latest = *other;
+    return wins;
+}
+
+/* Counts a record whose partner on rank `peer` is missing: as left out if that rank's recording had ended by
+ * design, else as `problem`. */
+void replay_missing_partner(struct replay *replay, enum problem problem, uint32_t rank, uint32_t peer);
+
+/* An activity and a message size. Sizes keep their 11 leading bits, which bounds the rows of a call whose
+ * sizes vary. */
+uint64_t use_row(uint32_t activity, uint32_t bytes);
+uint32_t use_activity(uint64_t row);
+uint64_t use_bytes(uint64_t row);

@@ -1,0 +1,62 @@
+#include "analyzer/replay/scans.h"
+
+#include "analyzer/replay/instances.h"
+#include "analyzer/support/courier.h"
+#include "analyzer/support/sort.h"
+
+static void collect_member(void *collected, const void *record, void *answer)
+{
+    (void)answer;
+    TABLE_PUSH((scan_members *)collected, *(const struct scan_member *)record);
+}
+
+static void judge_member(void *context, const void *record, void *answer)
+{
+    (void)answer;
+    struct replay *replay = context;
+    const struct scan_member *member = record;
+    struct match match =
+        match_of(replay->trace, member->nonblocking ? MATCH_NONBLOCKING : MATCH_SCAN, member->call);
+    match.started_as = MATCH_SCAN;
+    match.partner = member->enter;
+    if (!member->nonblocking || activity_at(replay->trace, member->call)->role == ROLE_WAIT)
+        replay_match(replay, member->rank, member->call, &match, false);
+}
+
+static uint64_t position_of(const void *member, const void *context)
+{
+    (void)context;
+    return ((const struct scan_member *)member)->position;
+}
+
+void replay_scans(struct replay *replay, scan_members *members)
+{
+    scan_members collected = {0};
+    struct courier courier = {
+        .record_size = sizeof(struct scan_member), .receive = collect_member, .context = &collected};
+    courier_open(&courier);
+    TABLE_EACH (member, members)
+        courier_send(
+            &courier,
+            home_of_instance(replay->trace, (uint32_t)(member->instance >> 32), (uint32_t)member->instance),
+            member, sizeof *member);
+    courier_close(&courier);
+    TABLE_FREE(members);
+    SORT(collected.at, collected.count, position_of, NULL);
+    SORT(collected.at, collected.count, leading_u64, NULL);
+
+    courier = (struct courier){
+        .record_size = sizeof(struct scan_member), .receive = judge_member, .context = replay};
+    courier_open(&courier);
+    struct moment latest = {0};
+    TABLE_EACH (member, &collected) {
+        struct scan_member reply = *member;
+        if (member->position == 0)
+            latest = (struct moment){0};
+        reply.enter = latest;
+        keep_latest(&latest, &member->enter);
+        courier_send(&courier, replay->trace->owner_of_rank.at[member->rank], &reply, sizeof reply);
+    }
+    courier_close(&courier);
+    TABLE_FREE(&collected);
+}

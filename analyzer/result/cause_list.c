@@ -1,0 +1,109 @@
+/* `causes`, `critical_path` and `efficiency`. */
+#include "analyzer/result/values.h"
+
+#include <math.h>
+
+/* What is left below this fraction of the waiting is rounding, not a missing cause. */
+#define ROUNDING 1e-9
+
+static json_t *with_costs(struct result *result, json_t *cause, const struct ledger_row *row, double ticks,
+                          double direct)
+{
+    set_field(cause, "seconds", seconds_value(result, ticks));
+    set_field(cause, "direct_seconds", seconds_value(result, fmin(direct, ticks)));
+    set_field(cause, "by_rank", row_list(result, row, result->trace->definitions.ranks.count));
+    return cause;
+}
+
+static json_t *cause_list(struct result *result)
+{
+    const struct causes *causes = result->causes;
+    row_table rows = {0};
+    struct ledger rest = {0};
+    rank_rows(&causes->costs, 0, MOST_ACTIVITIES, result->trace->definitions.ranks.count, &rows, &rest);
+    json_t *list = json_array();
+    amount placed = 0;
+    amount other_direct = 0;
+    TABLE_EACH (cell, &causes->direct_costs.cells)
+        other_direct += cell->sum;
+    TABLE_EACH (row, &rows) {
+        const amount direct = ledger_find_row(&causes->direct_costs, row->row).sum;
+        json_t *cause = with_costs(result, activity_value(result, (uint32_t)row->row), row,
+                                   ticks_in(row->sum), ticks_in(direct));
+        for (size_t i = 0; i < PREDICTIONS; i++)
+            if (causes->balanced[i] == row->row)
+                set_field(cause, "predicted_wall", seconds_value(result, causes->predicted[i]));
+        append_item(list, cause);
+        placed += row->sum;
+        other_direct -= direct;
+    }
+    const struct ledger_row others = ledger_find_row(&rest, 0);
+    if (others.sum)
+        insert_by_seconds(list, with_costs(result, label_value("(other causes)"), &others,
+                                           ticks_in(others.sum), ticks_in(other_direct)));
+    const double unplaced = (double)result->waiting - ticks_in(placed + others.sum);
+    if (unplaced > ROUNDING * (double)result->waiting && unplaced > 0.01)
+        insert_by_seconds(
+            list, with_costs(result, label_value("(unplaced)"), &(struct ledger_row){0}, unplaced, unplaced));
+    TABLE_FREE(&rows);
+    ledger_free(&rest);
+    return list;
+}
+
+static json_t *with_path_time(struct result *result, json_t *site, const struct ledger_row *row, double mean)
+{
+    set_field(site, "seconds", seconds_value(result, ticks_in(row->sum)));
+    set_field(site, "imbalance_seconds", seconds_value(result, ticks_in(row->sum) - mean));
+    set_field(site, "by_bin", row_list(result, row, bin_count(result)));
+    return site;
+}
+
+static json_t *critical_path(struct result *result)
+{
+    const struct causes *causes = result->causes;
+    row_table rows = {0};
+    struct ledger rest = {0};
+    rank_rows(&causes->critical_path, 0, MOST_ACTIVITIES, 2 * bin_count(result), &rows, &rest);
+    json_t *sites = json_array();
+    TABLE_EACH (row, &rows) {
+        const double mean =
+            (double)(causes->profile.time.at[row->row] - causes->profile.waiting.at[row->row]) /
+            result->selection->rank_count;
+        append_item(sites, with_path_time(result, activity_value(result, (uint32_t)row->row), row, mean));
+    }
+    const struct ledger_row others = ledger_find_row(&rest, 0);
+    if (others.sum)
+        insert_by_seconds(
+            sites, with_path_time(result, label_value("(other activities)"), &others, ticks_in(others.sum)));
+    TABLE_FREE(&rows);
+    ledger_free(&rest);
+    const struct ledger_row ranks = ledger_find_row(&causes->critical_ranks, 0);
+    return json_pack("{s:o, s:o, s:o}", "seconds", seconds_value(result, ticks_in(ranks.sum)), "by_rank",
+                     row_list(result, &ranks, result->trace->definitions.ranks.count), "sites", sites);
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : 1;
+}
+
+static json_t *efficiency(struct result *result)
+{
+    const struct profile *profile = &result->causes->profile;
+    const double wall = (double)(result->selection->end - result->selection->begin);
+    const double most = (double)profile->most_useful;
+    const double mean = ratio((double)profile->useful, (double)profile->calling_threads);
+    /* Only clocks that disagree can put the replay outside these bounds. */
+    const double ideal = fmin(fmax(result->causes->ideal_wall, most), wall);
+    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o}", "parallel", ratio(mean, wall), "load_balance",
+                     ratio(mean, most), "communication", ratio(most, wall), "serialization",
+                     ratio(most, ideal), "transfer", ratio(ideal, wall), "ideal_wall",
+                     seconds_value(result, ideal));
+}
+
+void add_causes(struct result *result)
+{
+    set_field(result->root, "causes", cause_list(result));
+    set_field(result->root, "critical_path", critical_path(result));
+    set_field(result->root, "efficiency", efficiency(result));
+}

@@ -1,0 +1,106 @@
+/* `profile`, `polling` and `collective_use`. */
+#include "analyzer/result/values.h"
+
+#include <stdlib.h>
+
+enum { MOST_USES = 500 };
+
+static uint64_t calls_of(const struct result *result, uint32_t activity)
+{
+    const struct activity_counts *counts = &result->trace->activities.counts.at[activity];
+    const uint64_t visits = result->causes->profile.visits.at[activity];
+    if (result->selection->restricted)
+        return visits;
+    return counts->entries ? counts->entries : visits + counts->polls - earlier(counts->poll_runs, visits);
+}
+
+static json_t *profile_entry(struct result *result, const struct ledger_row *row)
+{
+    const struct profile *profile = &result->causes->profile;
+    const uint32_t activity = (uint32_t)row->row;
+    json_t *entry = activity_value(result, activity);
+    set_field(entry, "calls", json_integer((json_int_t)calls_of(result, activity)));
+    set_field(entry, "seconds", seconds_value(result, ticks_in(row->sum)));
+    set_field(entry, "min_seconds", seconds_value(result, (double)profile->least.at[activity]));
+    set_field(entry, "max_seconds", seconds_value(result, (double)profile->most.at[activity]));
+    set_field(entry, "waiting_seconds", seconds_value(result, (double)profile->waiting.at[activity]));
+    /* Bytes are counted while reading, before any selection applies. */
+    if (!result->selection->restricted) {
+        set_field(entry, "bytes_sent",
+                  json_integer((json_int_t)result->trace->activities.counts.at[activity].bytes_sent));
+        set_field(entry, "bytes_received",
+                  json_integer((json_int_t)result->trace->activities.counts.at[activity].bytes_received));
+    }
+    set_field(entry, "by_bin", row_list(result, row, bin_count(result)));
+    return entry;
+}
+
+static json_t *profile_list(struct result *result)
+{
+    row_table rows = {0};
+    struct ledger rest = {0};
+    rank_rows(&result->causes->profile.by_bin, 0, MOST_ACTIVITIES, bin_count(result), &rows, &rest);
+    json_t *list = json_array();
+    TABLE_EACH (row, &rows)
+        append_item(list, profile_entry(result, row));
+    const struct ledger_row others = ledger_find_row(&rest, 0);
+    if (others.sum) {
+        json_t *entry = label_value("(other activities)");
+        set_field(entry, "seconds", seconds_value(result, ticks_in(others.sum)));
+        set_field(entry, "by_bin", row_list(result, &others, bin_count(result)));
+        insert_by_seconds(list, entry);
+    }
+    TABLE_FREE(&rows);
+    ledger_free(&rest);
+    return list;
+}
+
+static json_t *polling_list(struct result *result)
+{
+    json_t *list = json_array();
+    for (uint32_t activity = FIXED_ACTIVITIES; activity < result->trace->activities.all.count; activity++) {
+        const struct activity_counts *counts = &result->trace->activities.counts.at[activity];
+        if (!counts->polls)
+            continue;
+        json_t *site = site_value(result, activity);
+        set_field(site, "calls", json_integer((json_int_t)counts->polls));
+        set_field(site, "seconds", seconds_value(result, (double)counts->poll_ticks));
+        insert_by_seconds(list, site);
+    }
+    return list;
+}
+
+static int by_falling_sum(const void *one, const void *other)
+{
+    const struct cell *a = one;
+    const struct cell *b = other;
+    if (a->sum != b->sum)
+        return a->sum < b->sum ? 1 : -1;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static json_t *collective_use(struct result *result)
+{
+    struct ledger *uses = &result->replay->collective_use;
+    if (uses->cells.count)
+        qsort(uses->cells.at, uses->cells.count, sizeof *uses->cells.at, by_falling_sum);
+    json_t *list = json_array();
+    for (size_t i = 0; i < uses->cells.count && i < MOST_USES && uses->cells.at[i].sum; i++) {
+        const struct cell *use = &uses->cells.at[i];
+        json_t *site = site_value(result, use_activity(cell_row(use)));
+        set_field(site, "comm_size", json_integer(cell_column(use) + 1));
+        set_field(site, "bytes", json_integer((json_int_t)use_bytes(cell_row(use))));
+        set_field(site, "calls", json_integer((json_int_t)use->count));
+        set_field(site, "seconds", seconds_value(result, ticks_in(use->sum)));
+        append_item(list, site);
+    }
+    return list;
+}
+
+void add_profile(struct result *result)
+{
+    set_field(result->root, "profile", profile_list(result));
+    if (!result->selection->restricted)
+        set_field(result->root, "polling", polling_list(result));
+    set_field(result->root, "collective_use", collective_use(result));
+}

@@ -1,0 +1,68 @@
+#include "analyzer/result/result.h"
+
+#include "analyzer/result/values.h"
+#include "analyzer/support/team.h"
+
+enum { REPORT_FORMAT = 1 };
+
+static void add_totals(struct result *result)
+{
+    const struct trace *trace = result->trace;
+    uint64_t *counts = result->replay->counts;
+    const uint64_t *problems = trace->problems.counts;
+    team_reduce(TEAM_SUM, counts, REPLAY_COUNTS);
+    const uint64_t rma_operations = team_combine(TEAM_SUM, trace->traffic.rma_operations);
+    const double wall = (double)(result->selection->end - result->selection->begin);
+    set_field(result->root, "seconds",
+              json_pack("{s:o, s:o, s:o, s:o}", "wall", seconds_value(result, wall), "total",
+                        seconds_value(result, wall * result->selection->rank_count), "mpi",
+                        seconds_value(result, (double)result->causes->profile.mpi), "waiting",
+                        seconds_value(result, (double)result->waiting)));
+    const struct {
+        const char *key;
+        uint64_t count;
+    } fields[] = {
+        {"messages", counts[COUNT_MESSAGES]},
+        {"unmatched_messages", problems[PROBLEM_UNMATCHED_MESSAGES]},
+        {"collectives", counts[COUNT_COLLECTIVES]},
+        {"rma_operations", rma_operations},
+        {"pairwise_syncs", counts[COUNT_SYNCS]},
+        {"unneeded_pairwise_syncs", counts[COUNT_UNNEEDED_SYNCS]},
+        {"clock_violations", problems[PROBLEM_CLOCK_VIOLATIONS]},
+        {"left_out", problems[PROBLEM_LEFT_OUT]},
+    };
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        set_field(json_object_get(result->root, "counts"), fields[i].key,
+                  json_integer((json_int_t)fields[i].count));
+}
+
+json_t *result_build(struct result *result)
+{
+    const struct trace *trace = result->trace;
+    result->zero = json_real(0);
+    TABLE_ZEROS(&result->names, trace->definitions.strings.strings.count);
+    result->root = json_pack("{s:i, s:I, s:I, s:b, s:[], s:{}, s:{}, s:[], s:[], s:{}, s:[]}", "format",
+                             REPORT_FORMAT, "ranks", (json_int_t)trace->definitions.ranks.count, "events",
+                             (json_int_t)trace->events, "complete", true, "warnings", "seconds", "counts",
+                             "patterns", "causes", "critical_path", "stuck");
+    require_memory(result->root && result->zero);
+
+    gather_warnings(result);
+    gather_patterns(result);
+    add_totals(result);
+    ledger_gather(&result->replay->collective_use);
+    if (team_leads()) {
+        add_causes(result);
+        add_profile(result);
+        add_run(result);
+    }
+
+    TABLE_EACH (name, &result->names)
+        json_decref(*name);
+    TABLE_FREE(&result->names);
+    json_decref(result->zero);
+    if (team_leads())
+        return result->root;
+    json_decref(result->root);
+    return NULL;
+}

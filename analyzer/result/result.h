@@ -1,0 +1,36 @@
+/* Builds the tree of report.json, whose fields docs/report-format.md describes. */
+#pragma once
+
+#include "analyzer/analysis.h"
+#include "analyzer/causes/causes.h"
+
+/* Beyond this many numbers in one list's by_rank or by_bin fields, its smaller entries are merged. */
+enum { LIST_NUMBERS = 1 << 20, LONGEST_LIST = 20000, SHORTEST_LIST = 16 };
+
+struct result {
+    const struct analysis_options *options;
+    struct trace *trace;
+    const struct selection *selection;
+    struct replay *replay;
+    struct causes *causes;
+    json_t *root; /* only the leader's is complete */
+    json_t *zero;
+    TABLE(json_t *) names; /* by string, made on first use */
+    uint64_t waiting;      /* ticks */
+};
+
+/* Collective. The leader gets the tree, and the others NULL. */
+json_t *result_build(struct result *result);
+
+/* The parts. Those that gather are collective. */
+void gather_patterns(struct result *result);
+void gather_warnings(struct result *result);
+void add_causes(struct result *result);
+void add_profile(struct result *result);
+void add_run(struct result *result);
+/* Collective. An array for each pattern, in the order of their ids. */
+json_t *gather_worst_instances(struct result *result);
+
+/* Adds a warning to the list; `incomplete` also clears `complete`. */
+void add_warning(struct result *result, const char *id, bool incomplete, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));

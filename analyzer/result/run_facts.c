@@ -1,0 +1,105 @@
+/* `hosts`, `executables`, `run` and `selection`: where and how the job ran. */
+#include "analyzer/result/values.h"
+
+#include "common/quantity.h"
+
+#include <math.h>
+
+static uint32_t host_of(const struct rank *rank)
+{
+    return rank->host;
+}
+
+static uint32_t executable_of(const struct rank *rank)
+{
+    return rank->properties[PROPERTY_EXECUTABLE];
+}
+
+static void add_grouping(struct result *result, const char *key, uint32_t (*name_of)(const struct rank *))
+{
+    json_t *names = json_array();
+    json_t *numbers = json_array();
+    json_t *by_rank = json_array();
+    struct id_map number_of = {0};
+    bool known = false;
+    TABLE_EACH (rank, &result->trace->definitions.ranks) {
+        const uint32_t name = name_of(rank);
+        known |= name != NO_TEXT;
+        if (id_map_get(&number_of, name) == ID_NONE) {
+            require_memory(id_map_put(&number_of, name, (uint32_t)json_array_size(names)));
+            append_item(numbers, json_integer((json_int_t)json_array_size(names)));
+            append_item(names, name_value(result, name));
+        }
+        append_item(by_rank, json_incref(json_array_get(numbers, id_map_get(&number_of, name))));
+    }
+    if (known)
+        set_field(result->root, key, json_pack("{s:O, s:O}", "names", names, "by_rank", by_rank));
+    json_decref(names);
+    json_decref(numbers);
+    json_decref(by_rank);
+    id_map_free(&number_of);
+}
+
+/* The calls' number times what the ranks measured for one, and the time in flushes. */
+static void add_overhead(struct result *result, json_t *run)
+{
+    const struct trace *trace = result->trace;
+    const struct profile *profile = &result->causes->profile;
+    double nanoseconds = 0;
+    size_t measured = 0;
+    TABLE_EACH (rank, &trace->definitions.ranks) {
+        double cost;
+        if (parse_seconds(text_of(&trace->definitions, rank->properties[PROPERTY_CALL_COST]), &cost)) {
+            nanoseconds += cost;
+            measured++;
+        }
+    }
+    if (!measured)
+        return;
+    double calls = 0;
+    for (size_t activity = 0; activity < trace->activities.all.count; activity++) {
+        const struct activity_counts *counts = &trace->activities.counts.at[activity];
+        calls += trace->activities.all.at[activity].kind == ACTIVITY_CALL
+                     ? (double)profile->visits.at[activity]
+                     : 0;
+        calls += result->selection->restricted ? 0 : (double)(counts->polls + counts->entries);
+    }
+    const double seconds = calls * nanoseconds / (double)measured * 1e-9 +
+                           seconds_of(trace, (double)profile->time.at[RECORDER_FLUSH]);
+    if (isfinite(seconds))
+        set_field(run, "overhead_seconds", json_real(seconds));
+}
+
+static json_t *slice_value(struct result *result, tick begin, tick end)
+{
+    return json_pack("{s:o, s:o}", "start",
+                     seconds_value(result, (double)(begin - result->trace->first_init_leave)), "length",
+                     seconds_value(result, (double)(end - begin)));
+}
+
+void add_run(struct result *result)
+{
+    const struct trace *trace = result->trace;
+    const struct analysis_options *options = result->options;
+    set_field(result->root, "bin_ranks", json_integer(result->selection->bin_ranks));
+    add_grouping(result, "hosts", host_of);
+    add_grouping(result, "executables", executable_of);
+
+    json_t *run = json_pack("{s:o, s:o}", "trace", text_value(options->anchor), "creator",
+                            text_value(trace->definitions.anchor.creator));
+    if (trace->definitions.ranks.at[0].properties[PROPERTY_JOB] != NO_TEXT)
+        set_field(run, "job", name_value(result, trace->definitions.ranks.at[0].properties[PROPERTY_JOB]));
+    add_overhead(result, run);
+    if (trace->partial)
+        set_field(run, "recorded", slice_value(result, trace->wall_begin, trace->wall_end));
+    set_field(result->root, "run", run);
+
+    if (!result->selection->restricted)
+        return;
+    json_t *selection = json_object();
+    if (options->ranks)
+        set_field(selection, "ranks", text_value(options->ranks));
+    if (options->window_length > 0)
+        set_field(selection, "window", slice_value(result, result->selection->begin, result->selection->end));
+    set_field(result->root, "selection", selection);
+}

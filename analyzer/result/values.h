@@ -1,0 +1,36 @@
+/* The recurring shapes of report.json. Each function returns a new reference. */
+#pragma once
+
+#include "analyzer/result/result.h"
+
+/* Takes over `value`. */
+void set_field(json_t *object, const char *key, json_t *value);
+void append_item(json_t *array, json_t *value);
+
+/* Bytes that are not UTF-8 are replaced. */
+json_t *text_value(const char *text);
+json_t *name_value(struct result *result, uint32_t string);
+json_t *seconds_value(const struct result *result, double ticks);
+json_t *seconds_list(const struct result *result, const uint64_t *ticks, size_t count);
+/* The row's cells as seconds, in a list of `count` columns. */
+json_t *row_list(const struct result *result, const struct ledger_row *row, size_t count);
+
+/* An object with `path`, `source` and `file`. */
+json_t *site_value(struct result *result, uint32_t activity);
+/* The same, with `kind` and what that adds. */
+json_t *activity_value(struct result *result, uint32_t activity);
+/* An activity of the kind `other`, whose path is the label. */
+json_t *label_value(const char *label);
+/* A short name, for a timeline. */
+json_t *activity_name(struct result *result, uint32_t activity);
+
+size_t bin_count(const struct result *result);
+/* Puts an entry where its `seconds` belong in a list that is sorted by them. */
+void insert_by_seconds(json_t *list, json_t *entry);
+
+typedef TABLE(struct ledger_row) row_table;
+
+/* A gathered ledger's rows first..last that have time, largest first. Those that would take the list past
+ * LIST_NUMBERS are merged into `rest`, one row of another ledger, which the caller frees. */
+void rank_rows(const struct ledger *ledger, uint64_t first, uint64_t last, size_t columns, row_table *rows,
+               struct ledger *rest);

@@ -1,0 +1,123 @@
+/* Each pattern's longest instances, with a little of the two timelines around them. */
+#include "analyzer/result/values.h"
+#include "analyzer/support/courier.h"
+
+enum { SLICES_BEFORE = 30, SLICES_AFTER = 6 };
+enum side { WAITING, LATE };
+
+struct slice {
+    uint32_t instance; /* an index into the table of all patterns' worst */
+    enum side side;
+    uint32_t activity;
+    uint32_t is_site; /* the call that waited, or that was awaited */
+    tick begin, end;
+};
+
+typedef TABLE(struct slice) slice_table;
+
+struct all_worst {
+    struct worst_wait of[PATTERN_COUNT][WORST_INSTANCES];
+};
+
+static void agree_on_worst(const struct tally *tally, struct all_worst *worst)
+{
+    for (size_t id = 0; id < PATTERN_COUNT; id++)
+        memcpy(worst->of[id], tally->patterns[id].worst, sizeof worst->of[id]);
+    byte_table gathered = {0};
+    gather_bytes(worst, team_leads() ? 0 : sizeof *worst, &gathered);
+    const struct worst_wait *candidates = (const struct worst_wait *)gathered.at;
+    for (size_t i = 0; i < gathered.count / sizeof *candidates; i++)
+        if (candidates[i].ticks)
+            rank_among_worst(worst->of[candidates[i].wait.pattern], &candidates[i]);
+    TABLE_FREE(&gathered);
+    team_broadcast(worst, sizeof *worst);
+}
+
+static void cut_slices(const struct trace *trace, const struct worst_wait *worst, struct slice slice,
+                       slice_table *slices)
+{
+    const uint32_t location = slice.side == LATE ? worst->wait.late_location : worst->location;
+    if (location < trace->first_location || location >= trace->end_location)
+        return;
+    const struct timeline *timeline = timeline_of(trace, location);
+    uint32_t site = slice.side == LATE ? worst->wait.late_segment : worst->wait.segment;
+    /* What was awaited may be the end of a call. */
+    if (site == timeline->last || (!is_call(trace, site) && is_call(trace, site - 1)))
+        site--;
+    const tick margin = (worst->wait.to - worst->wait.from) / 2 + 1;
+    const tick from = worst->wait.from - earlier(worst->wait.from, margin);
+    const tick to = worst->wait.to + margin;
+    const uint32_t end = site + (uint32_t)earlier(SLICES_AFTER, timeline->last - site);
+    for (uint32_t segment = site - (uint32_t)earlier(SLICES_BEFORE, site - timeline->first); segment < end;
+         segment++) {
+        slice.activity = trace->activity_of.at[segment];
+        slice.is_site = segment == site;
+        slice.begin = later(trace->times.at[segment], from);
+        slice.end = earlier(trace->times.at[segment + 1], to);
+        if (slice.begin < slice.end || slice.is_site)
+            TABLE_PUSH(slices, slice);
+    }
+}
+
+static json_t *time_value(const struct result *result, tick time)
+{
+    return json_real(seconds_of(result->trace, (double)(int64_t)(time - result->selection->begin)));
+}
+
+static json_t *instance_value(struct result *result, const struct worst_wait *worst, uint32_t instance,
+                              const struct slice *slices, size_t count)
+{
+    const struct trace *trace = result->trace;
+    json_t *lists[2] = {json_array(), json_array()};
+    uint32_t sites[2] = {UNRECORDED, UNRECORDED};
+    for (const struct slice *slice = slices; slice < slices + count; slice++) {
+        if (slice->instance != instance)
+            continue;
+        sites[slice->side] = slice->is_site ? slice->activity : sites[slice->side];
+        append_item(lists[slice->side],
+                    json_pack("{s:o, s:b, s:o, s:o}", "name", activity_name(result, slice->activity), "mpi",
+                              trace->activities.all.at[slice->activity].kind == ACTIVITY_CALL, "begin",
+                              time_value(result, slice->begin), "end",
+                              time_value(result, later(slice->begin, slice->end))));
+    }
+    const int rank = (int)rank_of(trace, worst->location);
+    const int late_rank = (int)rank_of(trace, worst->wait.late_location);
+    json_t *value = site_value(result, sites[WAITING]);
+    set_field(value, "seconds", seconds_value(result, (double)worst->ticks));
+    set_field(value, "time", time_value(result, later(worst->wait.from, result->selection->from)));
+    set_field(value, "rank", json_integer(rank));
+    set_field(value, "late_rank", json_integer(late_rank));
+    set_field(value, "late_time", time_value(result, worst->wait.to));
+    set_field(value, "late_site", site_value(result, sites[LATE]));
+    set_field(value, "timeline",
+              json_pack("[{s:i, s:o}, {s:i, s:o}]", "rank", rank, "slices", lists[WAITING], "rank", late_rank,
+                        "slices", lists[LATE]));
+    return value;
+}
+
+json_t *gather_worst_instances(struct result *result)
+{
+    struct all_worst worst;
+    agree_on_worst(&result->replay->tally, &worst);
+    slice_table own = {0};
+    for (uint32_t i = 0; i < PATTERN_COUNT * WORST_INSTANCES; i++) {
+        const struct worst_wait *instance = &worst.of[i / WORST_INSTANCES][i % WORST_INSTANCES];
+        for (enum side side = WAITING; instance->ticks && side <= LATE; side++)
+            cut_slices(result->trace, instance, (struct slice){.instance = i, .side = side}, &own);
+    }
+    byte_table slices = {0};
+    gather_bytes(own.at, own.count * sizeof *own.at, &slices);
+
+    json_t *lists = json_array();
+    for (uint32_t id = 0; team_leads() && id < PATTERN_COUNT; id++) {
+        json_t *list = json_array();
+        for (uint32_t place = 0; place < WORST_INSTANCES && worst.of[id][place].ticks; place++)
+            append_item(list,
+                        instance_value(result, &worst.of[id][place], id * WORST_INSTANCES + place,
+                                       (const struct slice *)slices.at, slices.count / sizeof(struct slice)));
+        append_item(lists, list);
+    }
+    TABLE_FREE(&own);
+    TABLE_FREE(&slices);
+    return lists;
+}
