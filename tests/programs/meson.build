@@ -7,6 +7,7 @@ test_programs = {
   'every_call': [],
   'odd_lives': [whole_frames, dependency('threads')],
   'pauses': [],
+  'analyze_many': [analyzer_dep],
   'planted_one_sided': [whole_frames],
   'planted_waits': [whole_frames],
   'random_traces': [builder_dep],

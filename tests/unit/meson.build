@@ -1,5 +1,8 @@
 unit_dep = declare_dependency(dependencies: [check_dep, common_dep],
   link_whole: static_library('unit', 'unit.c', dependencies: [check_dep, common_dep]))
+# For the suites that build a trace and analyze it.
+outcome_dep = declare_dependency(dependencies: [analyzer_dep, builder_dep],
+  link_with: static_library('outcome', 'outcome.c', dependencies: [analyzer_dep, builder_dep, check_dep]))
 
 sample_report_dep = declare_dependency(
   compile_args: '-DSAMPLE_REPORT="@0@"'.format(meson.current_source_dir() / '../data/sample_report.json'))
@@ -15,6 +18,15 @@ unit_suites = {
   'phrases': [analyzer_dep],
   'quantity': [],
   'renderers': [analyzer_dep, sample_report_dep],
+  'active_target': [outcome_dep],
+  'causes': [outcome_dep],
+  'collectives': [outcome_dep],
+  'damaged_traces': [outcome_dep],
+  'foreign_traces': [outcome_dep],
+  'messages': [outcome_dep],
+  'partial_runs': [outcome_dep],
+  'passive_target': [outcome_dep],
+  'random_runs': [outcome_dep],
   'symbols': [],
 }
 
