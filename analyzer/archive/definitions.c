@@ -245,7 +245,7 @@ static bool resolve(struct definitions *definitions, const struct definition_rec
     return true;
 }
 
-bool definitions_read(struct definitions *definitions, const char *anchor_path)
+bool global_definitions_read(struct definitions *definitions, const char *anchor_path)
 {
     struct definition_records records = {0};
     const bool read = anchor_read(anchor_path, &definitions->anchor) &&
@@ -254,7 +254,7 @@ bool definitions_read(struct definitions *definitions, const char *anchor_path)
     return read;
 }
 
-void definitions_free(struct definitions *definitions)
+void global_definitions_free(struct definitions *definitions)
 {
     string_table_free(&definitions->strings);
     TABLE_FREE(&definitions->regions);

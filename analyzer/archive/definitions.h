@@ -101,8 +101,8 @@ struct definitions {
 };
 
 /* Fills an all-zero `definitions`, which must be freed either way. A failure goes to team_fail. */
-bool definitions_read(struct definitions *definitions, const char *anchor_path);
-void definitions_free(struct definitions *definitions);
+bool global_definitions_read(struct definitions *definitions, const char *anchor_path);
+void global_definitions_free(struct definitions *definitions);
 
 static inline const char *text_of(const struct definitions *definitions, uint32_t string)
 {

@@ -64,7 +64,7 @@ static inline uint32_t read_reference(const struct event_reader *reader, enum id
 static inline uint64_t read_time(struct event_reader *reader, struct cursor *cursor)
 {
     const uint64_t time = cursor_fixed(cursor, 8);
-    return reader->local.offsets.count ? corrected_time(&reader->local, time) : time;
+    return reader->local.offsets.count ? archive_time(&reader->local, time) : time;
 }
 
 static inline uint64_t read_attribute_value(const struct event_reader *reader, struct cursor *body)

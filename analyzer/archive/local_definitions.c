@@ -74,7 +74,7 @@ void local_definitions_free(struct local_definitions *local)
 }
 
 /* Interpolates between the offsets, and extends the first and last line beyond them. */
-uint64_t corrected_time(struct local_definitions *local, uint64_t time)
+uint64_t archive_time(struct local_definitions *local, uint64_t time)
 {
     while (local->interval + 2 < local->offsets.count && time > local->offsets.at[local->interval + 1].time)
         local->interval++;

@@ -21,4 +21,4 @@ struct local_definitions {
 void local_definitions_read(struct local_definitions *local, struct record_file *file);
 void local_definitions_free(struct local_definitions *local);
 
-uint64_t corrected_time(struct local_definitions *local, uint64_t time);
+uint64_t archive_time(struct local_definitions *local, uint64_t time);

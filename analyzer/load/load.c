@@ -117,7 +117,7 @@ bool trace_load(struct trace *trace, const char *anchor_path)
 {
     trace->membership.definitions = &trace->definitions;
     progress_phase("reading definitions");
-    definitions_read(&trace->definitions, anchor_path);
+    global_definitions_read(&trace->definitions, anchor_path);
     if (!team_agree())
         return false;
     /* The archive of a running job may change between two processes' reads. */

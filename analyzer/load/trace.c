@@ -95,7 +95,7 @@ void trace_free(struct trace *trace)
 {
     trace_free_traffic(trace);
     TABLE_FREE(&trace->traffic.pending);
-    definitions_free(&trace->definitions);
+    global_definitions_free(&trace->definitions);
     membership_free(&trace->membership);
     TABLE_FREE(&trace->owner_of_rank);
     activities_free(&trace->activities);
