@@ -3,7 +3,7 @@
  *
  *     call_begin, intents, call_launch, (MPI), call_returned, records, call_end
  *
- * A poll that found nothing has call_fold in place of the last three. */
+ * polls.h has the steps of a poll. */
 #pragma once
 
 #include "common/archive_names.h"
@@ -28,6 +28,7 @@ struct call {
     uint64_t enter, leave;
     bool recorded; /* false in a pause, when calls are only followed */
     int saved_errno;
+    uint32_t quick_site; /* of a quick poll; else ID_NONE */
     /* What a hook before MPI leaves for one after it. */
     struct comm comm;
     struct window *window;
@@ -41,7 +42,19 @@ struct call {
 bool call_begin(struct call *call, struct mpi_function *function);
 void call_returned(struct call *call);
 void call_end(struct call *call);
-void call_fold(struct call *call);
+
+/* What ends every call, after its records. */
+static inline void call_finish(struct call *call)
+{
+    struct thread *thread = call->thread;
+    if (!call->recorded)
+        thread->last_unrecorded = call->leave;
+    journal_file_commit(&thread->file);
+    __atomic_store_n(&thread->state->enter, 0, __ATOMIC_RELEASE);
+    *thread->errno_at = call->saved_errno;
+    call->thread = NULL;
+    thread_release(thread);
+}
 
 /* Makes the call start at an earlier time. */
 static inline void call_backdate(struct call *call, uint64_t enter)

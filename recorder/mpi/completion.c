@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-/* MPI overwrites the handles of the requests that it completes, so they are copied first. */
-void watch_requests(struct call *call, int count, const MPI_Request *requests)
+void watch_new_requests(struct call *call, int count, const MPI_Request *requests)
 {
     struct thread *thread = call->thread;
     struct mpi_thread *mpi = thread->mpi;
@@ -16,7 +15,6 @@ void watch_requests(struct call *call, int count, const MPI_Request *requests)
         return;
     }
     call->watched = size;
-    /* A polling loop asks about the same requests again and again. */
     const bool is_repeat = mpi->watched_serial == thread->state->serial && mpi->watched.count == size;
     for (size_t i = 0; i < size; i++) {
         if (requests[i] != MPI_REQUEST_NULL && (!is_repeat || mpi->watched.at[i] != requests[i]))
@@ -26,11 +24,6 @@ void watch_requests(struct call *call, int count, const MPI_Request *requests)
     mpi->watched.count = size;
     mpi->watched_at = requests;
     mpi->watched_serial = thread->state->serial;
-}
-
-MPI_Status *usable_statuses(struct call *call, MPI_Status *statuses)
-{
-    return statuses == MPI_STATUSES_IGNORE && call->watched ? call->thread->mpi->statuses.at : statuses;
 }
 
 bool none_was_active(struct call *call)

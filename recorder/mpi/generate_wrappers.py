@@ -88,11 +88,12 @@ def parse(table: str) -> list[Function]:
 
 
 def body(function: Function, arguments: str) -> list[str]:
+    polls = bool(function.hooks("found_nothing"))
     lines = [
         f'static struct mpi_function function = {{.name = "{function.name}", '
-        f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {len(function.hooks('found_nothing'))}}};",
+        f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {int(polls)}}};",
         "struct call call __attribute__((cleanup(call_unwind)));",
-        "if (!call_begin(&call, &function))",
+        "if (!poll_begin(&call, &function, POLL_ORIGIN))" if polls else "if (!call_begin(&call, &function))",
         f"    return next({arguments});",
     ]
     if function.family.has_twins and function.parameters[-1].name != "request":
@@ -100,7 +101,7 @@ def body(function: Function, arguments: str) -> list[str]:
     lines += [f"{hook};" for hook in function.hooks("before")]
     lines += ["call_launch(&call);", f"const int result = next({arguments});"]
     for condition in function.hooks("found_nothing"):
-        lines += [f"if (result == MPI_SUCCESS && ({condition})) {{", "    call_fold(&call);",
+        lines += [f"if (result == MPI_SUCCESS && ({condition})) {{", "    poll_fold(&call, POLL_ORIGIN);",
                   "    return result;", "}"]
     lines.append("call_returned(&call);")
     for hook in function.hooks("after"):

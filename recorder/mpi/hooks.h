@@ -31,8 +31,7 @@ void record_imrecv(struct call *call, const MPI_Message *message, const MPI_Requ
 bool took_message(int result);
 
 /* completion.c */
-void watch_requests(struct call *call, int count, const MPI_Request *requests);
-MPI_Status *usable_statuses(struct call *call, MPI_Status *statuses);
+void watch_new_requests(struct call *call, int count, const MPI_Request *requests);
 bool none_was_active(struct call *call);
 void record_one_done(struct call *call, int result, const int *index, const MPI_Status *status);
 void record_all_done(struct call *call, int result, const MPI_Status *statuses);
@@ -41,6 +40,26 @@ void record_some_done(struct call *call, int result, const int *count, const int
 void record_cancel(struct call *call, const MPI_Request *request);
 void record_request_free(struct call *call);
 void complete_request(struct call *call, uint64_t key, const void *address, const MPI_Status *status);
+
+/* MPI overwrites the handles of the requests that it completes, so they are copied first. A polling loop asks
+ * about the same ones again and again. */
+static inline void watch_requests(struct call *call, int count, const MPI_Request *requests)
+{
+    const struct mpi_thread *mpi = call->thread->mpi;
+    bool is_repeat = mpi->watched_serial == call->thread->state->serial && mpi->watched_at == requests &&
+                     mpi->watched.count == (size_t)count;
+    for (int i = 0; is_repeat && i < count; i++)
+        is_repeat = mpi->watched.at[i] == requests[i];
+    if (is_repeat)
+        call->watched = (size_t)count;
+    else
+        watch_new_requests(call, count, requests);
+}
+
+static inline MPI_Status *usable_statuses(struct call *call, MPI_Status *statuses)
+{
+    return statuses == MPI_STATUSES_IGNORE && call->watched ? call->thread->mpi->statuses.at : statuses;
+}
 
 /* collectives.c */
 void intend_collective(struct call *call, MPI_Comm comm);

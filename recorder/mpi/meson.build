@@ -16,6 +16,7 @@ recorder_mpi_sources = [wrappers_source, byte_count_source] + files(
   'mpi_thread.c',
   'next.c',
   'other_mpi.c',
+  'polls.c',
   'requests.c',
   'skipped.c',
   'windows.c',

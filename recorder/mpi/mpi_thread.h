@@ -7,7 +7,21 @@
 
 #include <mpi.h>
 
+struct poll_origin {
+    const void *return_address, *stack;
+};
+
+/* What lets a site of the current run of polls be quick; see polls.h. */
+struct quick_site {
+    struct poll_origin origin;
+    const struct mpi_function *function;
+    uint64_t ticks;  /* of its last timed poll */
+    uint32_t credit; /* quick polls until the next timed one */
+    bool is_ambiguous;
+};
+
 struct mpi_thread {
+    struct quick_site quick_sites[POLL_SITES_MOST];
     struct handle_cache handles;
     uint64_t next_id, ids_end;
 

@@ -4,6 +4,7 @@
 #include "recorder/local_storage.h"
 #include "recorder/mpi/hooks.h"
 #include "recorder/mpi/next.h"
+#include "recorder/mpi/polls.h"
 
 typedef int rank_range[3];
 

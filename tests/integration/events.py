@@ -40,10 +40,11 @@ class Call:
 
 
 def attributes_in(line):
-    """Numbers and ids by name without `tarry::`; a call path or a function is its name."""
+    """Numbers and ids by name without `tarry::`. A function is its name; so is a call path, with its id as
+    `context`."""
     found = re.findall(r'\("tarry::(\w+)" <\d+>; (\w+); (?:"([^"]*)" <)?(\d+)', line)
-    return {name: text if kind in ("CALLING_CONTEXT", "REGION") else int(number)
-            for name, kind, text, number in found}
+    named = {name: text for name, kind, text, _ in found if kind in ("CALLING_CONTEXT", "REGION")}
+    return {name.replace("callpath", "context"): int(number) for name, _, _, number in found} | named
 
 
 class Archive:

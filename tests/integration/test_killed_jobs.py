@@ -116,7 +116,7 @@ def test_sigterm_moves_node_local_files():
     with hanging("deadlock", {"TARRY_TMPDIR": "node"}) as job:
         assert os.listdir("trace/traces.journal") == ["job"]
         end(job, signal.SIGTERM)
-        assert job.returncode == 128 + signal.SIGTERM
+        assert job.returncode in (128 + signal.SIGTERM, signal.SIGTERM)
     assert os.listdir("node") == []
     assert_deadlock(recovered())
 

@@ -28,15 +28,15 @@ def test_odd_ends_and_forks(scenario):
 
 
 def test_polls_are_folded_and_counted():
-    mpirun(2, "odd_lives", "polls", trace="trace")
+    mpirun(2, "odd_lives", "polls", trace="trace", mca={"mpi_yield_when_idle": 0})
     counts = {}
     for call in Archive("trace").calls(0):
         if "polls" in call.leave.attributes:
-            site = (call.name, call.enter.attributes["callpath"])
+            site = (call.name, call.enter.attributes["context"])
             counts[site] = counts.get(site, 0) + call.leave.attributes["polls"]
             assert call.leave.attributes["poll_ticks"] <= call.leave.time - call.enter.time + 2
-    assert sorted((name, count) for (name, _), count in counts.items()) == [
-        ("MPI_Iprobe", 300000), ("MPI_Test", 300000), ("MPI_Test", 300000)]
+    assert sorted((name, count) for (name, _), count in counts.items()) == (
+        [("MPI_Iprobe", 300000)] * 2 + [("MPI_Test", 300000)] * 2)
     assert Path("trace/traces/0.evt").stat().st_size < 200000
 
 

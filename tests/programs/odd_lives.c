@@ -76,6 +76,13 @@ static void forks(void)
     exchange(1);
 }
 
+static NOINLINE void probe(void)
+{
+    int flag;
+    MPI_Iprobe(peer, 1, WORLD, &flag, MPI_STATUS_IGNORE);
+}
+
+/* The two probes differ only in their caller's line. */
 static void polls(void)
 {
     int value, flag;
@@ -84,7 +91,8 @@ static void polls(void)
     for (int i = 0; i < POLLS; i++) {
         MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
         MPI_Test(&null, &flag, MPI_STATUS_IGNORE);
-        MPI_Iprobe(peer, 1, WORLD, &flag, MPI_STATUS_IGNORE);
+        probe();
+        probe();
     }
     MPI_Barrier(WORLD);
     MPI_Send(&flag, 1, MPI_INT, peer, 0, WORLD);
