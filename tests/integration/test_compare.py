@@ -1,8 +1,8 @@
-"""tarry diff and tarry scaling, on results with exact times."""
+"""tarry diff and tarry scaling, on results with exact times and on a real program."""
 import json
 
 import pytest
-from harness import tarry
+from harness import report_of, tarry
 from results import hostile, one_line, renamed, sample, saved
 
 
@@ -131,3 +131,17 @@ def test_scaling_refuses_what_it_cannot_compare():
     other = renamed({**other, "executables": None}, {"step": "cut", "work": "refine"})
     assert "no function in common" in scaling("--weak", amdahl(2, 8), other, status=1).stderr
     assert "--strong or --weak" in tarry("scaling", "run0", "run1", status=2).stderr
+
+
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+def test_a_planted_serial_section_is_the_scaling_loss(mode):
+    work, serial = 0.8, 0.5
+    runs = [report_of(ranks, "serial_section", 800, 500, trace=f"on{ranks}", env={"TARRY_MODE": mode})
+            for ranks in (2, 4, 8)]
+    tree, _ = losses("--strong", *runs)
+    top = tree["sites"][0]
+    assert top["path"] == ["main", "write_results", "MPI_Bcast"]
+    assert top["exclusive"] == pytest.approx((8 - 2) * serial / (work + 8 * serial), abs=0.2)
+    if mode == "trace":
+        assert max(top["split"], key=top["split"].get) == "late_broadcast"
+        assert tree["causes"][0]["path"] == ["main", "write_results"]

@@ -13,6 +13,7 @@ test_programs = {
   'random_traces': [builder_dep],
   'phases': [dependency('threads'), dependency('dl')],
   'ring': [],
+  'serial_section': [],
 }
 
 foreach name, needs : test_programs
