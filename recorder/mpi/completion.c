@@ -16,14 +16,15 @@ void watch_new_requests(struct call *call, int count, const MPI_Request *request
     }
     call->watched = size;
     const bool is_repeat = mpi->watched_serial == thread->state->serial && mpi->watched.count == size;
+    const bool marks = call->quick_site == ID_NONE; /* quick polls leave it to the timed ones */
     for (size_t i = 0; i < size; i++) {
-        if (requests[i] != MPI_REQUEST_NULL && (!is_repeat || mpi->watched.at[i] != requests[i]))
+        if (marks && requests[i] != MPI_REQUEST_NULL && (!is_repeat || mpi->watched.at[i] != requests[i]))
             requests_mark_awaited(thread, HANDLE_KEY(requests[i]), &requests[i]);
         mpi->watched.at[i] = requests[i];
     }
     mpi->watched.count = size;
     mpi->watched_at = requests;
-    mpi->watched_serial = thread->state->serial;
+    mpi->watched_serial = marks ? thread->state->serial : 0;
 }
 
 bool none_was_active(struct call *call)

@@ -3,7 +3,7 @@
 #include "recorder/measure/counters.h"
 
 /* A poll is worth skipping only if it is shorter than 1 / SHORT_POLLS_PER_GAP of the gap that ends a run. */
-enum { POLLS_BEFORE_QUICK = 16, QUICK_POLLS_IN_A_ROW = 30, SHORT_POLLS_PER_GAP = 2000 };
+enum { POLLS_BEFORE_QUICK = 16, QUICK_POLLS_IN_A_ROW = 100, SHORT_POLLS_PER_GAP = 2000 };
 
 static uint32_t find_site(const struct thread_state *state)
 {

@@ -7,6 +7,7 @@
 
 #include "recorder/mpi/call.h"
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define POLL_ORIGIN ((struct poll_origin){__builtin_return_address(0), __builtin_dwarf_cfa()})
 
 void fold_timed_poll(struct call *call, struct poll_origin origin);
@@ -16,7 +17,7 @@ static inline bool is_same_origin(struct poll_origin one, struct poll_origin oth
     return one.return_address == other.return_address && one.stack == other.stack;
 }
 
-static inline bool begin_quick_poll(struct call *call, struct thread *thread, uint32_t index)
+ALWAYS_INLINE bool begin_quick_poll(struct call *call, struct thread *thread, uint32_t index)
 {
     struct thread_state *state = thread->state;
     call->enter = clock_now();
@@ -35,7 +36,7 @@ static inline bool begin_quick_poll(struct call *call, struct thread *thread, ui
 }
 
 /* In place of call_begin. */
-static inline bool poll_begin(struct call *call, struct mpi_function *function, struct poll_origin origin)
+ALWAYS_INLINE bool poll_begin(struct call *call, struct mpi_function *function, struct poll_origin origin)
 {
     struct thread *thread = this_thread;
     const bool may_be_quick =
@@ -51,7 +52,7 @@ static inline bool poll_begin(struct call *call, struct mpi_function *function, 
 }
 
 /* In place of call_returned and call_end, for a poll that found nothing. */
-static inline void poll_fold(struct call *call, struct poll_origin origin)
+ALWAYS_INLINE void poll_fold(struct call *call, struct poll_origin origin)
 {
     if (call->quick_site == ID_NONE) {
         fold_timed_poll(call, origin);

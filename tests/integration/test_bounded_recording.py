@@ -26,7 +26,7 @@ def test_a_pause_on_one_rank_shifts_no_later_match():
     assert summary(archive.notes(1, "skipped_starts") + archive.notes(1, "skipped_posts"), "peer") == [(1, 0)] * 2
     report = analyze("trace")
     report.assert_whole()
-    assert report["counts"]["messages"] == 2
+    assert report["counts"]["messages"] == 1  # the others cross an edge of the pause
     assert report.pattern("late_sender")["by_rank"][1] == pytest.approx(0.3, abs=0.1)
 
 

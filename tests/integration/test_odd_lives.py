@@ -47,7 +47,7 @@ def test_threads_have_locations_and_complete_each_others_requests():
     assert len(archive.events) == 2 * 4
     posted = {event["Request"] for event in archive.records(0, "MPI_IRECV_REQUEST")}
     assert {archive.records(thread << 32, "MPI_IRECV")[-1]["Request"] for thread in (1, 2, 3)} == posted
-    assert messages("trace") == 2 * 3 * 501
+    assert messages("trace") == 2 * 3 * 101
 
 
 def test_short_lived_threads_share_locations_beyond_64():

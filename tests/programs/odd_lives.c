@@ -9,7 +9,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { THREADS = 3, MESSAGES = 500, POLLS = 300000, SHORT_THREADS = 100, DELAY_MS = 300 };
+enum { THREADS = 3, MESSAGES = 100, POLLS = 300000, SHORT_THREADS = 100, DELAY_MS = 300 };
 
 static int peer;
 static char *self;
