@@ -34,6 +34,8 @@ bool analyze_trace(const struct analysis_options *options, json_t **result)
     bool analyzed = team_agree() && trace_load(&trace, options->anchor);
     if (analyzed) {
         selection_make(&selection, &trace, options->ranks, options->window_start, options->window_length);
+        if (trace.measures.is_profile && options->window_length > 0)
+            team_fail("--window needs a trace, and this is a profile (TARRY_MODE=profile)");
         analyzed = team_agree();
     }
     if (analyzed)

@@ -9,10 +9,11 @@
 /* What follows a record's id: `n` a number and `b` a byte to keep, `N` and `B` ones to skip. What follows a
  * `|` was added by a later OTF2, and may be absent. */
 static const char *const layouts[DEFINITION_TYPES] = {
-    [DEFINE_ATTRIBUTE] = "n",    [DEFINE_SYSTEM_NODE] = "n",     [DEFINE_PROCESS] = "nBn",
-    [DEFINE_LOCATION] = "nbNn",  [DEFINE_REGION] = "nNBnnN|Nbb", [DEFINE_COMM] = "nn",
-    [DEFINE_PARAMETER] = "n",    [DEFINE_WINDOW] = "nn",         [DEFINE_PROCESS_PROPERTY] = "nn",
-    [DEFINE_SOURCE_LINE] = "nn", [DEFINE_CONTEXT] = "nnn",       [DEFINE_INTER_COMM] = "nnn",
+    [DEFINE_ATTRIBUTE] = "n",         [DEFINE_SYSTEM_NODE] = "n",      [DEFINE_PROCESS] = "nBn",
+    [DEFINE_LOCATION] = "nbNn",       [DEFINE_REGION] = "nNBnnN|Nbbn", [DEFINE_COMM] = "nn",
+    [DEFINE_PARAMETER] = "n",         [DEFINE_WINDOW] = "nn",          [DEFINE_PROCESS_PROPERTY] = "nn",
+    [DEFINE_SOURCE_LINE] = "nn",      [DEFINE_CONTEXT] = "nnn",        [DEFINE_INTER_COMM] = "nnn",
+    [DEFINE_METRIC_MEMBER] = "nNBbb",
 };
 
 static void read_fields(struct cursor *body, const char *layout, uint32_t *field)
@@ -37,6 +38,15 @@ static void read_group(struct definition_records *records, struct cursor *body, 
     read_fields(body, "|bbn", &fields[GROUP_TYPE]);
 }
 
+static void read_metric_class(struct definition_records *records, struct cursor *body, uint32_t *fields)
+{
+    fields[GROUP_FIRST] = (uint32_t)records->members.count;
+    fields[GROUP_SIZE] = cursor_byte(body);
+    for (uint32_t i = 0; i < fields[GROUP_SIZE]; i++)
+        TABLE_PUSH(&records->members, cursor_id(body));
+    fields[CLASS_OCCURRENCE] = cursor_byte(body);
+}
+
 static void read_clock(struct definitions *definitions, struct cursor *body)
 {
     definitions->ticks_per_second = cursor_number(body);
@@ -57,10 +67,13 @@ static void read_record(struct definition_records *records, struct definitions *
         const uint32_t text = string_table_add(&definitions->strings, cursor_string(body));
         require_memory(text != ID_NONE);
         id_index_put(&records->by_id[type], id, text);
-    } else if (type == DEFINE_GROUP || (type < DEFINITION_TYPES && layouts[type])) {
+    } else if (type == DEFINE_GROUP || type == DEFINE_METRIC_CLASS ||
+               (type < DEFINITION_TYPES && layouts[type])) {
         struct definition_record record = {.id = cursor_number(body)};
         if (type == DEFINE_GROUP)
             read_group(records, body, record.fields);
+        else if (type == DEFINE_METRIC_CLASS)
+            read_metric_class(records, body, record.fields);
         else
             read_fields(body, layouts[type], record.fields);
         if (body->failed)

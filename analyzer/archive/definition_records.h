@@ -14,6 +14,8 @@ enum definition_type {
     DEFINE_LOCATION = 14,
     DEFINE_REGION = 15,
     DEFINE_GROUP = 18,
+    DEFINE_METRIC_MEMBER = 19,
+    DEFINE_METRIC_CLASS = 20,
     DEFINE_COMM = 22,
     DEFINE_PARAMETER = 23,
     DEFINE_WINDOW = 24,
@@ -27,7 +29,7 @@ enum definition_type {
 /* The fields that the analysis uses. Each type's order is in definition_records.c. */
 struct definition_record {
     uint64_t id;
-    uint32_t fields[5];
+    uint32_t fields[6];
 };
 
 struct definition_records {
@@ -39,6 +41,8 @@ struct definition_records {
 /* Also sets the clock, the strings and the fault of `definitions`. A failure goes to team_fail. */
 bool definition_records_read(struct definition_records *records, struct definitions *definitions);
 void definition_records_free(struct definition_records *records);
+
+void resolve_metrics(struct definitions *definitions, const struct definition_records *records);
 
 /* NULL when there is none. */
 static inline const struct definition_record *definition_find(const struct definition_records *records,
@@ -57,8 +61,10 @@ static inline uint32_t definition_text(const struct definition_records *records,
 enum { FIELD_NAME };
 enum { PROCESS_NODE = 1 };
 enum { LOCATION_TYPE = 1, LOCATION_PROCESS };
-enum { REGION_FILE = 1, REGION_LINE, REGION_ROLE, REGION_PARADIGM };
+enum { REGION_FILE = 1, REGION_LINE, REGION_ROLE, REGION_PARADIGM, REGION_FLAGS };
 enum { GROUP_FIRST, GROUP_SIZE, GROUP_TYPE, GROUP_PARADIGM, GROUP_FLAGS };
+enum { MEMBER_MODE = 1, MEMBER_TYPE };
+enum { CLASS_OCCURRENCE = 2 }; /* after its members, as a group has them */
 enum { COMM_GROUP = 1, COMM_REMOTE_GROUP };
 enum { WINDOW_COMM = 1 };
 enum { PROCESS_PROPERTY_VALUE = 1 };

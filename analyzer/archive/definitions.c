@@ -49,9 +49,11 @@ static void resolve_regions(struct definitions *definitions, const struct defini
                                 .file = definition_text(records, record->fields[REGION_FILE]),
                                 .line = record->fields[REGION_LINE],
                                 .otf2_role = (uint8_t)record->fields[REGION_ROLE],
-                                .paradigm = (uint8_t)record->fields[REGION_PARADIGM]};
+                                .paradigm = (uint8_t)record->fields[REGION_PARADIGM],
+                                .is_phase = record->fields[REGION_FLAGS] & OTF2_REGION_FLAG_PHASE};
         /* A function that the compiler instrumented is the user's, even one named mpi_setup. */
-        if (region.paradigm != OTF2_PARADIGM_COMPILER)
+        if (region.paradigm != OTF2_PARADIGM_COMPILER &&
+            !(definitions->anchor.ours && region.paradigm == OTF2_PARADIGM_USER))
             region.role = call_role_of(text_of(definitions, region.name));
         if (region.role == ROLE_OTHER && region.paradigm != OTF2_PARADIGM_MPI && region.line)
             region.role = ROLE_USER;
@@ -235,6 +237,7 @@ static bool resolve(struct definitions *definitions, const struct definition_rec
     resolve_regions(definitions, records);
     resolve_contexts(definitions, records);
     resolve_groups(definitions, records);
+    resolve_metrics(definitions, records);
     resolve_scopes(definitions, records);
     TABLE_EACH (record, &records->of[DEFINE_ATTRIBUTE])
         id_index_put(&definitions->ids[SPACE_ATTRIBUTE], record->id,
@@ -265,6 +268,8 @@ void global_definitions_free(struct definitions *definitions)
     TABLE_FREE(&definitions->locations);
     TABLE_FREE(&definitions->ranks);
     TABLE_FREE(&definitions->warnings);
+    TABLE_FREE(&definitions->counters);
+    TABLE_FREE(&definitions->metrics);
     for (size_t space = 0; space < SPACE_COUNT; space++)
         id_index_free(&definitions->ids[space]);
 }

@@ -22,6 +22,7 @@ enum id_space {
     SPACE_GROUP,
     SPACE_ATTRIBUTE, /* to an enum tarry_attribute */
     SPACE_PARAMETER, /* to an enum tarry_note */
+    SPACE_METRIC,
     SPACE_COUNT
 };
 
@@ -43,6 +44,16 @@ struct region {
     uint32_t name, file, line;
     enum call_role role;
     uint8_t otf2_role, paradigm;
+    bool is_phase;
+};
+
+/* Further ones are skipped. */
+enum { MOST_COUNTERS = 32, MOST_METRIC_VALUES = ATTRIBUTE_COUNT };
+
+/* What each value of a metric record is: a counter, or ID_NONE. */
+struct metric {
+    uint32_t count;
+    uint32_t counters[MOST_METRIC_VALUES];
 };
 
 struct context {
@@ -97,6 +108,8 @@ struct definitions {
     TABLE(struct location) locations; /* CPU threads, by rank */
     TABLE(struct rank) ranks;
     TABLE(struct rank_warning) warnings;
+    TABLE(uint32_t) counters; /* names */
+    TABLE(struct metric) metrics;
     struct id_index ids[SPACE_COUNT];
 };
 

@@ -162,6 +162,17 @@ static inline void read_io(struct cursor *body, struct event *event)
     event->value = cursor_number(body);
 }
 
+static void read_metric(const struct event_reader *reader, struct cursor *body, struct event *event)
+{
+    event->subject = read_reference(reader, SPACE_METRIC, body);
+    const uint32_t count = cursor_byte(body);
+    for (event->tag = 0; event->tag < count && event->tag < MOST_METRIC_VALUES; event->tag++) {
+        cursor_byte(body); /* the type */
+        event->attributes[event->tag] = cursor_number(body);
+    }
+    event->attributes_set = 0;
+}
+
 /* Other types are skipped by their length. */
 static inline void read_body(struct event_reader *reader, struct cursor *body, struct event *event)
 {
@@ -198,6 +209,9 @@ static inline void read_body(struct event_reader *reader, struct cursor *body, s
         break;
     case EVENT_COLLECTIVE_REQUEST:
         event->value = cursor_number(body);
+        break;
+    case EVENT_METRIC:
+        read_metric(reader, body, event);
         break;
     case EVENT_NOTE:
         event->subject = read_reference(reader, SPACE_PARAMETER, body);

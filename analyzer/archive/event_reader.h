@@ -17,6 +17,7 @@ enum event_type {
     EVENT_IRECV = 19,
     EVENT_CANCELLED = 21,
     EVENT_COLLECTIVE_END = 23,
+    EVENT_METRIC = 31, /* has `tag` values, in `attributes` */
     EVENT_NOTE = 34,
     EVENT_RMA_COLLECTIVE_END = 38,
     EVENT_GROUP_SYNC = 39,

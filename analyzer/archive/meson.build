@@ -6,6 +6,7 @@ analyzer_sources += files(
   'event_reader.c',
   'local_definitions.c',
   'membership.c',
+  'metrics.c',
   'record_file.c',
 )
 analyzer_sources += files('remains.c') + mpi_crew_source

@@ -19,6 +19,9 @@ static bool describe_operation(struct traffic_builder *builder, const struct eve
     struct activity_counts *counts = traffic_counts(builder, access->call);
     counts->bytes_sent += event->sent;
     counts->bytes_received += event->received;
+    struct measures *measures = &builder->timeline->trace->measures;
+    measures_add_transfer(measures, builder->timeline->rank, access->peer, 1, event->sent);
+    measures_add_transfer(measures, access->peer, builder->timeline->rank, 0, event->received);
     builder->timeline->trace->traffic.rma_operations++;
     return true;
 }

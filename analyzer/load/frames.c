@@ -1,5 +1,7 @@
 #include "analyzer/load/frames.h"
 
+#include <otf2/OTF2_Definitions.h>
+
 static uint32_t intern(struct string_table *table, const uint32_t *words, size_t count)
 {
     const uint32_t id = string_table_add_bytes(table, words, count * sizeof *words);
@@ -93,6 +95,10 @@ uint32_t frame_entered(struct frames *frames, uint32_t enclosing, uint32_t conte
         return frames->entered.at[entry];
 
     const struct region *region = &frames->definitions->regions.at[region_id];
+    /* An instrumented function is on the stack when its Enter is recorded. */
+    if (context != ID_NONE && region->paradigm == OTF2_PARADIGM_COMPILER &&
+        context_name(frames->definitions, context) == region->name)
+        context = frames->definitions->contexts.at[context].parent;
     struct source_line source = line_in(frames->definitions, context);
     if (context == ID_NONE && region->role == ROLE_USER)
         source = source_or_none(region->file, region->line);

@@ -65,6 +65,8 @@ static void read_share(struct trace *trace)
     TABLE_ZEROS(&trace->problems.of_rank, trace->definitions.ranks.count);
     TABLE_ZEROS(&trace->rank_states, trace->definitions.ranks.count);
     activities_start(&trace->activities);
+    measures_start(&trace->measures, (uint32_t)trace->definitions.ranks.count,
+                   trace->definitions.strings.strings.count);
     TABLE_PUSH(&trace->times, 0);
     TABLE_PUSH(&trace->activity_of, UNRECORDED);
 
@@ -90,6 +92,7 @@ static void unify(struct trace *trace)
         if (pending->activity != ID_NONE)
             pending->activity = renumbered.at[pending->activity];
     TABLE_FREE(&renumbered);
+    trace->measures.is_profile = team_combine(TEAM_OR, trace->measures.is_profile);
     trace->events = team_combine(TEAM_SUM, trace->events);
     team_reduce(TEAM_OR, trace->rank_states.at, trace->rank_states.count);
 }

@@ -4,6 +4,7 @@ analyzer_sources += files(
   'collective_records.c',
   'frames.c',
   'load.c',
+  'measure_reader.c',
   'note_records.c',
   'rank_reader.c',
   'timeline_builder.c',

@@ -32,6 +32,7 @@ void rank_reader_free(struct rank_reader *reader)
     event_reader_free(&reader->events);
     frames_free(&reader->timeline.frames);
     TABLE_FREE(&reader->timeline.stack);
+    measure_reader_free(&reader->measures);
     traffic_builder_free(&reader->traffic);
 }
 
@@ -83,6 +84,15 @@ static inline bool take_event(struct rank_reader *reader, const struct event *ev
         if (event->subject != ID_NONE)
             return take_context(reader, event);
         break;
+    case EVENT_METRIC:
+        read_counters(&reader->measures, &reader->timeline, event);
+        return true;
+    case EVENT_NOTE:
+        if (!is_measure_note(event))
+            traffic_add(&reader->traffic, event);
+        else if (!read_measure_note(&reader->measures, &reader->timeline, event))
+            break;
+        return true;
     case EVENT_FLUSH:
         builder_flush(&reader->timeline, event->time, event->value);
         return true;
@@ -186,6 +196,7 @@ static bool read_events(struct rank_reader *reader, struct time_guard *guard)
 static bool read_location(struct rank_reader *reader, uint32_t location)
 {
     builder_begin(&reader->timeline, location);
+    measure_reader_begin(&reader->measures);
     struct time_guard guard = {0};
     bool within_limits = true;
     /* Without its own definitions, a location's ids and times would be read as those of something else. */

@@ -1,12 +1,14 @@
 /* Reads the owned ranks' files into the trace, one location at a time. */
 #pragma once
 
+#include "analyzer/load/measure_reader.h"
 #include "analyzer/load/traffic_builder.h"
 
 struct rank_reader {
     struct event_reader events;
     struct timeline_builder timeline;
     struct traffic_builder traffic;
+    struct measure_reader measures;
     bool with_local_definitions;
 };
 

@@ -183,6 +183,12 @@ void builder_flush(struct timeline_builder *builder, tick begin, tick end)
     builder->flush_end = end;
 }
 
+void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity)
+{
+    builder->unnamed = 0;
+    push_segment(builder, time, activity);
+}
+
 void builder_pause(struct timeline_builder *builder, tick time, bool paused)
 {
     if (builder->paused == paused)

@@ -34,6 +34,8 @@ bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region,
 void builder_leave(struct timeline_builder *builder, const struct event *event, uint32_t region);
 void builder_flush(struct timeline_builder *builder, tick begin, tick end);
 void builder_pause(struct timeline_builder *builder, tick time, bool paused);
+/* Adds a profile's total as a segment, in place of the open gap. */
+void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity);
 /* Opens the timeline at the thread's first event. */
 void builder_first_event(struct timeline_builder *builder, tick time);
 /* Marks the last `count` segments as damaged. */

@@ -98,6 +98,7 @@ void trace_free(struct trace *trace)
     global_definitions_free(&trace->definitions);
     membership_free(&trace->membership);
     TABLE_FREE(&trace->owner_of_rank);
+    measures_free(&trace->measures);
     activities_free(&trace->activities);
     TABLE_FREE(&trace->times);
     TABLE_FREE(&trace->activity_of);

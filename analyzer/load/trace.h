@@ -7,6 +7,7 @@
 
 #include "analyzer/archive/membership.h"
 #include "analyzer/load/activities.h"
+#include "analyzer/load/measures.h"
 #include "analyzer/load/problems.h"
 #include "analyzer/load/traffic.h"
 
@@ -39,6 +40,7 @@ struct trace {
     TABLE(struct timeline) timelines; /* by owned location */
     struct traffic traffic;
     struct problems problems;
+    struct measures measures;
 
     /* The same in every process. */
     TABLE(uint64_t) rank_states;

@@ -62,6 +62,9 @@ static void add_message(struct traffic_builder *builder, const struct event *eve
         traffic_counts(builder, call)->bytes_received += event->received;
     } else {
         TABLE_PUSH(&traffic->sends, message);
+        if (message.peer != ID_NONE)
+            measures_add_transfer(&builder->timeline->trace->measures, builder->timeline->rank, message.peer,
+                                  1, event->sent);
         traffic_counts(builder, call)->bytes_sent += event->sent;
     }
 }

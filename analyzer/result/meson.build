@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'cause_list.c',
+  'measure_lists.c',
   'pattern_list.c',
   'profile_list.c',
   'result.c',

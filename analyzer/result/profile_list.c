@@ -9,6 +9,8 @@ static uint64_t calls_of(const struct result *result, uint32_t activity)
 {
     const struct activity_counts *counts = &result->trace->activities.counts.at[activity];
     const uint64_t visits = result->causes->profile.visits.at[activity];
+    if (result->trace->measures.is_profile && (counts->entries || counts->polls))
+        return counts->entries + counts->polls;
     if (result->selection->restricted)
         return visits;
     return counts->entries ? counts->entries : visits + counts->polls - earlier(counts->poll_runs, visits);
@@ -31,6 +33,7 @@ static json_t *profile_entry(struct result *result, const struct ledger_row *row
         set_field(entry, "bytes_received",
                   json_integer((json_int_t)result->trace->activities.counts.at[activity].bytes_received));
     }
+    add_activity_counters(result, entry, activity);
     set_field(entry, "by_bin", row_list(result, row, bin_count(result)));
     return entry;
 }

@@ -50,16 +50,19 @@ json_t *result_build(struct result *result)
     gather_warnings(result);
     gather_patterns(result);
     add_totals(result);
+    gather_measures(result);
     ledger_gather(&result->replay->collective_use);
     if (team_leads()) {
         add_causes(result);
         add_profile(result);
         add_run(result);
+        add_measures(result);
     }
 
     TABLE_EACH (name, &result->names)
         json_decref(*name);
     TABLE_FREE(&result->names);
+    TABLE_FREE(&result->counters);
     json_decref(result->zero);
     if (team_leads())
         return result->root;

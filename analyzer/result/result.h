@@ -15,8 +15,9 @@ struct result {
     struct causes *causes;
     json_t *root; /* only the leader's is complete */
     json_t *zero;
-    TABLE(json_t *) names; /* by string, made on first use */
-    uint64_t waiting;      /* ticks */
+    TABLE(json_t *) names;    /* by string, made on first use */
+    TABLE(uint64_t) counters; /* by activity, then counter */
+    uint64_t waiting;         /* ticks */
 };
 
 /* Collective. The leader gets the tree, and the others NULL. */
@@ -25,9 +26,12 @@ json_t *result_build(struct result *result);
 /* The parts. Those that gather are collective. */
 void gather_patterns(struct result *result);
 void gather_warnings(struct result *result);
+void gather_measures(struct result *result);
 void add_causes(struct result *result);
 void add_profile(struct result *result);
 void add_run(struct result *result);
+void add_measures(struct result *result); /* last */
+void add_activity_counters(struct result *result, json_t *entry, uint32_t activity);
 /* Collective. An array for each pattern, in the order of their ids. */
 json_t *gather_worst_instances(struct result *result);
 

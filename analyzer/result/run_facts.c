@@ -62,7 +62,9 @@ static void add_overhead(struct result *result, json_t *run)
         calls += trace->activities.all.at[activity].kind == ACTIVITY_CALL
                      ? (double)profile->visits.at[activity]
                      : 0;
-        calls += result->selection->restricted ? 0 : (double)(counts->polls + counts->entries);
+        calls += result->selection->restricted || trace->activities.all.at[activity].kind == ACTIVITY_BETWEEN
+                     ? 0
+                     : (double)(counts->polls + counts->entries);
     }
     const double seconds = calls * nanoseconds / (double)measured * 1e-9 +
                            seconds_of(trace, (double)profile->time.at[RECORDER_FLUSH]);

@@ -14,9 +14,9 @@
 
 struct counter {
     const char *name;
-    bool from_papi;
     struct perf_event event;
     uint32_t definition;
+    bool from_papi;
 };
 
 struct thread_counters {
@@ -56,10 +56,11 @@ static void close_all(struct thread_counters *own)
     own->open = false;
 }
 
-static bool is_chosen(const char *name)
+/* The names before it were cut apart in place. */
+static bool is_repeated(const char *names, const char *name)
 {
-    for (size_t i = 0; i < counter_count; i++)
-        if (strcasecmp(counters[i].name, name) == 0)
+    for (const char *earlier = names; earlier < name; earlier += strlen(earlier) + 1)
+        if (strcasecmp(earlier, name) == 0)
             return true;
     return false;
 }
@@ -72,7 +73,7 @@ void counters_choose(void)
     /* They are tried side by side, since they compete for the hardware. */
     struct thread_counters trial = {0};
     for (char *rest = names, *name; (name = strsep(&rest, ",; \t\r\n"));) {
-        if (!*name || is_chosen(name))
+        if (!*name || is_repeated(names, name))
             continue;
         const char *refusal = "Tarry records at most 8 counters";
         if (counter_count < COUNTERS_MOST) {

@@ -53,6 +53,8 @@ static void write_total(struct writer *writer, enum tarry_note kind, uint64_t su
     note(writer, kind, subject);
     note(writer, NOTE_TICKS, total->ticks);
     note_unless_zero(writer, NOTE_CALLS, total->calls);
+    if (total->failed_polls)
+        record_attribute(&writer->out, ATTRIBUTE_POLL_TICKS, total->poll_ticks);
     note_unless_zero(writer, NOTE_FAILED_POLLS, total->failed_polls);
     note_unless_zero(writer, NOTE_BYTES_SENT, total->bytes_sent);
     note_unless_zero(writer, NOTE_BYTES_RECEIVED, total->bytes_received);

@@ -13,4 +13,4 @@ void profile_add_up(struct thread *thread);
 void profile_ask_for_totals(void);
 /* Stores the totals of all threads for good. The calling thread then records into its file again, and is
  * about to record the MPI_Finalize with these fields. */
-void profile_finish(struct thread *thread, uint64_t time, uint32_t region, uint32_t callpath);
+void profile_finish(struct thread *own, uint64_t time, uint32_t region, uint32_t callpath);

@@ -57,17 +57,25 @@ static void settle(struct totals *totals, struct total *total, uint64_t time)
     }
 }
 
+static void end_gap(struct totals *totals, uint32_t next, uint64_t time)
+{
+    struct total *total = gap_before(totals, next);
+    settle(totals, total, time);
+    /* At a region's edge, the time is that region's own, whose calls are its entries. */
+    total->calls += !totals->paused && totals->previous && next;
+}
+
 static void enter(struct totals *totals, uint64_t time, uint32_t region, uint32_t callpath)
 {
     const uint32_t place = place_entered(totals, region, callpath);
-    settle(totals, gap_before(totals, place), time);
+    end_gap(totals, place, time);
     totals->current = place;
     totals->previous = 0;
 }
 
 static void leave(struct totals *totals, uint64_t time)
 {
-    settle(totals, gap_before(totals, 0), time);
+    end_gap(totals, 0, time);
     totals->previous = totals->current;
     totals->current = totals->places.at[totals->current].enclosing;
 }
@@ -84,7 +92,7 @@ void totals_pass(struct totals *totals, uint64_t time, uint32_t region, uint32_t
         return;
     const uint32_t place = place_entered(totals, region, callpath);
     if (time > totals->counted_until)
-        settle(totals, gap_before(totals, place), time);
+        end_gap(totals, place, time);
     totals->previous = place;
 }
 
@@ -117,6 +125,7 @@ static void add_polls(struct totals *totals)
         const uint64_t inside_until = site[TICKS] < until - from ? from + site[TICKS] : until;
         enter(totals, from, (uint32_t)site[REGION], (uint32_t)site[CALLPATH]);
         totals->places.at[totals->current].own.failed_polls += site[COUNT];
+        totals->places.at[totals->current].own.poll_ticks += inside_until - from;
         settle_polls(totals, &totals->places.at[totals->current].own, inside_until);
         leave(totals, inside_until);
         settle_polls(totals, gap_before(totals, totals->previous), until);

@@ -5,7 +5,7 @@
 #include "recorder/measure/counters.h"
 
 struct total {
-    uint64_t ticks, calls, failed_polls, bytes_sent, bytes_received;
+    uint64_t ticks, calls, failed_polls, poll_ticks, bytes_sent, bytes_received;
     uint64_t counters[COUNTERS_MOST];
 };
 

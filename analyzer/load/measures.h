@@ -1,0 +1,45 @@
+/* What a trace holds besides calls and their matching: counters, the communication matrix, and the marks of a
+ * profile. Each process has the part from its own ranks. */
+#pragma once
+
+#include "analyzer/support/table.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MATRIX_SIDE_MOST = 128 };
+
+/* What a counter gained during a run of segments. */
+struct counter_gain {
+    uint32_t first, last; /* segments */
+    uint32_t counter, rank;
+    uint64_t amount;
+};
+
+struct matrix_cell {
+    uint64_t messages, bytes;
+};
+
+struct measures {
+    bool is_profile;      /* the segments are totals, laid end to end. The same in every process */
+    uint64_t trace_bytes; /* of a profile: what a trace would take */
+    TABLE(struct counter_gain) gains;
+    TABLE(uint64_t) throttled; /* 1 or 0, by the string of a function's name */
+
+    uint32_t ranks_per_row, side;
+    TABLE(uint8_t) row_of_rank;
+    TABLE(struct matrix_cell) matrix; /* by sender's row, then receiver's */
+};
+
+void measures_start(struct measures *measures, uint32_t ranks, size_t strings);
+void measures_free(struct measures *measures);
+
+/* `from` and `to` are world ranks. */
+static inline void measures_add_transfer(struct measures *measures, uint32_t from, uint32_t to,
+                                         uint64_t messages, uint64_t bytes)
+{
+    struct matrix_cell *cell =
+        &measures->matrix.at[measures->row_of_rank.at[from] * measures->side + measures->row_of_rank.at[to]];
+    cell->messages += messages;
+    cell->bytes += bytes;
+}

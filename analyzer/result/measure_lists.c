@@ -1,0 +1,157 @@
+/* `counters`, `phases`, `throttled` and `comm_matrix`, and what a profile leaves out. */
+#include "analyzer/result/values.h"
+#include "analyzer/support/team.h"
+
+/* Where the gain spans several segments, each gets a part in proportion to its length. */
+static void book_gain(struct result *result, const struct counter_gain *gain)
+{
+    const struct trace *trace = result->trace;
+    const struct selection *selection = result->selection;
+    const tick *times = trace->times.at;
+    const tick span = times[gain->last + 1] - times[gain->first];
+    for (uint32_t segment = gain->first; segment <= gain->last; segment++) {
+        const tick counted = overlap(times[segment], times[segment + 1], selection->begin, selection->end);
+        const uint64_t part = counted == span
+                                  ? gain->amount
+                                  : (uint64_t)((double)gain->amount * ((double)counted / (double)span));
+        if (counted)
+            result->counters
+                .at[trace->activity_of.at[segment] * trace->definitions.counters.count + gain->counter] +=
+                part;
+    }
+}
+
+void gather_measures(struct result *result)
+{
+    struct trace *trace = result->trace;
+    struct measures *measures = &trace->measures;
+    TABLE_ZEROS(&result->counters, trace->activities.all.count * trace->definitions.counters.count);
+    TABLE_EACH (gain, &measures->gains)
+        if (result->selection->ranks.at[gain->rank])
+            book_gain(result, gain);
+    team_reduce(TEAM_SUM, result->counters.at, result->counters.count);
+    team_reduce(TEAM_OR, measures->throttled.at, measures->throttled.count);
+    team_reduce(TEAM_SUM, (uint64_t *)measures->matrix.at,
+                measures->matrix.count * (sizeof(struct matrix_cell) / sizeof(uint64_t)));
+    measures->trace_bytes = team_combine(TEAM_SUM, measures->trace_bytes);
+}
+
+static json_t *count_value(uint64_t count)
+{
+    return json_integer((json_int_t)earlier(count, INT64_MAX));
+}
+
+void add_activity_counters(struct result *result, json_t *entry, uint32_t activity)
+{
+    const struct definitions *definitions = &result->trace->definitions;
+    if (!definitions->counters.count)
+        return;
+    json_t *values = json_object();
+    for (size_t i = 0; i < definitions->counters.count; i++) {
+        json_t *name = name_value(result, definitions->counters.at[i]);
+        set_field(values, json_string_value(name),
+                  count_value(result->counters.at[activity * definitions->counters.count + i]));
+        json_decref(name);
+    }
+    set_field(entry, "counters", values);
+}
+
+static void add_unless_empty(struct result *result, const char *key, json_t *list)
+{
+    if (json_array_size(list))
+        set_field(result->root, key, list);
+    else
+        json_decref(list);
+}
+
+static void add_marked_regions(struct result *result)
+{
+    const struct trace *trace = result->trace;
+    TABLE(uint64_t) entries = {0}; /* by name */
+    TABLE_ZEROS(&entries, trace->definitions.strings.strings.count);
+    for (size_t i = 0; i < trace->activities.all.count; i++)
+        entries.at[trace->activities.paths.at[trace->activities.all.at[i].path].name] +=
+            trace->activities.counts.at[i].entries;
+
+    json_t *throttled = json_array();
+    for (uint32_t name = 0; name < entries.count; name++)
+        if (trace->measures.throttled.at[name])
+            append_item(throttled, json_pack("{s:o, s:o}", "name", name_value(result, name), "calls",
+                                             count_value(entries.at[name])));
+    add_unless_empty(result, "throttled", throttled);
+
+    json_t *phases = json_array();
+    TABLE_EACH (region, &trace->definitions.regions)
+        if (region->is_phase && entries.at[region->name]) {
+            append_item(phases, json_pack("{s:o}", "name", name_value(result, region->name)));
+            entries.at[region->name] = 0;
+        }
+    add_unless_empty(result, "phases", phases);
+    TABLE_FREE(&entries);
+}
+
+static void add_matrix(struct result *result)
+{
+    const struct measures *measures = &result->trace->measures;
+    json_t *bytes = json_array();
+    json_t *messages = json_array();
+    bool any = false;
+    for (size_t i = 0; i < measures->matrix.count; i++) {
+        if (i % measures->side == 0) {
+            append_item(bytes, json_array());
+            append_item(messages, json_array());
+        }
+        append_item(json_array_get(bytes, i / measures->side), count_value(measures->matrix.at[i].bytes));
+        append_item(json_array_get(messages, i / measures->side),
+                    count_value(measures->matrix.at[i].messages));
+        any |= measures->matrix.at[i].messages != 0;
+    }
+    if (any)
+        set_field(result->root, "comm_matrix",
+                  json_pack("{s:i, s:O, s:O}", "ranks_per_row", (int)measures->ranks_per_row, "rows", bytes,
+                            "messages", messages));
+    json_decref(bytes);
+    json_decref(messages);
+}
+
+/* Totals laid end to end have the right lengths and no order, so nothing that was replayed means anything. */
+static void leave_out_the_replay(struct result *result)
+{
+    static const char *const replayed[] = {"critical_path", "heat_map", "wait_matrix", "collective_use"};
+    static const char *const simulated[] = {"serialization", "transfer", "ideal_wall"};
+    json_t *root = result->root;
+    for (size_t i = 0; i < sizeof replayed / sizeof *replayed; i++)
+        json_object_del(root, replayed[i]);
+    for (size_t i = 0; i < sizeof simulated / sizeof *simulated; i++)
+        json_object_del(json_object_get(root, "efficiency"), simulated[i]);
+    json_array_clear(json_object_get(root, "patterns"));
+    json_array_clear(json_object_get(root, "causes"));
+    set_field(json_object_get(root, "seconds"), "waiting", json_real(0));
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(root, "profile"), index, entry) {
+        json_object_del(entry, "waiting_seconds");
+        if (result->selection->restricted)
+            json_object_del(entry, "calls");
+    }
+}
+
+void add_measures(struct result *result)
+{
+    const struct trace *trace = result->trace;
+    json_t *names = json_array();
+    TABLE_EACH (name, &trace->definitions.counters)
+        append_item(names, name_value(result, *name));
+    add_unless_empty(result, "counters", names);
+    add_marked_regions(result);
+    /* Transfers are counted while reading, before any selection applies. */
+    if (!result->selection->restricted)
+        add_matrix(result);
+
+    json_t *run = json_object_get(result->root, "run");
+    set_field(run, "mode", json_string(trace->measures.is_profile ? "profile" : "trace"));
+    if (trace->measures.is_profile) {
+        set_field(run, "trace_bytes", count_value(trace->measures.trace_bytes));
+        leave_out_the_replay(result);
+    }
+}
