@@ -12,7 +12,7 @@ from harness import BUILD, SOURCE, analyze, mpirun, need, run
 pytestmark = pytest.mark.openmpi
 LIBRARIES = Path("/usr/lib") / (sysconfig.get_config_var("MULTIARCH") or "")
 COARRAY_TESTS = sorted(LIBRARIES.glob("open-coarrays/openmpi/bin/OpenCoarrays-*-tests/*"))
-USUAL_COARRAY_TESTS = ["atomics", "co_sum_test", "increment_my_neighbor", "static_event_post_issue_293",
+USUAL_COARRAY_TESTS = ["atomics", "co_sum_test", "syncimages", "static_event_post_issue_293",
                        "strided_get", "teams_coarray_send"]
 
 
@@ -81,18 +81,19 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("coarray_test", chosen, ids=[test.name for test in chosen])
 
 
-def passes(test, images, **options):
-    limited = [need("timeout"), "-k", 1, 20, test]
-    result = mpirun(images, *limited, status=None, mca={"osc": "pt2pt"}, **options)
+def passes(test, images, osc, **options):
+    limited = [need("timeout"), "-k", 1, 15, test]
+    result = mpirun(images, *limited, status=None, mca={"osc": osc}, **options)
     return result.returncode == 0 and "test passed" in result.stdout.lower()
 
 
 def test_opencoarrays(coarray_test):
     """Each program wants its own number of images, and some need fault tolerance that Open MPI 4 lacks."""
-    images = next((count for count in (4, 2, 1, 3, 8) if passes(coarray_test, count)), None)
+    ways = [(images, osc) for images in (4, 2, 1, 3, 8) for osc in ("rdma,sm", "pt2pt")]
+    images, osc = next((way for way in ways if passes(coarray_test, *way)), (None, None))
     if not images:
         pytest.skip("fails untraced")
-    assert passes(coarray_test, images, trace="trace")
+    assert passes(coarray_test, images, osc, trace="trace")
     report = analyze("trace")
     report.assert_whole()
     assert report["ranks"] == images
