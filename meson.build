@@ -54,6 +54,11 @@ foreach macro, flavor : {'OPEN_MPI': 'openmpi', 'MPICH': 'mpich'}
     mpi_flavor = flavor
   endif
 endforeach
+if mpi_flavor == 'mpich'
+  # Its MPI_STATUSES_IGNORE is the address 1, which GCC 12 takes for an array with no room.
+  mpi_dep = declare_dependency(dependencies: mpi_dep,
+    compile_args: cc.get_id() == 'gcc' ? cc.get_supported_arguments('--param=min-pagesize=0') : [])
+endif
 
 otf2_dep = dependency('otf2', version: '>=3.0', include_type: 'system')
 zstd_dep = dependency('libzstd')
