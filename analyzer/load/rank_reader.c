@@ -226,6 +226,8 @@ static uint64_t recorded_end(struct trace *trace, uint32_t rank)
         problem_add(&trace->problems, PROBLEM_WRITE_FAILED, rank);
         return RANK_DAMAGED;
     }
+    if (strcmp(end, "finalized") == 0)
+        return RANK_FINALIZED;
     return strcmp(end, "window") == 0 || strcmp(end, "size_limit") == 0 ? RANK_ENDS_PAUSED : 0;
 }
 

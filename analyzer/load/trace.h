@@ -23,6 +23,7 @@ enum rank_state {
     RANK_ENDS_PAUSED = 2, /* by design, nothing was recorded after some point */
     RANK_UNFINISHED = 4,
     RANK_WAS_PAUSED = 8,
+    RANK_FINALIZED = 16, /* Tarry's recorder saw it to the end */
 };
 
 struct trace {

@@ -50,10 +50,14 @@ static void note_surplus(struct matching *matching, const struct envelope *envel
     matching->owed.at[channel->receiver - matching->trace->first_rank] = true;
     if (!envelope->send.segment)
         return;
-    replay_missing_partner(matching->replay,
-                           channel->tag == NEIGHBOR_TAG ? PROBLEM_UNMATCHED_COLLECTIVES
-                                                        : PROBLEM_UNMATCHED_MESSAGES,
-                           channel->sender, channel->receiver);
+    /* Where the receiver's recording is known to be whole, the program left the message, and nothing was
+     * lost. */
+    enum problem problem = PROBLEM_UNMATCHED_MESSAGES;
+    if (channel->tag == NEIGHBOR_TAG)
+        problem = PROBLEM_UNMATCHED_COLLECTIVES;
+    else if (matching->trace->rank_states.at[channel->receiver] == RANK_FINALIZED)
+        problem = PROBLEM_NEVER_RECEIVED;
+    replay_missing_partner(matching->replay, problem, channel->sender, channel->receiver);
     if (matching->unfinished && channel->tag != NEIGHBOR_TAG)
         TABLE_PUSH(&matching->replay->unreceived,
                    (struct unreceived){envelope->send, channel->sender, channel->receiver, channel->scope,

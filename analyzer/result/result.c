@@ -23,7 +23,7 @@ static void add_totals(struct result *result)
         uint64_t count;
     } fields[] = {
         {"messages", counts[COUNT_MESSAGES]},
-        {"unmatched_messages", problems[PROBLEM_UNMATCHED_MESSAGES]},
+        {"unmatched_messages", problems[PROBLEM_UNMATCHED_MESSAGES] + problems[PROBLEM_NEVER_RECEIVED]},
         {"collectives", counts[COUNT_COLLECTIVES]},
         {"rma_operations", rma_operations},
         {"pairwise_syncs", counts[COUNT_SYNCS]},

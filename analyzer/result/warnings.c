@@ -42,6 +42,8 @@ static const struct {
     [PROBLEM_UNMATCHED_MESSAGES] = {"unmatched_messages", true, "message",
                                     "had only a send or only a receive",
                                     "; any waiting there is not counted."},
+    [PROBLEM_NEVER_RECEIVED] = {"never_received", false, "message", "that the program sent",
+                                " had not been received when it ended."},
     [PROBLEM_UNMATCHED_COLLECTIVES] = {"unmatched_collectives", true, "collective call",
                                        "had no matching call on every other member",
                                        "; any waiting there is not counted."},

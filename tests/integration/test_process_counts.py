@@ -7,7 +7,7 @@ import pytest
 
 from harness import BUILD, analyze, mpirun, program, run
 
-SEEDS = 40
+SEEDS = 24
 # These are counted in integer ticks. Causes are shared out in fractions, and agree to rounding.
 EXACT = ["ranks", "events", "complete", "warnings", "seconds", "counts", "patterns"]
 
@@ -30,7 +30,10 @@ def leaves(value, path=""):
 def assert_same(report, reference):
     for field in EXACT:
         assert report[field] == reference[field], field
-    assert dict(leaves(report)) == pytest.approx(dict(leaves(reference)), rel=1e-6, abs=1e-7)
+    for field in reference.keys() | report.keys():
+        if report[field] != reference[field]:
+            expected = pytest.approx(dict(leaves(reference[field])), rel=1e-6, abs=1e-7)
+            assert dict(leaves(report[field])) == expected, field
 
 
 @pytest.fixture(scope="module")

@@ -133,6 +133,17 @@ TEST(unmatched_messages_are_counted_and_named_once)
     ck_assert_ptr_nonnull(field("warnings/unmatched_messages"));
 }
 
+/* Only Tarry's own recording vouches that the receiver's calls are all there. */
+LOOP_TEST(a_message_that_the_program_never_received_is_no_damage, 2)
+{
+    TRACE(2, .foreign = iteration);
+    CALL(Send, 10, 11, .peer = 1);
+    ck_assert(try_analysis((struct analysis_options){0}));
+    EXPECT_NUMBER("counts/unmatched_messages", 1);
+    EXPECT_JSON("complete", iteration ? "false" : "true");
+    EXPECT_TEXT("warnings/0/id", iteration ? "unmatched_messages" : "never_received");
+}
+
 TEST(a_collective_that_a_member_never_entered_books_nothing)
 {
     begin_with_a_sound_pair();
