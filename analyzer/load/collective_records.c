@@ -1,5 +1,7 @@
-/* Reads the record that ends a collective. */
+/* Reads the record that ends a collective, and gives each collective its number. */
 #include "analyzer/load/traffic_builder.h"
+
+#include "analyzer/support/sort.h"
 
 #include <otf2/OTF2_Events.h>
 
@@ -115,4 +117,70 @@ void describe_collective(struct traffic_builder *builder, const struct event *ev
     struct activity_counts *counts = traffic_counts(builder, collective->start);
     counts->bytes_sent += event->sent;
     counts->bytes_received += event->received;
+}
+
+/* Drops the records that stand for nothing, and lists the scopes of the others. */
+static void number_in_order(struct traffic_builder *builder, size_t first, id_table *scopes)
+{
+    struct traffic *traffic = &builder->timeline->trace->traffic;
+    size_t kept = first;
+    for (size_t i = first; i < traffic->collectives.count; i++) {
+        struct collective collective = traffic->collectives.at[i];
+        struct scope_tally *tally = &builder->per_scope.at[collective.scope];
+        const uint32_t places = collective.kind == COLLECTIVE_SKIPPED ? collective.bytes : 1;
+        if (collective.kind == COLLECTIVE_VOID || collective.kind == MATCH_NEIGHBOR || !places)
+            continue;
+        if (places > INT32_MAX - tally->numbers) {
+            tally->numbers = INT32_MAX;
+            traffic_reject(builder);
+            continue;
+        }
+        if (!tally->records++)
+            TABLE_PUSH(scopes, collective.scope);
+        tally->numbers += places;
+        collective.number = tally->numbers - 1;
+        traffic->collectives.at[kept++] = collective;
+    }
+    traffic->collectives.count = kept;
+}
+
+/* A counting sort. The scope with the most records moves within the table, so that only the others are
+ * copied. */
+static void sort_by_scope(struct traffic_builder *builder, size_t first, const id_table *scopes)
+{
+    struct traffic *traffic = &builder->timeline->trace->traffic;
+    struct collective *records = traffic->collectives.at;
+    struct scope_tally *tallies = builder->per_scope.at;
+    uint32_t largest = scopes->at[0];
+    size_t place = first;
+    TABLE_EACH (scope, scopes) {
+        largest = tallies[*scope].records > tallies[largest].records ? *scope : largest;
+        tallies[*scope].next_place = place;
+        place += tallies[*scope].records;
+    }
+    builder->unsorted.count = 0;
+    size_t kept = first;
+    for (size_t i = first; i < traffic->collectives.count; i++) {
+        if (records[i].scope == largest)
+            records[kept++] = records[i];
+        else
+            TABLE_PUSH(&builder->unsorted, records[i]);
+    }
+    memmove(records + tallies[largest].next_place, records + first, (kept - first) * sizeof *records);
+    TABLE_EACH (record, &builder->unsorted)
+        records[tallies[record->scope].next_place++] = *record;
+}
+
+void number_collectives(struct traffic_builder *builder, size_t first)
+{
+    if (!builder->per_scope.count)
+        TABLE_ZEROS(&builder->per_scope, builder->timeline->trace->definitions.scopes.count);
+    id_table scopes = {0};
+    number_in_order(builder, first, &scopes);
+    SORT(scopes.at, scopes.count, leading_u32, NULL);
+    if (scopes.count > 1)
+        sort_by_scope(builder, first, &scopes);
+    TABLE_EACH (scope, &scopes)
+        builder->per_scope.at[*scope] = (struct scope_tally){0};
+    TABLE_FREE(&scopes);
 }

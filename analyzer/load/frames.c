@@ -19,16 +19,16 @@ static uint32_t child_frame(struct frames *frames, uint32_t parent, uint32_t nam
                                   .path = path_intern(frames->activities, frames->all.at[parent].path, name),
                                   .source = source,
                                   .activity = ID_NONE,
-                                  .next = {.region = ID_NONE, .gap_frame = ID_NONE}});
+                                  .next_frame = ID_NONE});
     return id;
 }
 
 void frames_start(struct frames *frames, const struct definitions *definitions, struct activities *activities)
 {
     *frames = (struct frames){.definitions = definitions, .activities = activities};
+    TABLE_ZEROS(&frames->recent, RECENT_ENTRIES);
     intern(&frames->ids, (uint32_t[]){ID_NONE}, 1);
-    TABLE_PUSH(&frames->all,
-               (struct frame){.activity = ID_NONE, .next = {.region = ID_NONE, .gap_frame = ID_NONE}});
+    TABLE_PUSH(&frames->all, (struct frame){.activity = ID_NONE, .next_frame = ID_NONE});
 }
 
 void frames_free(struct frames *frames)
@@ -37,6 +37,7 @@ void frames_free(struct frames *frames)
     string_table_free(&frames->ids);
     string_table_free(&frames->entries);
     TABLE_FREE(&frames->entered);
+    TABLE_FREE(&frames->recent);
     id_map_free(&frames->gaps);
     TABLE_FREE(&frames->chain);
 }
@@ -88,7 +89,7 @@ static uint32_t splice(struct frames *frames, uint32_t enclosing, uint32_t conte
     return frame;
 }
 
-uint32_t frame_entered(struct frames *frames, uint32_t enclosing, uint32_t context, uint32_t region_id)
+uint32_t find_frame(struct frames *frames, uint32_t enclosing, uint32_t context, uint32_t region_id)
 {
     const uint32_t entry = intern(&frames->entries, (uint32_t[]){enclosing, context, region_id}, 3);
     if (entry < frames->entered.count)
@@ -136,20 +137,13 @@ static uint32_t activity_between(struct frames *frames, uint32_t previous, uint3
                                              .before = frame_name(frames, next)});
 }
 
-uint32_t gap_activity(struct frames *frames, uint32_t enclosing, uint32_t previous, uint32_t next)
+uint32_t find_gap(struct frames *frames, uint32_t previous, uint32_t next)
 {
-    if (enclosing != ROOT_FRAME && !(frames->all.at[previous].unwound && frames->all.at[next].unwound))
-        return frames->all.at[enclosing].activity;
-    struct frame *from = &frames->all.at[previous];
-    if (from->next.gap_frame == next)
-        return from->next.gap_activity;
     uint32_t activity = id_map_get(&frames->gaps, id_pair(previous, next));
     if (activity == ID_NONE) {
         activity = activity_between(frames, previous, next);
         require_memory(id_map_put(&frames->gaps, id_pair(previous, next), activity));
     }
-    from->next.gap_frame = next;
-    from->next.gap_activity = activity;
     return activity;
 }
 

@@ -1,6 +1,8 @@
 /* Reads what Tarry's recorder notes about pauses and unfinished runs; see docs/archive-format.md. */
 #include "analyzer/load/traffic_builder.h"
 
+#define MOST_SKIPPED (UINT64_C(1) << 40)
+
 static void add_neighbor_ends(struct traffic_builder *builder, uint32_t group_id, struct message message,
                               bool sends)
 {
@@ -18,6 +20,9 @@ static void add_neighbor_ends(struct traffic_builder *builder, uint32_t group_id
 void add_neighbors(struct traffic_builder *builder, const struct event *event, enum message_kind kind,
                    uint32_t done)
 {
+    for (int side = ATTRIBUTE_SOURCES; side <= ATTRIBUTE_DESTINATIONS; side++)
+        if (event_has(event, side) && event_attribute(event, side) == ID_NONE)
+            traffic_reject(builder);
     struct message message = {.start = builder_segment(builder->timeline),
                               .done = done,
                               .scope = event_attribute(event, ATTRIBUTE_COMM),
@@ -65,15 +70,15 @@ static void add_pending(struct traffic_builder *builder, const struct event *eve
 }
 
 static bool add_skipped(struct traffic_builder *builder, const struct event *event, uint32_t scope,
-                        uint32_t peer)
+                        uint32_t peer, uint32_t count)
 {
     struct trace *trace = builder->timeline->trace;
     struct traffic *traffic = &trace->traffic;
     const uint32_t segment = builder_segment(builder->timeline);
-    const uint32_t count = (uint32_t)event->value;
+
     const bool collective =
         event->subject == NOTE_SKIPPED_COLLECTIVES || event->subject == NOTE_SKIPPED_NEIGHBOR_COLLECTIVES;
-    if (scope == ID_NONE || event->value > INT32_MAX ||
+    if (scope == ID_NONE || event->value > MOST_SKIPPED ||
         (collective ? member_side(&trace->membership, scope, builder->timeline->rank) < 0 : peer == ID_NONE))
         return false;
 
@@ -111,8 +116,12 @@ void add_note(struct traffic_builder *builder, const struct event *event)
     case NOTE_SKIPPED_NEIGHBOR_COLLECTIVES:
     case NOTE_SKIPPED_STARTS:
     case NOTE_SKIPPED_POSTS:
-        if (!add_skipped(builder, event, scope, peer))
-            traffic_reject(builder);
+        /* A record holds 31 bits of the count. */
+        for (uint64_t left = event->value; left; left -= earlier(left, INT32_MAX))
+            if (!add_skipped(builder, event, scope, peer, (uint32_t)earlier(left, INT32_MAX))) {
+                traffic_reject(builder);
+                break;
+            }
         break;
     case NOTE_UNSEEN_RECEIVE:
         settle_receive(builder, event, event->value);

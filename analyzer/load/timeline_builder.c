@@ -69,22 +69,6 @@ void builder_spoil(struct timeline_builder *builder, uint32_t count)
         activity_of->at[segment] = DAMAGED;
 }
 
-static inline uint32_t find_frame(struct timeline_builder *builder, uint32_t region, uint32_t context)
-{
-    struct frames *frames = &builder->frames;
-    struct frame *before = &frames->all.at[builder->previous];
-    if (before->next.region == region && before->next.context == context &&
-        before->next.enclosing == builder->enclosing)
-        return before->next.frame;
-    const uint32_t frame = frame_entered(frames, builder->enclosing, context, region);
-    before = &frames->all.at[builder->previous];
-    before->next.enclosing = builder->enclosing;
-    before->next.context = context;
-    before->next.region = region;
-    before->next.frame = frame;
-    return frame;
-}
-
 /* A call with another inside it has no one span, or has lost its Leave. Only MPI_Finalize stays of use. */
 static void interrupt_call(struct timeline_builder *builder)
 {
@@ -96,10 +80,10 @@ static void interrupt_call(struct timeline_builder *builder)
 bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region, uint32_t context)
 {
     const enum call_role role = builder->trace->definitions.regions.at[region].role;
-    const uint32_t frame = find_frame(builder, region, context);
+    const uint32_t frame = frame_entered(&builder->frames, builder->enclosing, context, region);
     const struct frame *entered = &builder->frames.all.at[frame];
     if (entered->depth > DEEPEST_CALL_PATH || builder->stack.count >= DEEPEST_CALL_PATH)
-        return team_fail("rank %u is beyond Tarry's limit of %d nested calls", builder->rank,
+        return team_fail("calls on rank %u nest deeper than Tarry's limit of %d", builder->rank,
                          DEEPEST_CALL_PATH);
 
     struct open_region open = {.region = region, .frame = builder->enclosing, .own_frame = frame};
@@ -140,6 +124,13 @@ static void unfold_polls(struct timeline_builder *builder, const struct event *e
                      gap_activity(&builder->frames, builder->enclosing, frame, frame));
 }
 
+/* EZTrace leaves the region around the whole program inside this one. */
+static bool overlaps_by_design(const struct timeline_builder *builder, uint32_t region)
+{
+    const struct definitions *definitions = &builder->trace->definitions;
+    return strcmp(text_of(definitions, definitions->regions.at[region].name), "EZTrace finalize") == 0;
+}
+
 /* Drops regions that lost their Leave, down to `region`. False when that one is not open. */
 static bool unwind_to(struct timeline_builder *builder, uint32_t region)
 {
@@ -147,7 +138,9 @@ static bool unwind_to(struct timeline_builder *builder, uint32_t region)
     while (depth && builder->stack.at[depth - 1].region != region)
         depth--;
     /* A pause may hide either end of a region. */
-    if (!builder->was_paused)
+    if (!builder->was_paused && !overlaps_by_design(builder, region) &&
+        !(depth && depth + 1 == builder->stack.count &&
+          overlaps_by_design(builder, TABLE_LAST(&builder->stack)->region)))
         complain(builder);
     for (; depth && builder->stack.count > depth; builder->stack.count--)
         if (builder->call && TABLE_LAST(&builder->stack)->call == builder->call)

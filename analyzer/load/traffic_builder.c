@@ -15,17 +15,6 @@ void traffic_reject(struct traffic_builder *builder)
     builder->lost_records = true;
 }
 
-uint32_t traffic_peer(struct traffic_builder *builder, uint32_t scope, uint32_t peer)
-{
-    return world_peer(&builder->timeline->trace->membership, scope, builder->timeline->rank, peer);
-}
-
-struct activity_counts *traffic_counts(struct traffic_builder *builder, uint32_t segment)
-{
-    struct trace *trace = builder->timeline->trace;
-    return &trace->activities.counts.at[trace->activity_of.at[segment]];
-}
-
 static void open_request(struct traffic_builder *builder, uint64_t id, enum request_table table, size_t index)
 {
     if (index >= MOST_RECORDS)
@@ -39,8 +28,8 @@ static bool is_null_peer(uint32_t peer)
     return peer >= UINT32_MAX - 2;
 }
 
-static void address_message(struct traffic_builder *builder, const struct event *event,
-                            struct message *message)
+static inline void address_message(struct traffic_builder *builder, const struct event *event,
+                                   struct message *message)
 {
     message->peer = traffic_peer(builder, event->scope, event->peer);
     message->kind = message->peer == ID_NONE ? MESSAGE_VOID : MESSAGE;
@@ -250,7 +239,9 @@ void traffic_add_leave(struct traffic_builder *builder, const struct event *even
         traffic_reject(builder);
     } else if (builder->timeline->role == ROLE_PROBE) {
         const uint32_t peer = traffic_peer(builder, scope, event_attribute(event, ATTRIBUTE_PEER));
-        if (peer != ID_NONE)
+        if (peer == ID_NONE)
+            traffic_reject(builder);
+        else
             TABLE_PUSH(&traffic->receives, (struct message){call, call, scope, MESSAGE_PROBED, peer,
                                                             event_attribute(event, ATTRIBUTE_TAG)});
     } else if (builder->timeline->role == ROLE_FILE) {
@@ -268,35 +259,6 @@ void traffic_begin_rank(struct traffic_builder *builder)
                                                         traffic->collectives.count, traffic->accesses.count});
     builder->last_request = 0;
     builder->lost_records = false;
-}
-
-static uint64_t scope_of_collective(const void *collective, const void *context)
-{
-    (void)context;
-    return ((const struct collective *)collective)->scope;
-}
-
-/* Gives each collective its number, and drops the records that only held a place. */
-static void number_collectives(struct traffic *traffic, size_t first)
-{
-    SORT(traffic->collectives.at + first, traffic->collectives.count - first, scope_of_collective, NULL);
-    size_t kept = first;
-    uint32_t scope = 0;
-    uint32_t number = 0;
-    for (size_t i = first; i < traffic->collectives.count; i++) {
-        struct collective collective = traffic->collectives.at[i];
-        if (collective.kind == COLLECTIVE_VOID || collective.kind == MATCH_NEIGHBOR)
-            continue;
-        number = collective.scope == scope ? number : 0;
-        scope = collective.scope;
-        const uint32_t places = collective.kind == COLLECTIVE_SKIPPED ? collective.bytes : 1;
-        if (!places || places > INT32_MAX - number)
-            continue;
-        number += places;
-        collective.number = number - 1;
-        traffic->collectives.at[kept++] = collective;
-    }
-    traffic->collectives.count = kept;
 }
 
 #define SORT_BY_TIME(trace, table, first) \
@@ -322,7 +284,7 @@ void traffic_end_rank(struct traffic_builder *builder)
         SORT_BY_TIME(trace, &traffic->collectives, first->collectives);
         SORT_BY_TIME(trace, &traffic->accesses, first->accesses);
     }
-    number_collectives(traffic, first->collectives);
+    number_collectives(builder, first->collectives);
 }
 
 void traffic_builder_free(struct traffic_builder *builder)
@@ -330,4 +292,6 @@ void traffic_builder_free(struct traffic_builder *builder)
     id_map_free(&builder->requests);
     id_map_free(&builder->file_operations);
     TABLE_FREE(&builder->early);
+    TABLE_FREE(&builder->per_scope);
+    TABLE_FREE(&builder->unsorted);
 }

@@ -9,6 +9,11 @@ struct early_completion {
     uint32_t call;
 };
 
+struct scope_tally {
+    uint32_t records, numbers;
+    size_t next_place;
+};
+
 struct traffic_builder {
     struct timeline_builder *timeline;
     struct id_map requests;        /* open ones of this rank, to a table and an index */
@@ -16,6 +21,9 @@ struct traffic_builder {
     TABLE(struct early_completion) early;
     size_t last_request; /* one more than the collective that the open call started */
     bool lost_records;
+    /* Scratch space of number_collectives. */
+    TABLE(struct scope_tally) per_scope;
+    TABLE(struct collective) unsorted;
 };
 
 void traffic_begin_rank(struct traffic_builder *builder);
@@ -29,8 +37,6 @@ void traffic_builder_free(struct traffic_builder *builder);
 
 /* For the files that read one family of records each. */
 void traffic_reject(struct traffic_builder *builder);
-uint32_t traffic_peer(struct traffic_builder *builder, uint32_t scope, uint32_t peer);
-struct activity_counts *traffic_counts(struct traffic_builder *builder, uint32_t segment);
 void add_access(struct traffic_builder *builder, const struct event *event);
 void add_note(struct traffic_builder *builder, const struct event *event);
 void add_neighbors(struct traffic_builder *builder, const struct event *event, enum message_kind kind,
@@ -38,4 +44,17 @@ void add_neighbors(struct traffic_builder *builder, const struct event *event, e
 /* Fills in what the record of a collective's end says. */
 void describe_collective(struct traffic_builder *builder, const struct event *event,
                          struct collective *collective);
+/* Numbers the last rank's collectives, from `first` on, and sorts them by scope. */
+void number_collectives(struct traffic_builder *builder, size_t first);
 void complete_request(struct traffic_builder *builder, const struct event *event, uint32_t call);
+
+static inline uint32_t traffic_peer(struct traffic_builder *builder, uint32_t scope, uint32_t peer)
+{
+    return world_peer(&builder->timeline->trace->membership, scope, builder->timeline->rank, peer);
+}
+
+static inline struct activity_counts *traffic_counts(struct traffic_builder *builder, uint32_t segment)
+{
+    struct trace *trace = builder->timeline->trace;
+    return &trace->activities.counts.at[trace->activity_of.at[segment]];
+}

@@ -142,6 +142,8 @@ static void judge_exposure(struct pairing *pairing, uint32_t rank, size_t first,
         const struct visit *visit = &pairing->visits.at[i];
         if (!visit->matched)
             replay_missing_partner(replay, PROBLEM_UNMATCHED_EPOCHS, rank, posts[i].peer);
+        else if (!visit->complete.segment)
+            problem_add(&replay->problems, PROBLEM_LEFT_OUT, rank);
         if (!visit->complete.segment)
             continue;
         completes++;

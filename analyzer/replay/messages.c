@@ -137,7 +137,8 @@ static bool is_whole(struct matching *matching, uint32_t rank, size_t index, boo
     const uint8_t state = matching->arrivals.at[index].state;
     const enum problem unmatched =
         receive->tag == NEIGHBOR_TAG ? PROBLEM_UNMATCHED_COLLECTIVES : PROBLEM_UNMATCHED_MESSAGES;
-    if (state == MATCHED && is_call(trace, receive->start) && is_call(trace, receive->done)) {
+    if (state == MATCHED && trace->activity_of.at[receive->start] != DAMAGED &&
+        is_call(trace, receive->done)) {
         if (!is_misaligned(matching, rank, index, after_open_receive))
             return true;
         if (receive->kind == MESSAGE)

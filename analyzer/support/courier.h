@@ -9,8 +9,6 @@
 #include <stdint.h>
 #include <string.h>
 
-typedef TABLE(char) byte_table;
-
 enum { COURIER_ROUND_BYTES = 2 << 20, COURIER_LARGEST_ANSWER = 256 };
 
 struct courier {

@@ -5,6 +5,8 @@
 
 #include "analyzer/support/table.h"
 
+#include <limits.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -13,60 +15,6 @@ typedef uint64_t sort_key(const void *record, const void *context);
 #define SORT(records, count, key, context) sort_records(records, count, sizeof *(records), key, context)
 
 #define SORT_INLINE static inline __attribute__((always_inline))
-
-SORT_INLINE const char *sorted_run_end(const char *at, const char *end, size_t size, sort_key *key,
-                                       const void *context)
-{
-    for (uint64_t previous = 0; at < end; at += size) {
-        const uint64_t current = key(at, context);
-        if (current < previous)
-            break;
-        previous = current;
-    }
-    return at;
-}
-
-/* Merges each pair of neighbouring runs, and returns the number of pairs. */
-SORT_INLINE size_t merge_runs(const char *from, const char *end, char *to, size_t size, sort_key *key,
-                              const void *context)
-{
-    size_t pairs = 0;
-    for (; from < end; pairs++) {
-        const char *const middle = sorted_run_end(from, end, size, key, context);
-        const char *const stop = sorted_run_end(middle, end, size, key, context);
-        const char *right = middle;
-        for (; from < middle && right < stop; to += size) {
-            const char **smaller = key(right, context) < key(from, context) ? &right : &from;
-            memcpy(to, *smaller, size);
-            *smaller += size;
-        }
-        const size_t rest = (size_t)(from < middle ? middle - from : stop - right);
-        memcpy(to, from < middle ? from : right, rest);
-        to += rest;
-        from = stop;
-    }
-    return pairs;
-}
-
-SORT_INLINE void sort_records(void *records, size_t count, size_t size, sort_key *key, const void *context)
-{
-    const size_t bytes = count * size;
-    char *from = records;
-    if (count < 2 || sorted_run_end(from, from + bytes, size, key, context) == from + bytes)
-        return;
-    TABLE(char) spare = {0};
-    TABLE_RESERVE(&spare, bytes);
-    char *to = spare.at;
-    for (size_t pairs = 2; pairs > 1;) {
-        pairs = merge_runs(from, from + bytes, to, size, key, context);
-        char *const merged = to;
-        to = from;
-        from = merged;
-    }
-    if (from != records)
-        memcpy(records, from, bytes);
-    TABLE_FREE(&spare);
-}
 
 /* The number of leading records whose key is at most `limit`. */
 #define COUNT_UP_TO(records, count, limit, key, context) \
@@ -84,6 +32,75 @@ SORT_INLINE size_t count_up_to(const void *records, size_t count, size_t size, u
             count = middle;
     }
     return low;
+}
+
+/* Merges two neighbouring runs in place; `spare` has room for the first. */
+SORT_INLINE void merge_forwards(char *to, char *right, const char *end, char *spare, size_t size,
+                                sort_key *key, const void *context)
+{
+    const char *left = memcpy(spare, to, (size_t)(right - to));
+    const char *const left_end = left + (right - to);
+    for (; left < left_end && right < end; to += size) {
+        const bool take_right = key(right, context) < key(left, context);
+        memcpy(to, take_right ? right : left, size);
+        right += take_right * size;
+        left += !take_right * size;
+    }
+    memcpy(to, left, (size_t)(left_end - left));
+}
+
+/* The same from the other end; `spare` has room for the second. */
+SORT_INLINE void merge_backwards(char *first, char *left, char *to, char *spare, size_t size, sort_key *key,
+                                 const void *context)
+{
+    const char *right = (char *)memcpy(spare, left, (size_t)(to - left)) + (to - left);
+    while (left > first && right > spare) {
+        const bool take_left = key(right - size, context) < key(left - size, context);
+        left -= take_left * size;
+        right -= !take_left * size;
+        to -= size;
+        memcpy(to, take_left ? left : right, size);
+    }
+    memcpy(left, spare, (size_t)(right - spare));
+}
+
+SORT_INLINE void merge_runs(char *first, char *middle, char *end, byte_table *spare, size_t size,
+                            sort_key *key, const void *context)
+{
+    /* What is already in place at either end stays there. */
+    first +=
+        size * count_up_to(first, (size_t)(middle - first) / size, size, key(middle, context), key, context);
+    if (first == middle)
+        return;
+    end = middle + size * count_up_to(middle, (size_t)(end - middle) / size, size,
+                                      key(middle - size, context) - 1, key, context);
+    const bool forwards = middle - first <= end - middle;
+    TABLE_RESERVE(spare, (size_t)(forwards ? middle - first : end - middle) + 1);
+    if (forwards)
+        merge_forwards(first, middle, end, spare->at, size, key, context);
+    else
+        merge_backwards(first, middle, end, spare->at, size, key, context);
+}
+
+/* Each run on the stack is over twice as long as the next, which bounds both the depth and the work. */
+SORT_INLINE void sort_records(void *records, size_t count, size_t size, sort_key *key, const void *context)
+{
+    if (count < 2)
+        return;
+    char *const end = (char *)records + count * size;
+    char *starts[CHAR_BIT * sizeof(size_t) + 1];
+    size_t depth = 0;
+    byte_table spare = {0};
+    for (char *at = records; at < end;) {
+        starts[depth++] = at;
+        for (uint64_t previous = 0; at < end && key(at, context) >= previous; at += size)
+            previous = key(at, context);
+        for (; depth > 1 &&
+               (at == end || starts[depth - 1] - starts[depth - 2] <= 2 * (at - starts[depth - 1]));
+             depth--)
+            merge_runs(starts[depth - 2], starts[depth - 1], at, &spare, size, key, context);
+    }
+    TABLE_FREE(&spare);
 }
 
 /* Keys for records that begin with their key. */

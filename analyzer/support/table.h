@@ -31,6 +31,8 @@
     for (__typeof__(*(table)->at) *item = (table)->at; item && item < (table)->at + (table)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+typedef TABLE(char) byte_table;
+
 /* New room is zeros. */
 void table_grow(void *address_of_items, size_t *capacity, size_t wanted, size_t item_size);
 void table_release(void *address_of_items, size_t *capacity, size_t item_size);

@@ -25,6 +25,11 @@ void team_start(void)
 {
     if (started || !under_launcher())
         return;
+    /* On one host, Open MPI would spend a quarter of a second probing networks that nobody will use. */
+    const char *all = getenv("OMPI_COMM_WORLD_SIZE");
+    const char *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (all && here && strcmp(all, here) == 0 && !getenv("OMPI_MCA_btl") && !getenv("OMPI_MCA_mtl"))
+        setenv("OMPI_MCA_pml", "ob1", 0);
     MPI_Init(NULL, NULL);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm_rank(MPI_COMM_WORLD, &me);
