@@ -52,6 +52,7 @@ static void put_verdict(FILE *out, const struct view *view)
     fputs("</div>\n<div class=\"stack\">\n", out);
     section_patterns(view);
     section_threads(view);
+    section_transfer(view);
     document_end(view->document);
     fputs("</div>\n</div>\n", out);
     if (result_is_profile(view->result))

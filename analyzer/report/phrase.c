@@ -138,7 +138,7 @@ static struct phrase phrase_between(const json_t *activity)
     const char *from = first_given(field_text(activity, "source"), field_text(activity, "after"));
     const char *to = first_given(field_text(activity, "source_end"), field_text(activity, "before"));
     struct phrase result = phrase("computation");
-    if (*site_function(activity, 0))
+    if (*site_function(activity, 0) && strcmp(site_function(activity, 0), "(computation)") != 0)
         phrase_append(&result, " in %s", phrase_function(site_function(activity, 0)).text);
     if (*from && strcmp(from, to) == 0 && *field_text(activity, "after"))
         phrase_append(&result, " between %s and the next %s%s%s", field_text(activity, "after"),

@@ -95,7 +95,8 @@ struct phrase phrase_main_ranks(const json_t *result, const json_t *by_rank)
     if (!ranges.count)
         return (struct phrase){""};
     if (held < 0.9 * total)
-        phrase_append(&notes, "%s%s of it", *notes.text ? "; " : "", phrase_percent(held / total).text);
+        phrase_append(&notes, "%sother ranks %s", *notes.text ? "; " : "",
+                      phrase_percent(1 - held / total).text);
     const bool all = ranges.count > 1 && ranges.count == result_ranks(result);
     const struct phrase ranks = all ? phrase("all ranks") : phrase_ranges(&ranges);
     return *notes.text ? phrase("%s (%s)", ranks.text, notes.text) : ranks;

@@ -7,6 +7,29 @@
 #define NOTABLE_CAUSE 0.05
 #define NOTABLE_UNPLACED 0.02
 
+static bool is_same_activity(const json_t *a, const json_t *b)
+{
+    static const char *const keys[] = {"kind", "source", "source_end", "after", "before"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (!field_is(a, keys[i], field_text(b, keys[i])))
+            return false;
+    return json_equal(field(a, "path"), field(b, "path"));
+}
+
+/* Whether the ranks' totals of this activity are too even to explain its cost, so that the delay must move
+ * from rank to rank. Work that stays uneven makes each rank wait for the busiest one's excess. */
+static bool is_late_in_turn(const struct view *view, const json_t *cause)
+{
+    const double ranks = (double)result_ranks(view->result);
+    if (main_rank_count(field(cause, "by_rank")) < 2)
+        return false;
+    EACH_ITEM (activity, field(view->result, "profile"))
+        if (is_same_activity(activity, cause) && field(activity, "max_seconds"))
+            return ranks * field_number(activity, "max_seconds") - field_number(activity, "seconds") <
+                   field_number(cause, "seconds") / 2;
+    return (double)main_rank_count(field(cause, "by_rank")) == ranks;
+}
+
 static const char *cause_advice(const struct view *view, const json_t *cause)
 {
     const size_t late = main_rank_count(field(cause, "by_rank"));
@@ -14,9 +37,9 @@ static const char *cause_advice(const struct view *view, const json_t *cause)
         return "This is not your code: set TARRY_TMPDIR to a fast local disk, or record less with "
                "TARRY_WINDOW.";
     if (field_is(cause, "kind", "mpi"))
-        return "The call itself was slow there: move less data in it, or overlap it with computation.";
-    if (late > 1 && late == result_ranks(view->result))
-        return "Each rank is late in turn: even out this work per step, or synchronize less often.";
+        return "The transfer itself was slow: move less data in it, or overlap it with computation.";
+    if (is_late_in_turn(view, cause))
+        return "Ranks are late in turn: even out this work within each step, or synchronize less.";
     return late == 1 ? "Move some of this work from that rank to the others, or make it faster."
                      : "Move some of this work from those ranks to the others, or make it faster.";
 }
@@ -50,7 +73,10 @@ static void put_cause(const struct view *view, const json_t *cause, size_t numbe
                phrase_percent(share_of(seconds, result_seconds(view->result, "waiting"))).text);
     if (passed_on > 0.01 * seconds)
         phrase_append(&cost, ", %s of it passed on through other ranks", phrase_seconds(passed_on).text);
-    document_item(view->document, number, "%s%s%s%s cost %s.", computation ? "The " : "",
+    document_item(view->document, number, "%s%s%s%s cost %s.",
+                  computation                      ? "The "
+                  : field_is(cause, "kind", "mpi") ? "The time inside "
+                                                   : "",
                   phrase_activity(cause).text, *ranks.text ? " on " : "", ranks.text, cost.text);
     if (!view->brief && *site_function(cause, 1))
         document_detail(view->document, "Path", "%s", phrase_path(cause).text);
@@ -74,7 +100,10 @@ void section_causes(const struct view *view)
         if (seconds <= 0 || shown == view->top || (view->brief && shown && seconds < NOTABLE_CAUSE * waiting))
             continue;
         if (!shown)
-            document_heading(view->document, "What to fix");
+            document_heading(view->document, "What to fix%s",
+                             share_of_run(view, waiting + thread_waiting(view->result)) < NOTABLE_SHARE
+                                 ? ": little, as ranks hardly waited"
+                                 : "");
         put_cause(view, cause, ++shown, cause_advice(view, cause) != last_advice);
         last_advice = cause_advice(view, cause);
     }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { BRIEF_SITES = 2 };
+enum { BRIEF_SITES = 2, BRIEF_MENTIONS = 3 };
 
 static struct phrase phrase_size(const struct view *view, const json_t *entry)
 {
@@ -26,7 +26,7 @@ static void put_sites(const struct view *view, const json_t *entry)
         if (view->brief ? site_index == BRIEF_SITES || (site_index && share < 0.1) : site_index == view->top)
             break;
         document_detail(view->document, site_index ? " " : "Where", "%s%s", phrase_site(site).text,
-                        json_array_size(sites) > 1 ? phrase(": %s", phrase_percent(share).text).text : "");
+                        share < 0.995 ? phrase(": %s", phrase_percent(share).text).text : "");
     }
 }
 
@@ -38,6 +38,8 @@ static void put_ranks(const struct view *view, const json_t *entry)
         return;
     if (!*late.text || pattern_is_threads(entry))
         document_detail(view->document, "Who", "%s", waiting.text);
+    else if (field_is(entry, "id", "lock_contention") && strcmp(waiting.text, late.text) == 0)
+        document_detail(view->document, "Who", "%s waited, and were the lock holder in turn", waiting.text);
     else if (field_is(entry, "id", "lock_contention"))
         document_detail(view->document, "Who", "%s waited for the lock holder, %s", waiting.text, late.text);
     else if (strcmp(waiting.text, late.text) == 0)
@@ -92,10 +94,26 @@ static void put_pairwise_syncs(const struct view *view)
                                          : " Synchronize only real partners, with post/start/complete/wait.");
 }
 
-static void add_briefly(struct phrase *list, const json_t *entry)
+/* Patterns that are only named, with their time. */
+struct mentions {
+    struct phrase listed;
+    size_t count, unlisted;
+};
+
+static void mention(const struct view *view, struct mentions *mentions, const json_t *entry)
 {
-    phrase_append(list, "%s%s %s", *list->text ? ", " : "", field_text(entry, "id"),
-                  phrase_seconds(field_number(entry, "seconds")).text);
+    if (view->brief && mentions->count == BRIEF_MENTIONS)
+        mentions->unlisted++;
+    else
+        phrase_append(&mentions->listed, "%s%s %s", mentions->count++ ? ", " : "", field_text(entry, "id"),
+                      phrase_seconds(field_number(entry, "seconds")).text);
+}
+
+static void put_mentions(const struct view *view, const char *label, const struct mentions *mentions)
+{
+    if (mentions->count)
+        document_line(view->document, TONE_PLAIN, "%s: %s%s.", label, mentions->listed.text,
+                      mentions->unlisted ? phrase(" and %zu more", mentions->unlisted).text : "");
 }
 
 /* Whether a pattern with this share of the waiting is shown in full. */
@@ -107,8 +125,8 @@ static bool has_room(const struct view *view, size_t shown, double share)
 void section_patterns(const struct view *view)
 {
     const double waiting = result_seconds(view->result, "waiting");
-    struct phrase smaller = {""};
-    struct phrase completion = {""};
+    struct mentions smaller = {0};
+    struct mentions completion = {0};
     size_t shown = 0;
     if (result_is_profile(view->result))
         return;
@@ -119,27 +137,27 @@ void section_patterns(const struct view *view)
         const double seconds = field_number(entry, "seconds");
         if (seconds <= 0 || *field_text(entry, "parent") || pattern_is_threads(entry))
             continue;
-        if (!pattern_is_waiting(entry))
-            add_briefly(&completion, entry);
-        else if (has_room(view, shown, share_of(seconds, waiting)))
+        if (!pattern_is_waiting(entry)) {
+            if (is_shown(view, seconds))
+                mention(view, &completion, entry);
+            continue;
+        }
+        if (has_room(view, shown, share_of(seconds, waiting)))
             put_pattern(view, entry, ++shown);
         else
-            add_briefly(&smaller, entry);
+            mention(view, &smaller, entry);
     }
     if (!shown)
         document_line(view->document, TONE_PLAIN, "No waiting was found.");
-    if (*smaller.text)
-        document_line(view->document, TONE_PLAIN, "Smaller: %s.", smaller.text);
-    if (*completion.text)
-        document_line(view->document, TONE_PLAIN, "Not waiting, but finishing a collective: %s.",
-                      completion.text);
+    put_mentions(view, "Smaller", &smaller);
+    put_mentions(view, "Not waiting, but finishing a collective", &completion);
     put_pairwise_syncs(view);
 }
 
 void section_threads(const struct view *view)
 {
     const double waiting = thread_waiting(view->result);
-    struct phrase smaller = {""};
+    struct mentions smaller = {0};
     size_t shown = 0;
     if (waiting <= 0)
         return;
@@ -150,10 +168,9 @@ void section_threads(const struct view *view)
         if (has_room(view, shown, field_number(entry, "seconds") / waiting))
             put_pattern(view, entry, ++shown);
         else
-            add_briefly(&smaller, entry);
+            mention(view, &smaller, entry);
     }
-    if (*smaller.text)
-        document_line(view->document, TONE_PLAIN, "Smaller: %s.", smaller.text);
+    put_mentions(view, "Smaller", &smaller);
     if (json_array_size(field(view->result, "threads")) && !view->document->html)
         document_line(view->document, TONE_FAINT, "'tarry report --rank R' shows each thread of a rank.");
 }

@@ -5,6 +5,8 @@
 
 /* Collectives that take this share of the run, waiting aside, are worth a check of the library. */
 #define COLLECTIVE_HINT_SHARE 0.1
+/* From this share on, the MPI time that is not waiting is broken down. */
+#define TRANSFER_SHARE 0.2
 
 void section_profile(const struct view *view)
 {
@@ -31,6 +33,36 @@ void section_profile(const struct view *view)
     }
 }
 
+static void put_call(const struct view *view, const json_t *site, double seconds)
+{
+    const double bytes = field_number(site, "bytes_sent") + field_number(site, "bytes_received");
+    document_item(view->document, 0, "%s: %s in %s%s", phrase_site(site).text, phrase_seconds(seconds).text,
+                  phrase_count(field_number(site, "calls"), "call").text,
+                  bytes > 0 ? phrase(", %s", phrase_bytes(bytes).text).text : "");
+}
+
+void section_transfer(const struct view *view)
+{
+    const double seconds = result_seconds(view->result, "mpi") - result_seconds(view->result, "waiting");
+    if (share_of_run(view, seconds) < TRANSFER_SHARE || result_is_profile(view->result))
+        return;
+    json_t *calls = json_array();
+    EACH_ITEM (entry, field(view->result, "profile"))
+        if (field_is(entry, "kind", "mpi"))
+            json_array_append_new(
+                calls, json_pack("{sfsO}", "seconds",
+                                 field_number(entry, "seconds") - field_number(entry, "waiting_seconds"),
+                                 "site", entry));
+    list_sort(calls, "seconds");
+    if (json_array_size(calls))
+        document_heading(view->document, "Other MPI time: %s, %s of the run", phrase_seconds(seconds).text,
+                         phrase_percent(share_of_run(view, seconds)).text);
+    EACH_ITEM (call, calls)
+        if (call_index < view->top && (!call_index || field_number(call, "seconds") >= 0.1 * seconds))
+            put_call(view, field(call, "site"), field_number(call, "seconds"));
+    json_decref(calls);
+}
+
 void section_polling(const struct view *view)
 {
     const json_t *sites = field(view->result, "polling");
@@ -41,9 +73,7 @@ void section_polling(const struct view *view)
                      phrase_seconds(seconds).text, phrase_percent(share_of_run(view, seconds)).text);
     EACH_ITEM (site, sites)
         if (site_index < view->top && (!site_index || is_shown(view, field_number(site, "seconds"))))
-            document_item(view->document, 0, "%s: %s in %s", phrase_site(site).text,
-                          phrase_seconds(field_number(site, "seconds")).text,
-                          phrase_count(field_number(site, "calls"), "call").text);
+            put_call(view, site, field_number(site, "seconds"));
 }
 
 static bool is_io(const json_t *entry)
@@ -69,15 +99,9 @@ void section_io(const struct view *view)
                      phrase_seconds(seconds).text, phrase_percent(share_of_run(view, seconds)).text,
                      phrase_bytes(written).text, phrase_bytes(read).text);
     size_t shown = 0;
-    EACH_ITEM (entry, profile) {
-        if (!is_io(entry) || !is_shown(view, field_number(entry, "seconds")) || shown++ >= view->top)
-            continue;
-        const double bytes = field_number(entry, "bytes_sent") + field_number(entry, "bytes_received");
-        document_item(view->document, 0, "%s: %s in %s%s", phrase_site(entry).text,
-                      phrase_seconds(field_number(entry, "seconds")).text,
-                      phrase_count(field_number(entry, "calls"), "call").text,
-                      bytes > 0 ? phrase(", %s", phrase_bytes(bytes).text).text : "");
-    }
+    EACH_ITEM (entry, profile)
+        if (is_io(entry) && is_shown(view, field_number(entry, "seconds")) && shown++ < view->top)
+            put_call(view, entry, field_number(entry, "seconds"));
 }
 
 void guidelines_hint(const struct view *view)

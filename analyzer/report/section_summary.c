@@ -53,12 +53,10 @@ static void put_efficiency(const struct view *view)
 void section_efficiency(const struct view *view)
 {
     static const char *const factors[][2] = {
-        {"parallel",
-         "Parallel efficiency: the time spent computing. It is the product of the factors below."},
-        {"load_balance", "Load balance: the mean rank's computation against the busiest rank's."},
-        {"serialization",
-         "Serialization: what is left when ranks must wait for each other's results in turn."},
-        {"transfer", "Transfer: the run time on an ideal network against the real one."},
+        {"parallel", "Parallel efficiency: time spent computing, the product of the rest"},
+        {"load_balance", "Load balance: the mean rank's work against the busiest one's"},
+        {"serialization", "Serialization: falls when ranks wait for each other in turn"},
+        {"transfer", "Transfer: falls when moving the data takes time"},
     };
     const json_t *efficiency = field(view->result, "efficiency");
     if (!field(efficiency, "parallel"))
@@ -70,7 +68,7 @@ void section_efficiency(const struct view *view)
             document_row(view->document, "%s\t%s",
                          phrase_percent(field_number(efficiency, factors[i][0])).text, factors[i][1]);
     if (!field(efficiency, "transfer"))
-        document_row(view->document, "%s\tCommunication: the busiest rank's time outside MPI.",
+        document_row(view->document, "%s\tCommunication: the busiest rank's time outside MPI",
                      phrase_percent(field_number(efficiency, "communication")).text);
 }
 

@@ -42,6 +42,7 @@ void section_threads(const struct view *view);
 void section_one_pattern(const struct view *view, const char *id);
 void section_critical_path(const struct view *view);
 void section_profile(const struct view *view);
+void section_transfer(const struct view *view);
 void section_polling(const struct view *view);
 void section_io(const struct view *view);
 void section_phases(const struct view *view);

@@ -44,6 +44,7 @@ static void put_overview(const struct view *view, const char *folder)
     section_critical_path(view);
     section_patterns(view);
     section_threads(view);
+    section_transfer(view);
     if (result_is_profile(view->result))
         section_profile(
             &(struct view){view->document, view->result, view->brief ? FULL_TOP : view->top, view->brief});

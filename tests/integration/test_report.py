@@ -160,3 +160,19 @@ def test_a_rank_opens_into_its_threads():
     assert "400 ms: computation in tally" in text
     assert "0 700 ms 35% late_sender 700 ms 1 1.00 s 50% omp_wait_at_barrier 1.00 s" in text
     assert "no rank 4" in tarry("report", "out", "--rank", 4, status=1).stderr
+
+
+@pytest.mark.parametrize("busiest, advice", [(1.9, "Move some of this work"), (1.05, "late in turn")])
+def test_the_advice_tells_uneven_work_from_a_delay_that_moves(busiest, advice):
+    result = sample()
+    result["causes"] = [{**result["causes"][0], "by_rank": [1.3, 1.2, 0, 0]}]
+    result["profile"][0]["max_seconds"] = busiest
+    assert advice in text_of(result)
+
+
+def test_much_mpi_time_that_is_not_waiting_is_broken_down():
+    result = sample()
+    assert "Other MPI time" not in text_of(result)
+    result["seconds"]["mpi"] += 1.5
+    result["profile"][1]["seconds"] += 1.5
+    assert "25% of the run - MPI_Recv in solve (solve.c:42): 1.60 s in 200 calls, 1.00 MiB" in text_of(result)

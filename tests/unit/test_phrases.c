@@ -40,7 +40,7 @@ LOOP_TEST(the_main_ranks_are_named_with_their_hosts, 6)
         {"[0,0,4,5,4,0,4,0,0,0,0,0]", "ranks 2-4, 6 (a, b)"},
         {"[1,1,1,1,1,1,1,1,1,1,1,1]", "all ranks (3 hosts)"},
         {"[1,0,1,0,1,0,1,0,1,0,1,1]", "ranks 0, 2, 4, 6 and 3 more (3 hosts)"},
-        {"[6,1,1,1,1,0,0,0,0,0,0,0]", "rank 0 (a; 60% of it)"},
+        {"[6,1,1,1,1,0,0,0,0,0,0,0]", "rank 0 (a; other ranks 40%)"},
     };
     json_t *result = json_loads(
         "{\"ranks\":12,\"hosts\":{\"names\":[\"a\",\"b\",\"c\"],\"by_rank\":[0,0,0,0,1,1,1,1,2,2,2,2]}}", 0,

@@ -8,6 +8,7 @@ class Explorer {
     this.patterns = new Tree("patterns", "What", (metric) => this.choose({metric}));
     this.calls = new Tree("calls", "Where", (call) => this.choose({call}));
     this.ranks = new Tree("ranks", "Who", (ranks) => this.choose({ranks}));
+    this.ranks.comparesSiblings = true;
     this.spread = element("div", {class: "spread"});
     this.ranks.list.before(this.spread);
     this.status = element("p", {id: "choice", class: "strong", "aria-live": "polite"});

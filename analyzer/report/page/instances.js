@@ -32,9 +32,9 @@ function timelineView(instance) {
   const ranks = [...new Set([instance.lateRank, instance.rank, ...instance.timeline.map((row) => row.rank)])]
     .filter((rank) => rank >= 0);
   const waitEnd = instance.time + instance.seconds;
-  const margin = 0.35 * instance.seconds || 1;
-  const begin = instance.time - margin;
-  const end = waitEnd + margin;
+  const length = instance.seconds || 1;
+  const begin = instance.time - 0.3 * length;
+  const end = waitEnd + 0.12 * length;
   const x = (/** @type {number} */ time) =>
     TIMELINE.left + (TIMELINE.right - TIMELINE.left) * Math.min(Math.max((time - begin) / (end - begin), 0),
       1);
@@ -60,9 +60,9 @@ function timelineView(instance) {
     view.append(timelineArrow([x(instance.lateTime), y(instance.lateRank) + TIMELINE.bar],
       [x(waitEnd), y(instance.rank)]));
   }
-  const digits = Math.min(Math.max(Math.ceil(-Math.log10(instance.seconds || 1)) + 2, 1), 9) || 1;
-  for (const time of [instance.time, waitEnd]) {
-    view.append(shape("text", {x: x(time), y: bottom, "text-anchor": "middle"}, `${time.toFixed(digits)} s`));
+  for (const [time, label] of /** @type {[number, string][]} */ ([
+    [instance.time, secondsText(instance.time)], [waitEnd, `+${secondsText(instance.seconds)}`]])) {
+    view.append(shape("text", {x: x(time), y: bottom, "text-anchor": "middle"}, label));
   }
   return view;
 }
@@ -108,6 +108,7 @@ class Instances {
     this.body.replaceChildren(element("p", {}, `At ${secondsText(instance.time)}, ${instance.sentence}.`),
       timelineView(instance),
       element("div", {class: "columns"}, codeView(instance.code, "The call that waited: "),
-        codeView(instance.lateCode, "The call that came late: ")));
+        JSON.stringify(instance.lateCode) === JSON.stringify(instance.code) ? ""
+          : codeView(instance.lateCode, "The call that came late: ")));
   }
 }

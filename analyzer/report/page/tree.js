@@ -25,6 +25,8 @@ class Tree {
     /** @type {TreeNode[]} */
     this.roots = [];
     this.selected = "";
+    // With many even rows, bars that show shares of the whole would all be slivers.
+    this.comparesSiblings = false;
     this.list.addEventListener("keydown", (event) => this.press(event));
   }
 
@@ -70,7 +72,9 @@ class Tree {
       event.target === twisty && node.children.length ? this.setOpen(node, !open) : this.select(node.key));
     this.rows.push({node, parent});
     this.list.append(row);
-    if (open) for (const child of node.children) this.add(child, node.key, level + 1, whole);
+    if (!open) return;
+    const full = this.comparesSiblings ? Math.max(...node.children.map((child) => child.seconds)) : whole;
+    for (const child of node.children) this.add(child, node.key, level + 1, full);
   }
 
   /**
