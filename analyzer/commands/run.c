@@ -125,8 +125,11 @@ static int analyze(const struct arguments *arguments, const struct job *job, con
         words_print(stdout, &command);
         putchar('\n');
     } else {
+        char not_recorded[] = "TARRY_TRACE=off"; /* the user's own LD_PRELOAD may hold the recorder */
         words_add(&command, "--quiet");
-        status = run_process(command.at, NULL, NULL) == STATUS_OK ? show_saved(folder) : STATUS_FAILED;
+        status = run_process(command.at, (char *[]){not_recorded, NULL}, NULL) == STATUS_OK
+                     ? show_saved(folder)
+                     : STATUS_FAILED;
         if (status != STATUS_OK)
             say("the analysis failed; the trace is kept, and 'tarry analyze %s' tries again", folder);
     }

@@ -96,7 +96,7 @@ json_t *diff_of(const json_t *before, const json_t *after)
     json_t *diff =
         json_pack("{sisbsosososososo}", "format", 1, "complete",
                   !json_is_false(field(before, "complete")) && !json_is_false(field(after, "complete")),
-                  "ranks", new_change((double)result_ranks(before), (double)result_ranks(after)), "seconds",
+                  "ranks", new_change(reported_ranks(before), reported_ranks(after)), "seconds",
                   diff_numbers(before, after, "seconds"), "counts", diff_numbers(before, after, "counts"),
                   "efficiency", diff_numbers(before, after, "efficiency"), "patterns",
                   diff_patterns(field(before, "patterns"), field(after, "patterns"), moves), "causes",

@@ -77,8 +77,8 @@ struct pair {
 
 static struct pair pair_of(const json_t *large, const json_t *small, bool weak)
 {
-    const double q = (double)result_ranks(large);
-    const double p = (double)result_ranks(small);
+    const double q = reported_ranks(large);
+    const double p = reported_ranks(small);
     const double wall = result_seconds(large, "wall");
     return (struct pair){{{large, 1 / (q * wall)}, {small, -1 / ((weak ? p : q) * wall)}}};
 }
@@ -87,7 +87,7 @@ static double whole_loss(const struct pair *pair)
 {
     double loss = 0;
     for (const struct side *side = pair->sides; side < pair->sides + 2; side++)
-        loss += side->weight * result_seconds(side->run, "wall") * (double)result_ranks(side->run);
+        loss += side->weight * result_seconds(side->run, "wall") * reported_ranks(side->run);
     return loss;
 }
 

@@ -3,6 +3,7 @@
 #include "analyzer/report/memory.h"
 #include "patterns/pattern.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,6 +71,13 @@ void field_add(json_t *object, const char *key, double amount)
 size_t result_ranks(const json_t *result)
 {
     return count_of(field(result, "ranks"));
+}
+
+double reported_ranks(const json_t *result)
+{
+    if (!*field_text(field(result, "selection"), "ranks"))
+        return (double)result_ranks(result);
+    return fmax(round(share_of(result_seconds(result, "total"), result_seconds(result, "wall"))), 1);
 }
 
 bool result_is_profile(const json_t *result)

@@ -53,6 +53,8 @@ void list_sort(json_t *list, const char *key);
 void field_add(json_t *object, const char *key, double amount);
 
 size_t result_ranks(const json_t *result);
+/* How many ranks the times are summed over: fewer than all after `analyze --ranks`. */
+double reported_ranks(const json_t *result);
 /* Made with TARRY_MODE=profile, and so without wait states. */
 bool result_is_profile(const json_t *result);
 /* A member of `seconds` or `counts`. */

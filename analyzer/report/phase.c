@@ -82,7 +82,7 @@ json_t *phase_result(const json_t *result, const char *name)
         field_add(seconds, "total", field_number(activity, "seconds"));
         field_add(seconds, "mpi", field_is(activity, "kind", "mpi") ? field_number(activity, "seconds") : 0);
     }
-    field_add(seconds, "wall", share_of(field_number(seconds, "total"), (double)result_ranks(result)));
+    field_add(seconds, "wall", share_of(field_number(seconds, "total"), reported_ranks(result)));
     json_object_set_new(phase, "patterns", patterns_inside(result, name, seconds));
     json_object_set_new(phase, "seconds", seconds);
     json_object_set_new(phase, "critical_path", part_inside(result, field(result, "critical_path"), name));

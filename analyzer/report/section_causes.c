@@ -1,7 +1,7 @@
 /* The code that made other ranks wait, and the chain of work that set the run's length. */
 #include "analyzer/report/sections.h"
 
-#include <math.h>
+#include <string.h>
 
 /* A brief view leaves out causes below this share of the waiting. */
 #define NOTABLE_CAUSE 0.05
@@ -20,7 +20,7 @@ static bool is_same_activity(const json_t *a, const json_t *b)
  * from rank to rank. Work that stays uneven makes each rank wait for the busiest one's excess. */
 static bool is_late_in_turn(const struct view *view, const json_t *cause)
 {
-    const double ranks = (double)result_ranks(view->result);
+    const double ranks = reported_ranks(view->result);
     if (main_rank_count(field(cause, "by_rank")) < 2)
         return false;
     EACH_ITEM (activity, field(view->result, "profile"))
@@ -36,6 +36,8 @@ static const char *cause_advice(const struct view *view, const json_t *cause)
     if (field_is(cause, "kind", "flush"))
         return "This is not your code: set TARRY_TMPDIR to a fast local disk, or record less with "
                "TARRY_WINDOW.";
+    if (strncmp(site_function(cause, 0), "MPI_Init", strlen("MPI_Init")) == 0)
+        return "Ranks finished starting up at different times, which matters less in a longer run.";
     if (field_is(cause, "kind", "mpi"))
         return "The transfer itself was slow: move less data in it, or overlap it with computation.";
     if (is_late_in_turn(view, cause))

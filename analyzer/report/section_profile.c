@@ -11,7 +11,7 @@
 void section_profile(const struct view *view)
 {
     const json_t *profile = field(view->result, "profile");
-    const double ranks = (double)result_ranks(view->result);
+    const double ranks = reported_ranks(view->result);
     if (!json_array_size(profile))
         return;
     document_heading(view->document, "Where the time went");
@@ -19,7 +19,7 @@ void section_profile(const struct view *view)
                   "Each activity's own time per rank; calls and bytes over all ranks.");
     document_table(view->document, "share\tmin\tmean\tmax\t      calls\t    bytes\tactivity");
     EACH_ITEM (entry, profile) {
-        if (entry_index == view->top)
+        if (entry_index == view->top || (entry_index && !is_shown(view, field_number(entry, "seconds"))))
             break;
         const double seconds = field_number(entry, "seconds");
         const double bytes = field_number(entry, "bytes_sent") + field_number(entry, "bytes_received");

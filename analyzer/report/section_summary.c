@@ -118,7 +118,7 @@ static void put_recording(const struct view *view)
         phrase_append(&facts, ", job %s", field_text(run, "job"));
     if (overhead > 0)
         phrase_append(&facts, "; estimated recording overhead %s per rank (%s)",
-                      phrase_seconds(share_of(overhead, (double)result_ranks(view->result))).text,
+                      phrase_seconds(share_of(overhead, reported_ranks(view->result))).text,
                       phrase_percent(share_of_run(view, overhead)).text);
     document_line(view->document, share_of_run(view, overhead) > 0.1 ? TONE_ALERT : TONE_FAINT, "%s.",
                   facts.text);

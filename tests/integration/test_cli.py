@@ -1,9 +1,10 @@
-"""Help, usage errors, man pages and completion."""
+"""Help, usage errors, man pages, completion and the pkg-config file."""
 import re
 import shlex
+from pathlib import Path
 
 import pytest
-from harness import CONFIG, SOURCE, TARRY, need, run, tarry
+from harness import BUILD, CONFIG, SOURCE, TARRY, compiled, mpirun, need, run, tarry
 
 COMMANDS = re.findall(r"X\((\w+)\)", (SOURCE / "analyzer/commands/commands.h").read_text())
 
@@ -64,3 +65,14 @@ def test_completion(line, offers):
         COMP_WORDS=({shlex.join(words)}) COMP_CWORD={len(words) - 1}
         _tarry {shlex.join([words[0], words[-1], words[-2]])}; echo "${{COMPREPLY[*]}}" """
     assert run("bash", "-c", script).stdout == offers + "\n"
+
+
+def test_an_installation_has_manuals_completion_and_a_pkg_config_file():
+    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", Path("root").resolve())
+    pages = {page.name for page in Path().glob("root/**/man1/*")}
+    assert pages == {"tarry.1", *(f"tarry-{command}.1" for command in COMMANDS)}
+    assert list(Path().glob("root/**/bash-completion/completions/tarry"))
+    (description,) = Path().resolve().glob("root/**/tarry.pc")
+    flags = run("pkg-config", "--cflags", "--libs", description).stdout.split()
+    mpirun(2, str(compiled("ring.c", *flags)), env={"TARRY_TRACE": "linked"})
+    assert Path("linked/traces.otf2").exists()

@@ -176,3 +176,8 @@ def test_much_mpi_time_that_is_not_waiting_is_broken_down():
     result["seconds"]["mpi"] += 1.5
     result["profile"][1]["seconds"] += 1.5
     assert "25% of the run - MPI_Recv in solve (solve.c:42): 1.60 s in 200 calls, 1.00 MiB" in text_of(result)
+
+
+def test_means_are_over_the_selected_ranks():
+    result = {**sample(), "ranks": 16, "selection": {"ranks": "0-3"}}
+    assert "50% 500 ms 1.00 s 1.90 s" in text_of(result, "--section", "profile")
