@@ -82,14 +82,14 @@ def pytest_generate_tests(metafunc):
 
 
 def passes(test, images, osc, **options):
-    limited = [need("timeout"), "-k", 1, 15, test]
+    limited = [need("timeout"), "-k", 1, 10, test]
     result = mpirun(images, *limited, status=None, mca={"osc": osc}, **options)
     return result.returncode == 0 and "test passed" in result.stdout.lower()
 
 
 def test_opencoarrays(coarray_test):
     """Each program wants its own number of images, and some need fault tolerance that Open MPI 4 lacks."""
-    ways = [(images, osc) for images in (4, 2, 1, 3, 8) for osc in ("rdma,sm", "pt2pt")]
+    ways = [(4, "rdma,sm"), *((images, "pt2pt") for images in (4, 2, 1, 3, 8))]
     images, osc = next((way for way in ways if passes(coarray_test, *way)), (None, None))
     if not images:
         pytest.skip("fails untraced")
