@@ -108,7 +108,15 @@ static void put_wrapped(struct document *document, enum tone tone, char *text, s
 static void put_element(const struct document *document, const char *tag, const char *class, const char *text)
 {
     fprintf(document->out, "<%s class=\"%s\">", tag, class);
-    put_markup(document->out, text);
+    for (const char *rest = text; *rest;) {
+        const size_t length = strcspn(rest, " ");
+        char word[LONGEST_TEXT];
+        snprintf(word, sizeof word, "%.*s", (int)length, rest);
+        put_markup(document->out, word);
+        if (rest[length])
+            fputs(word_length(rest) > length && strcmp(tag, "pre") != 0 ? "&nbsp;" : " ", document->out);
+        rest += length + (rest[length] != '\0');
+    }
     fprintf(document->out, "</%s>\n", tag);
 }
 

@@ -3,9 +3,9 @@
 #include "analyzer/report/memory.h"
 #include "patterns/pattern.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 size_t count_of(const json_t *value)
 {
@@ -75,9 +75,27 @@ size_t result_ranks(const json_t *result)
 
 double reported_ranks(const json_t *result)
 {
-    if (!*field_text(field(result, "selection"), "ranks"))
-        return (double)result_ranks(result);
-    return fmax(round(share_of(result_seconds(result, "total"), result_seconds(result, "wall"))), 1);
+    const char *list = field_text(field(result, "selection"), "ranks");
+    const size_t ranks = result_ranks(result);
+    /* Ranges may overlap and come in any order, so each round counts the one that starts lowest of those
+     * left. */
+    size_t count = 0;
+    for (size_t counted_to = 0; counted_to < ranks;) {
+        size_t start = ranks;
+        size_t stop = ranks;
+        char *end;
+        for (const char *at = list; *at; at = end + (*end != '\0')) {
+            const size_t first = strtoul(at, &end, 10);
+            const size_t last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+            if (last >= counted_to && last >= first && first < start) {
+                start = first;
+                stop = MIN(last, ranks - 1) + 1;
+            }
+        }
+        count += stop - MAX(start, counted_to);
+        counted_to = stop;
+    }
+    return (double)(count ? count : ranks);
 }
 
 bool result_is_profile(const json_t *result)

@@ -54,9 +54,11 @@ static void put_gain(const struct view *view, const json_t *cause)
     if (predicted <= 0 || field(field(view->result, "selection"), "phase"))
         return;
     const double gain = share_of(wall - predicted, wall);
+    if (gain < 0.005 && field_is(cause, "kind", "mpi"))
+        return;
     if (gain < 0.005)
         document_detail(view->document, "Gain",
-                        "Spreading this alone evenly over the ranks would not shorten the run.");
+                        "None from balancing this alone: other delays would take its place.");
     else
         document_detail(view->document, "Gain",
                         "Spread evenly over the ranks, the run would take %s instead of %s (%s less).",

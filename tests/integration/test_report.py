@@ -179,5 +179,5 @@ def test_much_mpi_time_that_is_not_waiting_is_broken_down():
 
 
 def test_means_are_over_the_selected_ranks():
-    result = {**sample(), "ranks": 16, "selection": {"ranks": "0-3"}}
+    result = {**sample(), "ranks": 16, "selection": {"ranks": "15-99,1-2,0-1"}}
     assert "50% 500 ms 1.00 s 1.90 s" in text_of(result, "--section", "profile")
