@@ -1,5 +1,6 @@
 # NAME: what fuzz_NAME.c needs besides common/. docs/testing.md says how to run them.
 fuzz_targets = {
+  'archive': [analyzer_dep],
   'filter': [declare_dependency(sources: filter_source)],
   'journal': [journal_dep],
   'packed_reader': [],

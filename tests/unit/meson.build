@@ -28,6 +28,7 @@ unit_suites = {
   'passive_target': [outcome_dep],
   'random_runs': [outcome_dep],
   'symbols': [],
+  'tables': [analyzer_dep],
 }
 
 unit_programs = []

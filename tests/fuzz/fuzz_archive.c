@@ -1,0 +1,71 @@
+/* The whole analysis of a small archive. The input is its files in the order below, with "~~~~" between them.
+ */
+#include "analyzer/analysis.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *const files[] = {"traces.otf2",  "traces.def",   "traces/0.def", "traces/0.evt",
+                                    "traces/1.def", "traces/1.evt", "traces/2.def", "traces/2.evt",
+                                    "traces/3.def", "traces/3.evt"};
+static const char separator[] = "~~~~";
+static char folder[PATH_MAX];
+
+static const char *in_folder(const char *name)
+{
+    static char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return path;
+}
+
+static void remove_folder(void)
+{
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        unlink(in_folder(files[i]));
+    rmdir(in_folder("traces"));
+    rmdir(folder);
+}
+
+static void make_folder(void)
+{
+    const char *parent = getenv("TMPDIR");
+    snprintf(folder, sizeof folder, "%s/tarry-fuzz-XXXXXX", parent ? parent : "/tmp");
+    if (!mkdtemp(folder) || mkdir(in_folder("traces"), 0700) != 0)
+        abort();
+    atexit(remove_folder);
+}
+
+static double seconds(const json_t *result, const char *key)
+{
+    return json_number_value(json_object_get(json_object_get(result, "seconds"), key));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (!*folder)
+        make_folder();
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        const uint8_t *mark = size ? memmem(data, size, separator, strlen(separator)) : NULL;
+        const size_t length = mark ? (size_t)(mark - data) : size;
+        FILE *file = fopen(in_folder(files[i]), "wb");
+        if (!file || (length && fwrite(data, 1, length, file) != length) || fclose(file) != 0)
+            abort();
+        const size_t used = mark ? length + strlen(separator) : length;
+        data += used;
+        size -= used;
+    }
+
+    json_t *result;
+    if (!analyze_trace(&(struct analysis_options){.anchor = in_folder(files[0])}, &result))
+        return 0;
+    if (!json_is_boolean(json_object_get(result, "complete")) ||
+        seconds(result, "wall") > seconds(result, "total"))
+        abort();
+    json_decref(result);
+    return 0;
+}
