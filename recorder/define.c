@@ -37,7 +37,7 @@ static void append(const unsigned char *bytes, size_t size)
 {
     while (size) {
         if (file.cursor == file.end) {
-            recording.budget -= file.end - file.buffer;
+            recording_spend(file.end - file.buffer);
             if (!journal_file_spill(&file))
                 recording_fail(file.path, errno);
         }

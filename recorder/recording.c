@@ -167,11 +167,25 @@ void recording_fail(const char *what, int error)
 {
     if (!atomic_exchange(&recording.live, false))
         return;
+    recording.state->abandoned = true;
     recording.state->end = END_WRITE_FAILED;
     recording.state->paused_at = clock_now();
     if (first_to_announce("failed"))
         say("recording stops on rank %u, and on any other that meets the same: %s: %s; the job runs on",
             recording.rank, what, strerror(error));
+}
+
+void recording_spend(int64_t bytes)
+{
+    const int64_t left = atomic_fetch_sub(&recording.budget, bytes) - bytes;
+    if (left < 2 * bytes && pause_for_good(END_SIZE_LIMIT) && first_to_announce("full"))
+        say("rank %u has used its share of TARRY_MAX_SIZE, so its recording ends here; the job runs on",
+            recording.rank);
+    /* Calls that are only followed still define communicators and call paths. */
+    if (left < -2 * bytes) {
+        recording.state->abandoned = true;
+        recording.live = false;
+    }
 }
 
 bool recording_had_memory(bool had_memory)

@@ -37,6 +37,8 @@ void recording_close(const struct crew *crew);
 
 /* Ends the recording of this rank for good, with one warning for the whole job. `error` is an errno. */
 void recording_fail(const char *what, int error);
+/* Books a write against TARRY_MAX_SIZE, and ends the recording when another might not fit. */
+void recording_spend(int64_t bytes);
 /* Ends the recording unless `had_memory`, which it returns. */
 bool recording_had_memory(bool had_memory);
 /* Whether this is the first rank of the job to ask with this word. */

@@ -1,6 +1,5 @@
 #include "recorder/thread.h"
 
-#include "common/diagnostics.h"
 #include "common/journal/files.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
@@ -126,10 +125,8 @@ void thread_spill(struct thread *thread)
         profile_add_up(thread);
     else if (!journal_file_spill(&thread->file))
         recording_fail(thread->file.path, errno);
-    else if ((recording.budget -= size) < 2 * size && pause_for_good(END_SIZE_LIMIT) &&
-             first_to_announce("full"))
-        say("rank %u has used its share of TARRY_MAX_SIZE, so its recording ends here; the job runs on",
-            recording.rank);
+    else
+        recording_spend(size);
     thread->spilled = true;
     errno = saved_errno;
 }

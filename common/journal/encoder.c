@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+enum { NAMED_FIELDS_MOST = 8 };
+
+#define CHECK_FIELDS(kind, fields) _Static_assert(sizeof(fields) - 1 <= NAMED_FIELDS_MOST, #kind);
+EVENT_KINDS(CHECK_FIELDS)
+
 #define EVENT_FIELDS(kind, fields) [EVENT_##kind] = {fields, sizeof(fields) - 1},
 static const struct {
     const char *letters;
@@ -122,7 +127,7 @@ static bool write_communication(struct encoder *encoder, enum event_kind kind, c
 
 bool encode_event(struct encoder *encoder, struct record *record)
 {
-    uint64_t field[RECORD_FIELDS_MOST];
+    uint64_t field[NAMED_FIELDS_MOST] = {0};
     if (record->kind == EVENT_INVALID || record->kind >= EVENT_KIND_COUNT ||
         record->count < shapes[record->kind].count || !translate(encoder->rank, record, field))
         return false;

@@ -47,6 +47,8 @@ struct rank_state {
     uint32_t rank, rank_count;
     uint32_t threads;
     uint32_t finalized;
+    uint32_t abandoned; /* calls are no longer followed, so the states of the threads are out of date */
+    uint32_t unused;
     uint32_t end;          /* enum recording_end */
     uint32_t own_clock;    /* 0 when this rank reads the same clock as rank 0 */
     uint32_t offset_count; /* 1 after MPI_Init, 2 after MPI_Finalize */

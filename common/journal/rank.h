@@ -49,7 +49,7 @@ static inline struct clock_reading rank_latest_reading(const struct traced_rank 
 /* Whether the job was killed, or still runs, with this rank's call and requests on view. */
 static inline bool rank_is_unfinished(const struct traced_rank *rank)
 {
-    return !rank->state.finalized && rank->state.end != END_WRITE_FAILED;
+    return !rank->state.finalized && !rank->state.abandoned;
 }
 
 /* Ticks per second, or 0 when the journal does not tell. */

@@ -10,6 +10,7 @@ void watch_new_requests(struct call *call, int count, const MPI_Request *request
     struct mpi_thread *mpi = thread->mpi;
     const size_t size = count > 0 && requests ? (size_t)count : 0;
     call->watched = 0;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are handles, which may be pointers
     if (!VECTOR_RESERVE(&mpi->watched, size) || !VECTOR_RESERVE(&mpi->statuses, size)) {
         recording_had_memory(false);
         return;
@@ -100,20 +101,48 @@ static void record_completion(const struct call *call, const struct request *req
     }
 }
 
-/* A status of NULL stands for a request that failed. */
-void complete_request(struct call *call, uint64_t key, const void *address, const MPI_Status *status)
+/* False when the handle has no active request. */
+static inline bool take_request(const struct call *call, uint64_t key, const void *address,
+                                struct request *request)
 {
     const struct found_request found = requests_find(call->thread, key, address);
     if (!found.request)
-        return;
-    const struct request request = *found.request;
+        return false;
+    *request = *found.request;
     found.request->active = false;
-    if (request.persistent)
+    if (request->persistent)
         requests_unlock(found);
     else
         requests_remove(found);
-    if (request.active && status)
+    return request->active;
+}
+
+/* MPICH 4.0 leaves the status of an MPI_Isendrecv unset, so the receive's own arguments come first. */
+static void complete_half(const struct call *call, const struct request *half, const MPI_Status *status)
+{
+    if (!status)
+        return;
+    MPI_Status known = *status;
+    if (half->peer != ID_NONE)
+        known.MPI_SOURCE = (int)half->peer;
+    if (half->tag != ID_NONE)
+        known.MPI_TAG = (int)half->tag;
+    record_completion(call, half, &known);
+}
+
+/* A status of NULL stands for a request that failed. */
+void complete_request(struct call *call, uint64_t key, const void *address, const MPI_Status *status)
+{
+    struct request request;
+    if (!take_request(call, key, address, &request))
+        return;
+    if (request.shares_handle) {
+        complete_half(call, &request, status);
+        if (take_request(call, key, address, &request))
+            complete_half(call, &request, status);
+    } else if (status) {
         record_completion(call, &request, status);
+    }
 }
 
 static void complete_watched(struct call *call, int index, int result, const MPI_Status *status)

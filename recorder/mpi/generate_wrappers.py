@@ -26,6 +26,7 @@ class Parameter:
 class Family:
     role: str
     has_twins: bool = False
+    needs_mpi_4: bool = False
     hooks: dict[str, list[str]] = field(default_factory=lambda: {hook: [] for hook in HOOKS})
 
 
@@ -80,6 +81,8 @@ def parse(table: str) -> list[Function]:
             family = Family(rest)
         elif keyword == "twin" and family:
             family.has_twins = True
+        elif keyword == "mpi_4" and family:
+            family.needs_mpi_4 = True
         elif keyword in HOOKS and family:
             family.hooks[keyword].append(rest)
         else:
@@ -117,7 +120,8 @@ def definition(head: str, lines: list[str]) -> str:
 def wrapper(function: Function) -> str:
     """A large-count twin is recorded under the plain function's name."""
     symbol = function.name + ("_c" if function.large else "")
-    declared = ", ".join(f"{p.large_type if function.large else p.type} {p.name}" for p in function.parameters)
+    declared = ", ".join(f"{parameter.large_type if function.large else parameter.type} {parameter.name}"
+                         for parameter in function.parameters)
     arguments = ", ".join(parameter.name for parameter in function.parameters)
     pointer = f"__typeof__({symbol}) *"
     text = definition(f"static __attribute__((noinline)) int traced_{symbol}({declared}, {pointer}next)",
@@ -126,7 +130,7 @@ def wrapper(function: Function) -> str:
         text += definition(f"EXPORTED int {name}({declared})", [
             "static _Atomic any_function next;",
             f'return traced_{symbol}({arguments}, ({pointer})next_function(&next, "{name}"));'])
-    return f"#if MPI_VERSION >= 4\n{text}#endif\n" if function.large else text
+    return f"#if MPI_VERSION >= 4\n{text}#endif\n" if function.large or function.family.needs_mpi_4 else text
 
 
 def source(functions: list[Function]) -> str:

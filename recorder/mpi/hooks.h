@@ -21,6 +21,8 @@ void record_isend(struct call *call, MPI_Comm comm, int peer, int tag, MPI_Count
                   const MPI_Request *request, bool persistent);
 void record_irecv(struct call *call, MPI_Comm comm, int peer, int tag, const MPI_Request *request,
                   bool persistent);
+void record_irecv_beside_send(struct call *call, MPI_Comm comm, int peer, int tag,
+                              const MPI_Request *request);
 void record_starts(struct call *call, int count, const MPI_Request *requests);
 void record_probe(struct call *call, const MPI_Status *status);
 void record_claim(struct call *call, const MPI_Message *message, const MPI_Status *status);

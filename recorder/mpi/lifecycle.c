@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { ROLL_CALL_SECONDS = 10, RANKS_PER_EXTRA_SECOND = 200, COST_BATCHES = 5, COST_CALLS = 100 };
+enum { ROLL_CALL_SECONDS = 10, RANKS_PER_EXTRA_SECOND = 200, COST_BATCHES = 5, COST_CALLS = 40 };
 
 static struct mpi_function init = {.name = "MPI_Init", .role = OTF2_REGION_ROLE_FUNCTION};
 static struct mpi_function init_thread = {.name = "MPI_Init_thread", .role = OTF2_REGION_ROLE_FUNCTION};
@@ -22,18 +22,15 @@ static struct mpi_crew ranks;
 static pid_t recorded_process;
 static uint32_t finalize_stack = CALLPATH_NONE;
 
-/* A rank without Tarry would take any blocking collective of ours for one of the program's. */
-static bool all_ranks_answer(void)
+static bool answered_in_time(MPI_Request *request)
 {
     int rank, size, done = 0;
-    MPI_Request request;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
     const int standard = ROLL_CALL_SECONDS + size / RANKS_PER_EXTRA_SECOND;
     const double patience = settings.init_timeout > 0 ? settings.init_timeout : standard;
     const uint64_t start = nanoseconds_of(CLOCK_MONOTONIC);
-    PMPI_Ibarrier(MPI_COMM_WORLD, &request);
-    for (int tests = 1; PMPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; tests++) {
+    for (int tests = 1; PMPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; tests++) {
         if ((double)(nanoseconds_of(CLOCK_MONOTONIC) - start) / 1e9 > patience) {
             say("rank %d: not all ranks answered within %g s, so only some seem to be traced; preload "
                 "libtarry.so "
@@ -47,6 +44,15 @@ static bool all_ranks_answer(void)
             nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
     }
     return done;
+}
+
+/* A rank without Tarry would take a blocking collective of ours for one of the program's. The barrier comes
+ * first because it does less harm when it stays open. */
+static bool join_all_ranks(MPI_Comm *comm)
+{
+    MPI_Request request;
+    return PMPI_Ibarrier(MPI_COMM_WORLD, &request) == MPI_SUCCESS && answered_in_time(&request) &&
+           PMPI_Comm_idup(MPI_COMM_WORLD, comm, &request) == MPI_SUCCESS && answered_in_time(&request);
 }
 
 static void record_plain_call(struct mpi_function *function, uint64_t enter)
@@ -135,9 +141,9 @@ static void start_measuring(void)
 
 static void start_recording(struct mpi_function *function, uint64_t enter)
 {
-    MPI_Comm comm;
+    static MPI_Comm comm; /* MPI may write it late, after a time-out */
     int level, key;
-    if (!all_ranks_answer() || PMPI_Comm_dup(MPI_COMM_WORLD, &comm) != MPI_SUCCESS)
+    if (!join_all_ranks(&comm))
         return;
     ranks = mpi_crew_of(comm);
     PMPI_Query_thread(&level);

@@ -117,6 +117,22 @@ void record_irecv(struct call *call, MPI_Comm comm, int peer, int tag, const MPI
         add_request(call, &receive, HANDLE_KEY(*request), request);
 }
 
+static void mark_as_half(const struct call *call, const MPI_Request *request)
+{
+    const struct found_request found = requests_find(call->thread, HANDLE_KEY(*request), request);
+    if (found.request) {
+        found.request->shares_handle = true;
+        requests_unlock(found);
+    }
+}
+
+/* The half that is found first gets the mark: the send, unless it goes to MPI_PROC_NULL. */
+void record_irecv_beside_send(struct call *call, MPI_Comm comm, int peer, int tag, const MPI_Request *request)
+{
+    record_irecv(call, comm, peer, tag, request, false);
+    mark_as_half(call, request);
+}
+
 /* Open MPI may replace the handle of a buffered send that it has not finished with. */
 void record_starts(struct call *call, int count, const MPI_Request *requests)
 {

@@ -29,5 +29,6 @@ any_function find_next(_Atomic any_function *kept, const char *name)
         _exit(STATUS_SYMBOL_NOT_FOUND);
     }
     errno = saved_errno;
-    return *kept = (any_function)address;
+    *kept = (any_function)address;
+    return (any_function)address;
 }

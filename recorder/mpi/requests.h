@@ -14,9 +14,10 @@ struct request {
     bool persistent, active;
     bool recorded; /* its start has a record */
     bool cancel_asked;
-    uint32_t scope; /* the definition of its communicator, window or I/O handle */
-    uint32_t peer;  /* ID_NONE for a wildcard; the biased root of a collective */
-    uint32_t tag;   /* ID_NONE for a wildcard; the region that started a collective */
+    bool shares_handle; /* with the other half of an MPI_Isendrecv */
+    uint32_t scope;     /* the definition of its communicator, window or I/O handle */
+    uint32_t peer;      /* ID_NONE for a wildcard; the biased root of a collective */
+    uint32_t tag;       /* ID_NONE for a wildcard; the region that started a collective */
     uint64_t sent, received;
 };
 

@@ -78,7 +78,7 @@ class Archive:
         return [event for event in self.events[location] if event.kind == kind]
 
     def notes(self, location, name):
-        return [event for event in self.records(location, "PARAMETER_UINT64") if event.name == f"tarry::{name}"]
+        return [note for note in self.records(location, "PARAMETER_UINT64") if note.name == f"tarry::{name}"]
 
     def group(self, group):
         line = re.search(rf"(?m)^GROUP +{group} .*", self.definitions)[0]

@@ -23,10 +23,11 @@ def test_a_pause_on_one_rank_shifts_no_later_match():
     assert summary(archive.notes(1, "skipped_receives"), "peer", "tag") == [(2, 0, 7)]
     assert summary(archive.notes(1, "skipped_sends"), "peer", "tag") == [(1, 0, 8)]
     assert summary(archive.notes(1, "skipped_collectives"), "comm") == [(1, 0)]
-    assert summary(archive.notes(1, "skipped_starts") + archive.notes(1, "skipped_posts"), "peer") == [(1, 0)] * 2
+    for epochs in "skipped_starts", "skipped_posts":
+        assert summary(archive.notes(1, epochs), "peer") == [(1, 0)]
     report = analyze("trace")
     report.assert_whole()
-    assert report["counts"]["messages"] == 1  # the others cross an edge of the pause
+    assert report["counts"]["messages"] == 2  # the others have an end in the pause
     assert report.pattern("late_sender")["by_rank"][1] == pytest.approx(0.3, abs=0.1)
 
 
@@ -35,7 +36,8 @@ def test_a_window_records_its_slice():
     archive = Archive("trace")
     marks = archive.records(1, "MEASUREMENT_ON_OFF")
     assert [mark["Mode"] for mark in marks] == ["OFF", "ON", "OFF"]
-    assert [(mark.time - marks[0].time) / archive.rate for mark in marks[1:]] == pytest.approx([0.3, 0.7], abs=0.1)
+    seconds = [(mark.time - marks[0].time) / archive.rate for mark in marks[1:]]
+    assert seconds == pytest.approx([0.3, 0.7], abs=0.1)
     assert archive.properties("end") == ["window"] * 2
     report = analyze("trace")
     report.assert_whole()
@@ -49,6 +51,12 @@ def test_the_size_limit_ends_the_recording_cleanly():
     assert 2**21 / 8 < sum(path.stat().st_size for path in Path("trace").rglob("*")) < 2**21
     assert Archive("trace").properties("end") == ["size_limit"] * 2
     analyze("trace").assert_whole()
+
+
+def test_definitions_keep_to_the_size_limit_too():
+    mpirun(2, "pauses", "new_comms", 40000, trace="trace",
+           env={"TARRY_MAX_SIZE": "1M", "TARRY_WINDOW": "1000:1"})
+    assert sum(path.stat().st_size for path in Path("trace").rglob("*")) < 2**19
 
 
 def test_a_slow_write_is_a_flush_and_not_the_programs_fault():
@@ -68,8 +76,8 @@ def test_a_full_disk_stops_the_recording_and_not_the_job():
     os.mkdir("disk")
     job = launch_line(2, "pauses", "fast_steps", 30000, trace="disk/trace",
                       env={"TARRY_BUFFER": "64K", "TARRY_MAX_SIZE": "1G"})
-    result = run("unshare", "--mount", "sh", "-ec", 'mount -t tmpfs -o size=1M none disk; "$@"; cp -r disk/trace .',
-                 "sh", *job)
+    script = 'mount -t tmpfs -o size=1M none disk; "$@"; cp -r disk/trace .'
+    result = run("unshare", "--mount", "sh", "-ec", script, "sh", *job)
     stopped, unconverted = said(result)
     assert "No space left" in stopped and "tarry recover" in unconverted and "done" in result.stdout
     assert "OTF2" not in result.stderr
@@ -81,8 +89,9 @@ def test_a_full_disk_stops_the_recording_and_not_the_job():
 
 @pytest.mark.openmpi
 def test_a_file_size_limit_raises_no_signal():
-    result = mpirun(2, need("prlimit"), "--fsize=400000", program("pauses"), "fast_steps", 10000, trace="trace",
-                    env={"TARRY_BUFFER": "64K"}, mca={"btl": "self,tcp", "btl_tcp_if_include": "lo"})
+    result = mpirun(2, need("prlimit"), "--fsize=400000", program("pauses"), "fast_steps", 10000,
+                    trace="trace", env={"TARRY_BUFFER": "64K"},
+                    mca={"btl": "self,tcp", "btl_tcp_if_include": "lo"})
     assert "File too large" in said(result)[0] and "done" in result.stdout
     assert analyze("trace")["counts"]["messages"] > 3000
 

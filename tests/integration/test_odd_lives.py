@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from events import Archive, said
-from harness import (FLAVOR, LIBRARY, SOURCE, analyze, compiled, launch_line, mpi_tool, mpirun, need, program, run,
-                     started)
+from harness import (FLAVOR, LIBRARY, SOURCE, analyze, compiled, launch_line, mpi_tool, mpirun, need,
+                     program, run, started)
 
 RING = ("ring", 2, 0, 0)
 
@@ -117,7 +117,8 @@ def test_mpmd_jobs_keep_each_executable_and_the_batch_job():
 
 @pytest.mark.mpich
 def test_a_job_with_untraced_ranks_says_so_and_runs_on():
-    traced = launch_line(1, "env", f"LD_PRELOAD={LIBRARY}", "TARRY_INIT_TIMEOUT=0.3", program("ring"), *RING[1:])
+    variables = f"LD_PRELOAD={LIBRARY}", "TARRY_INIT_TIMEOUT=0.3"
+    traced = launch_line(1, "env", *variables, program("ring"), *RING[1:])
     result = run(*traced, ":", *launch_line(1, *RING)[1:])
     [warning] = said(result)
     assert "only some" in warning and "hops 4" in result.stdout
@@ -153,11 +154,12 @@ def test_hosts_with_clocks_set_apart():
     need("ip")
     if run(need("unshare"), "--net", "--mount", "--uts", "--time", "--fork", "true", status=None).returncode:
         pytest.skip("namespaces are not allowed here")
-    run("unshare", "--net", "--mount", "--uts", "sh", SOURCE / "tests/integration/two_hosts.sh", mpi_tool("mpirun"),
-        "-x", f"LD_PRELOAD={LIBRARY}", "-x", "TARRY_TRACE=trace", "-x", "TARRY_CLOCK=monotonic",
-        program("odd_lives"), "take_turns")
+    run("unshare", "--net", "--mount", "--uts", "sh", SOURCE / "tests/integration/two_hosts.sh",
+        mpi_tool("mpirun"), "-x", f"LD_PRELOAD={LIBRARY}", "-x", "TARRY_TRACE=trace",
+        "-x", "TARRY_CLOCK=monotonic", program("odd_lives"), "take_turns")
     offsets = run(need("otf2-print"), "-C", "trace/traces.otf2").stdout
-    assert [round(int(offset) / 1e9) for offset in re.findall(r"Offset: ([+-]\d+)", offsets)] == [0, 0, -1000, -1000]
+    seconds = [int(offset) / 1e9 for offset in re.findall(r"Offset: ([+-]\d+)", offsets)]
+    assert seconds == pytest.approx([0, 0, -1000, -1000], abs=0.02)
     assert len(re.findall(r'Class: "node"', Archive("trace").definitions)) == 2
     report = analyze("trace")
     report.assert_whole()

@@ -4,15 +4,15 @@ import re
 import pytest
 
 from events import Archive
-from harness import analyze, compiled, mpirun, need
+from harness import FLAVOR, analyze, compiled, mpirun, need
 
 pytestmark = pytest.mark.mpich
 
 # Without single-copy transfers, only this component offers MPI_Win_create.
 WINDOWS = {"osc": "pt2pt"}
 
-SCENARIOS = ["send_modes", "persistent", "no_messages", "exchanges", "failures", "collectives", "communicators",
-             "neighbours", "two_groups", "one_sided", "files", "many_requests"]
+SCENARIOS = ["send_modes", "persistent", "no_messages", "exchanges", "failures", "collectives",
+             "communicators", "neighbours", "two_groups", "one_sided", "files", "many_requests", "mpi_4"]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def outline(calls):
 def test_the_analyzer_matches_everything(trace):
     report = analyze(trace)
     report.assert_whole()
-    assert report["counts"]["messages"] == 4 * (8 + 2 + 5 + 2 + 1 + 3000)
+    assert report["counts"]["messages"] == 4 * (8 + 2 + 5 + 2 + 1 + 3000 + (FLAVOR == "mpich"))
 
 
 def test_every_send_mode_and_every_way_to_complete(archive):
@@ -111,9 +111,9 @@ def test_collectives_have_their_roots_and_bytes(archive):
 
 
 def test_ranks_agree_on_communicators_whose_handles_are_reused(archive):
-    used = {rank: [comm for name, comm in fields(calls_of(archive, "communicators", rank), "MPI_COLLECTIVE_END",
-                                                 "Communicator") if name == "MPI_Barrier"] for rank in range(4)}
     world = [0, 1, 2, 3]
+    used = [[call.records[-1]["Communicator"] for call in calls_of(archive, "communicators", rank)
+             if call.name == "MPI_Barrier"] for rank in world]
     assert [archive.members(comm)[0] for comm in used[1]] == [
         world, world, [3, 2, 1], [3, 1], [3, 1], world, world, [1, 3], world, [1]]
     assert len(set(used[1])) == len(used[1])
@@ -122,7 +122,7 @@ def test_ranks_agree_on_communicators_whose_handles_are_reused(archive):
 
 
 def test_neighbourhoods(archive):
-    found = [(archive.group(call.leave.attributes["sources"]), archive.group(call.leave.attributes["destinations"]))
+    found = [tuple(archive.group(call.leave.attributes[side]) for side in ("sources", "destinations"))
              for call in calls_of(archive, "neighbours", 0) if "eighbor" in call.name]
     assert found == [([1], [1]), ([3], [1]), ([1, 2, 3], [1, 2, 3])]
 
@@ -131,8 +131,10 @@ def test_inter_communicators(archive):
     calls = [calls_of(archive, "two_groups", rank) for rank in range(4)]
     comms = {comm for own in calls for _, comm in fields(own, "MPI_SEND", "Communicator")}
     assert [archive.members(comm) for comm in comms] == [[[0, 2], [1, 3]]]
-    broadcasts = [end[1:] for own in calls for end in fields(own, "MPI_COLLECTIVE_END", "Root", "Sent", "Received")
-                  if end[0] == "MPI_Bcast"]
+    broadcasts = [
+        end[1:] for own in calls for end in fields(own, "MPI_COLLECTIVE_END", "Root", "Sent", "Received")
+        if end[0] == "MPI_Bcast"
+    ]
     assert broadcasts == [("THIS_GROUP", 0, 0), (1, 0, 4), ("SELF", 8, 0), (1, 0, 4)]
     assert archive.members(fields(calls[0], "MPI_COLLECTIVE_END", "Communicator")[-1][1]) == [[1, 3, 0, 2]]
 
@@ -161,7 +163,8 @@ def test_file_access_has_bytes_and_its_own_communicator(archive):
     calls = calls_of(archive, "files")
     assert [size for _, size in fields(calls, "IO_OPERATION_BEGIN", "Bytes Request")] == [8, 20, 4, 12]
     assert fields(calls, "IO_OPERATION_COMPLETE", "Bytes Result") == [
-        ("MPI_File_write_at_all", 8), ("MPI_File_read_at", 8), ("MPI_Wait", 4), ("MPI_File_read_at_all_end", 12)]
+        ("MPI_File_write_at_all", 8), ("MPI_File_read_at", 8), ("MPI_Wait", 4),
+        ("MPI_File_read_at_all_end", 12)]
     collective = [call for call in calls if "comm" in call.leave.attributes]
     assert [call.name[len("MPI_File_"):] for call in collective] == [
         "open", "write_at_all", "read_at_all_begin", "read_at_all_end", "close"]
@@ -175,6 +178,14 @@ def test_a_call_larger_than_the_buffer_is_whole_and_flushes_stand_between_calls(
     assert not any("BUFFER_FLUSH" in call.kinds for call in archive.calls(1))
 
 
+@pytest.mark.skipif(FLAVOR != "mpich", reason="needs MPI 4")
+def test_additions_of_mpi_4(archive):
+    calls = calls_of(archive, "mpi_4")
+    assert outline(calls[:2]) == [("MPI_Isendrecv", "MPI_ISEND", "MPI_IRECV_REQUEST"),
+                                  ("MPI_Wait", "MPI_ISEND_COMPLETE", "MPI_IRECV")]
+    assert fields(calls, "MPI_COLLECTIVE_END", "Sent", "Received") == [("MPI_Allgatherv", 32, 32)]
+
+
 def test_rank_properties(archive):
     assert archive.properties("end") == ["finalized"] * 4
     assert all(path.endswith("/every_call") for path in archive.properties("executable"))
@@ -184,7 +195,8 @@ def test_rank_properties(archive):
 
 def events_without_times(trace):
     archive = Archive(trace)
-    return [[(event.kind, re.sub(r" <\d+>", "", event.text)) for event in archive.events[rank]] for rank in (0, 1)]
+    return [[(event.kind, re.sub(r" <\d+>", "", event.text)) for event in archive.events[rank]]
+            for rank in (0, 1)]
 
 
 @pytest.fixture(scope="module")

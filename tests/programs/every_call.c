@@ -98,6 +98,17 @@ static void exchanges(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void mpi_4(void)
+{
+#if MPI_VERSION >= 4
+    MPI_Request request;
+    MPI_Isendrecv_c(out, 1, MPI_INT, peer, 1, in, 1, MPI_INT, peer, 1, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Allgatherv_c(out, 2, MPI_INT, in, (MPI_Count[]){2, 2, 2, 2}, (MPI_Aint[]){0, 2, 4, 6}, MPI_INT,
+                     WORLD);
+#endif
+}
+
 static void many_requests(void)
 {
     static MPI_Request requests[2 * SHARED_HANDLE_SENDS];
@@ -284,19 +295,13 @@ static void files(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(send_modes),
-                                                SCENARIO(persistent),
-                                                SCENARIO(no_messages),
-                                                SCENARIO(exchanges),
-                                                SCENARIO(failures),
-                                                SCENARIO(collectives),
-                                                SCENARIO(communicators),
-                                                SCENARIO(neighbours),
-                                                SCENARIO(two_groups),
-                                                SCENARIO(one_sided),
-                                                SCENARIO(files),
-                                                SCENARIO(many_requests),
-                                                {0}};
+    static const struct scenario scenarios[] = {SCENARIO(send_modes),    SCENARIO(persistent),
+                                                SCENARIO(no_messages),   SCENARIO(exchanges),
+                                                SCENARIO(failures),      SCENARIO(collectives),
+                                                SCENARIO(communicators), SCENARIO(neighbours),
+                                                SCENARIO(two_groups),    SCENARIO(one_sided),
+                                                SCENARIO(files),         SCENARIO(many_requests),
+                                                SCENARIO(mpi_4),         {0}};
     MPI_Init(&argc, &argv);
     me = world_rank();
     peer = me ^ 1;

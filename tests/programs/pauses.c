@@ -80,10 +80,19 @@ static void fast_steps(void)
         step();
 }
 
+static void new_comms(void)
+{
+    for (int i = 0; i < steps; i++) {
+        MPI_Comm comm;
+        MPI_Comm_dup(MPI_COMM_SELF, &comm);
+        MPI_Comm_free(&comm);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(one_rank), SCENARIO(slow_steps), SCENARIO(fast_steps), {0}};
+        SCENARIO(one_rank), SCENARIO(slow_steps), SCENARIO(fast_steps), SCENARIO(new_comms), {0}};
     MPI_Init(&argc, &argv);
     me = world_rank();
     peer = me ^ 1;

@@ -18,6 +18,8 @@
 #define FOLDER "run/" JOURNAL_FOLDER
 
 enum { RANKS = 2, SENDS = 200, BUFFER_SIZE = 512, CORRUPTIONS = 150 };
+#define CALL_SIZE ((size_t)18) /* of the records of one of the first sends */
+
 enum { NAME, REGION, GROUP, COMM };
 
 static unsigned char records[1 << 16], *cursor;
@@ -121,7 +123,8 @@ TEST(a_cut_file_keeps_its_whole_calls_and_a_missing_rank_is_empty)
 {
     struct failure failure = {0};
     write_journal();
-    ck_assert(!truncate(FOLDER "/0.0.thread", sizeof(struct thread_state) + BUFFER_SIZE + 10 * 18 + 3));
+    ck_assert(
+        !truncate(FOLDER "/0.0.thread", sizeof(struct thread_state) + BUFFER_SIZE + 10 * CALL_SIZE + 3));
     ck_assert(!unlink(FOLDER "/1.rank"));
     ck_assert(remains_recover("run", false, &CREW_OF_ONE, &failure));
     ck_assert_uint_eq(events_of("run/traces.otf2", 0), 30);
