@@ -4,8 +4,10 @@ import os
 import shlex
 import shutil
 import signal
+import tarfile
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from harness import (FLAVOR, LIBRARY, TARRY, analyze, compiled, mpi_tool, mpirun, need, program, run, started,
@@ -21,16 +23,10 @@ def saved_report(folder):
     return json.loads(Path(folder, "report.json").read_text())
 
 
-@pytest.fixture(scope="module")
-def recording(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("recording") / "trace"
-    mpirun(3, "ring", 2, 20, 0, trace=folder)
-    return folder
-
-
 @pytest.fixture
-def trace(recording):
-    return shutil.copytree(recording, "trace")
+def trace():
+    mpirun(2, "ring", 2, 10, 0, trace="trace")
+    return "trace"
 
 
 @pytest.mark.mpich
@@ -64,6 +60,18 @@ def test_run_traces_the_job_inside_a_script():
     assert saved_report("out")["ranks"] == 2
 
 
+def test_a_coupled_job_with_a_hostile_name_reaches_every_format():
+    hostile = shutil.copy(program("ring"), os.fsdecode(b"./=<b>\x1b[31m\xff"))
+    line = [*ring(1, 2, 50, 0), ":", "-n", 2, hostile, 2, 50, 0]
+    text = one_line(tarry("run", "-o", "out", "--", *line).stdout)
+    assert "By executable" in text and "ring: rank 0" in text and "=<b>" in text and "\x1b" not in text
+    assert len(saved_report("out")["executables"]["names"]) == 2
+    assert "<b>" not in Path("out/report.html").read_text(encoding="utf-8")
+    tarry("report", "out", "--format", "cube", "-o", "out.cubex")
+    with tarfile.open("out.cubex") as cube:
+        assert "=<b>" in ElementTree.parse(cube.extractfile("anchor.xml")).findtext("program/region/name")
+
+
 def test_run_analyzes_a_job_that_was_ended():
     with started(TARRY, "run", "-o", "out", "--", *ring(2, 10000, 20, 0)) as job:
         deadline = time.monotonic() + 30
@@ -83,6 +91,7 @@ def test_run_starts_nothing_that_it_cannot_record():
 
 def test_analyze_saves_what_it_prints(trace):
     report = analyze(trace, "--strict", "--verbose", out="deep/out")
+    assert "cannot write" in tarry("analyze", trace, "-o", "/dev/null/out", status=1).stderr
     assert sorted(os.listdir("deep/out")) == ["report.html", "report.json"]
     assert report.text == tarry("report", "deep/out").stdout and "writing the report" in report.stderr
 
@@ -103,11 +112,11 @@ def test_a_read_only_archive_is_still_reported(trace):
 
 
 @pytest.mark.parametrize("args, status, cause", [
-    (["missing"], 1, "missing"), (["."], 1, "archive"), (["trace", "-o", "/dev/null/out"], 1, "cannot write"),
+    (["missing"], 1, "missing"), (["."], 1, "archive"),
     (["trace", "--ranks", "3-1"], 2, "--ranks"), (["trace", "--memory", "lots"], 2, "--memory"),
     (["trace", "--window", "5"], 2, "--window"),
 ])
-def test_analyze_names_a_mistake_in_one_line(trace, args, status, cause):
+def test_analyze_names_a_mistake_in_one_line(args, status, cause):
     result = tarry("analyze", *args, status=status)
     assert cause in result.stderr and result.stderr.count("\n") == 1 and not result.stdout
 
