@@ -11,8 +11,6 @@
  * rank. */
 #define VERDICT_SHARE 0.6
 #define VERDICT_RATIO 3.0
-/* A rank that caused this share of its host's cost is the suspect, and not the host. */
-#define LONE_RANK_SHARE 0.9
 
 struct group {
     const char *name;
@@ -80,6 +78,14 @@ static struct groups collect_groups(const json_t *result, const char *key)
     return groups;
 }
 
+/* Whether one rank is the suspect, and not its host: it caused 90% of the cost of two ranks, or just over
+ * half of that of many. */
+static bool has_lone_rank(const struct group *host)
+{
+    return host->ranks.count > 1 &&
+           host->worst_caused > (0.5 + 0.8 / (double)host->ranks.count) * host->caused;
+}
+
 static void put_host_verdict(const struct view *view, const struct groups *hosts)
 {
     const struct group *host = &hosts->at[0];
@@ -89,12 +95,11 @@ static void put_host_verdict(const struct view *view, const struct groups *hosts
         share_of(hosts->caused - host->caused, (double)(hosts->ranks - host->ranks.count));
     if (host->ranks.count == hosts->ranks || share < VERDICT_SHARE || own_rate < VERDICT_RATIO * other_rate)
         return;
-    if (host->ranks.count > 1 && host->worst_caused > LONE_RANK_SHARE * host->caused)
-        document_line(
-            view->document, TONE_PLAIN,
-            "Host %s caused %s of the waiting, nearly all through rank %zu alone: suspect that rank's "
-            "work or its core before the host.",
-            host->name, phrase_percent(share).text, host->worst_rank);
+    if (has_lone_rank(host))
+        document_line(view->document, TONE_PLAIN,
+                      "Host %s caused %s of the waiting, mostly through rank %zu alone: suspect that rank's "
+                      "work or its core before the host.",
+                      host->name, phrase_percent(share).text, host->worst_rank);
     else
         document_line(
             view->document, TONE_ALERT,

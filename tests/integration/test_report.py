@@ -53,7 +53,7 @@ def test_top_pattern_and_section_choose_what_is_shown():
 
 @pytest.mark.parametrize("by_rank, verdict", [
     ([1.3, 1.2, 0, 0], "One host explains the waiting: alder, with ranks 0-1, caused 83% of it."),
-    ([2.5, 0, 0, 0], "nearly all through rank 0 alone"),
+    ([2.5, 0, 0, 0], "mostly through rank 0 alone"),
     ([0.7, 0.7, 0.6, 0.5], None),
 ])
 def test_a_host_is_blamed_only_when_its_ranks_together_explain_the_waiting(by_rank, verdict):
@@ -61,6 +61,12 @@ def test_a_host_is_blamed_only_when_its_ranks_together_explain_the_waiting(by_ra
     result["causes"][0]["by_rank"] = by_rank
     text = text_of(result)
     assert verdict in text if verdict else "One host" not in text and "Host " not in text
+
+
+def test_one_late_rank_among_many_does_not_condemn_its_host():
+    result = {**sample(), "ranks": 32, "hosts": {"names": ["alder", "birch"], "by_rank": [0] * 16 + [1] * 16}}
+    result["causes"][0]["by_rank"] = [1.9] + [0.04] * 15
+    assert "mostly through rank 0 alone" in text_of(result)
 
 
 def test_a_coupled_job_is_summarized_per_executable():
