@@ -57,6 +57,13 @@ static void take_meeting(void *comparison, const void *record, void *answer)
     TABLE_PUSH(&((struct comparison *)comparison)->meetings, *(const struct meeting *)record);
 }
 
+/* The late thread knows of such a meeting from its own link. */
+static bool met_with_all(const struct wait *wait)
+{
+    const enum match_kind kind = patterns[wait->pattern]->applies_to;
+    return wait->linked && (kind == MATCH_BARRIER || kind == MATCH_NXN || kind == MATCH_FENCE);
+}
+
 static void announce_meetings(struct comparison *comparison)
 {
     const struct trace *trace = comparison->trace;
@@ -66,10 +73,13 @@ static void announce_meetings(struct comparison *comparison)
     courier_open(&courier);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct thread_index *thread = thread_index_of(usage, location);
-        for (const struct wait *wait = usage->waits + thread->first_wait;
-             wait < usage->waits + thread->end_wait; wait++)
-            courier_send(&courier, owner_of_location(trace, wait->late_location),
-                         &(struct meeting){wait->late_segment, location, wait->to}, sizeof(struct meeting));
+        for (size_t i = thread->first_wait; i < thread->end_wait; i++) {
+            const struct wait *wait = &usage->waits[i];
+            if (!met_with_all(wait))
+                courier_send(&courier, owner_of_location(trace, wait->late_location),
+                             &(struct meeting){wait->late_segment, location, wait->to},
+                             sizeof(struct meeting));
+        }
     }
     courier_close(&courier);
     SORT(comparison->meetings.at, comparison->meetings.count, leading_u32, NULL);

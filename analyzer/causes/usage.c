@@ -2,7 +2,7 @@
 
 #include "analyzer/support/sort.h"
 
-enum { SHORTEST_STRIDE = 16, NEARBY_WAITS = 4 };
+enum { SHORTEST_STRIDE = 16 };
 
 void usage_start(struct usage *usage, const struct replay *replay)
 {
@@ -44,18 +44,20 @@ void usage_clear(struct usage *usage)
 size_t first_wait_from(const struct usage *usage, uint32_t location, uint32_t segment)
 {
     struct thread_index *thread = thread_index_of(usage, location);
-    size_t at = thread->last_asked;
-    for (int steps = 0; steps < NEARBY_WAITS; steps++) {
-        if (at < thread->end_wait && usage->waits[at].segment < segment)
-            at++;
-        else if (at > thread->first_wait && usage->waits[at - 1].segment >= segment)
-            at--;
-        else
-            return thread->last_asked = at;
+    const struct wait *waits = usage->waits;
+    size_t low = thread->last_asked;
+    size_t high = low;
+    for (size_t step = 1; high < thread->end_wait && waits[high].segment < segment; step *= 4) {
+        low = high + 1;
+        high = earlier(high + step, thread->end_wait);
     }
-    return thread->last_asked = thread->first_wait + COUNT_UP_TO(usage->waits + thread->first_wait,
-                                                                 thread->end_wait - thread->first_wait,
-                                                                 segment - 1, leading_u32, NULL);
+    for (size_t step = 1; low > thread->first_wait && waits[low - 1].segment >= segment; step *= 4) {
+        high = low - 1;
+        low -= earlier(step, low - thread->first_wait);
+    }
+    if (low < high)
+        low += COUNT_UP_TO(waits + low, high - low, segment - 1, leading_u32, NULL);
+    return thread->last_asked = low;
 }
 
 static inline void add_ticks(struct usage *usage, uint32_t activity, tick ticks)

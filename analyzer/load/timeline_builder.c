@@ -69,7 +69,7 @@ void builder_spoil(struct timeline_builder *builder, uint32_t count)
         activity_of->at[segment] = DAMAGED;
 }
 
-/* A call with another inside it has no one span, or has lost its Leave. Only MPI_Finalize stays of use. */
+/* The call has another inside it, or has lost its Leave; only a Leave that comes later shows which. */
 static void interrupt_call(struct timeline_builder *builder)
 {
     if (builder->role != ROLE_FINALIZE && builder->role != ROLE_INIT)
@@ -160,6 +160,9 @@ void builder_leave(struct timeline_builder *builder, const struct event *event, 
         unfold_polls(builder, event, open.own_frame);
     if (builder->call && event_has(event, ATTRIBUTE_UNFINISHED))
         builder->timeline.unfinished = builder->call;
+    if (open.call && !builder->call &&
+        !(builder->trace->problems.of_rank.at[builder->rank] >> PROBLEM_TIME_BACKWARDS & 1))
+        builder->trace->activity_of.at[open.call] = builder->frames.all.at[open.own_frame].activity;
     close_gap(builder, event->time, ROOT_FRAME);
     builder->call = 0;
     builder->role = ROLE_USER;

@@ -262,7 +262,7 @@ void traffic_begin_rank(struct traffic_builder *builder)
 }
 
 #define SORT_BY_TIME(trace, table, first) \
-    SORT((table)->at + (first), (table)->count - (first), leading_segment_time, trace)
+    SORT((table)->count ? (table)->at + (first) : NULL, (table)->count - (first), leading_segment_time, trace)
 
 void traffic_end_rank(struct traffic_builder *builder)
 {
