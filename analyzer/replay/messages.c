@@ -175,7 +175,8 @@ static void list_completions(struct matching *matching, uint32_t rank)
         const struct message *receive = &trace->traffic.receives.at[i];
         if (receive->kind == MESSAGE_OPEN && may_have_lost) {
             after_open_receive = true;
-            if (!(trace->rank_states.at[rank] & (RANK_DAMAGED | RANK_UNFINISHED)))
+            /* In a finalized recording it is the program that never completed the receive. */
+            if (!(trace->rank_states.at[rank] & (RANK_DAMAGED | RANK_UNFINISHED | RANK_FINALIZED)))
                 problem_add(&matching->replay->problems, PROBLEM_MISSING_COMPLETIONS, rank);
         }
         if ((receive->kind != MESSAGE && receive->kind != MESSAGE_PROBED) ||

@@ -74,8 +74,8 @@ def session_members(leader):
     members = []
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
-            state, _, _, session = stat.read_text().rpartition(")")[2].split()[:4]
-            if int(session) == leader.pid and state != "Z":
+            state, _, _, session = stat.read_bytes().rpartition(b")")[2].split()[:4]
+            if int(session) == leader.pid and state != b"Z":
                 members.append(int(stat.parent.name))
     return members
 

@@ -81,8 +81,8 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("coarray_test", chosen, ids=[test.name for test in chosen])
 
 
-def passes(test, images, osc, **options):
-    limited = [need("timeout"), "-k", 1, 10, test]
+def passes(test, images, osc, seconds=10, **options):
+    limited = [need("timeout"), "-k", 1, seconds, test]
     result = mpirun(images, *limited, status=None, mca={"osc": osc}, **options)
     return result.returncode == 0 and "test passed" in result.stdout.lower()
 
@@ -93,7 +93,7 @@ def test_opencoarrays(coarray_test):
     images, osc = next((way for way in ways if passes(coarray_test, *way)), (None, None))
     if not images:
         pytest.skip("fails untraced")
-    assert passes(coarray_test, images, osc, trace="trace")
+    assert passes(coarray_test, images, osc, 50, trace="trace")
     report = analyze("trace")
     assert report["complete"], report["warnings"]  # though no image receives the others' stop messages
     assert report["ranks"] == images

@@ -144,6 +144,17 @@ LOOP_TEST(a_message_that_the_program_never_received_is_no_damage, 2)
     EXPECT_TEXT("warnings/0/id", iteration ? "unmatched_messages" : "never_received");
 }
 
+TEST(a_receive_that_the_program_never_completed_is_no_damage)
+{
+    TRACE(2);
+    CALL(Irecv, 5, 6, .peer = 1);
+    on_rank(1);
+    CALL(Send, 10, 11, .peer = 0);
+    ck_assert(try_analysis((struct analysis_options){0}));
+    EXPECT_JSON("complete", "true");
+    EXPECT_TEXT("warnings/0/id", "never_received");
+}
+
 TEST(a_collective_that_a_member_never_entered_books_nothing)
 {
     begin_with_a_sound_pair();
