@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (SOURCE, analyze, compiled, launch_line, mpirun, otf2_print, report_of, run,
+from harness import (SOURCE, analyze, compiled, launch_line, mpirun, need, otf2_print, report_of, run,
                      session_members, started, tarry)
 
 PROFILE = {"TARRY_MODE": "profile"}
@@ -31,7 +31,8 @@ def event_bytes(trace):
 def reports(tmp_path_factory):
     """Both kinds of recording of one program, in which rank 1 sleeps 200 ms, and then 5 times 20 ms."""
     folder = tmp_path_factory.mktemp("measure")
-    return {mode: report_of(2, "phases", 5, 20, "mixed", trace=folder / mode, cwd=folder, env={"TARRY_MODE": mode})
+    return {mode: report_of(2, "phases", 5, 20, "mixed", trace=folder / mode, cwd=folder,
+                            env={"TARRY_MODE": mode})
             for mode in ("trace", "profile")}
 
 
@@ -64,7 +65,8 @@ def test_times_are_placed_and_add_up(reports, mode):
     assemble, = entries(report, "assemble", kind="region")
     assert assemble["calls"] == 10 and assemble["min_seconds"] < 0.05 and assemble["max_seconds"] >= 0.0995
     assert total(report, "seconds", "setup", "MPI_Barrier") > 0.1
-    assert sum(entry["seconds"] for entry in report["profile"]) == pytest.approx(report["seconds"]["total"], 0.1)
+    placed = sum(entry["seconds"] for entry in report["profile"])
+    assert placed == pytest.approx(report["seconds"]["total"], 0.1)
 
 
 @MODES
@@ -126,11 +128,8 @@ def test_marks_survive_threads_pauses_and_mistakes(mode):
 
 
 def test_marks_work_from_cxx_and_without_position_independence():
-    Path("marks.cc").write_text('#include <mpi.h>\n#include "include/tarry.h"\nint main() { MPI_Init(0, 0);\n'
-                                'tarry_region_begin("r"); MPI_Barrier(MPI_COMM_WORLD); tarry_region_end("r");\n'
-                                "MPI_Finalize(); }\n")
-    program = compiled(Path("marks.cc").resolve(), "-fno-pie", "-no-pie", "-DOMPI_SKIP_MPICXX", "-Wall", "-Werror")
-    assert total(report_of(1, program), "calls", "main", "r", "MPI_Barrier") == 1
+    program = compiled("marks.cc", "-fno-pie", "-no-pie", "-DOMPI_SKIP_MPICXX", "-Wall", "-Werror")
+    assert total(report_of(1, program), "calls", "main", "mpi_setup", "MPI_Barrier") == 1
 
 
 def test_the_fortran_module():
@@ -195,3 +194,23 @@ def test_software_counters_are_shown_per_call_path(mode):
 def test_hardware_counters(event):
     touch, = entries(counted(event, 1, 0), "touch", kind="region")
     assert touch["counters"][event] > 2 * PAGES
+
+
+def test_papi_events_beside_the_kernels():
+    need("/usr/include/papi.h")
+    compiled("stand_in_papi.c", "-shared", "-fPIC", compiler="cc", output="libpapi.so")
+    report = report_of(2, "phases", 5, 0, "odd",
+                       env={"TARRY_COUNTERS": "page-faults,READINGS", "LD_LIBRARY_PATH": Path.cwd()})
+    allreduce, = entries(report, "MPI_Allreduce")
+    assert allreduce["counters"]["READINGS"] == allreduce["calls"] == 10
+    on_another_thread, = entries(report, "helper", "touch_pages", "touch")
+    assert on_another_thread["counters"]["READINGS"] == 2
+
+
+def test_a_profile_larger_than_the_buffer_and_shared_among_processes():
+    settings = {**PROFILE, "TARRY_BUFFER": "16K"}
+    mpirun(2, compiled("many_regions.c"), trace="trace", env=settings)
+    report = analyze("trace", processes=2)
+    assert report["complete"], report["warnings"]
+    calls = [entry["calls"] for entry in report["profile"] if entry["kind"] == "region"]
+    assert len(calls) == 2000 and len(set(calls)) == 1 and calls[0] == 2 * 12

@@ -31,7 +31,7 @@ def contents(folder):
 def test_the_round_trip_is_exact(trace, processes):
     before = contents(trace)
     assert tarry("pack", trace, processes=processes).stdout.startswith("packed 7 files")
-    assert set(contents(trace)) == {name + ".zst" if name.endswith((".evt", ".def")) else name for name in before}
+    assert set(contents(trace)) == {name if name.endswith(".otf2") else name + ".zst" for name in before}
     assert tarry("pack", trace).stdout == "nothing to pack\n"
     tarry("unpack", trace / "traces.otf2", processes=processes)
     assert contents(trace) == before
