@@ -19,6 +19,7 @@ const struct variable recorder_variables[] = {
     {"TARRY_COMPRESS", "none|zstd", "Either none (the default: plain OTF2) or zstd."},
     {"TARRY_MODE", "trace|profile", "Either trace (the default) or profile."},
     {"TARRY_FILTER", "FILE", "A file of include and exclude rules for function names."},
+    {"TARRY_THROTTLE", "on|off", "Whether tiny, hot instrumented functions stop being recorded (on)."},
     {"TARRY_COUNTERS", "TEXT", "Names of perf or PAPI events, separated by commas."},
     {0},
 };

@@ -59,6 +59,31 @@ def put_flush(bench: Bench) -> None:
     bench.show("Put + flush: added per call", added["traced"], "ns", ("untraced call", added["untraced"]))
 
 
+@row
+def measuring(bench: Bench) -> None:
+    """time added per call by a profile, and by a counter"""
+    command = bench.workload("chatter"), bench.size(CHATTER_STEPS // 4)
+    added = added_per_call(bench, {
+        "untraced": lambda: bench.mpirun(2, *command),
+        "trace": lambda: bench.traced(2, *command),
+        "a profile": lambda: bench.traced(2, *command, env={"TARRY_MODE": "profile"}),
+        "one counter": lambda: bench.traced(2, *command, env={"TARRY_COUNTERS": "page-faults"})})
+    for side in "a profile", "one counter":
+        bench.show(f"chatter: added per call, {side}", added[side], "ns", ("trace", added["trace"]))
+
+
+@row
+def mpi4py(bench: Bench) -> None:
+    """time added per call from Python"""
+    script = Path(__file__).parents[1] / "workloads/python_calls.py"
+    command = need("/usr/bin/python3"), script, bench.size(50_000)
+    added = added_per_call(bench, {"untraced": lambda: bench.mpirun(2, *command),
+                                   "one thread": lambda: bench.traced(2, *command),
+                                   "two threads": lambda: bench.traced(2, *command, "threaded")})
+    for side in "one thread", "two threads":
+        bench.show(f"mpi4py: added per call, {side}", added[side], "ns", ("untraced call", added["untraced"]))
+
+
 def show_slowdown(bench: Bench, work: str, limit: float, *command: Word) -> None:
     seconds = bench.interleave({"untraced": lambda: bench.mpirun(2, *command).seconds,
                                 "traced": lambda: bench.traced(2, *command).seconds})

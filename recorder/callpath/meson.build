@@ -1,5 +1,6 @@
 callpath_sources = files(
   'callpath.c',
+  'errand.c',
   'frame_rule.c',
   'modules.c',
   'nodes.c',

@@ -2,6 +2,7 @@
 
 #include "common/symbols/source_frames.h"
 #include "recorder/callpath/callpath.h"
+#include "recorder/callpath/errand.h"
 #include "recorder/callpath/python_traceback.h"
 
 #include <dlfcn.h>
@@ -10,6 +11,10 @@
 
 /* A cached code object is kept alive, or another could take its address. */
 enum { CODES_MOST = 1 << 14 };
+
+/* Nanoseconds to wait for the lock. Python hands it over after 5 ms, which is worth waiting for only where
+ * there is no other way to the frames. */
+enum { SHORT_PATIENCE = 200000, LONG_PATIENCE = 50000000 };
 
 /* X(result, name, parameters); every object of Python's is a plain pointer here. */
 #define PYTHON_FUNCTIONS(X)                                   \
@@ -22,6 +27,9 @@ enum { CODES_MOST = 1 << 14 };
     X(void *, PyInterpreterState_Head, (void))                \
     X(void *, PyInterpreterState_Next, (void *))              \
     X(void *, PyInterpreterState_ThreadHead, (void *))        \
+    X(void *, PyThreadState_New, (void *))                    \
+    X(void, PyEval_RestoreThread, (void *))                   \
+    X(void *, PyEval_SaveThread, (void))                      \
     X(void *, PyThreadState_Next, (void *))                   \
     X(void *, PyThreadState_GetFrame, (void *))               \
     X(void *, PyFrame_GetBack, (void *))                      \
@@ -120,6 +128,45 @@ static void read_with_lock(struct python_reader *reader, void *thread_state)
         api.PyGC_Enable();
 }
 
+static void *errand_state;
+
+static bool join_interpreter(void)
+{
+    errand_state = api.PyThreadState_New(api.PyInterpreterState_Head());
+    return errand_state != NULL;
+}
+
+static void take_interpreter_lock(void)
+{
+    api.PyEval_RestoreThread(errand_state);
+}
+
+static void release_interpreter_lock(void)
+{
+    api.PyEval_SaveThread();
+}
+
+struct reading {
+    struct python_reader *reader;
+    void *thread_state;
+};
+
+static void read_for_other_thread(void *data)
+{
+    const struct reading *reading = data;
+    read_with_lock(reading->reader, reading->thread_state);
+}
+
+/* Whoever holds the lock might be waiting for this thread, so another one asks for it. */
+static bool read_by_errand(struct python_reader *reader, void *thread_state)
+{
+    static struct errand errand = {.prepare = join_interpreter,
+                                   .take_lock = take_interpreter_lock,
+                                   .release_lock = release_interpreter_lock};
+    return errand_run(&errand, read_for_other_thread, &(struct reading){reader, thread_state},
+                      api.write_traceback ? SHORT_PATIENCE : LONG_PATIENCE);
+}
+
 /* The machinery of `import` and `python -m` is the interpreter's, although it is written in Python. */
 static void drop_interpreter_frames(struct python_reader *reader)
 {
@@ -143,11 +190,11 @@ void python_read_frames(struct python_reader *reader)
         read_with_lock(reader, thread_state);
     } else if (one_interpreter && api.PyInterpreterState_ThreadHead(interpreter) == thread_state &&
                !api.PyThreadState_Next(thread_state)) {
-        /* The only Python thread finds the lock free. Among others, the holder might be waiting for us. */
+        /* The only Python thread finds the lock free. */
         const int before = api.PyGILState_Ensure();
         read_with_lock(reader, thread_state);
         api.PyGILState_Release(before);
-    } else if (api.write_traceback) {
+    } else if (!(one_interpreter && read_by_errand(reader, thread_state)) && api.write_traceback) {
         python_read_traceback(reader, api.write_traceback, thread_state);
     }
     drop_interpreter_frames(reader);

@@ -19,6 +19,7 @@ struct python_reader {
 
 void python_start(void);
 bool python_is_present(void);
-/* Fills `frames`, whether or not this thread holds the interpreter lock. Never waits for a Python thread. */
+/* Fills `frames`, whether or not this thread holds the interpreter lock. Never waits long for another thread.
+ */
 void python_read_frames(struct python_reader *reader);
 void python_reader_free(struct python_reader *reader);

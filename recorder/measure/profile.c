@@ -163,9 +163,13 @@ void profile_add_up(struct thread *thread)
     pthread_mutex_unlock(&profile->lock);
 }
 
-static struct profile *profile_of(const struct thread *thread)
+/* NULL, with nothing locked, if the thread has none. */
+static struct profile *lock_profile_of(const struct thread *thread)
 {
-    return __atomic_load_n(&thread->profile, __ATOMIC_ACQUIRE);
+    struct profile *profile = __atomic_load_n(&thread->profile, __ATOMIC_ACQUIRE);
+    if (profile)
+        pthread_mutex_lock(&profile->lock);
+    return profile;
 }
 
 void profile_ask_for_totals(void)
@@ -176,10 +180,9 @@ void profile_ask_for_totals(void)
     next_time = clock_now() + (uint64_t)(STORE_SECONDS * recording.rate);
     for (uint32_t i = 0; i < thread_count(); i++) {
         struct thread *thread = thread_at(i);
-        struct profile *profile = profile_of(thread);
+        struct profile *profile = lock_profile_of(thread);
         if (!profile)
             continue;
-        pthread_mutex_lock(&profile->lock);
         profile->store_soon = true;
         /* A buffer without room costs the thread no check of its own. */
         if (!profile->finished)
@@ -196,10 +199,9 @@ void profile_finish(struct thread *own, uint64_t time, uint32_t region, uint32_t
     journal_file_commit(&own->file);
     for (uint32_t i = 0; i < thread_count(); i++) {
         struct thread *thread = thread_at(i);
-        struct profile *profile = profile_of(thread);
+        struct profile *profile = lock_profile_of(thread);
         if (!profile)
             continue;
-        pthread_mutex_lock(&profile->lock);
         /* Another thread may still be in an instrumented function, and writing beyond what it committed. */
         totals_add_records(&profile->totals, profile->buffer,
                            profile->buffer + __atomic_load_n(&profile->head.written, __ATOMIC_ACQUIRE));

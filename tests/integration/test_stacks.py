@@ -139,7 +139,7 @@ def test_fortran_names_are_demangled():
     assert names(without_lines) == [["main", "MAIN__", "advance", "ocean::step"]]
 
 
-@pytest.mark.parametrize("lock", ["holding", "releasing", "threads"])
+@pytest.mark.parametrize("lock", ["holding", "releasing", "threads", "contended"])
 def test_python_frames_replace_the_interpreter(lock):
     outer = [at("<module>", "script.py", "in module"), at("main", "script.py", "in main")]
     assert paths(PYTHON, STACKS / "script.py", PROBE, lock) == 2 * [
@@ -149,5 +149,7 @@ def test_python_frames_replace_the_interpreter(lock):
 def test_python_frames_need_no_lock_that_another_thread_holds():
     hog = built("hog.c", "-shared", "-fPIC")
     path, = paths(PYTHON, STACKS / "script.py", PROBE, "hogged", hog, timeout=20)
+    assert path[-1].startswith("show_once_held@")
+    if run(PYTHON, "-c", "import ctypes; ctypes.pythonapi._Py_DumpTraceback", status=None).returncode:
+        pytest.skip("this Python shows no frames without its lock")
     assert path[1] == at("with_the_lock_taken_away", "script.py", "hogged")
-    assert path[2].startswith("show_once_held@")

@@ -11,9 +11,16 @@ def résoudre(library):
     library.MPI_Show()  # second
 
 
+def spin():
+    while True:
+        pass
+
+
 def main():
     if sys.argv[2] == "threads":
         threading.Thread(target=threading.Event().wait, daemon=True).start()
+    if sys.argv[2] == "contended":
+        threading.Thread(target=spin, daemon=True).start()
     for _ in range(2):
         résoudre(holding if sys.argv[2] == "holding" else releasing)  # in main
 
