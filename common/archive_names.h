@@ -18,6 +18,7 @@
     X(POLLS, "tarry::polls", OTF2_TYPE_UINT64)                \
     X(POLL_TICKS, "tarry::poll_ticks", OTF2_TYPE_UINT64)      \
     X(UNFINISHED, "tarry::unfinished", OTF2_TYPE_UINT8)       \
+    X(IN_PLACE, "tarry::in_place", OTF2_TYPE_UINT8)           \
     X(REQUEST, "tarry::request", OTF2_TYPE_UINT64)            \
     X(FUNCTION, "tarry::function", OTF2_TYPE_REGION)
 

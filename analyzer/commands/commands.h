@@ -12,6 +12,7 @@
     X(report) \
     X(diff) \
     X(scaling) \
+    X(guidelines) \
     X(recover) \
     X(pack) \
     X(unpack) \

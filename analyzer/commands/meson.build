@@ -3,6 +3,7 @@ analyzer_sources += files(
   'commands.c',
   'diff.c',
   'doctor.c',
+  'guidelines.c',
   'help.c',
   'pack.c',
   'recover.c',

@@ -46,26 +46,38 @@ static unsigned kind_on_window(uint8_t operation)
     }
 }
 
-/* Records count the bytes to or from all members; with MPI_IN_PLACE, from one fewer. */
-static uint64_t bytes_per_pair(const struct event *event, const struct collective *collective,
-                               uint32_t members, uint32_t position)
+/* Divides the bytes of `pairs` equal transfers, of which MPI_IN_PLACE leaves `pairs_in_place`. */
+static uint64_t one_transfer(const struct event *event, bool ours, uint64_t bytes, uint32_t pairs,
+                             uint32_t pairs_in_place)
 {
+    if (!pairs_in_place)
+        return bytes / pairs;
+    /* Other recorders do not say which it was, so take the reading that gives whole 4-byte elements. */
+    const bool in_place = ours
+                              ? event_has(event, ATTRIBUTE_IN_PLACE)
+                              : bytes % pairs_in_place == 0 &&
+                                    (bytes % pairs || (bytes / pairs % 4 && bytes / pairs_in_place % 4 == 0));
+    return bytes / (in_place ? pairs_in_place : pairs);
+}
+
+/* Records count the bytes to and from all members, and leave out a rank's own when it is in place. */
+static uint64_t bytes_per_pair(const struct event *event, const struct collective *collective,
+                               const struct definitions *definitions)
+{
+    const uint32_t members = scope_size(definitions, event->scope);
+    const bool ours = definitions->anchor.ours;
+    const uint64_t both = event->sent + event->received;
     switch (collective->kind) {
     case MATCH_BROADCAST:
         return event->received || members < 2 ? event->received : event->sent / (members - 1);
     case MATCH_REDUCE:
         return event->sent || members < 2 ? event->sent : event->received / (members - 1);
-    case MATCH_SCAN: {
-        const uint32_t pairs = (event->mode == OTF2_COLLECTIVE_OP_SCAN ? members + 1 : members - 1);
-        return position < members && pairs ? (event->sent + event->received) / pairs : 0;
-    }
+    case MATCH_SCAN:
+        if (event->mode == OTF2_COLLECTIVE_OP_SCAN)
+            return one_transfer(event, ours, both, members + 1, members - 1);
+        return members > 1 ? both / (members - 1) : 0;
     default:
-        /* Counts that both sizes divide are ambiguous; whole doubles decide it more often than not. */
-        if (members > 1 && event->received % (members - 1) == 0 &&
-            (event->received % members ||
-             (event->received / members % 4 && event->received / (members - 1) % 4 == 0)))
-            return event->received / (members - 1);
-        return event->received / members;
+        return one_transfer(event, ours, event->received, members, members - 1);
     }
 }
 
@@ -109,11 +121,7 @@ void describe_collective(struct traffic_builder *builder, const struct event *ev
     collective->receives = event->received > 0;
     if (!event->sent && !event->received)
         return;
-    const uint32_t position =
-        collective->kind == MATCH_SCAN ? member_position(&trace->membership, event->scope, 0, rank) : 0;
-    collective->bytes = (uint32_t)earlier(
-        bytes_per_pair(event, collective, scope_size(&trace->definitions, event->scope), position),
-        UINT32_MAX);
+    collective->bytes = (uint32_t)earlier(bytes_per_pair(event, collective, &trace->definitions), UINT32_MAX);
     struct activity_counts *counts = traffic_counts(builder, collective->start);
     counts->bytes_sent += event->sent;
     counts->bytes_received += event->received;

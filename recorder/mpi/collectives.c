@@ -57,6 +57,8 @@ void record_collective(struct call *call, const struct collective *collective, c
         start_request(call, collective, traffic, request);
     } else if (call->recorded) {
         thread_record(call->thread, EVENT_COLLECTIVE_BEGIN, 0, NULL, 0);
+        if (collective->in_place && !has_root(collective->operation))
+            record_attribute(call->thread, ATTRIBUTE_IN_PLACE, 1);
         RECORD_LATE(call, EVENT_COLLECTIVE_END, collective->operation, comm->id, root_field(collective),
                     traffic.sent, traffic.received);
     }

@@ -4,6 +4,8 @@ whole_frames = declare_dependency(compile_args: cc.get_supported_arguments('-fno
 # NAME: what NAME.c needs besides MPI. Tests compile other languages and special flags with harness.compiled().
 test_programs = {
   'endings': [whole_frames],
+  'collective_sizes': [whole_frames],
+  'emulations': [analyzer_dep],
   'every_call': [],
   'odd_lives': [whole_frames, dependency('threads')],
   'pauses': [],
@@ -24,3 +26,6 @@ endforeach
 # Call-path capture without MPI around it.
 shared_library('stack_probe', 'stacks/probe.c', callpath_sources,
   dependencies: [common_dep, dependency('threads'), dependency('dl')])
+
+shared_library('slow_collectives', 'slow_collectives.c', include_directories: root_include,
+  dependencies: mpi_dep)

@@ -15,6 +15,8 @@ unit_suites = {
   'journal': [journal_dep],
   'packing': [],
   'job_line': [analyzer_dep],
+  'statistics': [analyzer_dep],
+  'savings': [analyzer_dep],
   'phrases': [analyzer_dep],
   'quantity': [],
   'renderers': [analyzer_dep, sample_report_dep],

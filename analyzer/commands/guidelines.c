@@ -1,0 +1,174 @@
+#include "analyzer/guidelines/guidelines.h"
+
+#include "analyzer/analysis.h"
+#include "analyzer/archive/anchor.h"
+#include "analyzer/archive/remains.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/commands/views.h"
+#include "analyzer/guidelines/view.h"
+#include "analyzer/report/files.h"
+#include "analyzer/report/memory.h"
+#include "analyzer/report/phrase.h"
+#include "analyzer/support/team.h"
+#include "common/quantity.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* False after a usage error was said. */
+typedef bool word_reader(const char *word, struct guideline_options *options);
+
+static bool refuse(const char *text)
+{
+    usage_error(&guidelines_command, "%s", text);
+    return false;
+}
+
+static bool read_collective(const char *word, struct guideline_options *options)
+{
+    const struct operation *operation = operation_find(word);
+    if (operation) {
+        options->left_out[operation - operations] = false;
+        return true;
+    }
+    struct phrase text = phrase("no guideline covers '%.60s'; --collectives takes", word);
+    for (size_t i = 0; i < OPERATION_COUNT; i++)
+        phrase_append(&text, "%s %s", i ? "," : "", operations[i].native.name + strlen("MPI_"));
+    return refuse(text.text);
+}
+
+static bool read_size(const char *word, struct guideline_options *options)
+{
+    uint64_t bytes;
+    if (!parse_size(word, &bytes) || bytes > INT_MAX)
+        return refuse(phrase("--sizes takes sizes under 2G, such as 8,1000,64K, not '%s'", word).text);
+    size_t at = 0;
+    while (at < options->size_count && options->sizes[at] < bytes)
+        at++;
+    if (at < options->size_count && options->sizes[at] == bytes)
+        return true;
+    if (options->size_count == MOST_SIZES)
+        return refuse(phrase("--sizes takes at most %d sizes", MOST_SIZES).text);
+    memmove(&options->sizes[at + 1], &options->sizes[at], (options->size_count++ - at) * sizeof bytes);
+    options->sizes[at] = bytes;
+    return true;
+}
+
+static bool read_list(const char *list, word_reader *read_word, struct guideline_options *options)
+{
+    if (!list)
+        return true;
+    char *const copy = format_text("%s", list);
+    bool good = true;
+    for (char *rest = copy; good && rest;)
+        good = read_word(strsep(&rest, ","), options);
+    free(copy);
+    return good;
+}
+
+static bool read_options(const struct arguments *arguments, struct guideline_options *options)
+{
+    *options = (struct guideline_options){.from_trace = argument_flag(arguments, "from"),
+                                          .self_check = argument_flag(arguments, "self-check"),
+                                          .budget = 20,
+                                          .memory = 1 << 30};
+    const char *budget = argument_text(arguments, "budget");
+    if (budget && !(parse_seconds(budget, &options->budget) && options->budget > 0))
+        return refuse(phrase("--budget takes a time such as 60 or 5m, not '%s'", budget).text);
+    const char *memory = argument_text(arguments, "memory");
+    if (memory && !parse_size(memory, &options->memory))
+        return refuse(phrase("--memory takes a size such as 2G, not '%s'", memory).text);
+    if (options->from_trace && argument_flag(arguments, "sizes"))
+        return refuse("--from takes the sizes from the trace, so --sizes cannot go with it");
+    double percent = 10;
+    if (!argument_number(arguments, "effect", &percent))
+        return false;
+    options->effect = percent / 100;
+    for (size_t i = 0; i < OPERATION_COUNT; i++)
+        options->left_out[i] = argument_flag(arguments, "collectives");
+    return read_list(argument_text(arguments, "collectives"), read_collective, options) &&
+           read_list(argument_text(arguments, "sizes"), read_size, options);
+}
+
+/* Collective. A bad -o is refused now, and not after the measurement. */
+static bool can_write(const char *path)
+{
+    if (path && team_leads() && strcmp(path, "-") != 0) {
+        char *copy = format_text("%s", path);
+        if (is_folder(path))
+            team_fail("cannot write %s: it is a folder", path);
+        else if (access(path, W_OK) != 0 && access(dirname(copy), W_OK | X_OK) != 0)
+            team_fail("cannot write %s: %s", path, strerror(errno));
+        free(copy);
+    }
+    return team_agree();
+}
+
+/* Collective. The leader gets the report of a trace, or a saved one. */
+static bool load_report(const char *trace, json_t **report)
+{
+    const char *extension = strrchr(trace, '.');
+    if (extension && strcmp(extension, ".json") == 0) {
+        *report = team_leads() ? result_load(trace) : NULL;
+        return team_combine(TEAM_MAX, *report != NULL);
+    }
+    char anchor[PATH_MAX] = "";
+    char remains[PATH_MAX];
+    if (remains_find(trace, remains))
+        remains_open(remains, remains, anchor);
+    else
+        archive_find_anchor(trace, anchor);
+    return team_agree() && analyze_trace(&(struct analysis_options){.anchor = anchor}, report);
+}
+
+static int run_guidelines(const struct arguments *arguments)
+{
+    struct guideline_options options;
+    size_t top = 10;
+    if (!read_options(arguments, &options) || !argument_count(arguments, "top", &top))
+        return STATUS_USAGE;
+    if (team_size() < 2)
+        return usage_error(&guidelines_command,
+                           "collectives need two or more ranks: mpirun -n 2 tarry guidelines");
+    json_t *report = NULL;
+    if (!can_write(argument_text(arguments, "output")) ||
+        (options.from_trace && !load_report(argument_text(arguments, "from"), &report)))
+        return STATUS_FAILED;
+    options.report = report;
+    json_t *result;
+    const bool written = check_guidelines(&options, &result) &&
+                         (!team_leads() || write_view(arguments, result, guidelines_write, top));
+    json_decref(result);
+    json_decref(report);
+    return written ? STATUS_OK : STATUS_FAILED;
+}
+
+const struct command guidelines_command = {
+    .name = "guidelines",
+    .summary = "check the MPI library's collectives against performance guidelines",
+    .operands = "",
+    .description =
+        "Measure whether a collective is slower than the same call with more data, than the same data in "
+        "several calls, or than other collectives that do its work. Any of these is the library's fault.\n"
+        "Start it with the launcher, placement and MPI settings of your job, on two or more ranks. With "
+        "--from, it checks only what a traced run used, and says what each faster form would have saved.",
+    .examples = "mpirun -n 16 tarry guidelines\nmpirun -n 16 tarry guidelines --from run1 -f html -o "
+                "guidelines.html",
+    .parallel = true,
+    .options =
+        {
+            {"from", 0, "TRACE", "check what this trace, or its report.json, used; rank by the saving"},
+            VIEW_OPTIONS,
+            {"collectives", 0, "LIST", "check only these, such as Allreduce,Bcast"},
+            {"sizes", 0, "LIST", "bytes per pair of ranks, such as 8,1000,64K (18 from 8 to 1M)"},
+            {"effect", 0, "PERCENT", "the least slowdown that counts as a violation (10)"},
+            {"budget", 0, "SECONDS", "stop measuring after this long (20)"},
+            {"memory", 0, "SIZE", "leave out checks whose buffers need more in each process (1G)"},
+            {"self-check", 0, NULL, "compare each collective with itself, to look for false alarms"},
+            {"top", 0, "N", "show N broken guidelines (10)"},
+        },
+    .run = run_guidelines,
+};

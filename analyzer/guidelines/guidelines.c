@@ -1,0 +1,174 @@
+#include "analyzer/guidelines/guidelines.h"
+
+#include "analyzer/guidelines/measure.h"
+#include "analyzer/guidelines/savings.h"
+#include "analyzer/guidelines/verdicts.h"
+#include "analyzer/report/fields.h"
+#include "analyzer/report/memory.h"
+#include "analyzer/report/phrase.h"
+#include "analyzer/support/team.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { RESULT_FORMAT = 1, BUFFERS = 3 };
+
+/* Powers of two, each after a size a little below it: libraries are tuned for the former. */
+static const uint64_t default_sizes[] = {8,    16,    48,    64,    200,   256,    800,    1024,   3200,
+                                         4096, 12800, 16384, 51200, 65536, 204800, 262144, 800000, 1048576};
+
+static uint64_t next_power_of_two(uint64_t bytes)
+{
+    uint64_t power = 1;
+    while (power <= bytes)
+        power *= 2;
+    return power;
+}
+
+static void plan_subject(struct checks *checks, const struct guideline_options *options,
+                         struct subject subject, uint64_t larger_bytes)
+{
+    if (options->self_check)
+        checks_add_self(checks, subject);
+    else
+        checks_add_guidelines(checks, subject, larger_bytes);
+}
+
+static void plan_sizes(struct checks *checks, const struct guideline_options *options)
+{
+    const uint64_t *sizes = options->size_count ? options->sizes : default_sizes;
+    const size_t count =
+        options->size_count ? options->size_count : sizeof default_sizes / sizeof *default_sizes;
+    for (size_t i = 0; i < count; i++)
+        for (int operation = 0; operation < OPERATION_COUNT; operation++)
+            if (!options->left_out[operation])
+                plan_subject(checks, options, (struct subject){operation, team_size(), sizes[i]},
+                             i + 1 < count ? sizes[i + 1] : next_power_of_two(sizes[i]));
+}
+
+static void warn_of_unchecked(json_t *result, const json_t *report, const json_t *uncovered)
+{
+    struct phrase names = {""};
+    const char *name;
+    json_t *unused;
+    json_object_foreach ((json_t *)uncovered, name, unused)
+        phrase_append(&names, "%s%s", *names.text ? ", " : "", phrase_function(name).text);
+    if (*names.text)
+        add_guideline_warning(result, "not_covered",
+                              phrase("the run also used %s, which no guideline covers", names.text).text);
+    if (json_is_false(field(report, "complete")))
+        add_guideline_warning(result, "incomplete_trace",
+                              "the trace is incomplete, so savings count only the part that was analyzed");
+}
+
+/* On the leader: the different ways in which the run called collectives, the costliest first. */
+static size_t list_subjects(const struct guideline_options *options, struct subject *subjects, json_t *result)
+{
+    size_t count = 0;
+    int ranks_needed = 0;
+    json_t *uncovered = json_object();
+    EACH_ITEM (use, field(options->report, "collective_use")) {
+        const char *name = site_function(use, 0);
+        if (!operation_find(name) && field_number(use, "bytes") > 0)
+            json_object_set_new(uncovered, name, json_true());
+        struct subject subject;
+        if (!subject_of_use(use, &subject) || options->left_out[subject.operation])
+            continue;
+        ranks_needed = MAX(ranks_needed, subject.ranks);
+        size_t at = 0;
+        while (at < count && !same_subject(subjects[at], subject))
+            at++;
+        if (at == count && subject.ranks <= team_size())
+            subjects[count++] = subject;
+    }
+    warn_of_unchecked(result, options->report, uncovered);
+    json_decref(uncovered);
+
+    const struct phrase too_few =
+        phrase("the run's collectives on more than %d ranks cannot be checked; start this with mpirun -n %d",
+               team_size(), ranks_needed);
+    if (ranks_needed > team_size() && !count)
+        team_fail("%s", too_few.text);
+    else if (ranks_needed > team_size())
+        add_guideline_warning(result, "too_few_ranks", too_few.text);
+    return count;
+}
+
+static void plan_trace(struct checks *checks, const struct guideline_options *options, json_t *result)
+{
+    const size_t most = team_combine(TEAM_MAX, json_array_size(field(options->report, "collective_use")));
+    struct subject *subjects = allocate(most, sizeof *subjects);
+    const size_t count = team_combine(TEAM_MAX, team_leads() ? list_subjects(options, subjects, result) : 0);
+    team_broadcast(subjects, count * sizeof *subjects);
+    for (size_t i = 0; i < count; i++)
+        plan_subject(checks, options, subjects[i], next_power_of_two(subjects[i].bytes));
+    free(subjects);
+}
+
+static void warn_of_memory(json_t *result, const struct checks *checks)
+{
+    if (!checks->too_large)
+        return;
+    const struct phrase text = phrase("%s would need buffers of more than %s in each process%s",
+                                      phrase_count((double)checks->too_large, "check").text,
+                                      phrase_bytes((double)checks->span_limit * BUFFERS).text,
+                                      checks->span_limit < INT_MAX ? "; raise --memory to include them" : "");
+    if (checks->all.count)
+        add_guideline_warning(result, "too_large", text.text);
+    else
+        team_fail("%s", text.text);
+}
+
+static void warn_of_crowding(json_t *result)
+{
+    const struct crowding crowding = find_crowding();
+    if (crowding.ranks)
+        add_guideline_warning(result, "oversubscribed",
+                              phrase("ranks outnumber cores (%d on %d), so these times say more about the "
+                                     "scheduler than about the library",
+                                     crowding.ranks, crowding.cores)
+                                  .text);
+}
+
+/* "Open MPI v4.1.4": the start of a text that can run to many lines. */
+static json_t *library_name(void)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(version, &length);
+    version[strcspn(version, ",\n")] = '\0';
+    for (char *tab = strchr(version, '\t'); tab; tab = strchr(tab, '\t'))
+        *tab = ' ';
+    return json_string_nocheck(version);
+}
+
+bool check_guidelines(const struct guideline_options *options, json_t **result)
+{
+    json_t *root =
+        json_pack("{si so si sf sf s[]}", "format", RESULT_FORMAT, "library", library_name(), "ranks",
+                  team_size(), "effect", options->effect, "significance", SIGNIFICANCE, "warnings");
+    /* MPI counts are ints. */
+    struct checks checks = {.span_limit = MIN(options->memory / BUFFERS, INT_MAX)};
+    if (options->from_trace)
+        plan_trace(&checks, options, root);
+    else
+        plan_sizes(&checks, options);
+    warn_of_memory(root, &checks);
+    warn_of_crowding(root);
+
+    const bool planned = team_agree();
+    if (planned)
+        field_add(root, "seconds", measure_checks(&checks, 1 + options->effect, options->budget));
+    *result = NULL;
+    if (planned && team_leads()) {
+        add_verdicts(root, &checks, 1 + options->effect);
+        if (options->from_trace)
+            add_savings(root, options->report);
+        *result = json_incref(root);
+    }
+    json_decref(root);
+    checks_free(&checks);
+    return planned;
+}

@@ -1,0 +1,12 @@
+/* Ties the checks to a traced run, whose report.json is `report`. */
+#pragma once
+
+#include "analyzer/guidelines/checks.h"
+
+#include <jansson.h>
+
+/* False when no guideline covers this entry of `collective_use`. */
+bool subject_of_use(const json_t *use, struct subject *subject);
+
+/* Gives each violation its call sites and saving, and ranks them by that. Sets `trace`. */
+void add_savings(json_t *result, const json_t *report);
