@@ -24,7 +24,7 @@ static bool add_links(struct replay *replay, const struct collective *collective
         link.awaits = link.many_signal = collective->is_root && summary->senders;
         link.count = summary->senders;
     } else if (collective->kind != MATCH_SCAN && collective->kind != MATCH_FINALIZE &&
-               (must_synchronize(summary) || synchronized(&summary->instance))) {
+               (must_synchronize(summary) || (!replay->order_only && synchronized(&summary->instance)))) {
         link.signals = link.awaits = link.many_signal = link.many_await = 1;
         link.count = summary->present;
     }
@@ -36,6 +36,44 @@ static bool add_links(struct replay *replay, const struct collective *collective
     if (link.signals || link.awaits)
         TABLE_PUSH(&replay->links, link);
     return linked;
+}
+
+/* Each side of an inter-communicator signals under a key of its own. A link has one count for both its
+ * ends, so the first member of the smaller side makes up the difference. */
+static void add_inter_links(struct replay *replay, const struct strand *strand,
+                            const struct collective *collective, const struct summary *sides)
+{
+    const struct summary *own = &sides[strand->side];
+    const struct summary *remote = &sides[!strand->side];
+    const uint64_t keys[] = {
+        link_key(LINK_COLLECTIVE, collective->scope, collective->number),
+        link_key(LINK_COLLECTIVE, 1U << SCOPE_BITS | collective->scope, collective->number)};
+    struct link link = {.segment = collective->done, .awaits = 1, .key = keys[!strand->side]};
+    uint32_t signals = 0;
+    uint32_t awaits = 0;
+    if (collective->kind == MATCH_BROADCAST) {
+        signals = collective->is_root;
+        awaits = !collective->is_root && collective->receives && remote->instance.root.segment;
+        link.many_await = 1;
+        link.count = own->receivers;
+    } else if (collective->kind == MATCH_REDUCE) {
+        signals = !collective->is_root && collective->sends;
+        awaits = collective->is_root && remote->senders;
+        link.many_signal = 1;
+        link.count = remote->senders;
+    } else {
+        const bool first =
+            member_position(&replay->trace->membership, strand->scope, strand->side, strand->rank) == 0;
+        link.many_signal = link.many_await = 1;
+        link.count = (uint32_t)later(own->present, remote->present);
+        const uint32_t copies = first ? 1 + link.count - own->present : 1;
+        signals = must_synchronize(own) ? copies : 0;
+        awaits = must_synchronize(remote) ? copies : 0;
+    }
+    while (signals--)
+        TABLE_PUSH(&replay->links, signal_link(collective->start, keys[strand->side]));
+    while (awaits--)
+        TABLE_PUSH(&replay->links, link);
 }
 
 static bool violates_clock_condition(const struct collective *collective, const struct summary *summary,
@@ -110,6 +148,8 @@ static void judge(struct judging *judging, const struct strand *strand, const st
     const struct summary *summary = summary_of(&judging->instances, scope, collective->number);
     struct summary view;
     if (scope->sides == 2) {
+        if (replay->order_only)
+            add_inter_links(replay, strand, collective, summary);
         view = remote_view(summary, strand->side, collective);
         summary = &view;
     }

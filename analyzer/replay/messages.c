@@ -124,6 +124,11 @@ static bool is_misaligned(const struct matching *matching, uint32_t rank, size_t
     const struct message *receive = &matching->trace->traffic.receives.at[index];
     if (after_open_receive && channel_of(matching, rank, receive)->surplus)
         return true;
+    /* A killed job leaves receives over without losing a record; there, only the clocks can be at fault. */
+    const uint64_t *states = matching->trace->rank_states.at;
+    if (matching->trace->definitions.anchor.ours && (states[rank] & RANK_UNFINISHED) &&
+        !((states[rank] | states[receive->peer]) & RANK_DAMAGED))
+        return false;
     return matching->arrivals.at[index].send.time > matching->trace->times.at[receive->done + 1] &&
            channel_of(matching, rank, receive)->head != ID_NONE;
 }
@@ -235,7 +240,9 @@ static void complete_call(struct matching *matching, uint32_t rank, const struct
     const struct trace *trace = matching->trace;
     struct replay *replay = matching->replay;
     const uint32_t call = first->call;
-    const uint64_t link = link_key(family, location_of(trace, rank, call), call);
+    const uint32_t location = location_of(trace, rank, call);
+    const uint64_t link =
+        link_key(family, location, call - (replay->order_only ? timeline_of(trace, location)->first : 0));
     struct match match = match_of(trace, family == LINK_MESSAGES ? MATCH_RECEIVE : MATCH_NEIGHBOR, call);
     uint32_t count = 0;
     for (const struct completion *completion = first; completion < end; completion++) {

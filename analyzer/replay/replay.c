@@ -31,6 +31,8 @@ void replay_missing_partner(struct replay *replay, enum problem problem, uint32_
 
 tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const struct match *match, bool linked)
 {
+    if (replay->order_only)
+        return 0;
     tick waited = 0;
     struct moment late = {0};
     for (const uint8_t *id = replay->patterns_of[match->kind]; *id != PATTERN_COUNT; id++) {
@@ -103,9 +105,10 @@ static void list_patterns(struct replay *replay)
     }
 }
 
-void replay_run(struct replay *replay, struct trace *trace, const struct selection *selection)
+static void run_stages(struct replay *replay, struct trace *trace, const struct selection *selection,
+                       bool order_only)
 {
-    *replay = (struct replay){.trace = trace, .selection = selection};
+    *replay = (struct replay){.trace = trace, .selection = selection, .order_only = order_only};
     TABLE_ZEROS(&replay->problems.of_rank, trace->definitions.ranks.count);
     tally_start(&replay->tally, trace, selection);
     list_patterns(replay);
@@ -117,6 +120,16 @@ void replay_run(struct replay *replay, struct trace *trace, const struct selecti
     progress_phase("matching collectives");
     replay_collectives(replay);
     TABLE_FREE(&replay->fence_loads);
+}
+
+void replay_run(struct replay *replay, struct trace *trace, const struct selection *selection)
+{
+    run_stages(replay, trace, selection, false);
+}
+
+void replay_order(struct replay *replay, struct trace *trace, const struct selection *selection)
+{
+    run_stages(replay, trace, selection, true);
 }
 
 void replay_settle(struct replay *replay)

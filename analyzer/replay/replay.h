@@ -21,6 +21,7 @@ struct fence_load {
 struct replay {
     struct trace *trace;
     const struct selection *selection;
+    bool order_only; /* see replay_order */
 
     /* The results, for the owned locations. replay_settle sorts both tables by segment. */
     TABLE(struct wait) waits; /* the top-level waiting, without overlaps */
@@ -37,6 +38,9 @@ struct replay {
 
 /* Collective. Leaves the trace as it is, so that it can be replayed again with other times. */
 void replay_run(struct replay *replay, struct trace *trace, const struct selection *selection);
+/* Collective. A replay that does not trust the clocks: it finds no waiting, and links exactly the calls whose
+ * order MPI guarantees. The keys of messages and collectives are the same for any number of processes. */
+void replay_order(struct replay *replay, struct trace *trace, const struct selection *selection);
 /* Sorts and books what the replay found. It no longer needs the traffic, which is best freed first. */
 void replay_settle(struct replay *replay);
 void replay_free(struct replay *replay);

@@ -18,6 +18,7 @@ analyzer_sources += files(
   'phrase_ranks.c',
   'plot.c',
   'section_causes.c',
+  'section_clocks.c',
   'section_groups.c',
   'section_marks.c',
   'section_patterns.c',

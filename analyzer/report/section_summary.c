@@ -150,6 +150,7 @@ void section_opening(const struct view *view)
     put_efficiency(view);
     put_coverage(view);
     put_recording(view);
+    clocks_note(view);
     put_trace_estimate(view);
     put_warnings(view);
 }

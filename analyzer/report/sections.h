@@ -51,6 +51,8 @@ void section_throttled(const struct view *view);
 void section_one_rank(const struct view *view, size_t rank);
 void section_hosts(const struct view *view);
 void section_executables(const struct view *view);
+/* A line on each correction of the clocks. */
+void clocks_note(const struct view *view);
 /* One line, when a single host explains the waiting. */
 void host_verdict(const struct view *view);
 /* One line, when collectives take much time that is not waiting. */

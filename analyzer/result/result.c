@@ -56,6 +56,7 @@ json_t *result_build(struct result *result)
         add_causes(result);
         add_profile(result);
         add_run(result);
+        add_clocks(result);
         add_measures(result);
     }
 

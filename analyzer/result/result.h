@@ -13,6 +13,7 @@ struct result {
     const struct selection *selection;
     struct replay *replay;
     struct causes *causes;
+    const struct clocks *clocks;
     json_t *root; /* only the leader's is complete */
     json_t *zero;
     TABLE(json_t *) names;    /* by string, made on first use */
@@ -30,6 +31,7 @@ void gather_measures(struct result *result);
 void add_causes(struct result *result);
 void add_profile(struct result *result);
 void add_run(struct result *result);
+void add_clocks(struct result *result);
 void add_measures(struct result *result); /* last */
 void add_activity_counters(struct result *result, json_t *entry, uint32_t activity);
 /* Collective. An array for each pattern, in the order of their ids. */

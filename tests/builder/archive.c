@@ -8,6 +8,7 @@
 enum { ORIGIN = 100, EVENT_CHUNK = 1 << 20, DEFINITION_CHUNK = 1 << 18 };
 
 struct builder builder;
+static int64_t (*clock_error)(int rank, int64_t time);
 
 void builder_fail(const char *condition, const char *file, int line)
 {
@@ -137,9 +138,15 @@ OTF2_EvtWriter *event_writer(void)
     return current_location()->writer;
 }
 
+void with_clock_error(int64_t (*error)(int rank, int64_t time))
+{
+    clock_error = error;
+}
+
 OTF2_TimeStamp ticks(int64_t time)
 {
     if (time > builder.latest)
         builder.latest = time;
-    return (OTF2_TimeStamp)((time + ORIGIN) * builder.options.unit_ns);
+    const int64_t error = clock_error ? clock_error(current_location()->rank, time) : 0;
+    return (OTF2_TimeStamp)((time + ORIGIN) * builder.options.unit_ns + error);
 }

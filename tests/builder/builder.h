@@ -47,6 +47,9 @@ uint32_t define_comm(uint32_t group);
 uint32_t define_intercomm(uint32_t group_a, uint32_t group_b);
 uint32_t define_window(uint32_t comm);
 
+/* In all later traces, `error` gives the nanoseconds by which a rank's clock is ahead. NULL ends that. */
+void with_clock_error(int64_t (*error)(int rank, int64_t time));
+
 /* For the current rank. */
 void set_host(const char *name);
 void set_property(enum tarry_rank_property property, const char *value);

@@ -15,6 +15,7 @@ test_programs = {
   'random_traces': [builder_dep],
   'phases': [dependency('threads'), dependency('dl')],
   'ring': [],
+  'skewed_traces': [builder_dep],
   'serial_section': [],
 }
 

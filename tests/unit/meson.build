@@ -22,6 +22,7 @@ unit_suites = {
   'renderers': [analyzer_dep, sample_report_dep],
   'active_target': [outcome_dep],
   'causes': [outcome_dep],
+  'clocks': [outcome_dep],
   'collectives': [outcome_dep],
   'damaged_traces': [outcome_dep],
   'foreign_traces': [outcome_dep],

@@ -1,0 +1,72 @@
+#include "analyzer/clocks/clocks.h"
+
+#include "analyzer/support/progress.h"
+#include "analyzer/support/sort.h"
+#include "analyzer/support/team.h"
+
+/* One is enough, unless a damaged trace pairs its records differently once their times have changed. */
+enum { MOST_LOGICAL_ROUNDS = 3 };
+
+int home_of_link(const struct trace *trace, uint64_t key)
+{
+    if (link_family(key) == LINK_COLLECTIVE)
+        return (int)(hash_mix(key) % (uint64_t)team_size());
+    return owner_of_location(trace, link_owner(key));
+}
+
+const struct link *first_link_of(const struct replay *replay, uint32_t rank)
+{
+    const struct trace *trace = replay->trace;
+    if (rank == trace->first_rank || !replay->links.count)
+        return replay->links.at;
+    const uint32_t last = timeline_of(trace, trace->definitions.ranks.at[rank - 1].end_location - 1)->last;
+    return replay->links.at + COUNT_UP_TO(replay->links.at, replay->links.count, last, leading_u32, NULL);
+}
+
+static bool may_drift(const struct definitions *definitions)
+{
+    TABLE_EACH (rank, &definitions->ranks)
+        if (rank->host != definitions->ranks.at[0].host && rank->host != NO_TEXT)
+            return definitions->anchor.ours;
+    return false;
+}
+
+/* Returns the number of violations. */
+static uint64_t find_order(struct replay *replay, struct trace *trace, struct selection *everything)
+{
+    replay_free(replay);
+    selection_free(everything);
+    selection_make(everything, trace, NULL, 0, 0);
+    replay_order(replay, trace, everything);
+    replay_settle(replay);
+    return team_combine(TEAM_SUM, replay->problems.counts[PROBLEM_CLOCK_VIOLATIONS]);
+}
+
+void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical)
+{
+    const bool drifts = may_drift(&trace->definitions);
+    *clocks = (struct clocks){.examined = drifts || logical, .logical = logical};
+    if (!clocks->examined)
+        return;
+    struct replay replay = {0};
+    struct selection everything = {0};
+    uint64_t violations = clocks->violations = find_order(&replay, trace, &everything);
+    if (drifts) {
+        progress_phase("estimating clock drift");
+        remove_drift(&clocks->drift, &replay);
+        trace_find_wall(trace);
+        if (logical && clocks->drift.largest)
+            violations = find_order(&replay, trace, &everything);
+    }
+    for (int round = 0; logical && violations && round < MOST_LOGICAL_ROUNDS; round++) {
+        progress_phase("correcting clocks");
+        clocks->largest_shift += run_logical_clock(&replay);
+        trace_find_wall(trace);
+        const uint64_t before = violations;
+        violations = find_order(&replay, trace, &everything);
+        if (violations >= before)
+            break;
+    }
+    replay_free(&replay);
+    selection_free(&everything);
+}

@@ -1,0 +1,34 @@
+/* Corrects a loaded trace's times, before it is analyzed. docs/clocks.md describes both methods. */
+#pragma once
+
+#include "analyzer/replay/replay.h"
+
+/* Times are ticks. An uncertainty is how far a host's clock may still be from that of rank 0. */
+struct drift {
+    uint32_t hosts; /* 0 when no estimate was made */
+    tick largest;   /* 0 when the clocks were left alone */
+    tick uncertainty, worst_uncertainty;
+    double coverage; /* the share of hosts and stretches of time that have an uncertainty at all */
+};
+
+/* The same in every process. */
+struct clocks {
+    bool examined, logical;
+    uint64_t violations; /* before any correction */
+    tick largest_shift;  /* by the logical clock */
+    struct drift drift;
+};
+
+/* Collective. Removes drift from Tarry's recordings of several hosts, and with `logical` the violations of
+ * the clock condition from any trace. */
+void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical);
+
+/* The two methods, both collective. Each changes trace->times by the links of a settled replay_order. */
+void remove_drift(struct drift *drift, const struct replay *replay);
+/* Returns the largest shift. */
+tick run_logical_clock(const struct replay *replay);
+
+/* The process at which the links of one key meet. */
+int home_of_link(const struct trace *trace, uint64_t key);
+/* The first of a settled replay's links that belongs to this owned rank or a later one. */
+const struct link *first_link_of(const struct replay *replay, uint32_t rank);

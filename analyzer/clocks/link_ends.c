@@ -1,0 +1,101 @@
+#include "analyzer/clocks/link_ends.h"
+
+#include "analyzer/support/courier.h"
+#include "analyzer/support/sort.h"
+
+/* The links that are sampled in each stretch, of messages and again of collectives. */
+enum { LEAST_SAMPLES = 2048, SAMPLES_PER_RANK = 32 };
+
+struct sampling {
+    const struct replay *replay;
+    const struct stretches *stretches;
+    TABLE(uint64_t) totals; /* by class_of */
+};
+
+static size_t class_of(const struct sampling *sampling, const struct link *link)
+{
+    const tick time = sampling->replay->trace->times.at[link->segment + link->awaits];
+    return 2 * (size_t)stretch_of(sampling->stretches, time) + (link_family(link->key) == LINK_COLLECTIVE);
+}
+
+/* Goes by the key, so that partners choose alike. The keys of epochs differ with the number of processes. */
+static bool is_sampled(const struct sampling *sampling, const struct link *link)
+{
+    const uint64_t wanted =
+        LEAST_SAMPLES + SAMPLES_PER_RANK * sampling->replay->trace->definitions.ranks.count;
+    const double lot = (double)(uint32_t)hash_mix(hash_mix(link->key)) * 0x1p-32;
+    return link_family(link->key) <= LINK_COLLECTIVE &&
+           lot * (double)sampling->totals.at[class_of(sampling, link)] < (double)wanted;
+}
+
+static void take_end(void *ends, const void *record, void *answer)
+{
+    (void)answer;
+    TABLE_PUSH((end_table *)ends, *(const struct link_end *)record);
+}
+
+static void send_ends(struct courier *courier, const struct trace *trace, const struct link *link,
+                      uint32_t host)
+{
+    for (uint32_t awaits = !link->signals; awaits <= link->awaits; awaits++)
+        courier_send(courier, home_of_link(trace, link->key),
+                     &(struct link_end){link->key, trace->times.at[link->segment + awaits], host, awaits},
+                     sizeof(struct link_end));
+}
+
+static uint64_t order_within_key(const void *record, const void *context)
+{
+    (void)context;
+    const struct link_end *end = record;
+    return id_pair(end->awaits, end->host);
+}
+
+/* Keeps the tightest end of each host, and drops the keys that stay on one. */
+static void condense(end_table *ends)
+{
+    struct link_end *all = ends->at;
+    SORT(all, ends->count, leading_u64, NULL);
+    size_t kept = 0;
+    for (size_t first = 0, end = 0; first < ends->count; first = end) {
+        bool crosses = false;
+        for (; end < ends->count && all[end].key == all[first].key; end++)
+            crosses |= all[end].host != all[first].host;
+        if (!crosses)
+            continue;
+        SORT(all + first, end - first, order_within_key, NULL);
+        all[kept++] = all[first];
+        for (size_t i = first + 1; i < end; i++) {
+            struct link_end *last = &all[kept - 1];
+            if (order_within_key(last, NULL) != order_within_key(&all[i], NULL))
+                all[kept++] = all[i];
+            else
+                last->time = last->awaits ? earlier(last->time, all[i].time) : later(last->time, all[i].time);
+        }
+    }
+    ends->count = kept;
+}
+
+void gather_link_ends(end_table *ends, const struct replay *replay, const uint32_t *host_of_rank,
+                      const struct stretches *stretches)
+{
+    const struct trace *trace = replay->trace;
+    struct sampling sampling = {.replay = replay, .stretches = stretches};
+    TABLE_ZEROS(&sampling.totals, 2 * (size_t)stretches->count);
+    TABLE_EACH (link, &replay->links)
+        sampling.totals.at[class_of(&sampling, link)]++;
+    team_reduce(TEAM_SUM, sampling.totals.at, sampling.totals.count);
+
+    struct courier courier = {.record_size = sizeof(struct link_end), .receive = take_end, .context = ends};
+    courier_open(&courier);
+    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
+        if (trace->rank_states.at[rank] & RANK_DAMAGED)
+            continue;
+        const struct link *end = first_link_of(replay, rank + 1);
+        for (const struct link *link = first_link_of(replay, rank); link != end; link++)
+            if (is_sampled(&sampling, link))
+                send_ends(&courier, trace, link, host_of_rank[rank]);
+    }
+    courier_close(&courier);
+    TABLE_FREE(&sampling.totals);
+    condense(ends);
+}
