@@ -175,7 +175,7 @@ static int64_t larger(int64_t one, int64_t other)
  * proven, so a host that may be right stays as it is. */
 static void draw_host(struct estimate *estimate, uint32_t host, offset_table *steps)
 {
-    int64_t lowest[MOST_STRETCHES], highest[MOST_STRETCHES], values[MOST_STRETCHES];
+    int64_t lowest[MOST_STRETCHES] = {0}, highest[MOST_STRETCHES] = {0}, values[MOST_STRETCHES];
     const size_t count = estimate->stretches.count;
     int64_t *proven = &estimate->proven.at[host];
     for (size_t i = 0; i < count; i++) {
