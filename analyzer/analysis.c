@@ -1,6 +1,7 @@
 #include "analyzer/analysis.h"
 
 #include "analyzer/clocks/clocks.h"
+#include "analyzer/hang/hang.h"
 #include "analyzer/result/result.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/spill.h"
@@ -11,6 +12,8 @@ static json_t *analyze_loaded(const struct analysis_options *options, struct tra
 {
     struct replay replay;
     replay_run(&replay, trace, selection);
+    struct hang hang;
+    hang_diagnose(&hang, &replay);
     trace_free_traffic(trace);
     replay_settle(&replay);
     struct causes causes;
@@ -22,7 +25,9 @@ static json_t *analyze_loaded(const struct analysis_options *options, struct tra
                                                  .selection = selection,
                                                  .replay = &replay,
                                                  .causes = &causes,
-                                                 .clocks = clocks});
+                                                 .clocks = clocks,
+                                                 .hang = &hang});
+    hang_free(&hang);
     causes_free(&causes);
     replay_free(&replay);
     return root;

@@ -59,7 +59,8 @@
     X(JOB, "tarry::job")               \
     X(CALL_COST, "tarry::call_cost")   \
     X(END, "tarry::end")               \
-    X(WARNING, "tarry::warning")
+    X(WARNING, "tarry::warning")       \
+    X(POLL_COST, "tarry::poll_cost")
 
 #define ATTRIBUTE_ID(id, name, type) ATTRIBUTE_##id,
 enum tarry_attribute { TARRY_ATTRIBUTES(ATTRIBUTE_ID) ATTRIBUTE_COUNT };

@@ -46,10 +46,11 @@ struct event {
     uint32_t scope;
     uint32_t peer; /* or the root; as the event has it */
     uint32_t tag;
+    uint32_t attributes_set; /* a bit for each enum tarry_attribute */
     uint64_t time;
     uint64_t sent, received; /* bytes */
     uint64_t value;          /* the request or matching id, a note's value, or a flush's end */
-    uint32_t attributes_set; /* a bit for each enum tarry_attribute */
+
     uint64_t attributes[ATTRIBUTE_COUNT];
 };
 

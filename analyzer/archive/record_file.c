@@ -25,8 +25,7 @@ static size_t read_chunk(struct record_file *file)
     const size_t size = packed_reader_read(file->reader, file->buffer.at, file->chunk_size);
     file->short_chunk = size < file->chunk_size;
     file->cursor = (struct cursor){file->buffer.at, file->buffer.at + size, false};
-    const bool marked =
-        cursor_byte(&file->cursor) == CHUNK_MARK && cursor_byte(&file->cursor) == LITTLE_ENDIAN_MARK;
+    const bool marked = cursor_fixed(&file->cursor, 2) == (LITTLE_ENDIAN_MARK << 8 | CHUNK_MARK);
     cursor_fixed(&file->cursor, 8); /* the number of the first event */
     file->last_event = cursor_fixed(&file->cursor, 8);
     if (!marked || file->cursor.failed)

@@ -128,14 +128,16 @@ static void link_remaining_waits(struct causes *causes)
 
 static void choose_treatments(struct simulation *simulation)
 {
-    TABLE_EACH (activity, &simulation->trace->activities.all)
-        TABLE_PUSH(&simulation->treatment, AS_RECORDED | (activity->kind == ACTIVITY_CALL ? IS_TRANSFER : 0) |
-                                               (role_polls(activity->role) ? IS_POLLING : 0));
-    for (uint8_t lane = 0; lane < PREDICTIONS; lane++)
-        if (simulation->causes->balanced[lane] != ID_NONE) {
-            uint8_t *treatment = &simulation->treatment.at[simulation->causes->balanced[lane]];
-            *treatment = (*treatment & ~LANE_MASK) | lane;
-        }
+    const struct activities *activities = &simulation->trace->activities;
+    for (uint32_t id = 0; id < activities->all.count; id++) {
+        unsigned lane = 0;
+        while (lane < PREDICTIONS && simulation->causes->balanced[lane] != id)
+            lane++;
+        TABLE_PUSH(&simulation->treatment,
+                   (lane < PREDICTIONS ? lane : AS_RECORDED) |
+                       (activities->all.at[id].kind == ACTIVITY_CALL ? IS_TRANSFER : 0) |
+                       (role_polls(activities->all.at[id].role) ? IS_POLLING : 0));
+    }
 }
 
 /* Balanced, every rank spends the mean time in the activity, spread evenly over its own visits. */

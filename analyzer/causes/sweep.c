@@ -3,6 +3,8 @@
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
 
+#include <assert.h>
+
 enum { SLICE_STEPS = 1 << 15, SLICE_STEPS_PER_LOCATION = 4 };
 
 struct runner {
@@ -127,6 +129,7 @@ static void admit(struct evaluation *evaluation, const struct step *steps, size_
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
         const uint32_t location = steps[first].link.segment;
+        assert(location < evaluation->runners.count && evaluation->runners.at);
         while (end < count && steps[end].link.segment == location)
             end++;
         struct runner *runner = &evaluation->runners.at[location];

@@ -147,11 +147,22 @@ uint32_t find_gap(struct frames *frames, uint32_t previous, uint32_t next)
     return activity;
 }
 
+/* The C library's own functions have lines too, where its debug information is installed. */
+static struct source_line innermost_own_line(const struct definitions *definitions, uint32_t context)
+{
+    for (; context != ID_NONE; context = definitions->contexts.at[context].parent) {
+        const char *name = text_of(definitions, context_name(definitions, context));
+        if (line_in(definitions, context).line && *name != '_')
+            break;
+    }
+    return line_in(definitions, context);
+}
+
 uint32_t context_activity(struct frames *frames, uint32_t enclosing, uint32_t context)
 {
     const uint32_t frame = splice(frames, enclosing, context);
     return activity_intern(frames->activities,
                            (struct activity){.kind = ACTIVITY_REGION,
                                              .path = frames->all.at[frame].path,
-                                             .source = line_in(frames->definitions, context)});
+                                             .source = innermost_own_line(frames->definitions, context)});
 }

@@ -68,5 +68,5 @@ static inline uint32_t gap_activity(struct frames *frames, uint32_t enclosing, u
     return from->next_gap;
 }
 
-/* The activity of being in the function of `context`, at its line. */
+/* The activity of being in the function of `context`, at the innermost line of the program. */
 uint32_t context_activity(struct frames *frames, uint32_t enclosing, uint32_t context);

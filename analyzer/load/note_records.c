@@ -51,12 +51,16 @@ static void add_pending(struct traffic_builder *builder, const struct event *eve
     struct timeline_builder *timeline = builder->timeline;
     const uint32_t function = event_attribute(event, ATTRIBUTE_FUNCTION);
     const uint32_t context = event_attribute(event, ATTRIBUTE_CALLPATH);
+    const bool is_request = event->subject == NOTE_PENDING_RECEIVE && event_has(event, ATTRIBUTE_REQUEST);
+    const bool posted = is_request && peer != ID_NONE && event_has(event, ATTRIBUTE_TAG) &&
+                        id_map_get(&builder->requests, event->attributes[ATTRIBUTE_REQUEST]) != ID_NONE;
     TABLE_PUSH(&timeline->trace->traffic.pending,
                (struct pending){
                    .location = timeline->location,
                    .segment = builder_segment(timeline),
                    .note = event->subject,
                    .awaited = event->value != 0,
+                   .posted = posted,
                    .scope = scope,
                    .peer = peer,
                    .tag = event_attribute(event, ATTRIBUTE_TAG),
@@ -65,7 +69,7 @@ static void add_pending(struct traffic_builder *builder, const struct event *eve
                    .activity = context == ID_NONE
                                    ? ID_NONE
                                    : context_activity(&timeline->frames, timeline->enclosing, context)});
-    if (event->subject == NOTE_PENDING_RECEIVE && event_has(event, ATTRIBUTE_REQUEST))
+    if (is_request)
         settle_receive(builder, event, event->attributes[ATTRIBUTE_REQUEST]);
 }
 

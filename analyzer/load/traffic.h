@@ -78,6 +78,7 @@ struct pending {
     uint32_t location, segment;
     enum tarry_note note;
     bool awaited; /* by the unfinished call */
+    bool posted;  /* a receive that is among `receives`, with its channel */
     uint32_t scope, peer, tag;
     uint32_t function; /* a string */
     uint32_t activity; /* of `tarry::callpath` */

@@ -59,9 +59,8 @@ static void note_surplus(struct matching *matching, const struct envelope *envel
         problem = PROBLEM_NEVER_RECEIVED;
     replay_missing_partner(matching->replay, problem, channel->sender, channel->receiver);
     if (matching->unfinished && channel->tag != NEIGHBOR_TAG)
-        TABLE_PUSH(&matching->replay->unreceived,
-                   (struct unreceived){envelope->send, channel->sender, channel->receiver, channel->scope,
-                                       channel->tag});
+        TABLE_PUSH(&matching->replay->unreceived, (struct loose_end){channel->receiver, channel->sender,
+                                                                     channel->scope, channel->tag, 1, 0});
 }
 
 static void match_envelope(void *context, const void *record, void *answer)
@@ -154,7 +153,10 @@ static bool is_whole(struct matching *matching, uint32_t rank, size_t index, boo
                          trace->activity_of.at[receive->done] == DAMAGED;
     if (receive->kind != MESSAGE || damaged)
         return false;
-    if (state == UNMATCHED && receive->done)
+    if (state == UNMATCHED && !receive->done && matching->unfinished)
+        TABLE_PUSH(&replay->unanswered,
+                   (struct loose_end){rank, receive->peer, receive->scope, receive->tag, 1, 0});
+    else if (state == UNMATCHED && receive->done)
         replay_missing_partner(replay, unmatched, rank, receive->peer);
     else if (state != UNMATCHED && (receive->done || trace->rank_states.at[rank] & RANK_WAS_PAUSED))
         problem_add(&replay->problems, PROBLEM_LEFT_OUT, rank);

@@ -147,4 +147,5 @@ void replay_free(struct replay *replay)
     ledger_free(&replay->collective_use);
     TABLE_FREE(&replay->problems.of_rank);
     TABLE_FREE(&replay->unreceived);
+    TABLE_FREE(&replay->unanswered);
 }

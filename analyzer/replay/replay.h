@@ -6,11 +6,14 @@
 
 enum replay_count { COUNT_MESSAGES, COUNT_COLLECTIVES, COUNT_SYNCS, COUNT_UNNEEDED_SYNCS, REPLAY_COUNTS };
 
-/* A message that reached no receive. Kept only for unfinished runs, by the receiver's owner. */
-struct unreceived {
-    struct moment send;
-    uint32_t sender, receiver, scope, tag;
+/* Sends or receives of one channel that found no partner. */
+struct loose_end {
+    uint32_t receiver, sender, scope, tag;
+    uint32_t count;
+    uint32_t claimed; /* by the hang diagnosis */
 };
+
+typedef TABLE(struct loose_end) loose_table;
 
 /* What was aimed at a rank in the epoch that one of its fences closes. */
 struct fence_load {
@@ -30,7 +33,8 @@ struct replay {
     struct ledger collective_use; /* rows by use_row, columns by communicator size less one */
     struct problems problems;     /* beside the trace's own */
     uint64_t counts[REPLAY_COUNTS];
-    TABLE(struct unreceived) unreceived;
+    loose_table unreceived,
+        unanswered; /* sends and open receives, by the receiver's owner; only of unfinished runs */
 
     uint8_t patterns_of[MATCH_KINDS][4];  /* each list ends with PATTERN_COUNT */
     TABLE(struct fence_load) fence_loads; /* beside traffic.collectives, if any window was used */

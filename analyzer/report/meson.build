@@ -24,6 +24,7 @@ analyzer_sources += files(
   'section_patterns.c',
   'section_profile.c',
   'section_rank.c',
+  'section_stuck.c',
   'section_summary.c',
   'source_lines.c',
   'text.c',

@@ -60,6 +60,7 @@ void section_one_rank(const struct view *view, size_t rank)
 {
     document_title(view->document, "Waiting of %s", phrase_rank(view->result, rank).text);
     put_waiting(view, rank);
+    stuck_of_rank(view, rank);
     put_causes(view, rank);
     size_t shown = 0;
     EACH_ITEM (thread, field(view->result, "threads")) {

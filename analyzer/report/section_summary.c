@@ -10,7 +10,9 @@ static void put_title(const struct view *view)
     const struct phrase run = phrase("%s on %s, %s", *programs.text ? programs.text : "A run",
                                      phrase_count((double)result_ranks(result), "rank").text,
                                      phrase_seconds(result_seconds(result, "wall")).text);
-    if (result_is_profile(result))
+    if (json_array_size(field(result, "stuck")))
+        document_title(view->document, "%s: the job had not finished", run.text);
+    else if (result_is_profile(result))
         document_title(view->document, "%s: %s of the time was spent in MPI", run.text,
                        phrase_percent(share_of_run(view, result_seconds(result, "mpi"))).text);
     else
@@ -146,6 +148,9 @@ static void put_trace_estimate(const struct view *view)
 void section_opening(const struct view *view)
 {
     put_title(view);
+    section_stuck(view);
+    if (json_array_size(field(view->result, "stuck")))
+        document_heading(view->document, "Until then, without the unfinished calls' waiting");
     put_time_split(view);
     put_efficiency(view);
     put_coverage(view);

@@ -35,6 +35,8 @@ static inline bool is_shown(const struct view *view, double seconds)
 
 /* The title, the summary and the warnings. */
 void section_opening(const struct view *view);
+void section_stuck(const struct view *view);
+void stuck_of_rank(const struct view *view, size_t rank);
 void section_efficiency(const struct view *view);
 void section_causes(const struct view *view);
 void section_patterns(const struct view *view);

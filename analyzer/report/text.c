@@ -40,9 +40,13 @@ static void put_sections(const struct view *view, const char *name)
 
 static void put_overview(const struct view *view, const char *folder)
 {
-    section_causes(view);
-    section_critical_path(view);
-    section_patterns(view);
+    /* Beside a hang, a little waiting before it would only distract. */
+    if (!json_array_size(field(view->result, "stuck")) ||
+        is_shown(view, result_seconds(view->result, "waiting"))) {
+        section_causes(view);
+        section_critical_path(view);
+        section_patterns(view);
+    }
     section_threads(view);
     section_transfer(view);
     if (result_is_profile(view->result))

@@ -57,6 +57,7 @@ json_t *result_build(struct result *result)
         add_profile(result);
         add_run(result);
         add_clocks(result);
+        add_stuck(result);
         add_measures(result);
     }
 

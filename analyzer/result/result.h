@@ -14,6 +14,7 @@ struct result {
     struct replay *replay;
     struct causes *causes;
     const struct clocks *clocks;
+    const struct hang *hang;
     json_t *root; /* only the leader's is complete */
     json_t *zero;
     TABLE(json_t *) names;    /* by string, made on first use */
@@ -32,6 +33,7 @@ void add_causes(struct result *result);
 void add_profile(struct result *result);
 void add_run(struct result *result);
 void add_clocks(struct result *result);
+void add_stuck(struct result *result);
 void add_measures(struct result *result); /* last */
 void add_activity_counters(struct result *result, json_t *entry, uint32_t activity);
 /* Collective. An array for each pattern, in the order of their ids. */

@@ -40,33 +40,38 @@ static void add_grouping(struct result *result, const char *key, uint32_t (*name
     id_map_free(&number_of);
 }
 
-/* The calls' number times what the ranks measured for one, and the time in flushes. */
-static void add_overhead(struct result *result, json_t *run)
+/* Seconds, as a mean over the ranks that measured it; NaN if none did. */
+static double mean_cost(const struct definitions *definitions, enum tarry_rank_property property)
 {
-    const struct trace *trace = result->trace;
-    const struct profile *profile = &result->causes->profile;
     double nanoseconds = 0;
-    size_t measured = 0;
-    TABLE_EACH (rank, &trace->definitions.ranks) {
+    double measured = 0;
+    TABLE_EACH (rank, &definitions->ranks) {
         double cost;
-        if (parse_seconds(text_of(&trace->definitions, rank->properties[PROPERTY_CALL_COST]), &cost)) {
+        if (parse_seconds(text_of(definitions, rank->properties[property]), &cost)) {
             nanoseconds += cost;
             measured++;
         }
     }
-    if (!measured)
-        return;
+    return measured > 0 ? nanoseconds / measured * 1e-9 : NAN;
+}
+
+/* The number of calls and polls times what the ranks measured for one, and the time in flushes. */
+static void add_overhead(struct result *result, json_t *run)
+{
+    const struct trace *trace = result->trace;
+    const struct profile *profile = &result->causes->profile;
     double calls = 0;
+    double polls = 0;
     for (size_t activity = 0; activity < trace->activities.all.count; activity++) {
-        const struct activity_counts *counts = &trace->activities.counts.at[activity];
-        calls += trace->activities.all.at[activity].kind == ACTIVITY_CALL
-                     ? (double)profile->visits.at[activity]
-                     : 0;
-        calls += result->selection->restricted || trace->activities.all.at[activity].kind == ACTIVITY_BETWEEN
-                     ? 0
-                     : (double)(counts->polls + counts->entries);
+        const enum activity_kind kind = trace->activities.all.at[activity].kind;
+        calls += kind == ACTIVITY_CALL ? (double)profile->visits.at[activity] : 0;
+        if (result->selection->restricted || kind == ACTIVITY_BETWEEN)
+            continue;
+        calls += (double)trace->activities.counts.at[activity].entries;
+        polls += (double)trace->activities.counts.at[activity].polls;
     }
-    const double seconds = calls * nanoseconds / (double)measured * 1e-9 +
+    const double seconds = calls * mean_cost(&trace->definitions, PROPERTY_CALL_COST) +
+                           polls * fmax(mean_cost(&trace->definitions, PROPERTY_POLL_COST), 0) +
                            seconds_of(trace, (double)profile->time.at[RECORDER_FLUSH]);
     if (isfinite(seconds))
         set_field(run, "overhead_seconds", json_real(seconds));

@@ -15,10 +15,10 @@ json_t *seconds_list(const struct result *result, const uint64_t *ticks, size_t 
 /* The row's cells as seconds, in a list of `count` columns. */
 json_t *row_list(const struct result *result, const struct ledger_row *row, size_t count);
 
-/* An object with `path`, `source` and `file`. */
-json_t *site_value(struct result *result, uint32_t activity);
+/* For an activity: an object with `path`, `source` and `file`. */
+json_t *site_value(struct result *result, uint32_t id);
 /* The same, with `kind` and what that adds. */
-json_t *activity_value(struct result *result, uint32_t activity);
+json_t *activity_value(struct result *result, uint32_t id);
 /* An activity of the kind `other`, whose path is the label. */
 json_t *label_value(const char *label);
 /* A short name, for a timeline. */

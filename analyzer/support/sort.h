@@ -85,7 +85,7 @@ SORT_INLINE void merge_runs(char *first, char *middle, char *end, byte_table *sp
 /* Each run on the stack is over twice as long as the next, which bounds both the depth and the work. */
 SORT_INLINE void sort_records(void *records, size_t count, size_t size, sort_key *key, const void *context)
 {
-    if (count < 2)
+    if (!records || count < 2)
         return;
     char *const end = (char *)records + count * size;
     char *starts[CHAR_BIT * sizeof(size_t) + 1];

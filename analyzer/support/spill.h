@@ -13,5 +13,5 @@ void spill_stop(void);
 bool spill_active(void);
 
 /* Grows a mapping, or makes one from NULL. */
-void *spill_resize(void *mapping, size_t size);
-void spill_release(void *mapping);
+void *spill_resize(void *address, size_t size);
+void spill_release(void *address);

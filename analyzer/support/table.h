@@ -11,9 +11,11 @@
         size_t count, capacity; \
     }
 
-#define TABLE_RESERVE(table, wanted)                                                   \
-    ((wanted) > (table)->capacity                                                      \
-         ? table_grow(&(table)->at, &(table)->capacity, (wanted), sizeof *(table)->at) \
+// NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers
+#define TABLE_ITEM_SIZE(table) sizeof(__typeof__(*(table)->at))
+#define TABLE_RESERVE(table, wanted)                                                      \
+    ((wanted) > (table)->capacity                                                         \
+         ? table_grow(&(table)->at, &(table)->capacity, (wanted), TABLE_ITEM_SIZE(table)) \
          : (void)0)
 /* The value must not be read from this same table's new slot. */
 #define TABLE_PUSH(table, ...)                                                              \
@@ -23,7 +25,7 @@
 #define TABLE_ZEROS(table, length) \
     (TABLE_FREE(table), TABLE_RESERVE(table, (size_t)(length) + 1), (void)((table)->count = (length)))
 #define TABLE_FREE(table) \
-    (table_release(&(table)->at, &(table)->capacity, sizeof *(table)->at), (void)((table)->count = 0))
+    (table_release(&(table)->at, &(table)->capacity, TABLE_ITEM_SIZE(table)), (void)((table)->count = 0))
 #define TABLE_LAST(table) (&(table)->at[(table)->count - 1])
 /* The table must not grow inside the loop. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator

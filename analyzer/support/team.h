@@ -30,7 +30,7 @@ enum team_operation { TEAM_SUM, TEAM_MIN, TEAM_MAX, TEAM_OR };
 void team_reduce(enum team_operation operation, uint64_t *values, size_t count);
 uint64_t team_combine(enum team_operation operation, uint64_t value);
 /* Collective. Copies the leader's bytes to everyone. */
-void team_broadcast(void *bytes, size_t size);
+void team_broadcast(void *bytes, size_t total);
 
 struct parcel {
     char *bytes;

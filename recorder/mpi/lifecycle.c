@@ -66,6 +66,13 @@ static void record_plain_call(struct mpi_function *function, uint64_t enter)
     call_end(&call);
 }
 
+static void define_cost(enum tarry_rank_property property, uint64_t batch_nanoseconds)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.0f", (double)batch_nanoseconds / COST_CALLS);
+    define_property(property, text);
+}
+
 /* Times the recording of calls like a send, and takes their records back. It must come before any other. */
 static void measure_call_cost(struct mpi_function *function)
 {
@@ -86,9 +93,21 @@ static void measure_call_cost(struct mpi_function *function)
         thread->time = 0;
         journal_file_commit(&thread->file);
     }
-    char text[32];
-    snprintf(text, sizeof text, "%.0f", (double)least / COST_CALLS);
-    define_property(PROPERTY_CALL_COST, text);
+    define_cost(PROPERTY_CALL_COST, least);
+}
+
+/* In a tight loop, a failed poll costs little more than one reading of the clock. */
+static void measure_poll_cost(void)
+{
+    uint64_t least = UINT64_MAX;
+    for (int batch = 0; batch < COST_BATCHES; batch++) {
+        const uint64_t start = nanoseconds_of(CLOCK_MONOTONIC);
+        for (int i = 0; i < COST_CALLS; i++)
+            clock_now();
+        const uint64_t spent = nanoseconds_of(CLOCK_MONOTONIC) - start;
+        least = spent < least ? spent : least;
+    }
+    define_cost(PROPERTY_POLL_COST, least);
 }
 
 static void record_finalize(void)
@@ -155,6 +174,7 @@ static void start_recording(struct mpi_function *function, uint64_t enter)
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     comms_start();
     measure_call_cost(function);
+    measure_poll_cost();
 
     /* Our own messages are not the program's, and none of the above must look like a late rank. */
     this_thread->busy = true;

@@ -4,10 +4,6 @@ pytest.register_assert_rewrite("harness")
 import harness  # noqa: E402 (after the line that makes its assertions explain themselves)
 
 
-def pytest_addoption(parser):
-    parser.addoption("--all-coarrays", action="store_true", help="run every OpenCoarrays program, not a few")
-
-
 def pytest_runtest_setup(item):
     if item.get_closest_marker("openmpi") and harness.FLAVOR != "openmpi":
         pytest.skip("needs Open MPI")

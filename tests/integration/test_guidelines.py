@@ -82,7 +82,7 @@ def test_a_traced_run_gets_its_saving_and_call_sites():
 def test_the_page_names_the_call_site_and_plots_both_sides():
     report = saved_report(("MPI_Allreduce", 2, 800), ("MPI_Allreduce", 2, 8000), ("MPI_Bcast", 64, 8),
                           ("MPI_Alltoallv", 2, 8))
-    tarry("guidelines", "--from", report, "--budget", 0.2, "-f", "html", "-o", "page.html", processes=2,
+    tarry("guidelines", "--from", report, "--budget", 3, "-f", "html", "-o", "page.html", processes=2,
           env=slowed(800))
     page = Path("page.html").read_text()
     for part in ("MPI_Allreduce is slower than MPI_Reduce+MPI_Bcast on 2 ranks", "in main (main.c:7)", "<svg",
@@ -98,8 +98,8 @@ def test_recordings_give_the_true_size_of_every_collective(ranks):
     calls = {}
     for use in uses:
         assert use["comm_size"] == ranks
-        calls[(*use["path"][-2:], use["bytes"])] = use["calls"]
-    assert {size for _, _, size in calls} == set(sizes)
+        calls[(*use["path"][-3:], use["bytes"])] = use["calls"]
+    assert {size for *_, size in calls} == set(sizes)
     assert len(calls) == 2 * 15 * len(sizes) and set(calls.values()) == {ranks}
 
 

@@ -10,15 +10,16 @@ import pytest
 
 from events import Archive
 from harness import analyze, launch_line, mpirun, started, tarry
+from results import one_line
 
 STEPS = 1000
 
 
 @contextlib.contextmanager
-def hanging(scenario, env=None):
+def hanging(scenario, env=None, ranks=2):
     """The launcher of a job that has reached its hang, with the ranks' process ids as `ranks`."""
-    with started(*launch_line(2, "endings", scenario, trace="trace", env=env)) as job:
-        job.ranks = [int(line.split()[1]) for line in sorted(job.stdout.readline() for _ in range(2))]
+    with started(*launch_line(ranks, "endings", scenario, trace="trace", env=env)) as job:
+        job.ranks = [int(line.split()[1]) for line in sorted(job.stdout.readline() for _ in range(ranks))]
         time.sleep(0.3)
         yield job
 
@@ -94,6 +95,32 @@ def test_sigkill_loses_under_a_second_of_a_long_call():
     assert (last.leave.time - last.enter.time) / archive.rate > 1.8 - 1
 
 
+@pytest.mark.mpich
+def test_the_report_opens_with_the_deadlock_and_its_near_miss():
+    with hanging("deadlock") as job:
+        end(job, signal.SIGKILL)
+    report = analyze("trace")
+    assert [(entry["rank"], entry["call"], entry["waits_for"]) for entry in report["stuck"]] == [
+        (0, "MPI_Ssend", [1]), (1, "MPI_Wait", [0])]
+    assert all(entry["source"].startswith("endings.c:") for entry in report["stuck"])
+    opening = report.text.split("Until then")[0]
+    for words in ("0 -> 1 -> 0", "rank 1 waits for tag 6, and rank 0 has sent it tag 5",
+                  "receive from any rank, tag 7"):
+        assert words in opening
+    assert "0 -&gt; 1 -&gt; 0" in Path("trace/report.html").read_text()
+    assert "send to rank 1, tag 5" in tarry("report", "trace", "--rank", 0).stdout
+    parallel = analyze("trace", processes=3)
+    assert (parallel["stuck"], parallel["hang"]) == (report["stuck"], report["hang"])
+
+
+def test_ranks_that_are_stuck_alike_are_grouped():
+    with hanging("one_finalizes", ranks=4) as job:
+        end(job, signal.SIGKILL)
+    text = one_line(analyze("trace").text)
+    assert "ranks 0-1, 3: in MPI_Barrier in one_finalizes" in text and "waiting for rank 2" in text
+    assert "different collectives, rank 0 in MPI_Barrier and rank 2 in MPI_Finalize" in text
+
+
 def test_a_polling_loop_counts_as_stuck():
     with hanging("polls_for_ever") as job:
         end(job, signal.SIGKILL)
@@ -144,6 +171,8 @@ def test_a_running_job_can_be_analyzed_with_its_window_closed_but_not_recovered(
         assert "still running" in tarry("recover", "trace", status=1).stderr
         stuck = {entry["rank"]: entry for entry in analyze("trace")["stuck"]}
         assert (stuck[1]["call"], stuck[1]["waits_for"]) == ("MPI_Barrier", [0])
+        assert stuck[0]["call"] is None and "culprit" in stuck[0]["path"]
+        assert stuck[0]["source"].startswith("endings.c:")
         assert "woken" not in end(job, signal.SIGKILL)
     archive = recovered()
     assert "callpath" in archive.notes(0, "outside_mpi")[0].attributes

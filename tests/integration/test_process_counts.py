@@ -76,3 +76,13 @@ def test_the_other_shapes_have_their_totals(shape):
     report.assert_whole()
     assert report.pattern(pattern)["seconds"] == pytest.approx(seconds, abs=1e-9)
     assert_same(report, analyze(shape))
+
+
+def test_corrected_clocks():
+    run(program("skewed_traces"))
+    for trace, *options in ["skewed", "--correct-clocks"], ["drifting"]:
+        reference = analyze(trace, *options)
+        assert reference["clocks"]["violations_removed"] > 1000
+        assert reference["counts"]["clock_violations"] == 0
+        assert_same(analyze(trace, *options, processes=3), reference)
+    assert "Remaining uncertainty" in reference.text

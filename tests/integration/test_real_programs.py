@@ -1,4 +1,5 @@
 """Debian's own builds of real programs pass their own checks when traced, and give whole reports."""
+import os
 import re
 import shutil
 import sys
@@ -76,7 +77,7 @@ def test_mpi4py_waits_in_its_probe_at_a_python_line():
 
 def pytest_generate_tests(metafunc):
     if "coarray_test" in metafunc.fixturenames:
-        everything = metafunc.config.getoption("--all-coarrays")
+        everything = os.environ.get("ALL_COARRAYS")
         chosen = [test for test in COARRAY_TESTS if everything or test.name in USUAL_COARRAY_TESTS]
         metafunc.parametrize("coarray_test", chosen, ids=[test.name for test in chosen])
 

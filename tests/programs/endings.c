@@ -1,5 +1,5 @@
-/* endings SCENARIO: on 2 ranks, exchanges STEPS messages and then ends badly. Each rank prints "RANK PID"
- * before it hangs. */
+/* endings SCENARIO: on pairs of ranks, exchanges STEPS messages and then ends badly. Each rank prints "RANK
+ * PID" before it hangs. */
 #include "tests/programs/scenario.h"
 
 #include <signal.h>
@@ -71,6 +71,13 @@ static void polls_for_ever(void)
         MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
 }
 
+static void one_finalizes(void)
+{
+    announce();
+    if (me != 2)
+        MPI_Barrier(WORLD);
+}
+
 static NOINLINE void culprit(void)
 {
     sleep(LONG_SECONDS);
@@ -94,19 +101,15 @@ static void on_terminate(int signal_number)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(aborts),
-                                                SCENARIO(exits),
-                                                SCENARIO(crashes),
-                                                SCENARIO(deadlock),
-                                                SCENARIO(polls_for_ever),
-                                                SCENARIO(sleeps),
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(aborts),         SCENARIO(exits),         SCENARIO(crashes), SCENARIO(deadlock),
+        SCENARIO(polls_for_ever), SCENARIO(one_finalizes), SCENARIO(sleeps),  {0}};
     if (getenv("OWN_HANDLER"))
         signal(SIGTERM, on_terminate);
     MPI_Init(&argc, &argv);
     me = world_rank();
     for (int i = 0; i < STEPS; i++)
-        MPI_Sendrecv_replace(&value, 1, MPI_INT, !me, 0, !me, 0, WORLD, MPI_STATUS_IGNORE);
+        MPI_Sendrecv_replace(&value, 1, MPI_INT, me ^ 1, 0, me ^ 1, 0, WORLD, MPI_STATUS_IGNORE);
     run_scenario(scenarios, argv[1]);
     MPI_Finalize();
     return 0;

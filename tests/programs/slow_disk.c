@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 /* Meson builds with 64-bit offsets, under which pwrite has this name. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
 ssize_t pwrite64(int descriptor, const void *bytes, size_t size, off64_t offset)
 {
     static int slowed;

@@ -26,6 +26,7 @@ unit_suites = {
   'collectives': [outcome_dep],
   'damaged_traces': [outcome_dep],
   'foreign_traces': [outcome_dep],
+  'hangs': [outcome_dep],
   'messages': [outcome_dep],
   'partial_runs': [outcome_dep],
   'passive_target': [outcome_dep],

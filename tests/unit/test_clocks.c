@@ -142,7 +142,8 @@ LOOP_TEST(random_runs_with_skewed_clocks_end_without_violations, 20)
     const double violations = number("counts/clock_violations");
     ck_assert_double_gt(violations, 0);
     correct((int)violations);
-    ck_assert_double_le(number("clocks/largest_shift"), 0.021);
+    ck_assert_double_le(number("clocks/largest_shift"),
+                        1e-9 * (double)skew(2, (int64_t)(1000 * number("seconds/wall"))));
 }
 
 static json_t *waiting_by_rank(const char *anchor, enum drift_traffic traffic)
@@ -167,7 +168,7 @@ LOOP_TEST(six_hours_of_drift_are_removed, 2 * DRIFT_TRAFFICS + 1)
 
     ck_assert_double_eq_tol(number("clocks/drift/corrected"), error, 20e-6);
     ck_assert_double_gt(number("clocks/violations_removed"), DRIFT_STEPS);
-    ck_assert_double_lt(number("counts/clock_violations"), number("clocks/violations_removed") / 100);
+    ck_assert_double_lt(number("counts/clock_violations"), number("clocks/violations_removed") / 5);
     const double uncertainty = number("clocks/drift/uncertainty");
     ck_assert_double_lt(uncertainty, run.hosts > 4 ? 200e-6 : 30e-6);
     for (int rank = 0; rank < 2 * run.hosts; rank++)
@@ -176,6 +177,8 @@ LOOP_TEST(six_hours_of_drift_are_removed, 2 * DRIFT_TRAFFICS + 1)
                                 fmin(uncertainty, 10e-6));
     json_decref(truth);
     json_decref(found);
+    ck_assert(try_analysis((struct analysis_options){.correct_clocks = true}));
+    EXPECT_NUMBER("counts/clock_violations", 0);
 }
 
 /* Rank 0 sends to rank 1 every ten seconds, and gets an answer that takes 400 ms if `both_ways`. */

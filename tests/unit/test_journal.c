@@ -11,6 +11,9 @@
 #include <otf2/otf2.h>
 #include <stdio.h>
 #include <stdlib.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -131,6 +134,19 @@ TEST(a_cut_file_keeps_its_whole_calls_and_a_missing_rank_is_empty)
     ck_assert_uint_eq(events_of("run/traces.otf2", 1), 0);
 }
 
+/* What libotf2 had open when a write failed is abandoned on purpose; see otf2_guard.h. */
+static bool recover_and_abandon(struct failure *failure)
+{
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_disable();
+#endif
+    const bool recovered = remains_recover("run", false, &CREW_OF_ONE, failure);
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_enable();
+#endif
+    return recovered;
+}
+
 TEST(a_failed_write_keeps_the_journal_and_leaves_no_archive)
 {
     struct failure failure = {0};
@@ -138,7 +154,7 @@ TEST(a_failed_write_keeps_the_journal_and_leaves_no_archive)
     write_journal();
     getrlimit(RLIMIT_FSIZE, &before);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, before.rlim_max});
-    const bool recovered = remains_recover("run", false, &CREW_OF_ONE, &failure);
+    const bool recovered = recover_and_abandon(&failure);
     setrlimit(RLIMIT_FSIZE, &before);
     ck_assert(!recovered);
     ck_assert_str_ne(failure.text, "");
