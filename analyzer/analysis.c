@@ -1,61 +1,106 @@
 #include "analyzer/analysis.h"
 
 #include "analyzer/clocks/clocks.h"
+#include "analyzer/export/perfetto.h"
 #include "analyzer/hang/hang.h"
 #include "analyzer/result/result.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/spill.h"
 #include "analyzer/support/team.h"
+#include "common/diagnostics.h"
 
-static json_t *analyze_loaded(const struct analysis_options *options, struct trace *trace,
-                              const struct selection *selection, const struct clocks *clocks)
-{
+/* A trace, as far as every use of it goes. */
+struct replayed {
+    struct trace trace;
+    struct clocks clocks;
+    struct selection selection;
     struct replay replay;
-    replay_run(&replay, trace, selection);
     struct hang hang;
-    hang_diagnose(&hang, &replay);
-    trace_free_traffic(trace);
-    replay_settle(&replay);
-    struct causes causes;
-    causes_find(&causes, &replay);
+};
 
-    progress_phase("gathering the result");
-    json_t *root = result_build(&(struct result){.options = options,
-                                                 .trace = trace,
-                                                 .selection = selection,
-                                                 .replay = &replay,
-                                                 .causes = &causes,
-                                                 .clocks = clocks,
-                                                 .hang = &hang});
-    hang_free(&hang);
-    causes_free(&causes);
-    replay_free(&replay);
-    return root;
+/* `run` must be all zeros, and must be finished either way. `needs_times` names what a profile cannot serve.
+ */
+static bool replay_trace(struct replayed *run, const struct analysis_options *options,
+                         const char *needs_times)
+{
+    progress_start(options->verbose);
+    if (options->memory)
+        spill_start(options->memory, options->scratch);
+    struct trace *trace = &run->trace;
+    if (!team_agree() || !trace_load(trace, options->anchor))
+        return false;
+    if (!trace->measures.is_profile)
+        clocks_correct(&run->clocks, trace, options->correct_clocks);
+    else if (needs_times)
+        team_fail("%s needs a trace, and this is a profile (TARRY_MODE=profile)", needs_times);
+    selection_make(&run->selection, trace, options->ranks, options->window_start, options->window_length);
+    if (!team_agree())
+        return false;
+    replay_run(&run->replay, trace, &run->selection);
+    hang_diagnose(&run->hang, &run->replay);
+    trace_free_traffic(trace);
+    replay_settle(&run->replay);
+    return true;
+}
+
+static void finish(struct replayed *run)
+{
+    hang_free(&run->hang);
+    replay_free(&run->replay);
+    selection_free(&run->selection);
+    trace_free(&run->trace);
+    spill_stop();
+    progress_phase(NULL);
+}
+
+static struct result result_of(struct replayed *run, const struct analysis_options *options)
+{
+    return (struct result){.options = options,
+                           .trace = &run->trace,
+                           .selection = &run->selection,
+                           .replay = &run->replay,
+                           .clocks = &run->clocks,
+                           .hang = &run->hang};
 }
 
 bool analyze_trace(const struct analysis_options *options, json_t **result)
 {
     *result = NULL;
-    progress_start(options->verbose);
-    if (options->memory)
-        spill_start(options->memory, options->scratch);
-    struct trace trace = {0};
-    struct selection selection = {0};
-    struct clocks clocks = {0};
-    bool analyzed = team_agree() && trace_load(&trace, options->anchor);
-    if (analyzed) {
-        if (!trace.measures.is_profile)
-            clocks_correct(&clocks, &trace, options->correct_clocks);
-        selection_make(&selection, &trace, options->ranks, options->window_start, options->window_length);
-        if (trace.measures.is_profile && options->window_length > 0)
-            team_fail("--window needs a trace, and this is a profile (TARRY_MODE=profile)");
-        analyzed = team_agree();
+    struct replayed run = {0};
+    const bool replayed = replay_trace(&run, options, options->window_length > 0 ? "--window" : NULL);
+    if (replayed) {
+        struct causes causes;
+        causes_find(&causes, &run.replay);
+        progress_phase("gathering the result");
+        struct result parts = result_of(&run, options);
+        parts.causes = &causes;
+        *result = result_build(&parts);
+        causes_free(&causes);
     }
-    if (analyzed)
-        *result = analyze_loaded(options, &trace, &selection, &clocks);
-    selection_free(&selection);
-    trace_free(&trace);
-    spill_stop();
-    progress_phase(NULL);
-    return analyzed;
+    finish(&run);
+    return replayed;
+}
+
+static void say_warnings(struct result parts)
+{
+    parts.root = json_pack("{s:[]}", "warnings");
+    gather_warnings(&parts);
+    size_t i;
+    const json_t *warning;
+    json_array_foreach (team_leads() ? json_object_get(parts.root, "warnings") : NULL, i, warning)
+        say("%s", json_string_value(json_object_get(warning, "text")));
+    json_decref(parts.root);
+}
+
+bool export_trace(const struct analysis_options *options, FILE *out)
+{
+    struct replayed run = {0};
+    const bool replayed = replay_trace(&run, options, "a timeline");
+    if (replayed) {
+        write_perfetto(out, &run.replay);
+        progress_phase(NULL);
+        say_warnings(result_of(&run, options));
+    }
+    finish(&run);
+    return replayed;
 }

@@ -1,9 +1,10 @@
-/* The whole analysis of one trace, from its files to the tree of report.json. */
+/* The whole analysis of one trace, from its files to the tree of report.json or a timeline. */
 #pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 struct analysis_options {
     const char *anchor; /* from archive_find_anchor */
@@ -19,3 +20,5 @@ struct analysis_options {
 /* Every process of the team calls this. On success the leader owns *result and the others get NULL.
  * On failure it is false everywhere, and the cause was said once. */
 bool analyze_trace(const struct analysis_options *options, json_t **result);
+/* The same, for a timeline that the leader writes to `out`. Warnings go to standard error. */
+bool export_trace(const struct analysis_options *options, FILE *out);

@@ -1,7 +1,8 @@
-#include "analyzer/analysis.h"
+
 #include "analyzer/archive/anchor.h"
 #include "analyzer/archive/remains.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/commands/trace_input.h"
 #include "analyzer/report/fields.h"
 #include "analyzer/report/files.h"
 #include "analyzer/report/json_writer.h"
@@ -17,30 +18,14 @@
 #include <string.h>
 #include <time.h>
 
-static bool is_rank_list(const char *text)
-{
-    uint32_t first;
-    uint32_t last;
-    while (next_rank_range(&text, &first, &last))
-        if (!*text)
-            return true;
-    return false;
-}
-
 static bool read_options(const struct arguments *arguments, struct analysis_options *options)
 {
-    *options = (struct analysis_options){
-        .correct_clocks = argument_flag(arguments, "correct-clocks"),
-        .verbose = argument_flag(arguments, "verbose"),
-        .ranks = argument_text(arguments, "ranks"),
-    };
+    if (!read_replay_options(arguments, options))
+        return false;
     const char *memory = argument_text(arguments, "memory");
-    if (memory && !parse_size(memory, &options->memory))
-        usage_error(arguments->command, "--memory takes a size such as 2G, not '%s'", memory);
-    else if (options->ranks && !is_rank_list(options->ranks))
-        usage_error(arguments->command, "--ranks takes a list such as 0-3,8, not '%s'", options->ranks);
-    else
-        return argument_window(arguments, "window", &options->window_start, &options->window_length);
+    if (!memory || parse_size(memory, &options->memory))
+        return true;
+    usage_error(arguments->command, "--memory takes a size such as 2G, not '%s'", memory);
     return false;
 }
 
@@ -147,12 +132,9 @@ const struct command analyze_command = {
         {
             {"output", 'o', "OUT", "save the result in this folder (the archive's)"},
             {"strict", 0, NULL, "exit with status 3 when the trace is incomplete"},
-            {"correct-clocks", 0, NULL, "shift times so that no message arrives before it was sent"},
             {"memory", 0, "SIZE",
              "hold each process under SIZE, such as 2G, with scratch files in $TMPDIR or OUT"},
-            {"ranks", 0, "LIST", "report only these ranks, such as 0-3,8"},
-            {"window", 0, "START:LENGTH", "report only this slice, in seconds after MPI_Init"},
-            {"verbose", 'v', NULL, "say how long each phase took"},
+            REPLAY_OPTIONS("report"),
             {"quiet", 'q', NULL, "save the report without printing it"},
         },
     .run = run_analyze,

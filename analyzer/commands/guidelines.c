@@ -1,9 +1,7 @@
 #include "analyzer/guidelines/guidelines.h"
 
-#include "analyzer/analysis.h"
-#include "analyzer/archive/anchor.h"
-#include "analyzer/archive/remains.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/commands/trace_input.h"
 #include "analyzer/commands/views.h"
 #include "analyzer/guidelines/view.h"
 #include "analyzer/report/files.h"
@@ -115,13 +113,8 @@ static bool load_report(const char *trace, json_t **report)
         *report = team_leads() ? result_load(trace) : NULL;
         return team_combine(TEAM_MAX, *report != NULL);
     }
-    char anchor[PATH_MAX] = "";
-    char remains[PATH_MAX];
-    if (remains_find(trace, remains))
-        remains_open(remains, remains, anchor);
-    else
-        archive_find_anchor(trace, anchor);
-    return team_agree() && analyze_trace(&(struct analysis_options){.anchor = anchor}, report);
+    char anchor[PATH_MAX];
+    return open_trace(trace, anchor) && analyze_trace(&(struct analysis_options){.anchor = anchor}, report);
 }
 
 static int run_guidelines(const struct arguments *arguments)

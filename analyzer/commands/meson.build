@@ -3,6 +3,7 @@ analyzer_sources += files(
   'commands.c',
   'diff.c',
   'doctor.c',
+  'export.c',
   'guidelines.c',
   'help.c',
   'pack.c',
@@ -10,5 +11,6 @@ analyzer_sources += files(
   'report.c',
   'run.c',
   'scaling.c',
+  'trace_input.c',
   'views.c',
 )

@@ -106,6 +106,16 @@ bool output_close(struct output *output)
     return written;
 }
 
+void output_abandon(struct output *output)
+{
+    if (!output->path)
+        return;
+    fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+    release(output);
+}
+
 bool make_writable_folder(const char *path)
 {
     char part[PATH_MAX];

@@ -17,6 +17,8 @@ struct output {
 /* A NULL path or "-" means standard output. Both are false after saying what failed. */
 bool output_open(struct output *output, const char *path);
 bool output_close(struct output *output);
+/* Leaves the named file as it was. */
+void output_abandon(struct output *output);
 
 bool is_folder(const char *path);
 /* Makes the folder and its parents. False, with errno, unless files can then be made in it. */

@@ -75,7 +75,7 @@ size_t bin_count(const struct result *result)
            result->selection->bin_ranks;
 }
 
-static const char *label_of(uint32_t activity)
+const char *activity_label(uint32_t activity)
 {
     static const char *const labels[] = {"(not recorded)", "(damaged)", "(recorder flush)", "(computation)"};
     return labels[earlier(activity, FIXED_ACTIVITIES)];
@@ -97,7 +97,7 @@ static json_t *path_value(struct result *result, uint32_t activity)
         }
     }
     if (!names.count)
-        append_item(list, json_string(label_of(activity)));
+        append_item(list, json_string(activity_label(activity)));
     TABLE_FREE(&names);
     return list;
 }
@@ -124,16 +124,21 @@ json_t *site_value(struct result *result, uint32_t id)
     return site;
 }
 
-json_t *activity_value(struct result *result, uint32_t id)
+const char *activity_kind_name(enum activity_kind kind)
 {
     static const char *const kinds[] = {[ACTIVITY_UNKNOWN] = "other",
                                         [ACTIVITY_FLUSH] = "flush",
                                         [ACTIVITY_CALL] = "mpi",
                                         [ACTIVITY_REGION] = "region",
                                         [ACTIVITY_BETWEEN] = "between"};
+    return kinds[kind];
+}
+
+json_t *activity_value(struct result *result, uint32_t id)
+{
     const struct activity *activity = &result->trace->activities.all.at[id];
     json_t *value = site_value(result, id);
-    set_field(value, "kind", json_string(kinds[activity->kind]));
+    set_field(value, "kind", json_string(activity_kind_name(activity->kind)));
     if (activity->kind == ACTIVITY_BETWEEN) {
         set_field(value, "source_end", source_value(result, activity->source_end));
         set_field(value, "after", activity->after ? name_value(result, activity->after) : json_null());
@@ -151,7 +156,7 @@ json_t *activity_name(struct result *result, uint32_t activity)
 {
     const struct activities *activities = &result->trace->activities;
     const uint32_t path = activities->all.at[activity].path;
-    return path == ROOT_PATH ? json_string(label_of(activity))
+    return path == ROOT_PATH ? json_string(activity_label(activity))
                              : name_value(result, activities->paths.at[path].name);
 }
 

@@ -24,6 +24,10 @@ json_t *label_value(const char *label);
 /* A short name, for a timeline. */
 json_t *activity_name(struct result *result, uint32_t activity);
 
+/* Stands for the path of an activity that has none. */
+const char *activity_label(uint32_t activity);
+const char *activity_kind_name(enum activity_kind kind);
+
 size_t bin_count(const struct result *result);
 /* Puts an entry where its `seconds` belong in a list that is sorted by them. */
 void insert_by_seconds(json_t *list, json_t *entry);

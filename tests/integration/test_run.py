@@ -67,6 +67,8 @@ def test_a_coupled_job_with_a_hostile_name_reaches_every_format():
     assert "By executable" in text and "ring: rank 0" in text and "=<b>" in text and "\x1b" not in text
     assert len(saved_report("out")["executables"]["names"]) == 2
     assert "<b>" not in Path("out/report.html").read_text(encoding="utf-8")
+    timeline = json.loads(tarry("export", "out", "-o", "-").stdout)
+    assert any(event["name"] == "MPI_Recv" for event in timeline["traceEvents"])
     tarry("report", "out", "--format", "cube", "-o", "out.cubex")
     with tarfile.open("out.cubex") as cube:
         assert "=<b>" in ElementTree.parse(cube.extractfile("anchor.xml")).findtext("program/region/name")

@@ -77,10 +77,10 @@ TEST(a_shift_is_passed_on_by_another_thread_of_the_rank)
     on_thread(1, 1);
     CALL(Send, 20, 21, .peer = 2);
     on_rank(2);
-    CALL(Recv, 22, 22, .peer = 1);
+    CALL(Recv, 21, 22, .peer = 1);
     correct(1);
-    /* Rank 2 had to follow, by 8 ms, and so reaches MPI_Finalize 2 ms before rank 1. */
-    ck_assert_double_eq_tol(number("patterns/wait_at_finalize/by_rank/2"), 0.002, 1e-5);
+    /* The send moved by 10 ms, and rank 2 had to follow, so its receive now ends as the send begins. */
+    EXPECT_BY_RANK("patterns/late_sender/by_rank", 0, 0, 1);
 }
 
 TEST(collectives_of_every_direction_are_put_in_order)

@@ -1,0 +1,40 @@
+#include "analyzer/commands/trace_input.h"
+
+#include "analyzer/archive/anchor.h"
+#include "analyzer/archive/remains.h"
+#include "analyzer/support/team.h"
+#include "common/quantity.h"
+
+static bool is_rank_list(const char *text)
+{
+    uint32_t first;
+    uint32_t last;
+    while (next_rank_range(&text, &first, &last))
+        if (!*text)
+            return true;
+    return false;
+}
+
+bool read_replay_options(const struct arguments *arguments, struct analysis_options *options)
+{
+    *options = (struct analysis_options){
+        .correct_clocks = argument_flag(arguments, "correct-clocks"),
+        .verbose = argument_flag(arguments, "verbose"),
+        .ranks = argument_text(arguments, "ranks"),
+    };
+    if (!options->ranks || is_rank_list(options->ranks))
+        return argument_window(arguments, "window", &options->window_start, &options->window_length);
+    usage_error(arguments->command, "--ranks takes a list such as 0-3,8, not '%s'", options->ranks);
+    return false;
+}
+
+bool open_trace(const char *trace, char anchor[PATH_MAX])
+{
+    char remains[PATH_MAX];
+    *anchor = '\0';
+    if (remains_find(trace, remains))
+        remains_open(remains, remains, anchor);
+    else
+        archive_find_anchor(trace, anchor);
+    return team_agree();
+}

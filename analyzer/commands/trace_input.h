@@ -1,0 +1,22 @@
+/* What the commands that replay a trace share: its operand, and the options that choose a part of it. */
+#pragma once
+
+#include "analyzer/analysis.h"
+#include "analyzer/cli/command.h"
+
+#include <limits.h>
+
+// clang-format off
+#define REPLAY_OPTIONS(verb) \
+    {"correct-clocks", 0, NULL, "shift times so that no message arrives before it was sent"}, \
+    {"ranks", 0, "LIST", verb " only these ranks, such as 0-3,8"}, \
+    {"window", 0, "START:LENGTH", verb " only this slice, in seconds after MPI_Init"}, \
+    {"verbose", 'v', NULL, "say how long each phase took"}
+// clang-format on
+
+/* False after a usage error was said. */
+bool read_replay_options(const struct arguments *arguments, struct analysis_options *options);
+
+/* Collective. Finds the anchor of an archive, or converts an unfinished recording within its own folder.
+ * False after the cause was said. */
+bool open_trace(const char *trace, char anchor[PATH_MAX]);

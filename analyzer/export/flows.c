@@ -1,0 +1,55 @@
+#include "analyzer/export/flows.h"
+
+#include "analyzer/support/courier.h"
+
+struct departure {
+    uint64_t key; /* names the receiving location and call */
+    tick time;
+    uint32_t location;
+};
+
+struct gathering {
+    const struct replay *replay;
+    flow_table *flows;
+};
+
+static bool is_selected(const struct replay *replay, uint32_t location, tick time)
+{
+    const struct selection *selection = replay->selection;
+    return selection->ranks.at[rank_of(replay->trace, location)] && time >= selection->from &&
+           time < selection->to;
+}
+
+static void take_departure(void *context, const void *record, void *answer)
+{
+    (void)answer;
+    const struct gathering *gathering = context;
+    const struct departure *departure = record;
+    const tick *call = &gathering->replay->trace->times.at[(uint32_t)departure->key];
+    /* A viewer binds the arrow to the slice at its time, which the call's very end would miss. */
+    const tick both_begun = later(call[0], earlier(departure->time, call[1]));
+    const struct flow flow = {departure->location, link_owner(departure->key), departure->time,
+                              both_begun + (call[1] - both_begun) / 2};
+    if (is_selected(gathering->replay, flow.receiver, flow.received))
+        TABLE_PUSH(gathering->flows, flow);
+}
+
+void gather_flows(flow_table *flows, const struct replay *replay)
+{
+    const struct trace *trace = replay->trace;
+    struct gathering gathering = {replay, flows};
+    struct courier courier = {
+        .record_size = sizeof(struct departure), .receive = take_departure, .context = &gathering};
+    courier_open(&courier);
+    uint32_t location = trace->first_location;
+    TABLE_EACH (link, &replay->links) {
+        while (timeline_of(trace, location)->last < link->segment)
+            location++;
+        const struct departure departure = {link->key, trace->times.at[link->segment], location};
+        if (link->signals && link_family(link->key) == LINK_MESSAGES &&
+            is_selected(replay, location, departure.time))
+            courier_send(&courier, owner_of_location(trace, link_owner(link->key)), &departure,
+                         sizeof departure);
+    }
+    courier_close(&courier);
+}

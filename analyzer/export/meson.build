@@ -1,0 +1,5 @@
+analyzer_sources += files(
+  'flows.c',
+  'perfetto.c',
+  'slices.c',
+)

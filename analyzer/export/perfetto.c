@@ -1,0 +1,220 @@
+#include "analyzer/export/perfetto.h"
+
+#include "analyzer/export/flows.h"
+#include "analyzer/export/slices.h"
+#include "analyzer/result/values.h"
+#include "analyzer/support/courier.h"
+#include "analyzer/support/progress.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum { PARCEL_BYTES = 1 << 16 };
+
+/* Whole events on their way to the leader. */
+struct parcel_head {
+    uint32_t size, length;
+};
+
+struct writer {
+    const struct replay *replay;
+    const struct trace *trace;
+    tick origin;
+    TABLE(char *) quoted; /* by string, made on first use */
+    byte_table parcel;
+    struct courier courier;
+};
+
+static void write_parcel(void *out, const void *record, void *answer)
+{
+    (void)answer;
+    const struct parcel_head *head = record;
+    fwrite(head + 1, 1, head->length, out);
+}
+
+static void send_parcel(struct writer *writer)
+{
+    struct parcel_head head = {.length = (uint32_t)(writer->parcel.count - sizeof head)};
+    head.size = (uint32_t)((writer->parcel.count + sizeof head - 1) / sizeof head * sizeof head);
+    TABLE_RESERVE(&writer->parcel, head.size);
+    memcpy(writer->parcel.at, &head, sizeof head);
+    courier_send(&writer->courier, 0, writer->parcel.at, head.size);
+    writer->parcel.count = sizeof head;
+}
+
+__attribute__((format(printf, 2, 3))) static void put(struct writer *writer, const char *format, ...)
+{
+    byte_table *parcel = &writer->parcel;
+    for (size_t length = 0, room = 0; length >= room;) {
+        TABLE_RESERVE(parcel, parcel->count + length + 1);
+        room = parcel->capacity - parcel->count;
+        va_list arguments;
+        va_start(arguments, format);
+        length = (size_t)vsnprintf(parcel->at + parcel->count, room, format, arguments);
+        va_end(arguments);
+        parcel->count += length < room ? length : 0;
+    }
+}
+
+/* The string as JSON, without its opening and closing quotes. */
+static const char *escaped(struct writer *writer, uint32_t string)
+{
+    char **text = &writer->quoted.at[string];
+    if (!*text) {
+        json_t *value = text_value(text_of(&writer->trace->definitions, string));
+        *text = json_dumps(value, JSON_ENCODE_ANY);
+        json_decref(value);
+        if (!*text)
+            team_abort("out of memory");
+        (*text)[strlen(*text) - 1] = '\0';
+    }
+    return *text + 1;
+}
+
+static uint64_t nanoseconds(const struct writer *writer, tick time)
+{
+    return (uint64_t)llround(seconds_of(writer->trace, (double)(time - writer->origin)) * 1e9);
+}
+
+static void put_microseconds(struct writer *writer, const char *key, uint64_t span)
+{
+    put(writer, ",\"%s\":%" PRIu64 ".%03u", key, span / 1000, (unsigned)(span % 1000));
+}
+
+/* Viewers take 0 for the idle process, and want a thread's id to be unique in the whole file. */
+static void begin_event(struct writer *writer, char phase, uint32_t location)
+{
+    if (writer->parcel.count >= PARCEL_BYTES)
+        send_parcel(writer);
+    const uint32_t rank = rank_of(writer->trace, location);
+    const uint32_t first = writer->trace->definitions.ranks.at[rank].first_location;
+    put(writer, ",\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u", phase, first + 1, location + 1);
+}
+
+static void put_names(struct writer *writer, uint32_t location)
+{
+    const uint32_t number = rank_of(writer->trace, location);
+    const struct rank *rank = &writer->trace->definitions.ranks.at[number];
+    if (location == rank->first_location) {
+        begin_event(writer, 'M', location);
+        put(writer, ",\"name\":\"process_name\",\"args\":{\"name\":\"rank %u%s%s\"}}", number,
+            rank->host == NO_TEXT ? "" : " on ", escaped(writer, rank->host));
+        begin_event(writer, 'M', location);
+        put(writer, ",\"name\":\"process_sort_index\",\"args\":{\"sort_index\":%u}}", number);
+    }
+    begin_event(writer, 'M', location);
+    put(writer, ",\"name\":\"thread_name\",\"args\":{\"name\":\"thread %u\"}}",
+        location - rank->first_location);
+}
+
+static void put_activity(struct writer *writer, uint32_t id)
+{
+    const struct activities *activities = &writer->trace->activities;
+    const struct activity *activity = &activities->all.at[id];
+    if (activity->path == ROOT_PATH) {
+        put(writer, ",\"cat\":\"tarry\",\"name\":\"%s\"", activity_label(id));
+        return;
+    }
+    put(writer, ",\"cat\":\"%s\",\"name\":\"%s\"", activity_kind_name(activity->kind),
+        escaped(writer, activities->paths.at[activity->path].name));
+    if (activity->source.file != NO_TEXT)
+        put(writer, ",\"args\":{\"source\":\"%s:%u\"}", escaped(writer, activity->source.file),
+            activity->source.line);
+}
+
+static void put_slice(struct writer *writer, uint32_t location, const struct slice *slice)
+{
+    begin_event(writer, 'X', location);
+    put_microseconds(writer, "ts", nanoseconds(writer, slice->begin));
+    put_microseconds(writer, "dur", nanoseconds(writer, slice->end) - nanoseconds(writer, slice->begin));
+    if (slice->kind == SLICE_FUNCTION) {
+        put(writer, ",\"cat\":\"function\",\"name\":\"%s\"",
+            escaped(writer, writer->trace->activities.paths.at[slice->subject].name));
+    } else if (slice->kind == SLICE_ACTIVITY) {
+        put_activity(writer, slice->subject);
+    } else {
+        const struct wait *wait = &writer->replay->waits.at[slice->subject];
+        put(writer, ",\"cat\":\"wait\",\"name\":\"%s\",\"args\":{\"late_rank\":%u}",
+            patterns[wait->pattern]->id, rank_of(writer->trace, wait->late_location));
+    }
+    put(writer, "}");
+}
+
+static void put_flow(struct writer *writer, const struct flow *flow, uint64_t id)
+{
+    for (int end = 0; end < 2; end++) {
+        begin_event(writer, end ? 'f' : 's', end ? flow->receiver : flow->sender);
+        put_microseconds(writer, "ts", nanoseconds(writer, end ? flow->received : flow->sent));
+        put(writer, ",\"cat\":\"message\",\"name\":\"message\",\"id\":%" PRIu64 "%s}", id,
+            end ? ",\"bp\":\"e\"" : "");
+    }
+}
+
+static void put_threads(struct writer *writer)
+{
+    const struct trace *trace = writer->trace;
+    slice_table slices = {0};
+    progress_expect(trace->end_location - trace->first_location);
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        progress_advance(1);
+        if (!writer->replay->selection->ranks.at[rank_of(trace, location)])
+            continue;
+        put_names(writer, location);
+        cut_slices(&slices, writer->replay, location);
+        TABLE_EACH (slice, &slices)
+            put_slice(writer, location, slice);
+    }
+    TABLE_FREE(&slices);
+}
+
+/* Viewers drop what lies before time 0, as MPI_Init would. */
+static tick first_event(const struct trace *trace)
+{
+    tick first = UINT64_MAX;
+    TABLE_EACH (timeline, &trace->timelines)
+        if (timeline->first < timeline->last)
+            first = earlier(first, trace->times.at[timeline->first]);
+    return earlier(team_combine(TEAM_MIN, first), trace->first_init_leave);
+}
+
+void write_perfetto(FILE *out, const struct replay *replay)
+{
+    progress_phase("writing the timeline");
+    flow_table flows = {0};
+    gather_flows(&flows, replay);
+    struct writer writer = {.replay = replay,
+                            .trace = replay->trace,
+                            .origin = first_event(replay->trace),
+                            .courier = {.receive = write_parcel, .context = out}};
+    TABLE_ZEROS(&writer.quoted, replay->trace->definitions.strings.strings.count);
+    TABLE_ZEROS(&writer.parcel, sizeof(struct parcel_head));
+    if (team_leads())
+        fprintf(out,
+                "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"mpi_init_leave_ns\":%" PRIu64
+                "},\"traceEvents\":[\n"
+                "{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"name\":\"tarry\",\"args\":{\"version\":\"" TARRY_VERSION
+                "\"}}",
+                nanoseconds(&writer, replay->trace->first_init_leave));
+
+    courier_open(&writer.courier);
+    put_threads(&writer);
+    /* A flow attaches to slices that the file has already opened. */
+    send_parcel(&writer);
+    courier_close(&writer.courier);
+    writer.courier = (struct courier){.receive = write_parcel, .context = out};
+    courier_open(&writer.courier);
+    for (size_t i = 0; i < flows.count; i++)
+        put_flow(&writer, &flows.at[i], 1 + i * (uint64_t)team_size() + (uint64_t)team_me());
+    send_parcel(&writer);
+    courier_close(&writer.courier);
+    if (team_leads())
+        fputs("\n]}\n", out);
+
+    TABLE_EACH (text, &writer.quoted)
+        free(*text);
+    TABLE_FREE(&writer.quoted);
+    TABLE_FREE(&writer.parcel);
+    TABLE_FREE(&flows);
+}

@@ -1,0 +1,9 @@
+/* A timeline in the JSON form of the Trace Event Format, which Perfetto and Chromium open. */
+#pragma once
+
+#include "analyzer/replay/replay.h"
+
+#include <stdio.h>
+
+/* Collective. Takes a settled replay, and writes to the leader's `out`. */
+void write_perfetto(FILE *out, const struct replay *replay);

@@ -1,0 +1,69 @@
+#include "analyzer/export/slices.h"
+
+#include "analyzer/support/sort.h"
+
+struct cutter {
+    const struct trace *trace;
+    slice_table *slices;
+    TABLE(size_t) open; /* functions, the outermost first */
+    id_table path;      /* of the current segment, the innermost first */
+};
+
+/* Only the calls were seen, so a function is taken to run on as long as they all lie below it. */
+static void follow_path(struct cutter *cutter, uint32_t path, tick begin, tick end)
+{
+    cutter->path.count = 0;
+    for (; path != ROOT_PATH; path = cutter->trace->activities.paths.at[path].parent)
+        TABLE_PUSH(&cutter->path, path);
+    size_t depth = 0;
+    for (; cutter->path.count; depth++) {
+        const uint32_t function = cutter->path.at[--cutter->path.count];
+        if (depth >= cutter->open.count || cutter->slices->at[cutter->open.at[depth]].subject != function) {
+            cutter->open.count = depth;
+            TABLE_PUSH(&cutter->open, cutter->slices->count);
+            TABLE_PUSH(cutter->slices, (struct slice){SLICE_FUNCTION, function, begin, end});
+        }
+        cutter->slices->at[cutter->open.at[depth]].end = end;
+    }
+    cutter->open.count = depth;
+}
+
+static void add_segment(struct cutter *cutter, uint32_t id, tick begin, tick end)
+{
+    const struct activity *activity = &cutter->trace->activities.all.at[id];
+    if (activity->kind == ACTIVITY_REGION || activity->kind == ACTIVITY_BETWEEN) {
+        follow_path(cutter, activity->path, begin, end);
+        return;
+    }
+    if (activity->kind == ACTIVITY_FLUSH && cutter->open.count)
+        follow_path(cutter, cutter->slices->at[*TABLE_LAST(&cutter->open)].subject, begin, end);
+    else
+        follow_path(cutter, cutter->trace->activities.paths.at[activity->path].parent, begin, end);
+    if (activity->kind != ACTIVITY_UNKNOWN || begin < end)
+        TABLE_PUSH(cutter->slices, (struct slice){SLICE_ACTIVITY, id, begin, end});
+}
+
+void cut_slices(slice_table *slices, const struct replay *replay, uint32_t location)
+{
+    const struct trace *trace = replay->trace;
+    const struct timeline *timeline = timeline_of(trace, location);
+    const tick from = replay->selection->from;
+    const tick to = replay->selection->to;
+    struct cutter cutter = {.trace = trace, .slices = slices};
+    slices->count = 0;
+    size_t wait = COUNT_UP_TO(replay->waits.at, replay->waits.count, timeline->first - 1, leading_u32, NULL);
+    for (uint32_t segment = timeline->first; segment < timeline->last; segment++) {
+        const tick *times = &trace->times.at[segment];
+        if (times[0] < to && (times[1] > from || times[0] >= from))
+            add_segment(&cutter, trace->activity_of.at[segment], later(times[0], from),
+                        earlier(times[1], to));
+        for (; wait < replay->waits.count && replay->waits.at[wait].segment == segment; wait++) {
+            const struct slice slice = {SLICE_WAIT, (uint32_t)wait, later(replay->waits.at[wait].from, from),
+                                        earlier(replay->waits.at[wait].to, to)};
+            if (slice.begin < slice.end)
+                TABLE_PUSH(slices, slice);
+        }
+    }
+    TABLE_FREE(&cutter.open);
+    TABLE_FREE(&cutter.path);
+}
