@@ -73,4 +73,5 @@ subdir('tests')
 subdir('bench')
 subdir('docs/examples')
 
-summary({'MPI wrapper': mpicc.full_path(), 'MPI library': mpi_flavor, 'tests': check_dep.found()})
+summary({'MPI wrapper': mpicc.full_path(), 'MPI library': mpi_flavor, 'OpenMP': has_ompt,
+  'tests': check_dep.found()})

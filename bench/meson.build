@@ -8,6 +8,11 @@ bench_workloads = {
   'start_stop': [mpi_dep],
 }
 
+openmp_dep = dependency('openmp', required: false)
+if openmp_dep.found()
+  bench_workloads += {'regions': [mpi_dep, openmp_dep]}
+endif
+
 foreach name, needs : bench_workloads
   executable(name, 'workloads/@0@.c'.format(name), dependencies: needs)
 endforeach

@@ -29,11 +29,15 @@ enum match_kind {
     MATCH_WIN_CREATE,
     MATCH_WIN_FREE,
     MATCH_FENCE,
-    MATCH_NONBLOCKING, /* a Wait that completes a collective of the kind `started_as` */
-    MATCH_ACCESS,      /* Win_start or Win_complete; partner: the latest matching Win_post */
-    MATCH_TRANSFER,    /* an operation in such an epoch; partner: its target's Win_post */
-    MATCH_EXPOSURE,    /* Win_wait; partner: the latest matching Win_complete */
-    MATCH_LOCK_EPOCH,  /* a call of a lock epoch; partner: a rival's release; `progress` is set */
+    MATCH_NONBLOCKING,  /* a Wait that completes a collective of the kind `started_as` */
+    MATCH_ACCESS,       /* Win_start or Win_complete; partner: the latest matching Win_post */
+    MATCH_TRANSFER,     /* an operation in such an epoch; partner: its target's Win_post */
+    MATCH_EXPOSURE,     /* Win_wait; partner: the latest matching Win_complete */
+    MATCH_LOCK_EPOCH,   /* a call of a lock epoch; partner: a rival's release; `progress` is set */
+    MATCH_TEAM_BARRIER, /* partner: the last thread's arrival, or what gave this one a task to run */
+    MATCH_MUTEX,        /* partner: a holder's release; `enter` is where the earlier holders' part ends */
+    MATCH_TASKWAIT,     /* partner: the end of the last task needed, or what gave this thread a task to run */
+    MATCH_IDLE,         /* partner: the fork that wakes the worker */
     MATCH_KINDS
 };
 

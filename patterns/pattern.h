@@ -33,7 +33,11 @@
     X(EARLY_WAIT, early_wait)                                         \
     X(LATE_COMPLETE, late_complete)                                   \
     X(LOCK_CONTENTION, lock_contention)                               \
-    X(WAIT_FOR_PROGRESS, wait_for_progress)
+    X(WAIT_FOR_PROGRESS, wait_for_progress)                           \
+    X(OMP_WAIT_AT_BARRIER, omp_wait_at_barrier)                       \
+    X(OMP_LOCK_CONTENTION, omp_lock_contention)                       \
+    X(OMP_WAIT_AT_TASKWAIT, omp_wait_at_taskwait)                     \
+    X(OMP_IDLE_THREADS, omp_idle_threads)
 
 #define PATTERN_ID(id, name) PATTERN_##id,
 enum pattern_id { PATTERNS(PATTERN_ID) PATTERN_COUNT };
@@ -48,6 +52,9 @@ struct pattern {
     bool completion;     /* reported, but not waiting */
     /* The cause is what the late rank did during the wait, not since the two last synchronized. */
     bool blames_concurrent_work;
+    /* The cause is the awaited call itself, and one call may wait for several in turn. */
+    bool blames_awaited_call;
+    bool between_threads; /* of one rank */
     enum match_kind applies_to;
     struct finding (*measure)(const struct match *match);
 };

@@ -1,6 +1,7 @@
 subdir('callpath')
 subdir('measure')
 subdir('mpi')
+subdir('openmp')
 
 recorder_sources = files(
   'clock.c',
@@ -20,9 +21,9 @@ recorder_sources = files(
 # -fexceptions lets a wrapper end its call when an error handler throws through it. The library is never
 # unloaded, since its thread and its callbacks outlive any dlclose.
 libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, measure_sources,
-  mpi_crew_source,
+  openmp_sources, mpi_crew_source,
   c_args: ['-fexceptions', '-fno-plt'],
-  dependencies: [journal_dep, mpi_dep, dependency('threads'), cc.find_library('dl', required: false)],
+  dependencies: [journal_dep, mpi_dep, ompt_dep, dependency('threads'), cc.find_library('dl', required: false)],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],
   link_depends: 'exports.map',
   gnu_symbol_visibility: 'hidden',

@@ -10,6 +10,7 @@
 #include "recorder/local_storage.h"
 #include "recorder/measure/counters.h"
 #include "recorder/measure/markers.h"
+#include "recorder/openmp/runtimes.h"
 #include "recorder/pause.h"
 #include "recorder/properties.h"
 #include "recorder/watchdog.h"
@@ -128,6 +129,7 @@ void recording_run(void)
 
 void recording_stop(void)
 {
+    warn_of_unseen_threads();
     recording.live = false;
     watchdog_stop();
     watchdog_beat();

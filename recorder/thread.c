@@ -110,8 +110,12 @@ struct thread *thread_attach_late(void)
         return NULL;
     const int saved_errno = errno;
     attaching = true;
-    if (!thread_attach())
+    const uint64_t start = clock_now();
+    struct thread *thread = thread_attach();
+    if (!thread)
         recording_fail("the file for a new thread", errno);
+    else if (!thread->profile && !(pauses.changes & 1)) /* others may wait for it, through our fault */
+        RECORD(thread, EVENT_FLUSH, start, clock_now() - start);
     attaching = false;
     errno = saved_errno;
     return this_thread;

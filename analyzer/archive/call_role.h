@@ -5,7 +5,8 @@
 #include <stdbool.h>
 
 enum call_role {
-    ROLE_USER, /* not an MPI function */
+    ROLE_USER,   /* not an MPI function */
+    ROLE_OPENMP, /* a call of that runtime */
     ROLE_OTHER,
     ROLE_INIT,
     ROLE_FINALIZE,

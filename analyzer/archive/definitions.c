@@ -42,6 +42,16 @@ static uint32_t name_index(const struct definitions *definitions, const struct d
     return ID_NONE;
 }
 
+static enum construct construct_named(const char *text)
+{
+#define NAME_OF_CONSTRUCT(id, name, role) [OMP_##id] = name,
+    static const char *const names[] = {OPENMP_CONSTRUCTS(NAME_OF_CONSTRUCT)};
+    enum construct construct = CONSTRUCT_COUNT - 1;
+    while (construct != OMP_NONE && strcmp(names[construct], text) != 0)
+        construct--;
+    return construct;
+}
+
 static void resolve_regions(struct definitions *definitions, const struct definition_records *records)
 {
     TABLE_EACH (record, &records->of[DEFINE_REGION]) {
@@ -57,6 +67,12 @@ static void resolve_regions(struct definitions *definitions, const struct defini
             region.role = call_role_of(text_of(definitions, region.name));
         if (region.role == ROLE_OTHER && region.paradigm != OTF2_PARADIGM_MPI && region.line)
             region.role = ROLE_USER;
+        if (definitions->anchor.ours && region.paradigm == OTF2_PARADIGM_OPENMP)
+            region.construct = construct_named(text_of(definitions, region.name));
+        if (region.construct == OMP_PARALLEL)
+            definitions->team_name = region.name;
+        if (region.construct > OMP_TASK)
+            region.role = ROLE_OPENMP;
         id_index_put(&definitions->ids[SPACE_REGION], record->id, (uint32_t)definitions->regions.count);
         TABLE_PUSH(&definitions->regions, region);
     }
@@ -234,6 +250,8 @@ static bool resolve(struct definitions *definitions, const struct definition_rec
     if (!definitions->ticks_per_second)
         return team_fail("%s.def does not give the clock's resolution", definitions->anchor.stem);
 
+    definitions->idle_name = string_table_add(&definitions->strings, "omp idle");
+    require_memory(definitions->idle_name != ID_NONE);
     resolve_regions(definitions, records);
     resolve_contexts(definitions, records);
     resolve_groups(definitions, records);

@@ -6,6 +6,7 @@
 #include "analyzer/archive/call_role.h"
 #include "analyzer/support/table.h"
 #include "common/archive_names.h"
+#include "common/openmp_names.h"
 #include "common/string_table.h"
 
 enum { MOST_LOCATIONS = 1 << 24, MOST_DEFINITIONS = 1 << 26, DEEPEST_CALL_PATH = 1 << 14 };
@@ -43,6 +44,7 @@ void id_index_free(struct id_index *index);
 struct region {
     uint32_t name, file, line;
     enum call_role role;
+    enum construct construct;
     uint8_t otf2_role, paradigm;
     bool is_phase;
 };
@@ -100,6 +102,7 @@ struct definitions {
     uint64_t latest_plausible_time;
 
     struct string_table strings;
+    uint32_t team_name, idle_name; /* the strings for a parallel region, and for a worker between two */
     TABLE(struct region) regions;
     TABLE(struct context) contexts; /* a parent precedes its children */
     TABLE(struct group) groups;

@@ -7,7 +7,7 @@
 enum { RECORD_TIME = 5, RECORD_ATTRIBUTES = 6, FIRST_EVENT_TYPE = 10 };
 
 /* Records of one number, which come without a length. */
-enum { REQUEST_TEST = 20, OMP_FORK = 24, OMP_TASK_CREATE = 28, OMP_TASK_SWITCH = 29, OMP_TASK_COMPLETE = 30 };
+enum { REQUEST_TEST = 20, OLD_FORK = 24 };
 
 void location_path(const struct definitions *definitions, uint32_t location, const char *extension,
                    char path[PATH_MAX])
@@ -210,6 +210,12 @@ static inline void read_body(struct event_reader *reader, struct cursor *body, s
     case EVENT_COLLECTIVE_REQUEST:
         event->value = cursor_number(body);
         break;
+    case EVENT_THREAD_ACQUIRE:
+    case EVENT_THREAD_RELEASE:
+        cursor_byte(body); /* the paradigm */
+        event->subject = cursor_id(body);
+        event->tag = cursor_id(body);
+        break;
     case EVENT_METRIC:
         read_metric(reader, body, event);
         break;
@@ -251,10 +257,10 @@ static inline bool read_record(struct event_reader *reader, struct cursor *curso
     case EVENT_IRECV_REQUEST:
     case EVENT_CANCELLED:
     case REQUEST_TEST:
-    case OMP_FORK:
-    case OMP_TASK_CREATE:
-    case OMP_TASK_SWITCH:
-    case OMP_TASK_COMPLETE:
+    case OLD_FORK:
+    case EVENT_TASK_CREATE:
+    case EVENT_TASK_SWITCH:
+    case EVENT_TASK_COMPLETE:
         event->value = cursor_number(cursor);
         return true;
     default:

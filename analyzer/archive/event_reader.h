@@ -17,6 +17,9 @@ enum event_type {
     EVENT_IRECV = 19,
     EVENT_CANCELLED = 21,
     EVENT_COLLECTIVE_END = 23,
+    EVENT_TASK_CREATE = 28,
+    EVENT_TASK_SWITCH = 29,
+    EVENT_TASK_COMPLETE = 30,
     EVENT_METRIC = 31, /* has `tag` values, in `attributes` */
     EVENT_NOTE = 34,
     EVENT_RMA_COLLECTIVE_END = 38,
@@ -30,6 +33,8 @@ enum event_type {
     EVENT_OPERATION_DONE_BLOCKING = 49,
     EVENT_OPERATION_DONE = 50,
     EVENT_OPERATION_DONE_REMOTE = 52,
+    EVENT_THREAD_ACQUIRE = 57, /* the lock is the `subject`, and its count of acquisitions the `tag` */
+    EVENT_THREAD_RELEASE = 58,
     EVENT_CONTEXT_ENTER = 66,
     EVENT_CONTEXT_LEAVE = 67,
     EVENT_IO_BEGIN = 75,
@@ -49,7 +54,7 @@ struct event {
     uint32_t attributes_set; /* a bit for each enum tarry_attribute */
     uint64_t time;
     uint64_t sent, received; /* bytes */
-    uint64_t value;          /* the request or matching id, a note's value, or a flush's end */
+    uint64_t value;          /* the request, task or matching id, a note's value, or a flush's end */
 
     uint64_t attributes[ATTRIBUTE_COUNT];
 };

@@ -11,14 +11,20 @@ void book_cost(struct causes *causes, const struct blame *blame, uint32_t locati
                    fractional_ticks(ticks * causes->shares.at[i].fraction), 0);
 }
 
+static bool can_be_balanced(const struct causes *causes, uint64_t activity)
+{
+    const enum activity_kind kind = causes->replay->trace->activities.all.at[activity].kind;
+    return kind == ACTIVITY_CALL || kind == ACTIVITY_REGION || kind == ACTIVITY_BETWEEN;
+}
+
 static void choose_predictions(struct causes *causes)
 {
     amount costs[PREDICTIONS] = {0};
     for (size_t i = 0; i < PREDICTIONS; i++)
         causes->balanced[i] = ID_NONE;
     for (struct ledger_row row = {0}; ledger_next_row(&causes->costs, &row);)
-        for (size_t place = PREDICTIONS; row.row >= FIXED_ACTIVITIES && place && row.sum > costs[place - 1];
-             place--) {
+        for (size_t place = PREDICTIONS;
+             can_be_balanced(causes, row.row) && place && row.sum > costs[place - 1]; place--) {
             if (place < PREDICTIONS) {
                 costs[place] = costs[place - 1];
                 causes->balanced[place] = causes->balanced[place - 1];
@@ -37,11 +43,12 @@ void causes_find(struct causes *causes, struct replay *replay)
     profile_make(&causes->profile, replay);
 
     progress_phase("finding delays");
-    TABLE_ZEROS(&causes->own_direct, replay->trace->activities.all.count);
+    TABLE_ZEROS(&causes->own_direct, DIRECT_COLUMNS * replay->trace->activities.all.count);
     find_delays(causes);
-    for (size_t activity = 0; activity < causes->own_direct.count; activity++)
-        if (causes->own_direct.at[activity])
-            ledger_add(&causes->direct_costs, activity, 0, causes->own_direct.at[activity], 0);
+    for (size_t i = 0; i < causes->own_direct.count; i++)
+        if (causes->own_direct.at[i])
+            ledger_add(&causes->direct_costs, i / DIRECT_COLUMNS, i % DIRECT_COLUMNS,
+                       causes->own_direct.at[i], 0);
     TABLE_FREE(&causes->own_direct);
 
     progress_phase("tracing waits back");

@@ -4,6 +4,8 @@
 #include "analyzer/causes/profile.h"
 
 enum { PREDICTIONS = 3 };
+/* Who waited for the activity directly. */
+enum { OTHER_RANKS, OWN_THREADS, DIRECT_COLUMNS };
 
 /* An activity's part in one delay. */
 struct share {
@@ -26,12 +28,12 @@ struct causes {
     struct usage usage;
     TABLE(struct blame) blames; /* sorted by segment */
     TABLE(struct share) shares;
-    TABLE(amount) own_direct; /* by activity */
+    TABLE(amount) own_direct; /* by activity, then direct column */
 
     /* The results, on the leader. Rows are activities. */
     struct profile profile;
     struct ledger costs;            /* columns are ranks */
-    struct ledger direct_costs;     /* one column */
+    struct ledger direct_costs;     /* has the direct columns */
     struct ledger critical_path;    /* columns are bins */
     struct ledger critical_ranks;   /* one row, whose columns are ranks */
     uint32_t balanced[PREDICTIONS]; /* the activities that cost most, or ID_NONE */

@@ -34,6 +34,7 @@ struct complaint {
     uint32_t late_location;
     struct blame blame;
     tick ticks; /* of the wait, as far as it is selected */
+    enum pattern_id pattern;
     struct spent spent[];
 };
 
@@ -49,6 +50,7 @@ struct comparison {
     TABLE(struct last_meeting) last_with;           /* by location */
     struct scope_meeting scopes[REMEMBERED_SCOPES]; /* latest first */
     size_t scope_count;
+    tick team_met; /* at a fork or a barrier */
 };
 
 static void take_meeting(void *comparison, const void *record, void *answer)
@@ -111,6 +113,8 @@ static void catch_up(struct comparison *comparison, uint32_t location, const str
     const uint32_t first = timeline_of(comparison->trace, location)->first;
     if (previous)
         remember_thread(comparison, location, previous->late_location, previous->to);
+    if (previous && previous->pattern == PATTERN_OMP_IDLE_THREADS)
+        comparison->team_met = previous->to;
     for (; comparison->next_meeting < comparison->meetings.count; comparison->next_meeting++) {
         const struct meeting *meeting = &comparison->meetings.at[comparison->next_meeting];
         if (meeting->segment > wait->segment)
@@ -122,23 +126,29 @@ static void catch_up(struct comparison *comparison, uint32_t location, const str
         const struct link *link = &replay->links.at[comparison->next_link];
         if (link->segment >= wait->segment)
             break;
+        if (!link->signals || !link->awaits || link->segment < first)
+            continue;
         /* All members met when the last one came, which is this thread unless it waited. */
-        if (link->signals && link->awaits && link->segment >= first &&
-            link_family(link->key) == LINK_COLLECTIVE)
-            remember_scope(comparison, link_owner(link->key),
-                           previous && previous->segment == link->segment
-                               ? previous->to
-                               : comparison->trace->times.at[link->segment]);
+        const tick met = previous && previous->segment == link->segment
+                             ? previous->to
+                             : comparison->trace->times.at[link->segment];
+        if (link_family(link->key) == LINK_COLLECTIVE)
+            remember_scope(comparison, link_owner(link->key), met);
+        else if (link_family(link->key) == LINK_THREADS)
+            comparison->team_met = later(comparison->team_met, met);
     }
 }
 
 static tick last_synchronization(struct comparison *comparison, uint32_t location, const struct wait *wait)
 {
     struct trace *trace = comparison->trace;
-    if (patterns[wait->pattern]->blames_concurrent_work)
+    const struct pattern *pattern = patterns[wait->pattern];
+    if (pattern->blames_concurrent_work || pattern->blames_awaited_call)
         return wait->from;
     const struct last_meeting *last = &comparison->last_with.at[wait->late_location];
     tick since = last->of == location + 1 ? last->time : trace->wall_begin;
+    if (pattern->between_threads)
+        return earlier(later(since, comparison->team_met), wait->from);
     for (size_t i = 0; i < comparison->scope_count && comparison->scopes[i].time > since; i++)
         if (member_side(&trace->membership, comparison->scopes[i].scope,
                         rank_of(trace, wait->late_location)) >= 0)
@@ -155,6 +165,7 @@ static void complain(struct comparison *comparison, uint32_t location, const str
     struct complaint *complaint = (struct complaint *)comparison->complaint.at;
     complaint->size = (uint32_t)size;
     complaint->late_location = wait->late_location;
+    complaint->pattern = wait->pattern;
     complaint->blame = (struct blame){.segment = wait->late_segment,
                                       .waiter = location,
                                       .wait = (uint32_t)(wait - usage->waits),
@@ -179,8 +190,12 @@ static void take_complaint(void *context, const void *record, void *answer)
     struct usage *usage = &causes->usage;
     const struct complaint *complaint = record;
     struct blame blame = complaint->blame;
-    usage_add(usage, complaint->late_location, blame.since, usage->trace->times.at[blame.segment],
-              blame.segment);
+    const struct pattern *pattern = patterns[complaint->pattern];
+    if (pattern->blames_awaited_call)
+        usage_add_ticks(usage, usage->trace->activity_of.at[blame.segment], 1);
+    else
+        usage_add(usage, complaint->late_location, blame.since, usage->trace->times.at[blame.segment],
+                  blame.segment);
     for (const struct spent *spent = complaint->spent;
          spent < complaint->spent + complaint->blame.share_count; spent++)
         usage->ticks.at[spent->activity] -= earlier(spent->ticks, usage->ticks.at[spent->activity]);
@@ -196,7 +211,8 @@ static void take_complaint(void *context, const void *record, void *answer)
             continue;
         const double fraction = (double)usage->ticks.at[*activity] * per_tick;
         TABLE_PUSH(&causes->shares, (struct share){*activity, fraction});
-        causes->own_direct.at[*activity] += fractional_ticks((double)complaint->ticks * fraction);
+        causes->own_direct.at[DIRECT_COLUMNS * (size_t)*activity + pattern->between_threads] +=
+            fractional_ticks((double)complaint->ticks * fraction);
     }
     blame.share_count = (uint32_t)(causes->shares.count - blame.first_share);
     usage_clear(usage);
@@ -223,7 +239,7 @@ void find_delays(struct causes *causes)
     progress_expect(causes->replay->waits.count);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct thread_index *thread = thread_index_of(&causes->usage, location);
-        comparison.scope_count = 0;
+        comparison.scope_count = comparison.team_met = 0;
         for (size_t i = thread->first_wait; i < thread->end_wait; i++) {
             const struct wait *wait = &causes->usage.waits[i];
             catch_up(&comparison, location, i > thread->first_wait ? wait - 1 : NULL, wait);

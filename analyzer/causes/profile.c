@@ -19,7 +19,9 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
     const tick *times = trace->times.at;
     const tick begin = replay->selection->begin;
     const tick end = replay->selection->end;
+    const bool is_main = thread_number(trace, location) == 0;
     tick mpi = 0;
+    tick idle = 0;
     for (uint32_t segment = timeline->first; segment < timeline->last; segment++) {
         if (times[segment] > end || (times[segment + 1] <= begin && times[segment] < begin))
             continue;
@@ -29,12 +31,16 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
             TABLE_PUSH(&own->activities, activity);
         own->time.at[activity] += ticks;
         mpi += trace->activities.all.at[activity].kind == ACTIVITY_CALL ? ticks : 0;
+        if (is_main)
+            profile->main_time.at[activity] += ticks;
+        else if (trace->activities.all.at[activity].kind == ACTIVITY_IDLE)
+            idle += ticks;
     }
     profile->mpi += mpi;
-    if (!mpi && location != trace->definitions.ranks.at[rank_of(trace, location)].first_location)
+    if (!mpi && !is_main)
         return;
     const tick useful =
-        overlap(times[timeline->first], times[timeline->last], begin, end) - mpi -
+        overlap(times[timeline->first], times[timeline->last], begin, end) - mpi - idle -
         (timeline->finalize ? overlap(times[timeline->finalize + 1], times[timeline->last], begin, end) : 0);
     profile->useful += useful;
     profile->most_useful = later(profile->most_useful, useful);
@@ -78,6 +84,7 @@ static void combine(struct profile *profile, struct rank_profile *own, const str
     struct activities *activities = &replay->trace->activities;
     const size_t count = activities->all.count;
     team_reduce(TEAM_SUM, profile->time.at, count);
+    team_reduce(TEAM_SUM, profile->main_time.at, count);
     team_reduce(TEAM_SUM, profile->waiting.at, count);
     team_reduce(TEAM_SUM, profile->visits.at, count);
     team_reduce(TEAM_SUM, own->ranks_with.at, count);
@@ -104,6 +111,7 @@ void profile_make(struct profile *profile, const struct replay *replay)
     TABLE_ZEROS(&own.visits, count);
     TABLE_ZEROS(&own.ranks_with, count);
     TABLE_ZEROS(&profile->time, count);
+    TABLE_ZEROS(&profile->main_time, count);
     TABLE_ZEROS(&profile->waiting, count);
     TABLE_ZEROS(&profile->visits, count);
     TABLE_ZEROS(&profile->least, count);
@@ -124,6 +132,7 @@ void profile_make(struct profile *profile, const struct replay *replay)
 void profile_free(struct profile *profile)
 {
     TABLE_FREE(&profile->time);
+    TABLE_FREE(&profile->main_time);
     TABLE_FREE(&profile->waiting);
     TABLE_FREE(&profile->visits);
     TABLE_FREE(&profile->least);

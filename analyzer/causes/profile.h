@@ -6,6 +6,7 @@
 /* Ticks unless named otherwise; the tables are by activity, and the same in every process. */
 struct profile {
     TABLE(uint64_t) time, waiting, visits;
+    TABLE(uint64_t) main_time;   /* on the ranks' main threads */
     TABLE(uint64_t) least, most; /* of one rank */
     struct ledger by_bin;        /* on the leader; rows are activities */
     uint64_t mpi;

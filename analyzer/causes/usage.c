@@ -60,22 +60,13 @@ size_t first_wait_from(const struct usage *usage, uint32_t location, uint32_t se
     return thread->last_asked = low;
 }
 
-static inline void add_ticks(struct usage *usage, uint32_t activity, tick ticks)
-{
-    if (!usage->listed.at[activity]) {
-        usage->listed.at[activity] = true;
-        usage->activities.at[usage->activities.count++] = activity;
-    }
-    usage->ticks.at[activity] += ticks;
-}
-
 static void add_segments(struct usage *usage, uint32_t location, uint32_t first, uint32_t end, tick from,
                          tick to)
 {
     const tick *times = usage->trace->times.at;
     const uint32_t *activity_of = usage->trace->activity_of.at;
     for (uint32_t segment = first; segment < end; segment++)
-        add_ticks(usage, activity_of[segment], overlap(times[segment], times[segment + 1], from, to));
+        usage_add_ticks(usage, activity_of[segment], overlap(times[segment], times[segment + 1], from, to));
     struct thread_index *thread = thread_index_of(usage, location);
     size_t at = first_wait_from(usage, location, first);
     for (; at < thread->end_wait && usage->waits[at].segment < end; at++) {
@@ -101,7 +92,7 @@ static void with_empty_answer(struct usage *usage, uint32_t location, void (*wor
     work(usage, location);
     usage_clear(usage);
     TABLE_EACH (entry, &saved)
-        add_ticks(usage, entry->activity, entry->ticks);
+        usage_add_ticks(usage, entry->activity, entry->ticks);
     usage->waiting = waiting;
     TABLE_FREE(&saved);
 }
@@ -111,7 +102,7 @@ static void make_checkpoints(struct usage *usage, uint32_t location)
 {
     const struct timeline *timeline = timeline_of(usage->trace, location);
     for (uint32_t segment = timeline->first; segment < timeline->last; segment++)
-        add_ticks(usage, usage->trace->activity_of.at[segment], 0);
+        usage_add_ticks(usage, usage->trace->activity_of.at[segment], 0);
     const uint32_t activities = (uint32_t)usage->activities.count;
     const uint32_t stride = SHORTEST_STRIDE + 2 * activities;
     thread_index_of(usage, location)->checkpoints = (struct checkpoints){
@@ -147,8 +138,8 @@ static bool add_strides(struct usage *usage, uint32_t location, uint32_t *first,
     usage->waiting += usage->trace->times.at[*last] - usage->trace->times.at[*first];
     for (uint32_t i = 0; i < checkpoints->activities; i++)
         if (after[i] != before[i]) {
-            add_ticks(usage, usage->checkpoint_activities.at[checkpoints->first_activity + i],
-                      after[i] - before[i]);
+            usage_add_ticks(usage, usage->checkpoint_activities.at[checkpoints->first_activity + i],
+                            after[i] - before[i]);
             usage->waiting -= after[i] - before[i];
         }
     return true;
@@ -162,7 +153,7 @@ void usage_add(struct usage *usage, uint32_t location, tick from, tick to, uint3
     const tick *times = usage->trace->times.at;
     const tick recorded = overlap(from, to, times[timeline->first], times[timeline->last]);
     if (recorded < to - from)
-        add_ticks(usage, UNRECORDED, to - from - recorded);
+        usage_add_ticks(usage, UNRECORDED, to - from - recorded);
     if (!recorded)
         return;
     const uint32_t end = near < timeline->last && times[near] < to ? near + 1 : near;

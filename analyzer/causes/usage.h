@@ -39,6 +39,15 @@ void usage_free(struct usage *usage);
 void usage_add(struct usage *usage, uint32_t location, tick from, tick to, uint32_t near);
 void usage_clear(struct usage *usage);
 
+static inline void usage_add_ticks(struct usage *usage, uint32_t activity, tick ticks)
+{
+    if (!usage->listed.at[activity]) {
+        usage->listed.at[activity] = true;
+        usage->activities.at[usage->activities.count++] = activity;
+    }
+    usage->ticks.at[activity] += ticks;
+}
+
 static inline struct thread_index *thread_index_of(const struct usage *usage, uint32_t location)
 {
     return &usage->threads.at[location - usage->trace->first_location];

@@ -137,7 +137,7 @@ static void add_run(json_t *scaling, struct losses *losses, const struct side *s
 {
     EACH_ITEM (activity, field(side->run, "profile")) {
         json_t *site = loss_site(losses, activity);
-        const double loss = side->weight * field_number(activity, "seconds");
+        const double loss = side->weight * main_thread_seconds(activity);
         const char *in_mpi = losses->split ? "transfer" : "mpi";
         field_add(site, "exclusive", loss);
         add_part(scaling, site, field_is(activity, "kind", "mpi") ? in_mpi : "computation", loss);
@@ -178,6 +178,12 @@ static void add_sites(json_t *scaling, const struct pair *pair, bool split)
     json_decref(other);
 }
 
+/* Costs also hold the waiting between threads, which is no part of a rank's time. */
+static double between_ranks(const json_t *run)
+{
+    return thread_waiting(run) > 0 ? share_of(rank_waiting(run), result_seconds(run, "waiting")) : 1;
+}
+
 static json_t *cause_losses(const struct pair *pair)
 {
     json_t *by_key = json_object();
@@ -193,7 +199,8 @@ static json_t *cause_losses(const struct pair *pair)
                 json_array_append(causes, entry);
                 json_object_set_new(by_key, key, entry);
             }
-            field_add(field(by_key, key), "loss", side->weight * field_number(cause, "seconds"));
+            field_add(field(by_key, key), "loss",
+                      side->weight * between_ranks(side->run) * field_number(cause, "seconds"));
             free(key);
         }
     json_decref(by_key);

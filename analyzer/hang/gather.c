@@ -93,7 +93,7 @@ static struct position position_at_end(const struct trace *trace, uint32_t rank,
 {
     const struct timeline *timeline = timeline_of(trace, location);
     struct position position = {.rank = rank,
-                                .thread = location - trace->definitions.ranks.at[rank].first_location,
+                                .thread = thread_number(trace, location),
                                 .call = ID_NONE,
                                 .outside = ID_NONE,
                                 .last_call = ID_NONE};

@@ -9,9 +9,11 @@
 enum activity_kind {
     ACTIVITY_UNKNOWN, /* the recording was off, or is damaged */
     ACTIVITY_FLUSH,
-    ACTIVITY_CALL,
+    ACTIVITY_CALL, /* of MPI */
     ACTIVITY_REGION,
     ACTIVITY_BETWEEN,
+    ACTIVITY_OPENMP, /* a call of that runtime */
+    ACTIVITY_IDLE,   /* a worker between teams */
 };
 
 /* The same in every process. */

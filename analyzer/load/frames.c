@@ -1,6 +1,7 @@
 #include "analyzer/load/frames.h"
 
 #include <otf2/OTF2_Definitions.h>
+#include <string.h>
 
 static uint32_t intern(struct string_table *table, const uint32_t *words, size_t count)
 {
@@ -71,12 +72,22 @@ static uint32_t context_name(const struct definitions *definitions, uint32_t con
     return definitions->regions.at[definitions->contexts.at[context].region].name;
 }
 
+/* A function that the compiler made of an OpenMP construct's body, which the construct's region stands for.
+ */
+static bool is_outlined(const struct frames *frames, uint32_t enclosing, uint32_t name)
+{
+    const char *text = text_of(frames->definitions, name);
+    return (strstr(text, ".omp_outlined") || strstr(text, ".omp_task_entry") || strstr(text, "._omp_fn.")) &&
+           is_open(frames, enclosing, frames->definitions->team_name);
+}
+
 /* Extends the open regions by the functions of the unwound path that lie below them. */
 static uint32_t splice(struct frames *frames, uint32_t enclosing, uint32_t context)
 {
     const struct definitions *definitions = frames->definitions;
     frames->chain.count = 0;
-    while (context != ID_NONE && !is_open(frames, enclosing, context_name(definitions, context))) {
+    while (context != ID_NONE && !is_open(frames, enclosing, context_name(definitions, context)) &&
+           !is_outlined(frames, enclosing, context_name(definitions, context))) {
         TABLE_PUSH(&frames->chain, context);
         context = definitions->contexts.at[context].parent;
     }
@@ -106,12 +117,13 @@ uint32_t find_frame(struct frames *frames, uint32_t enclosing, uint32_t context,
     const uint32_t id = child_frame(frames, splice(frames, enclosing, context), region->name, source);
     struct frame *frame = &frames->all.at[id];
     frame->unwound = context != ID_NONE;
-    frame->activity =
-        activity_intern(frames->activities,
-                        (struct activity){.kind = region->role == ROLE_USER ? ACTIVITY_REGION : ACTIVITY_CALL,
-                                          .role = region->role,
-                                          .path = frame->path,
-                                          .source = source});
+    frame->activity = activity_intern(
+        frames->activities, (struct activity){.kind = region->role == ROLE_USER     ? ACTIVITY_REGION
+                                                      : region->role == ROLE_OPENMP ? ACTIVITY_OPENMP
+                                                                                    : ACTIVITY_CALL,
+                                              .role = region->role,
+                                              .path = frame->path,
+                                              .source = source});
     TABLE_PUSH(&frames->entered, id);
     return id;
 }
@@ -145,6 +157,21 @@ uint32_t find_gap(struct frames *frames, uint32_t previous, uint32_t next)
         require_memory(id_map_put(&frames->gaps, id_pair(previous, next), activity));
     }
     return activity;
+}
+
+uint32_t idle_activity(struct frames *frames, uint32_t next)
+{
+    const uint64_t key = id_pair(ID_NONE, next);
+    if (id_map_get(&frames->gaps, key) == ID_NONE) {
+        const struct frame *team = &frames->all.at[next];
+        const struct activity idle = {.kind = ACTIVITY_IDLE,
+                                      .path =
+                                          path_intern(frames->activities, frames->all.at[team->parent].path,
+                                                      frames->definitions->idle_name),
+                                      .source = team->source};
+        require_memory(id_map_put(&frames->gaps, key, activity_intern(frames->activities, idle)));
+    }
+    return id_map_get(&frames->gaps, key);
 }
 
 /* The C library's own functions have lines too, where its debug information is installed. */

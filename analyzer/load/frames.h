@@ -68,5 +68,8 @@ static inline uint32_t gap_activity(struct frames *frames, uint32_t enclosing, u
     return from->next_gap;
 }
 
+/* A worker's time before it enters the team of the frame `next`, which may be ROOT_FRAME. */
+uint32_t idle_activity(struct frames *frames, uint32_t next);
+
 /* The activity of being in the function of `context`, at the innermost line of the program. */
 uint32_t context_activity(struct frames *frames, uint32_t enclosing, uint32_t context);

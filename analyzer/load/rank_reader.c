@@ -32,6 +32,7 @@ void rank_reader_free(struct rank_reader *reader)
     event_reader_free(&reader->events);
     frames_free(&reader->timeline.frames);
     TABLE_FREE(&reader->timeline.stack);
+    thread_reader_free(&reader->threads);
     measure_reader_free(&reader->measures);
     traffic_builder_free(&reader->traffic);
 }
@@ -69,9 +70,11 @@ static inline bool take_event(struct rank_reader *reader, const struct event *ev
 {
     switch (event->type) {
     case EVENT_ENTER:
-        if (event->subject != ID_NONE)
-            return enter(reader, event->time, event->subject, event_attribute(event, ATTRIBUTE_CALLPATH));
-        break;
+        if (event->subject == ID_NONE)
+            break;
+        if (reader->events.definitions->regions.at[event->subject].construct != OMP_NONE)
+            return enter_construct(&reader->threads, &reader->timeline, event);
+        return enter(reader, event->time, event->subject, event_attribute(event, ATTRIBUTE_CALLPATH));
     case EVENT_LEAVE:
         if (event->subject == ID_NONE)
             break;
@@ -84,6 +87,13 @@ static inline bool take_event(struct rank_reader *reader, const struct event *ev
         if (event->subject != ID_NONE)
             return take_context(reader, event);
         break;
+    case EVENT_TASK_CREATE:
+    case EVENT_TASK_SWITCH:
+    case EVENT_TASK_COMPLETE:
+    case EVENT_THREAD_ACQUIRE:
+    case EVENT_THREAD_RELEASE:
+        add_thread_record(&reader->threads, &reader->timeline, event);
+        return true;
     case EVENT_METRIC:
         read_counters(&reader->measures, &reader->timeline, event);
         return true;
@@ -197,6 +207,7 @@ static bool read_location(struct rank_reader *reader, uint32_t location)
 {
     builder_begin(&reader->timeline, location);
     measure_reader_begin(&reader->measures);
+    reader->threads.teams.count = 0;
     struct time_guard guard = {0};
     bool within_limits = true;
     /* Without its own definitions, a location's ids and times would be read as those of something else. */
@@ -246,6 +257,7 @@ bool read_rank(struct rank_reader *reader, uint32_t rank)
             state |= RANK_WAS_PAUSED;
     }
     traffic_end_rank(&reader->traffic);
+    id_map_free(&reader->threads.inner_forks);
     trace->rank_states.at[rank] =
         reader->traffic.lost_records ? (state & RANK_UNFINISHED) | RANK_DAMAGED : state;
     return true;

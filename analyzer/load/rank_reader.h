@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/load/measure_reader.h"
+#include "analyzer/load/thread_reader.h"
 #include "analyzer/load/traffic_builder.h"
 
 struct rank_reader {
@@ -9,6 +10,7 @@ struct rank_reader {
     struct timeline_builder timeline;
     struct traffic_builder traffic;
     struct measure_reader measures;
+    struct thread_reader threads;
     bool with_local_definitions;
 };
 

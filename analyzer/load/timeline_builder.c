@@ -33,7 +33,10 @@ static inline void close_gap(struct timeline_builder *builder, tick time, uint32
     if (!builder->unnamed)
         return;
     end_flush(builder, time);
-    const uint32_t activity = gap_activity(&builder->frames, builder->enclosing, builder->previous, next);
+    const uint32_t activity =
+        builder->is_worker && builder->enclosing == ROOT_FRAME
+            ? idle_activity(&builder->frames, next)
+            : gap_activity(&builder->frames, builder->enclosing, builder->previous, next);
     id_table *activity_of = &builder->trace->activity_of;
     for (size_t segment = builder->unnamed; segment < activity_of->count; segment++)
         if (activity_of->at[segment] == UNNAMED)
@@ -62,6 +65,39 @@ void builder_first_event(struct timeline_builder *builder, tick time)
     open_gap(builder, time, ROOT_FRAME);
 }
 
+static uint32_t main_location(const struct timeline_builder *builder)
+{
+    return builder->trace->definitions.ranks.at[builder->rank].first_location;
+}
+
+void builder_become_worker(struct timeline_builder *builder)
+{
+    struct trace *trace = builder->trace;
+    builder->is_worker = builder->location != main_location(builder);
+    if (!builder->is_worker || builder->unnamed != builder->timeline.first)
+        return;
+    const struct timeline *master = timeline_of(trace, main_location(builder));
+    tick *start = &trace->times.at[builder->timeline.first];
+    uint32_t segment = segment_at(trace, main_location(builder), *start, master->first);
+    while (segment > master->first && segment - 1 != master->init &&
+           trace->activity_of.at[segment - 1] > DAMAGED)
+        segment--;
+    if (trace->activity_of.at[segment] > DAMAGED)
+        *start = earlier(*start, trace->times.at[segment]);
+}
+
+/* Where the main thread's recording ends, if it went on without a pause from `time`. */
+static tick end_of_idleness(const struct timeline_builder *builder, tick time)
+{
+    const struct trace *trace = builder->trace;
+    const struct timeline *master = timeline_of(trace, main_location(builder));
+    uint32_t segment = segment_at(trace, main_location(builder), time, master->first);
+    while (segment < (master->finalize ? master->finalize : master->last) &&
+           trace->activity_of.at[segment] > DAMAGED)
+        segment++;
+    return later(time, trace->times.at[segment]);
+}
+
 void builder_spoil(struct timeline_builder *builder, uint32_t count)
 {
     id_table *activity_of = &builder->trace->activity_of;
@@ -80,7 +116,9 @@ static void interrupt_call(struct timeline_builder *builder)
 bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region, uint32_t context)
 {
     const enum call_role role = builder->trace->definitions.regions.at[region].role;
-    const uint32_t frame = frame_entered(&builder->frames, builder->enclosing, context, region);
+    const uint32_t frame = frame_entered(
+        &builder->frames, builder->enclosing == ROOT_FRAME ? builder->inherited : builder->enclosing, context,
+        region);
     const struct frame *entered = &builder->frames.all.at[frame];
     if (entered->depth > DEEPEST_CALL_PATH || builder->stack.count >= DEEPEST_CALL_PATH)
         return team_fail("calls on rank %u nest deeper than Tarry's limit of %d", builder->rank,
@@ -207,6 +245,8 @@ void builder_end(struct timeline_builder *builder, tick time, bool whole)
         complain(builder);
     if (builder->call)
         interrupt_call(builder);
+    if (builder->is_worker && whole && !builder->paused && !builder->stack.count)
+        time = end_of_idleness(builder, time);
     close_gap(builder, time, ROOT_FRAME);
     builder->timeline.last = push_segment(builder, time, UNRECORDED);
     TABLE_PUSH(&builder->trace->timelines, builder->timeline);

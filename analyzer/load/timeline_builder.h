@@ -9,7 +9,7 @@ struct open_region {
     uint32_t region;
     uint32_t frame; /* the enclosing one, for what is entered inside it */
     uint32_t own_frame;
-    uint32_t call; /* its segment, if it is an MPI call */
+    uint32_t call; /* its segment, if it is a call of MPI or OpenMP */
 };
 
 struct timeline_builder {
@@ -20,12 +20,14 @@ struct timeline_builder {
     uint32_t location, rank;
     struct timeline timeline;
     uint32_t enclosing; /* the frame of the innermost open user region */
+    uint32_t inherited; /* stands in for it outside all regions: where a worker's inner team was forked */
     uint32_t previous;  /* the frame that was left last, if nothing was entered since */
-    uint32_t call;      /* the open MPI call, or 0 */
+    uint32_t call;      /* the open call, or 0 */
     enum call_role role;
     uint32_t unnamed; /* the first segment of the open gap, whose name depends on what comes next */
     tick flush_end;   /* of a flush that is the last segment, or 0 */
     bool paused, was_paused;
+    bool is_worker; /* of OpenMP, and so idle outside all regions */
 };
 
 void builder_begin(struct timeline_builder *builder, uint32_t location);
@@ -38,6 +40,8 @@ void builder_pause(struct timeline_builder *builder, tick time, bool paused);
 void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity);
 /* Opens the timeline at the thread's first event. */
 void builder_first_event(struct timeline_builder *builder, tick time);
+/* Before a worker's Enter of a team. Its idleness begins and ends with its rank's main thread. */
+void builder_become_worker(struct timeline_builder *builder);
 /* Marks the last `count` segments as damaged. */
 void builder_spoil(struct timeline_builder *builder, uint32_t count);
 /* `whole` is false when the events ended early. */

@@ -69,6 +69,11 @@ static inline bool is_call(const struct trace *trace, uint32_t segment)
     return activity_at(trace, segment)->kind == ACTIVITY_CALL;
 }
 
+static inline bool is_openmp_call(const struct trace *trace, uint32_t segment)
+{
+    return activity_at(trace, segment)->kind == ACTIVITY_OPENMP;
+}
+
 static inline const struct timeline *timeline_of(const struct trace *trace, uint32_t location)
 {
     return &trace->timelines.at[location - trace->first_location];
@@ -93,6 +98,17 @@ static inline bool is_threaded(const struct trace *trace, uint32_t rank)
 {
     return trace->definitions.ranks.at[rank].end_location - trace->definitions.ranks.at[rank].first_location >
            1;
+}
+
+static inline bool has_threads(const struct trace *trace)
+{
+    return trace->definitions.locations.count > trace->definitions.ranks.count;
+}
+
+/* Within its rank; the main thread is 0. */
+static inline uint32_t thread_number(const struct trace *trace, uint32_t location)
+{
+    return location - trace->definitions.ranks.at[rank_of(trace, location)].first_location;
 }
 
 /* Which of an owned rank's threads holds the segment. */

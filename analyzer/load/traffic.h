@@ -73,6 +73,28 @@ struct access {
     uint32_t id; /* an operation's matching id, folded */
 };
 
+/* With what the id and the number of a step of that kind are. */
+enum thread_step_kind {
+    STEP_FORK,        /* the team */
+    STEP_WAKE,        /* the team; in the last segment before a worker enters it */
+    STEP_BARRIER,     /* the team, and the barrier's place in it */
+    STEP_ACQUIRE,     /* the lock, and its count of acquisitions */
+    STEP_RELEASE,     /* the same */
+    STEP_TASK_CREATE, /* the task, and its parent */
+    STEP_TASK_DONE,   /* the task; in the segment after it */
+    STEP_TASKWAIT,    /* the task that waits */
+    STEP_TASKGROUP,   /* the same */
+};
+
+/* A step of an OpenMP thread. */
+struct thread_step {
+    uint32_t segment;
+    uint32_t team_size : 24; /* of a barrier */
+    uint32_t kind : 7;
+    uint32_t interrupted : 1; /* the call was left to run a task */
+    uint64_t id, number;
+};
+
 /* A note on where an unfinished run stood. What the note lacks is ID_NONE. */
 struct pending {
     uint32_t location, segment;
@@ -86,13 +108,14 @@ struct pending {
 
 /* Where a rank's records begin; the next rank's entry says where they end. */
 struct rank_traffic {
-    size_t sends, receives, collectives, accesses;
+    size_t sends, receives, collectives, accesses, thread_steps;
 };
 
 struct traffic {
     TABLE(struct message) sends, receives;
     TABLE(struct collective) collectives; /* a rank's are sorted by scope */
     TABLE(struct access) accesses;
+    TABLE(struct thread_step) thread_steps; /* thread by thread */
     TABLE(struct pending) pending;
     TABLE(struct rank_traffic) of_rank; /* by owned rank, and one more */
     uint64_t neighbor_collectives, rma_operations;

@@ -256,7 +256,8 @@ void traffic_begin_rank(struct traffic_builder *builder)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
     TABLE_PUSH(&traffic->of_rank, (struct rank_traffic){traffic->sends.count, traffic->receives.count,
-                                                        traffic->collectives.count, traffic->accesses.count});
+                                                        traffic->collectives.count, traffic->accesses.count,
+                                                        traffic->thread_steps.count});
     builder->last_request = 0;
     builder->lost_records = false;
 }

@@ -7,8 +7,11 @@ analyzer_sources += files(
   'instances.c',
   'lock_epochs.c',
   'messages.c',
+  'mutexes.c',
   'replay.c',
   'scans.c',
   'selection.c',
   'tally.c',
+  'tasks.c',
+  'threads.c',
 )

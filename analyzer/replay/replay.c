@@ -79,7 +79,8 @@ static void settle_waits(struct replay *replay)
     uint32_t location = trace->first_location;
     for (size_t i = 0; i < replay->waits.count;) {
         struct wait wait = waits[i];
-        while (++i < replay->waits.count && booking_order(&waits[i], NULL) == booking_order(&wait, NULL))
+        while (++i < replay->waits.count && booking_order(&waits[i], NULL) == booking_order(&wait, NULL) &&
+               !patterns[wait.pattern]->blames_awaited_call)
             if (outlasts(&waits[i], &wait))
                 wait = waits[i];
         if (kept && waits[kept - 1].segment == wait.segment)
@@ -120,6 +121,10 @@ static void run_stages(struct replay *replay, struct trace *trace, const struct 
     progress_phase("matching collectives");
     replay_collectives(replay);
     TABLE_FREE(&replay->fence_loads);
+    if (order_only || !has_threads(trace))
+        return;
+    progress_phase("matching threads");
+    replay_threads(replay);
 }
 
 void replay_run(struct replay *replay, struct trace *trace, const struct selection *selection)

@@ -138,6 +138,17 @@ double thread_waiting(const json_t *result)
     return seconds;
 }
 
+double rank_waiting(const json_t *result)
+{
+    const double seconds = result_seconds(result, "waiting") - thread_waiting(result);
+    return seconds > 1e-9 * thread_waiting(result) ? seconds : 0;
+}
+
+double main_thread_seconds(const json_t *activity)
+{
+    return field_number(activity, field(activity, "main_thread_seconds") ? "main_thread_seconds" : "seconds");
+}
+
 const char *pattern_title(const char *id)
 {
     const struct pattern *pattern = pattern_find(id);

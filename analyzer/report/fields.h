@@ -62,13 +62,16 @@ double result_seconds(const json_t *result, const char *key);
 double result_count(const json_t *result, const char *key);
 /* A rank's entry in `hosts` or `executables`; "" when it is unknown. */
 const char *rank_label(const json_t *labels, size_t rank);
-/* Whether an entry of `patterns` adds to `seconds.waiting`: it is between ranks, and neither a share of
+/* Whether an entry of `patterns` is waiting between ranks, and neither a share of
  * another nor completion. */
 bool pattern_is_waiting(const json_t *entry);
 /* Whether it is waiting between the threads of a rank, in thread-seconds. */
 bool pattern_is_threads(const json_t *entry);
-/* The sum of those. */
+/* The sum of those, and the rest of `seconds.waiting`. */
 double thread_waiting(const json_t *result);
+double rank_waiting(const json_t *result);
+/* The time of an entry of `profile` on the ranks' main threads, where it adds up to the run. */
+double main_thread_seconds(const json_t *activity);
 const char *pattern_title(const char *id);
 
 /* The function `up` steps from the end of a site's path; "" beyond its start. */

@@ -14,26 +14,28 @@ enum { VERDICT_TOP = 3, TABLE_TOP = 10 };
 static void put_time_bar(FILE *out, const struct view *view)
 {
     const double mpi = result_seconds(view->result, "mpi");
-    const double waiting = result_seconds(view->result, "waiting");
+    const double waiting = rank_waiting(view->result);
+    const double threads = thread_waiting(view->result);
+    const double total = result_seconds(view->result, threads > 0 ? "thread_total" : "total");
     const struct {
         const char *class, *name;
         double seconds;
     } parts[] = {
-        {"computing", "computing", result_seconds(view->result, "total") - mpi},
-        {"waiting", "waiting", waiting},
+        {"computing", "computing", total - mpi - threads},
+        {"waiting", "waiting", waiting + threads},
         {"mpi", waiting > 0 ? "other MPI" : "MPI", mpi - waiting},
     };
     enum { PARTS = sizeof parts / sizeof *parts };
     fputs("<div class=\"split\">", out);
     for (size_t i = 0; i < PARTS; i++)
         fprintf(out, "<div class=\"%s\" style=\"flex-grow:%.0f\"></div>", parts[i].class,
-                1000 * fmax(fmin(share_of_run(view, parts[i].seconds), 1), 0));
+                1000 * fmax(fmin(share_of(parts[i].seconds, total), 1), 0));
     fputs("</div>\n<p>", out);
     for (size_t i = 0; i < PARTS; i++) {
         if (parts[i].seconds <= 0)
             continue;
         fprintf(out, "<span class=\"key\"><i class=\"%s\"></i>%s ", parts[i].class, parts[i].name);
-        put_markup(out, phrase_percent(share_of_run(view, parts[i].seconds)).text);
+        put_markup(out, phrase_percent(share_of(parts[i].seconds, total)).text);
         fputs("</span>", out);
     }
     fputs("</p>\n", out);

@@ -95,6 +95,15 @@ static json_t *page_site(const struct page *page, const json_t *site, bool quote
     return entry;
 }
 
+/* The name of a timeline's row; "" when the rank is unknown. */
+static json_t *track_of(const json_t *rank, const json_t *thread)
+{
+    if (!json_is_number(rank))
+        return text("");
+    return text(
+        phrase("rank %zu%s", count_of(rank), thread ? phrase(" t%zu", count_of(thread)).text : "").text);
+}
+
 static json_t *page_timeline(const struct page *page, const json_t *worst)
 {
     json_t *rows = json_array();
@@ -106,7 +115,9 @@ static json_t *page_timeline(const struct page *page, const json_t *worst)
                     slices, json_pack("{sosbsoso}", "name", name_id(page, field_text(slice, "name")), "mpi",
                                       json_is_true(field(slice, "mpi")), "begin", copy_number(slice, "begin"),
                                       "end", copy_number(slice, "end")));
-        json_array_append_new(rows, json_pack("{soso}", "rank", copy_number(row, "rank"), "slices", slices));
+        json_array_append_new(rows,
+                              json_pack("{soso}", "track", track_of(field(row, "rank"), field(row, "thread")),
+                                        "slices", slices));
     }
     return rows;
 }
@@ -114,14 +125,13 @@ static json_t *page_timeline(const struct page *page, const json_t *worst)
 static json_t *page_worst(const struct page *page, const json_t *worst)
 {
     const json_t *late_site = field(worst, "late_site");
-    return json_pack("{sososososososososo?so?}", "seconds", copy_number(worst, "seconds"), "time",
-                     copy_number(worst, "time"), "rank", copy_number(worst, "rank"), "lateRank",
-                     json_is_number(field(worst, "late_rank")) ? copy_number(worst, "late_rank")
-                                                               : json_integer(-1),
-                     "lateTime", copy_number(worst, "late_time"), "sentence",
-                     text(phrase_instance(page->result, worst).text), "timeline", page_timeline(page, worst),
-                     "call", text(site_function(worst, 0)), "code", source_lines_of(worst), "lateCode",
-                     source_lines_of(late_site));
+    return json_pack(
+        "{sososososososososo?so?}", "seconds", copy_number(worst, "seconds"), "time",
+        copy_number(worst, "time"), "track", track_of(field(worst, "rank"), field(worst, "thread")),
+        "lateTrack", track_of(field(worst, "late_rank"), field(worst, "late_thread")), "lateTime",
+        copy_number(worst, "late_time"), "sentence", text(phrase_instance(page->result, worst).text),
+        "timeline", page_timeline(page, worst), "call", text(site_function(worst, 0)), "code",
+        source_lines_of(worst), "lateCode", source_lines_of(late_site));
 }
 
 static struct pattern describe_metric(const json_t *metric)

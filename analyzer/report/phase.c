@@ -54,7 +54,8 @@ static json_t *patterns_inside(const json_t *result, const char *name, json_t *s
         json_object_set(part, "parent", field(entry, "parent"));
         json_object_set_new(part, "worst", sites_inside(field(entry, "worst"), name));
         field_add(part, "instances", list_sum(field(part, "sites"), "instances"));
-        field_add(seconds, "waiting", pattern_is_waiting(part) ? field_number(part, "seconds") : 0);
+        field_add(seconds, "waiting",
+                  pattern_is_waiting(part) || pattern_is_threads(part) ? field_number(part, "seconds") : 0);
         if (field_number(part, "seconds") > 0)
             json_array_append(patterns, part);
         json_decref(part);
@@ -79,7 +80,9 @@ json_t *phase_result(const json_t *result, const char *name)
     }
     json_t *seconds = json_object();
     EACH_ITEM (activity, field(phase, "profile")) {
-        field_add(seconds, "total", field_number(activity, "seconds"));
+        field_add(seconds, "total", main_thread_seconds(activity));
+        if (field(activity, "main_thread_seconds"))
+            field_add(seconds, "thread_total", field_number(activity, "seconds"));
         field_add(seconds, "mpi", field_is(activity, "kind", "mpi") ? field_number(activity, "seconds") : 0);
     }
     field_add(seconds, "wall", share_of(field_number(seconds, "total"), reported_ranks(result)));

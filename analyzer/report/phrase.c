@@ -117,12 +117,24 @@ struct phrase phrase_function(const char *name)
     return result;
 }
 
+/* A function of the path. Constructs have no names of their own, so the function around one is named too. */
+static struct phrase phrase_code(const json_t *site, size_t up)
+{
+    struct phrase code = phrase_function(site_function(site, up));
+    size_t around = up;
+    while (strncmp(site_function(site, around), "omp ", strlen("omp ")) == 0)
+        around++;
+    if (around > up && *site_function(site, around))
+        phrase_append(&code, " in %s", phrase_function(site_function(site, around)).text);
+    return code;
+}
+
 struct phrase phrase_site(const json_t *site)
 {
     const char *function = site_function(site, 0);
     struct phrase result = phrase_function(*function ? function : "unknown code");
     if (*site_function(site, 1))
-        phrase_append(&result, " in %s", phrase_function(site_function(site, 1)).text);
+        phrase_append(&result, " in %s", phrase_code(site, 1).text);
     if (*field_text(site, "source"))
         phrase_append(&result, " (%s)", field_text(site, "source"));
     return result;
@@ -139,7 +151,7 @@ static struct phrase phrase_between(const json_t *activity)
     const char *to = first_given(field_text(activity, "source_end"), field_text(activity, "before"));
     struct phrase result = phrase("computation");
     if (*site_function(activity, 0) && strcmp(site_function(activity, 0), "(computation)") != 0)
-        phrase_append(&result, " in %s", phrase_function(site_function(activity, 0)).text);
+        phrase_append(&result, " in %s", phrase_code(activity, 0).text);
     if (*from && strcmp(from, to) == 0 && *field_text(activity, "after"))
         phrase_append(&result, " between %s and the next %s%s%s", field_text(activity, "after"),
                       field_text(activity, "before"), *field_text(activity, "source") ? " at " : "",
@@ -158,7 +170,7 @@ struct phrase phrase_activity(const json_t *activity)
     if (field_is(activity, "kind", "flush"))
         return phrase("Tarry's own writing of the trace");
     if (field_is(activity, "kind", "region"))
-        return phrase("computation in %s%s", phrase_function(site_function(activity, 0)).text,
+        return phrase("computation in %s%s", phrase_code(activity, 0).text,
                       *field_text(activity, "source") ? phrase(" (%s)", field_text(activity, "source")).text
                                                       : "");
     return phrase_site(activity);

@@ -102,12 +102,20 @@ struct phrase phrase_main_ranks(const json_t *result, const json_t *by_rank)
     return *notes.text ? phrase("%s (%s)", ranks.text, notes.text) : ranks;
 }
 
+static struct phrase phrase_thread(const json_t *result, const json_t *rank, const json_t *thread)
+{
+    const struct phrase owner = phrase_rank(result, count_of(rank));
+    return thread ? phrase("thread %zu of %s", count_of(thread), owner.text) : owner;
+}
+
 struct phrase phrase_instance(const json_t *result, const json_t *worst)
 {
-    struct phrase sentence = phrase(
-        "%s waited in %s", phrase_rank(result, count_of(field(worst, "rank"))).text, phrase_site(worst).text);
+    struct phrase sentence =
+        phrase("%s waited in %s", phrase_thread(result, field(worst, "rank"), field(worst, "thread")).text,
+               phrase_site(worst).text);
     if (json_is_number(field(worst, "late_rank")))
-        phrase_append(&sentence, " for %s", phrase_rank(result, count_of(field(worst, "late_rank"))).text);
+        phrase_append(&sentence, " for %s",
+                      phrase_thread(result, field(worst, "late_rank"), field(worst, "late_thread")).text);
     if (*site_function(field(worst, "late_site"), 0))
         phrase_append(&sentence, " to reach %s", phrase_site(field(worst, "late_site")).text);
     return sentence;

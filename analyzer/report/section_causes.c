@@ -30,6 +30,40 @@ static bool is_late_in_turn(const struct view *view, const json_t *cause)
     return (double)main_rank_count(field(cause, "by_rank")) == ranks;
 }
 
+static bool is_lock_release(const json_t *cause)
+{
+    const char *call = site_function(cause, 0);
+    return field_is(cause, "kind", "openmp") &&
+           (strcmp(call, "omp_unset_lock") == 0 || (strstr(call, "omp end ") && !strstr(call, "taskgroup")));
+}
+
+static bool is_in_parallel_region(const json_t *cause)
+{
+    EACH_ITEM (function, field(cause, "path"))
+        if (strcmp(text_of(function), "omp parallel") == 0)
+            return true;
+    return false;
+}
+
+/* NULL unless it was mostly the rank's own threads that waited for the cause. */
+static const char *thread_advice(const json_t *cause)
+{
+    if (field_is(cause, "kind", "idle"))
+        return "Threads were slow to start or wake: give each a core, and try OMP_WAIT_POLICY=active.";
+    if (is_lock_release(cause))
+        return "Hold this lock for less time, or split it so that threads need different ones.";
+    if (field_is(cause, "kind", "openmp"))
+        return "The OpenMP runtime itself took this time: use fewer and larger regions or tasks.";
+    if (field_number(cause, "direct_thread_seconds") <= field_number(cause, "direct_seconds") / 2)
+        return NULL;
+    if (field_is(cause, "kind", "mpi"))
+        return "The other threads stood still during this call: overlap it with their work, or move less "
+               "data.";
+    return is_in_parallel_region(cause)
+               ? "Even out this work among the threads, as with schedule(dynamic) or smaller tasks."
+               : "The other threads were idle meanwhile: run this code in parallel, or make it faster.";
+}
+
 static const char *cause_advice(const struct view *view, const json_t *cause)
 {
     const size_t late = main_rank_count(field(cause, "by_rank"));
@@ -38,6 +72,8 @@ static const char *cause_advice(const struct view *view, const json_t *cause)
                "TARRY_WINDOW.";
     if (strncmp(site_function(cause, 0), "MPI_Init", strlen("MPI_Init")) == 0)
         return "Ranks finished starting up at different times, which matters less in a longer run.";
+    if (thread_advice(cause))
+        return thread_advice(cause);
     if (field_is(cause, "kind", "mpi"))
         return "The transfer itself was slow: move less data in it, or overlap it with computation.";
     if (is_late_in_turn(view, cause))
@@ -54,15 +90,16 @@ static void put_gain(const struct view *view, const json_t *cause)
     if (predicted <= 0 || field(field(view->result, "selection"), "phase"))
         return;
     const double gain = share_of(wall - predicted, wall);
-    if (gain < 0.005 && field_is(cause, "kind", "mpi"))
+    if (gain < 0.005 && (field_is(cause, "kind", "mpi") || thread_advice(cause)))
         return;
     if (gain < 0.005)
         document_detail(view->document, "Gain",
                         "None from balancing this alone: other delays would take its place.");
     else
         document_detail(view->document, "Gain",
-                        "Spread evenly over the ranks, the run would take %s instead of %s (%s less).",
-                        phrase_seconds(predicted).text, phrase_seconds(wall).text, phrase_percent(gain).text);
+                        "Spread evenly over the ranks%s, the run would take %s instead of %s (%s less).",
+                        is_in_parallel_region(cause) ? " and threads" : "", phrase_seconds(predicted).text,
+                        phrase_seconds(wall).text, phrase_percent(gain).text);
 }
 
 static void put_cause(const struct view *view, const json_t *cause, size_t number, bool advise)
@@ -76,11 +113,14 @@ static void put_cause(const struct view *view, const json_t *cause, size_t numbe
         phrase("%s of waiting (%s)", phrase_seconds(seconds).text,
                phrase_percent(share_of(seconds, result_seconds(view->result, "waiting"))).text);
     if (passed_on > 0.01 * seconds)
-        phrase_append(&cost, ", %s of it passed on through other ranks", phrase_seconds(passed_on).text);
+        phrase_append(&cost, ", %s of it passed on through other ranks%s", phrase_seconds(passed_on).text,
+                      thread_waiting(view->result) > 0 ? " or threads" : "");
     document_item(view->document, number, "%s%s%s%s cost %s.",
-                  computation                      ? "The "
-                  : field_is(cause, "kind", "mpi") ? "The time inside "
-                                                   : "",
+                  computation                       ? "The "
+                  : is_lock_release(cause)          ? "Holding the lock until "
+                  : field_is(cause, "kind", "idle") ? "Waking threads from "
+                  : field_is(cause, "kind", "mpi") || field_is(cause, "kind", "openmp") ? "The time inside "
+                                                                                        : "",
                   phrase_activity(cause).text, *ranks.text ? " on " : "", ranks.text, cost.text);
     if (!view->brief && *site_function(cause, 1))
         document_detail(view->document, "Path", "%s", phrase_path(cause).text);
@@ -105,9 +145,8 @@ void section_causes(const struct view *view)
             continue;
         if (!shown)
             document_heading(view->document, "What to fix%s",
-                             share_of_run(view, waiting + thread_waiting(view->result)) < NOTABLE_SHARE
-                                 ? ": little, as ranks hardly waited"
-                                 : "");
+                             share_of_run(view, waiting) < NOTABLE_SHARE ? ": little, as ranks hardly waited"
+                                                                         : "");
         put_cause(view, cause, ++shown, cause_advice(view, cause) != last_advice);
         last_advice = cause_advice(view, cause);
     }

@@ -1,6 +1,8 @@
 /* What the user asked to be measured: phases, counters and instrumented functions. */
 #include "analyzer/report/sections.h"
 
+#include <math.h>
+
 #include "analyzer/report/phase.h"
 
 void section_phases(const struct view *view)
@@ -27,7 +29,9 @@ void section_phases(const struct view *view)
                          phrase_percent(share_of(field_number(row, "mpi"), total)).text,
                          result_is_profile(view->result)
                              ? "-"
-                             : phrase_percent(share_of(field_number(row, "waiting"), total)).text,
+                             : phrase_percent(share_of(field_number(row, "waiting"),
+                                                       fmax(total, field_number(row, "thread_total"))))
+                                   .text,
                          field_text(row, "name"));
     }
     json_decref(rows);

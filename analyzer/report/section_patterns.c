@@ -124,7 +124,7 @@ static bool has_room(const struct view *view, size_t shown, double share)
 
 void section_patterns(const struct view *view)
 {
-    const double waiting = result_seconds(view->result, "waiting");
+    const double waiting = rank_waiting(view->result);
     struct mentions smaller = {0};
     struct mentions completion = {0};
     size_t shown = 0;

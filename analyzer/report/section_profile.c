@@ -43,7 +43,7 @@ static void put_call(const struct view *view, const json_t *site, double seconds
 
 void section_transfer(const struct view *view)
 {
-    const double seconds = result_seconds(view->result, "mpi") - result_seconds(view->result, "waiting");
+    const double seconds = result_seconds(view->result, "mpi") - rank_waiting(view->result);
     if (share_of_run(view, seconds) < TRANSFER_SHARE || result_is_profile(view->result))
         return;
     json_t *calls = json_array();

@@ -15,6 +15,9 @@ static void put_title(const struct view *view)
     else if (result_is_profile(result))
         document_title(view->document, "%s: %s of the time was spent in MPI", run.text,
                        phrase_percent(share_of_run(view, result_seconds(result, "mpi"))).text);
+    else if (thread_waiting(result) > 0)
+        document_title(view->document, "%s: %s of the threads' time was spent waiting", run.text,
+                       phrase_percent(share_of_threads(view, result_seconds(result, "waiting"))).text);
     else
         document_title(view->document, "%s: %s of the time was spent waiting", run.text,
                        phrase_percent(share_of_run(view, result_seconds(result, "waiting"))).text);
@@ -24,8 +27,19 @@ static void put_time_split(const struct view *view)
 {
     const double total = result_seconds(view->result, "total");
     const double mpi = result_seconds(view->result, "mpi");
-    const double waiting = result_seconds(view->result, "waiting");
-    if (result_is_profile(view->result))
+    const double waiting = rank_waiting(view->result);
+    if (thread_waiting(view->result) > 0)
+        document_line(
+            view->document, TONE_PLAIN,
+            "Of %s over all threads: %s computing, %s waiting for other threads, %s waiting for other ranks, "
+            "%s other MPI.",
+            phrase_seconds(result_seconds(view->result, "thread_total")).text,
+            phrase_seconds(
+                fmax(result_seconds(view->result, "thread_total") - thread_waiting(view->result) - mpi, 0))
+                .text,
+            phrase_seconds(thread_waiting(view->result)).text, phrase_seconds(waiting).text,
+            phrase_seconds(fmax(mpi - waiting, 0)).text);
+    else if (result_is_profile(view->result))
         document_line(view->document, TONE_PLAIN, "Of %s over all ranks: %s computing, %s in MPI.",
                       phrase_seconds(total).text, phrase_seconds(fmax(total - mpi, 0)).text,
                       phrase_seconds(mpi).text);
@@ -39,7 +53,8 @@ static void put_time_split(const struct view *view)
 static void put_efficiency(const struct view *view)
 {
     const json_t *efficiency = field(view->result, "efficiency");
-    if (!field(efficiency, "parallel"))
+    const bool of_threads = thread_waiting(view->result) > 0;
+    if (!field(efficiency, "parallel") || (of_threads && result_ranks(view->result) == 1))
         return;
     struct phrase factors = phrase("load balance %s x communication %s",
                                    phrase_percent(field_number(efficiency, "load_balance")).text,
@@ -48,7 +63,7 @@ static void put_efficiency(const struct view *view)
         phrase_append(&factors, " (serialization %s, transfer %s)",
                       phrase_percent(field_number(efficiency, "serialization")).text,
                       phrase_percent(field_number(efficiency, "transfer")).text);
-    document_line(view->document, TONE_PLAIN, "Efficiency %s = %s.",
+    document_line(view->document, TONE_PLAIN, "Efficiency%s %s = %s.", of_threads ? " between ranks" : "",
                   phrase_percent(field_number(efficiency, "parallel")).text, factors.text);
 }
 

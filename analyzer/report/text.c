@@ -41,8 +41,7 @@ static void put_sections(const struct view *view, const char *name)
 static void put_overview(const struct view *view, const char *folder)
 {
     /* Beside a hang, a little waiting before it would only distract. */
-    if (!json_array_size(field(view->result, "stuck")) ||
-        is_shown(view, result_seconds(view->result, "waiting"))) {
+    if (!json_array_size(field(view->result, "stuck")) || is_shown(view, rank_waiting(view->result))) {
         section_causes(view);
         section_critical_path(view);
         section_patterns(view);

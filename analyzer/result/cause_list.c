@@ -27,9 +27,12 @@ static json_t *cause_list(struct result *result)
     TABLE_EACH (cell, &causes->direct_costs.cells)
         other_direct += cell->sum;
     TABLE_EACH (row, &rows) {
-        const amount direct = ledger_find_row(&causes->direct_costs, row->row).sum;
+        const struct ledger_row directs = ledger_find_row(&causes->direct_costs, row->row);
+        const amount direct = directs.sum;
         json_t *cause = with_costs(result, activity_value(result, (uint32_t)row->row), row,
                                    ticks_in(row->sum), ticks_in(direct));
+        if (direct && cell_column(directs.end - 1) == OWN_THREADS)
+            set_field(cause, "direct_thread_seconds", seconds_value(result, ticks_in(directs.end[-1].sum)));
         for (size_t i = 0; i < PREDICTIONS; i++)
             if (causes->balanced[i] == row->row)
                 set_field(cause, "predicted_wall", seconds_value(result, causes->predicted[i]));
@@ -58,6 +61,16 @@ static json_t *with_path_time(struct result *result, json_t *site, const struct 
     return site;
 }
 
+/* What worker threads do too is shared among all of a rank's threads. */
+static double threads_sharing(const struct result *result, uint32_t activity)
+{
+    const struct definitions *definitions = &result->trace->definitions;
+    const struct profile *profile = &result->causes->profile;
+    return profile->time.at[activity] > profile->main_time.at[activity]
+               ? (double)definitions->locations.count / (double)definitions->ranks.count
+               : 1;
+}
+
 static json_t *critical_path(struct result *result)
 {
     const struct causes *causes = result->causes;
@@ -68,7 +81,7 @@ static json_t *critical_path(struct result *result)
     TABLE_EACH (row, &rows) {
         const double mean =
             (double)(causes->profile.time.at[row->row] - causes->profile.waiting.at[row->row]) /
-            result->selection->rank_count;
+            result->selection->rank_count / threads_sharing(result, (uint32_t)row->row);
         append_item(sites, with_path_time(result, activity_value(result, (uint32_t)row->row), row, mean));
     }
     const struct ledger_row others = ledger_find_row(&rest, 0);

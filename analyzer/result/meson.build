@@ -7,6 +7,7 @@ analyzer_sources += files(
   'result.c',
   'run_facts.c',
   'stuck_list.c',
+  'thread_list.c',
   'values.c',
   'warnings.c',
   'worst_instances.c',

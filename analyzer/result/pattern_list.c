@@ -39,6 +39,7 @@ static json_t *pattern_value(struct result *result, enum pattern_id id, json_t *
     TABLE_EACH (own, &tally->by_rank)
         ticks += *own;
     result->waiting += pattern->parent || pattern->completion ? 0 : ticks;
+    result->thread_waiting += pattern->between_threads ? ticks : 0;
     uint64_t instances = 0;
     json_t *sites = site_list(result, id, &instances);
     return json_pack("{s:s, s:s?, s:o, s:I, s:o, s:o, s:o, s:O}", "id", pattern->id, "parent",

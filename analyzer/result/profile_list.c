@@ -23,6 +23,9 @@ static json_t *profile_entry(struct result *result, const struct ledger_row *row
     json_t *entry = activity_value(result, activity);
     set_field(entry, "calls", json_integer((json_int_t)calls_of(result, activity)));
     set_field(entry, "seconds", seconds_value(result, ticks_in(row->sum)));
+    if (has_threads(result->trace))
+        set_field(entry, "main_thread_seconds",
+                  seconds_value(result, (double)profile->main_time.at[activity]));
     set_field(entry, "min_seconds", seconds_value(result, (double)profile->least.at[activity]));
     set_field(entry, "max_seconds", seconds_value(result, (double)profile->most.at[activity]));
     set_field(entry, "waiting_seconds", seconds_value(result, (double)profile->waiting.at[activity]));

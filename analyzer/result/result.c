@@ -50,6 +50,7 @@ json_t *result_build(struct result *result)
     gather_warnings(result);
     gather_patterns(result);
     add_totals(result);
+    gather_threads(result);
     gather_measures(result);
     ledger_gather(&result->replay->collective_use);
     if (team_leads()) {

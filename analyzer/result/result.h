@@ -17,9 +17,9 @@ struct result {
     const struct hang *hang;
     json_t *root; /* only the leader's is complete */
     json_t *zero;
-    TABLE(json_t *) names;    /* by string, made on first use */
-    TABLE(uint64_t) counters; /* by activity, then counter */
-    uint64_t waiting;         /* ticks */
+    TABLE(json_t *) names;            /* by string, made on first use */
+    TABLE(uint64_t) counters;         /* by activity, then counter */
+    uint64_t waiting, thread_waiting; /* ticks; the second is part of the first */
 };
 
 /* Collective. The leader gets the tree, and the others NULL. */
@@ -28,6 +28,7 @@ json_t *result_build(struct result *result);
 /* The parts. Those that gather are collective. */
 void gather_patterns(struct result *result);
 void gather_warnings(struct result *result);
+void gather_threads(struct result *result);
 void gather_measures(struct result *result);
 void add_causes(struct result *result);
 void add_profile(struct result *result);

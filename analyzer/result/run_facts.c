@@ -64,7 +64,7 @@ static void add_overhead(struct result *result, json_t *run)
     double polls = 0;
     for (size_t activity = 0; activity < trace->activities.all.count; activity++) {
         const enum activity_kind kind = trace->activities.all.at[activity].kind;
-        calls += kind == ACTIVITY_CALL ? (double)profile->visits.at[activity] : 0;
+        calls += kind == ACTIVITY_CALL || kind == ACTIVITY_OPENMP ? (double)profile->visits.at[activity] : 0;
         if (result->selection->restricted || kind == ACTIVITY_BETWEEN)
             continue;
         calls += (double)trace->activities.counts.at[activity].entries;

@@ -126,11 +126,10 @@ json_t *site_value(struct result *result, uint32_t id)
 
 const char *activity_kind_name(enum activity_kind kind)
 {
-    static const char *const kinds[] = {[ACTIVITY_UNKNOWN] = "other",
-                                        [ACTIVITY_FLUSH] = "flush",
-                                        [ACTIVITY_CALL] = "mpi",
-                                        [ACTIVITY_REGION] = "region",
-                                        [ACTIVITY_BETWEEN] = "between"};
+    static const char *const kinds[] = {
+        [ACTIVITY_UNKNOWN] = "other", [ACTIVITY_FLUSH] = "flush",     [ACTIVITY_CALL] = "mpi",
+        [ACTIVITY_REGION] = "region", [ACTIVITY_BETWEEN] = "between", [ACTIVITY_OPENMP] = "openmp",
+        [ACTIVITY_IDLE] = "idle"};
     return kinds[kind];
 }
 

@@ -49,6 +49,9 @@ static const struct {
                                        "; any waiting there is not counted."},
     [PROBLEM_UNMATCHED_EPOCHS] = {"unmatched_epochs", true, "one-sided epoch", "had no partner or no end",
                                   "; any waiting there is not counted."},
+    [PROBLEM_UNMATCHED_BARRIERS] = {"unmatched_barriers", true, "OpenMP barrier",
+                                    "lacked some of the team's threads",
+                                    "; any waiting there is not counted."},
     [PROBLEM_CLOCK_VIOLATIONS] =
         {"clock_violations", false, "transfer", "seemed to end before the other side began",
          "; the clocks disagree, so short waits may be wrong. --correct-clocks repairs the order."},

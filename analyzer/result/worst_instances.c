@@ -42,7 +42,7 @@ static void cut_slices(const struct trace *trace, const struct worst_wait *worst
     const struct timeline *timeline = timeline_of(trace, location);
     uint32_t site = slice.side == LATE ? worst->wait.late_segment : worst->wait.segment;
     /* What was awaited may be the end of a call. */
-    if (site == timeline->last || (!is_call(trace, site) && is_call(trace, site - 1)))
+    if (site == timeline->last || (activity_at(trace, site)->role == ROLE_USER && is_call(trace, site - 1)))
         site--;
     const tick margin = (worst->wait.to - worst->wait.from) / 2 + 1;
     const tick from = worst->wait.from - earlier(worst->wait.from, margin);
@@ -76,7 +76,7 @@ static json_t *instance_value(struct result *result, const struct worst_wait *wo
         sites[slice->side] = slice->is_site ? slice->activity : sites[slice->side];
         append_item(lists[slice->side],
                     json_pack("{s:o, s:b, s:o, s:o}", "name", activity_name(result, slice->activity), "mpi",
-                              trace->activities.all.at[slice->activity].kind == ACTIVITY_CALL, "begin",
+                              trace->activities.all.at[slice->activity].role != ROLE_USER, "begin",
                               time_value(result, slice->begin), "end",
                               time_value(result, later(slice->begin, slice->end))));
     }
@@ -89,9 +89,15 @@ static json_t *instance_value(struct result *result, const struct worst_wait *wo
     set_field(value, "late_rank", json_integer(late_rank));
     set_field(value, "late_time", time_value(result, worst->wait.to));
     set_field(value, "late_site", site_value(result, sites[LATE]));
-    set_field(value, "timeline",
-              json_pack("[{s:i, s:o}, {s:i, s:o}]", "rank", rank, "slices", lists[WAITING], "rank", late_rank,
-                        "slices", lists[LATE]));
+    json_t *rows = json_pack("[{s:i, s:o}, {s:i, s:o}]", "rank", rank, "slices", lists[WAITING], "rank",
+                             late_rank, "slices", lists[LATE]);
+    set_field(value, "timeline", rows);
+    for (enum side side = WAITING; side <= LATE && has_threads(trace); side++) {
+        const uint32_t thread =
+            thread_number(trace, side == LATE ? worst->wait.late_location : worst->location);
+        set_field(value, side == LATE ? "late_thread" : "thread", json_integer(thread));
+        set_field(json_array_get(rows, side), "thread", json_integer(thread));
+    }
     return value;
 }
 

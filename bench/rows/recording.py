@@ -1,4 +1,5 @@
 """What recording costs the job."""
+import json
 import re
 import shutil
 from pathlib import Path
@@ -82,6 +83,27 @@ def mpi4py(bench: Bench) -> None:
                                    "two threads": lambda: bench.traced(2, *command, "threaded")})
     for side in "one thread", "two threads":
         bench.show(f"mpi4py: added per call, {side}", added[side], "ns", ("untraced call", added["untraced"]))
+
+
+@row
+def openmp(bench: Bench) -> None:
+    """time added per parallel region of two threads, on LLVM's runtime"""
+    command = need(str(bench.workload("regions"))), bench.size(500_000)
+    threads = {"OMP_NUM_THREADS": 2, "OMP_PROC_BIND": "true"}
+    unbound = ["--bind-to", "none"]
+
+    def traced() -> Run:
+        preload = f"{bench.library}:libomp.so.5"
+        run = bench.mpirun(1, *unbound, *command, env={**bench.recording(), **threads, "LD_PRELOAD": preload})
+        bench.run(bench.tarry, "analyze", "trace")
+        if len(json.loads((bench.scratch / "trace/report.json").read_text()).get("threads", [])) != 2:
+            raise Missing("the threads are not recorded; that needs OMPT and libomp")
+        return run
+
+    added = added_per_call(bench, {
+        "untraced": lambda: bench.mpirun(1, *unbound, *command, env={**threads, "LD_PRELOAD": "libomp.so.5"}),
+        "traced": traced})
+    bench.show("OpenMP: added per parallel region", added["traced"], "ns", ("untraced", added["untraced"]))
 
 
 def show_slowdown(bench: Bench, work: str, limit: float, *command: Word) -> None:

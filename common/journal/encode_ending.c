@@ -133,6 +133,9 @@ void encode_ending(struct encoder *encoder, const struct thread_state *threads, 
     if (state->polls.site_count && state->polls.first > encoder->last_enter && !encoder->paused)
         encode_open_polls(encoder, &state->polls);
 
+    while (state->team_end && state->head.version && encoder->open_regions.count)
+        ENCODE(encoder, EVENT_LEAVE, state->team_end, encoder->open_regions.at[encoder->open_regions.count - 1]);
+
     const bool unfinished = rank_is_unfinished(rank) && state->head.version;
     /* A recorded call that never returned began before the pause. */
     const bool pause_is_unseen = rank->state.paused_at && !encoder->paused && encoder->first_time;

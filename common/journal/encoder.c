@@ -15,7 +15,7 @@ static const struct {
 
 static const uint8_t kind_of_letter[128] = {
     ['r'] = DEFINE_REGION,    ['c'] = DEFINE_COMM,    ['w'] = DEFINE_WINDOW,  ['g'] = DEFINE_GROUP,
-    ['h'] = DEFINE_IO_HANDLE, ['p'] = DEFINE_CONTEXT, ['m'] = DEFINE_COUNTER,
+    ['h'] = DEFINE_IO_HANDLE, ['p'] = DEFINE_CONTEXT, ['m'] = DEFINE_COUNTER, ['s'] = DEFINE_STRING,
 };
 
 /* Fills `field` with the record's fields as OTF2 wants them. */
@@ -59,6 +59,36 @@ static bool leave(struct encoder *encoder, const uint64_t *field)
 #define WRITE(record, ...) \
     (OTF2_EvtWriter_##record(encoder->writer, encoder->attributes, encoder->time, ##__VA_ARGS__), true)
 
+/* The task records that succeed these need a communicator for every team. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+static bool write_threading(struct encoder *encoder, enum event_kind kind, const uint64_t *f)
+{
+    switch (kind) {
+    case EVENT_THREAD_FORK:
+        return WRITE(ThreadFork, OTF2_PARADIGM_OPENMP, f[0]);
+    case EVENT_THREAD_JOIN:
+        return WRITE(ThreadJoin, OTF2_PARADIGM_OPENMP);
+    case EVENT_ACQUIRE_LOCK:
+        return WRITE(ThreadAcquireLock, OTF2_PARADIGM_OPENMP, f[0], f[1]);
+    case EVENT_RELEASE_LOCK:
+        return WRITE(ThreadReleaseLock, OTF2_PARADIGM_OPENMP, f[0], f[1]);
+    case EVENT_TASK_CREATE:
+        return WRITE(OmpTaskCreate, f[0]);
+    case EVENT_TASK_SWITCH:
+        return WRITE(OmpTaskSwitch, f[0]);
+    case EVENT_TASK_COMPLETE:
+        return WRITE(OmpTaskComplete, f[0]);
+    case EVENT_PROGRAM_BEGIN:
+        return WRITE(ProgramBegin, f[0], 0, NULL);
+    case EVENT_PROGRAM_END:
+        return WRITE(ProgramEnd, OTF2_UNDEFINED_INT64);
+    default:
+        return false;
+    }
+}
+#pragma GCC diagnostic pop
+
 static bool write_one_sided(struct encoder *encoder, enum event_kind kind, const uint64_t *f)
 {
     switch (kind) {
@@ -87,7 +117,7 @@ static bool write_one_sided(struct encoder *encoder, enum event_kind kind, const
     case EVENT_RMA_COMPLETE_REMOTE:
         return WRITE(RmaOpCompleteRemote, f[0], f[1]);
     default:
-        return false;
+        return write_threading(encoder, kind, f);
     }
 }
 

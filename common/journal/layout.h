@@ -107,6 +107,7 @@ struct thread_state {
     uint64_t sampled_serial; /* `serial` when the stack was sampled outside MPI, or 0 */
     uint32_t sampled_callpath;
     uint32_t exited;
+    uint64_t team_end; /* set by its master, while an OpenMP worker sleeps in a team that has ended */
     struct poll_run polls;
     struct visible_request requests[VISIBLE_REQUESTS_MOST];
 };

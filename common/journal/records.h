@@ -8,7 +8,7 @@
 /* X(kind, fields): the records of a thread. New kinds go last. Each letter is a field:
  *   n  a number        r  a region       c  a communicator      w  a window
  *   g  a group         h  an I/O handle  p  a call path plus 1, or 0 for none
- *   m  a counter
+ *   m  a counter       s  a string
  * Most kinds stand for the OTF2 record of that name, and have its fields in its order. */
 #define EVENT_KINDS(X)                                                                            \
     X(ENTER, "rp")                                                                                \
@@ -44,7 +44,16 @@
     X(RMA_COMPLETE_REMOTE, "wn")                                                                  \
     X(IO_BEGIN, "hnnnn")                                                                          \
     X(IO_COMPLETE, "hnn")                                                                         \
-    X(COUNTER, "mn") /* its value so far; leaves attributes to the record after it */
+    X(COUNTER, "mn") /* its value so far; leaves attributes to the record after it */ \
+    X(THREAD_FORK, "n") \
+    X(THREAD_JOIN, "") \
+    X(ACQUIRE_LOCK, "nn") \
+    X(RELEASE_LOCK, "nn") \
+    X(TASK_CREATE, "n") \
+    X(TASK_SWITCH, "n") \
+    X(TASK_COMPLETE, "n") \
+    X(PROGRAM_BEGIN, "s") \
+    X(PROGRAM_END, "")
 
 #define EVENT_ID(kind, fields) EVENT_##kind,
 enum event_kind { EVENT_INVALID, EVENT_KINDS(EVENT_ID) EVENT_KIND_COUNT };

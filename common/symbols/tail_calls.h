@@ -5,6 +5,7 @@
 #include "common/symbols/source_frames.h"
 
 /* Appends the frames between the call at `address` and `callee`, the linker name of the next function on the
- * stack, or NULL for an MPI function. Where several ways lead there, it appends only what they share. */
+ * stack, or NULL for a function of MPI or OpenMP. Where several ways lead there, it appends only what they
+ * share. */
 void tail_call_frames(struct module_file *file, uint64_t address, const char *callee,
                       struct string_table *strings, source_frames *frames);

@@ -137,6 +137,18 @@ uint32_t callpath_of_sample(const struct callpath_sample *sample)
     return node;
 }
 
+uint32_t callpath_of_address(uintptr_t address)
+{
+    if (mode == CALLPATH_OFF)
+        return CALLPATH_NONE;
+    static struct callpath_sample alone = {.depth = 1};
+    take_lock();
+    alone.addresses[0] = address;
+    const uint32_t node = node_of_stack(&alone, NULL, 0);
+    release_lock();
+    return node;
+}
+
 void callpath_sample_here(struct callpath_sample *sample)
 {
     unwind(sample);

@@ -32,6 +32,8 @@ struct callpath_sample {
 void callpath_sample_in_handler(struct callpath_sample *sample);
 /* Numbers a sample, on any thread, outside the handler. */
 uint32_t callpath_of_sample(const struct callpath_sample *sample);
+/* Numbers the path of one function alone, at an address within an instruction. Takes a lock. */
+uint32_t callpath_of_address(uintptr_t address);
 /* Notes the calling thread's stack, also before callpath_start. */
 void callpath_sample_here(struct callpath_sample *sample);
 

@@ -8,7 +8,7 @@
 
 enum module_role {
     MODULE_PROGRAM,
-    MODULE_HIDDEN,      /* MPI with its language bindings, and Tarry */
+    MODULE_HIDDEN,      /* MPI with its language bindings, the OpenMP runtimes with OMPT, and Tarry */
     MODULE_RUNTIME,     /* calls `main` and the start functions of threads */
     MODULE_INTERPRETER, /* Python's own machine code */
 };

@@ -7,6 +7,7 @@
 #include "recorder/mpi/hooks.h"
 #include "recorder/mpi/next.h"
 #include "recorder/mpi/other_mpi.h"
+#include "recorder/openmp/without_mpi.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -191,7 +192,7 @@ static uint64_t begin_init(void)
 {
     static atomic_flag begun = ATOMIC_FLAG_INIT;
     const int saved_errno = errno;
-    const bool wanted = !atomic_flag_test_and_set(&begun) && recording_is_wanted() && !found_other_mpi();
+    const bool wanted = !atomic_flag_test_and_set(&begun) && recording_is_wanted() && !end_recording_without_mpi() && !found_other_mpi();
     if (wanted)
         recording_prepare();
     errno = saved_errno;

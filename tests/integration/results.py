@@ -36,7 +36,7 @@ def hostile():
 
 def hybrid():
     result = sample()
-    result["seconds"]["thread_total"] = 16
+    result["seconds"].update(thread_total=16, thread_waiting=1, waiting=result["seconds"]["waiting"] + 1)
     site = {"path": ["main", "tally", "barrier"], "seconds": 1, "by_bin": [0, 0, 0, 1]}
     result["patterns"].insert(1, {"id": "omp_wait_at_barrier", "seconds": 1, "by_rank": site["by_bin"],
                                   "sites": [site]})

@@ -29,8 +29,9 @@ function timelineArrow([x1, y1], [x2, y2]) {
 
 /** @param {Instance} instance */
 function timelineView(instance) {
-  const ranks = [...new Set([instance.lateRank, instance.rank, ...instance.timeline.map((row) => row.rank)])]
-    .filter((rank) => rank >= 0);
+  const rows = instance.timeline.filter((row) => row.track);
+  const tracks = [...new Set([instance.lateTrack, instance.track, ...rows.map((row) => row.track)])]
+    .filter(Boolean);
   const waitEnd = instance.time + instance.seconds;
   const length = instance.seconds || 1;
   const begin = instance.time - 0.3 * length;
@@ -38,27 +39,28 @@ function timelineView(instance) {
   const x = (/** @type {number} */ time) =>
     TIMELINE.left + (TIMELINE.right - TIMELINE.left) * Math.min(Math.max((time - begin) / (end - begin), 0),
       1);
-  const y = (/** @type {number} */ rank) => TIMELINE.top + TIMELINE.row * ranks.indexOf(rank);
-  const bottom = TIMELINE.top + TIMELINE.row * ranks.length - 10;
+  const y = (/** @type {string} */ track) => TIMELINE.top + TIMELINE.row * tracks.indexOf(track);
+  const bottom = TIMELINE.top + TIMELINE.row * tracks.length - 10;
   const view = shape("svg", {class: "timeline", viewBox: `0 0 ${TIMELINE.width} ${bottom + 8}`, role: "img",
     "aria-label": instance.sentence});
 
-  for (const rank of ranks) {
-    view.append(shape("text", {x: TIMELINE.left - 8, y: y(rank) + 16, "text-anchor": "end"}, `rank ${rank}`),
-      shape("path", {class: "grid", d: `M${TIMELINE.left} ${y(rank) + TIMELINE.bar / 2}H${TIMELINE.right}`}));
+  for (const track of tracks) {
+    view.append(shape("text", {x: TIMELINE.left - 8, y: y(track) + 16, "text-anchor": "end"}, track),
+      shape("path", {class: "grid",
+        d: `M${TIMELINE.left} ${y(track) + TIMELINE.bar / 2}H${TIMELINE.right}`}));
   }
-  for (const {rank, slices} of instance.timeline.filter((row) => row.rank >= 0)) {
+  for (const {track, slices} of rows) {
     const visible = slices.filter((slice) => slice.end > begin && slice.begin < end);
     for (const slice of visible.sort((a, b) => Number(a.mpi) - Number(b.mpi))) {
-      view.append(timelineBar(x(slice.begin), x(slice.end), y(rank), slice.mpi ? "mpi" : "computing",
+      view.append(timelineBar(x(slice.begin), x(slice.end), y(track), slice.mpi ? "mpi" : "computing",
         data.names[slice.name]));
     }
   }
-  view.append(timelineBar(x(instance.time), x(waitEnd), y(instance.rank), "waiting",
+  view.append(timelineBar(x(instance.time), x(waitEnd), y(instance.track), "waiting",
     `waits ${secondsText(instance.seconds)} in ${instance.call}`));
-  if (instance.lateRank >= 0 && instance.lateRank !== instance.rank) {
-    view.append(timelineArrow([x(instance.lateTime), y(instance.lateRank) + TIMELINE.bar],
-      [x(waitEnd), y(instance.rank)]));
+  if (instance.lateTrack && instance.lateTrack !== instance.track) {
+    view.append(timelineArrow([x(instance.lateTime), y(instance.lateTrack) + TIMELINE.bar],
+      [x(waitEnd), y(instance.track)]));
   }
   for (const [time, label] of /** @type {[number, string][]} */ ([
     [instance.time, secondsText(instance.time)], [waitEnd, `+${secondsText(instance.seconds)}`]])) {

@@ -17,12 +17,12 @@
  * @typedef {object} Instance
  * @property {number} seconds
  * @property {number} time
- * @property {number} rank
- * @property {number} lateRank -1 when it is unknown
+ * @property {string} track the rank, and its thread if it has several
+ * @property {string} lateTrack empty when it is unknown
  * @property {number} lateTime
  * @property {string} sentence
  * @property {string} call
- * @property {{rank: number, slices: Slice[]}[]} timeline
+ * @property {{track: string, slices: Slice[]}[]} timeline
  * @property {Code|null} code
  * @property {Code|null} lateCode
  */

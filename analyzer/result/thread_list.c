@@ -1,0 +1,53 @@
+/* `threads`: the waiting of each thread, where ranks have several. */
+#include "analyzer/result/values.h"
+#include "analyzer/support/team.h"
+
+static void add_up(const struct result *result, struct ledger *waiting)
+{
+    const struct trace *trace = result->trace;
+    uint32_t location = trace->first_location;
+    TABLE_EACH (wait, &result->replay->waits) {
+        while (timeline_of(trace, location)->last < wait->segment)
+            location++;
+        const uint32_t rank = rank_of(trace, location);
+        if (is_threaded(trace, rank))
+            ledger_add(waiting, location, wait->pattern,
+                       whole_ticks(selected_ticks(result->selection, rank, wait->from, wait->to)), 1);
+    }
+}
+
+static json_t *thread_value(const struct result *result, const struct ledger *waiting, uint32_t location)
+{
+    const uint32_t rank = rank_of(result->trace, location);
+    const struct ledger_row row = ledger_find_row(waiting, location);
+    json_t *seconds = json_object();
+    for (const struct cell *cell = row.cells; cell != row.end; cell++)
+        if (cell->sum)
+            set_field(seconds, patterns[cell_column(cell)]->id, seconds_value(result, ticks_in(cell->sum)));
+    return json_pack("{s:i, s:i, s:o}", "rank", (int)rank, "thread",
+                     (int)thread_number(result->trace, location), "patterns", seconds);
+}
+
+void gather_threads(struct result *result)
+{
+    const struct trace *trace = result->trace;
+    if (!has_threads(trace))
+        return;
+    struct ledger waiting = {0};
+    add_up(result, &waiting);
+    ledger_gather(&waiting);
+    json_t *list = json_array();
+    double threads = 0;
+    for (uint32_t location = 0; team_leads() && location < trace->definitions.locations.count; location++) {
+        const uint32_t rank = rank_of(trace, location);
+        threads += result->selection->ranks.at[rank];
+        if (result->selection->ranks.at[rank] && is_threaded(trace, rank))
+            append_item(list, thread_value(result, &waiting, location));
+    }
+    ledger_free(&waiting);
+    set_field(result->root, "threads", list);
+    json_t *seconds = json_object_get(result->root, "seconds");
+    set_field(seconds, "thread_total",
+              seconds_value(result, threads * (double)(result->selection->end - result->selection->begin)));
+    set_field(seconds, "thread_waiting", seconds_value(result, (double)result->thread_waiting));
+}
