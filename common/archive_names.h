@@ -20,11 +20,11 @@
     X(UNFINISHED, "tarry::unfinished", OTF2_TYPE_UINT8)       \
     X(IN_PLACE, "tarry::in_place", OTF2_TYPE_UINT8)           \
     X(REQUEST, "tarry::request", OTF2_TYPE_UINT64)            \
-    X(FUNCTION, "tarry::function", OTF2_TYPE_REGION) \
-    X(TEAM, "tarry::team", OTF2_TYPE_UINT64) \
-    X(TEAM_SIZE, "tarry::team_size", OTF2_TYPE_UINT32) \
-    X(MEMBER, "tarry::member", OTF2_TYPE_UINT32) \
-    X(BARRIER, "tarry::barrier", OTF2_TYPE_UINT64) \
+    X(FUNCTION, "tarry::function", OTF2_TYPE_REGION)          \
+    X(TEAM, "tarry::team", OTF2_TYPE_UINT64)                  \
+    X(TEAM_SIZE, "tarry::team_size", OTF2_TYPE_UINT32)        \
+    X(MEMBER, "tarry::member", OTF2_TYPE_UINT32)              \
+    X(BARRIER, "tarry::barrier", OTF2_TYPE_UINT64)            \
     X(TASK, "tarry::task", OTF2_TYPE_UINT64)
 
 /* X(id, name): parameters of ParameterUnsignedInt records. */

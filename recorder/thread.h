@@ -30,7 +30,7 @@ struct thread {
     struct mpi_thread *mpi;
     struct thread_counters *counters;
     struct profile *profile; /* while its records go to totals */
-    uint32_t openmp_serial; /* counts the ids that it has given to teams and tasks */
+    uint32_t openmp_serial;  /* counts the ids that it has given to teams and tasks */
     uint32_t index;
     pid_t id; /* the kernel's; 0 once it has exited */
 };

@@ -44,7 +44,7 @@ static uint32_t name_index(const struct definitions *definitions, const struct d
 
 static enum construct construct_named(const char *text)
 {
-#define NAME_OF_CONSTRUCT(id, name, role) [OMP_##id] = name,
+#define NAME_OF_CONSTRUCT(id, name, role) [OMP_##id] = (name),
     static const char *const names[] = {OPENMP_CONSTRUCTS(NAME_OF_CONSTRUCT)};
     enum construct construct = CONSTRUCT_COUNT - 1;
     while (construct != OMP_NONE && strcmp(names[construct], text) != 0)

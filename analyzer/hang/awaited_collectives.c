@@ -68,7 +68,7 @@ void find_awaited_collectives(struct hang *hang)
                                          item->function};
         const uint32_t id = string_table_add_bytes(&instances, &key, sizeof key);
         require_memory(id != ID_NONE);
-        if (id == crowds.count)
+        if (id >= crowds.count)
             TABLE_PUSH(&crowds, missing_members(hang, item));
         item->crowd = crowds.at[id];
         item->matched = hang->crowds.at[item->crowd].first == hang->crowds.at[item->crowd].end;

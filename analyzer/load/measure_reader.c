@@ -50,6 +50,7 @@ void read_counters(struct measure_reader *reader, struct timeline_builder *timel
 {
     if (event->subject == ID_NONE)
         return;
+    builder_reach(timeline, event->time);
     const struct metric *metric = &timeline->trace->definitions.metrics.at[event->subject];
     for (uint32_t i = 0; i < metric->count && i < event->tag; i++)
         if (metric->counters[i] != ID_NONE)

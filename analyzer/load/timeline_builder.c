@@ -217,6 +217,12 @@ void builder_flush(struct timeline_builder *builder, tick begin, tick end)
     builder->flush_end = end;
 }
 
+void builder_reach(struct timeline_builder *builder, tick time)
+{
+    if (builder->flush_end <= time)
+        end_flush(builder, time);
+}
+
 void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity)
 {
     builder->unnamed = 0;

@@ -35,6 +35,8 @@ void builder_begin(struct timeline_builder *builder, uint32_t location);
 bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region, uint32_t context);
 void builder_leave(struct timeline_builder *builder, const struct event *event, uint32_t region);
 void builder_flush(struct timeline_builder *builder, tick begin, tick end);
+/* Makes the last segment the one that `time` falls in, even just after a flush. */
+void builder_reach(struct timeline_builder *builder, tick time);
 void builder_pause(struct timeline_builder *builder, tick time, bool paused);
 /* Adds a profile's total as a segment, in place of the open gap. */
 void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity);

@@ -9,15 +9,18 @@ static void book_gain(struct result *result, const struct counter_gain *gain)
     const struct selection *selection = result->selection;
     const tick *times = trace->times.at;
     const tick span = times[gain->last + 1] - times[gain->first];
+    tick counted = 0;
+    uint64_t booked = 0;
     for (uint32_t segment = gain->first; segment <= gain->last; segment++) {
-        const tick counted = overlap(times[segment], times[segment + 1], selection->begin, selection->end);
-        const uint64_t part = counted == span
-                                  ? gain->amount
-                                  : (uint64_t)((double)gain->amount * ((double)counted / (double)span));
-        if (counted)
-            result->counters
-                .at[trace->activity_of.at[segment] * trace->definitions.counters.count + gain->counter] +=
-                part;
+        const tick ticks = overlap(times[segment], times[segment + 1], selection->begin, selection->end);
+        if (!ticks)
+            continue;
+        counted += ticks;
+        const uint64_t due = (uint64_t)((amount)gain->amount * counted / span);
+        result->counters
+            .at[trace->activity_of.at[segment] * trace->definitions.counters.count + gain->counter] +=
+            due - booked;
+        booked = due;
     }
 }
 

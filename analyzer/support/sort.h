@@ -5,6 +5,7 @@
 
 #include "analyzer/support/table.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -76,6 +77,7 @@ SORT_INLINE void merge_runs(char *first, char *middle, char *end, byte_table *sp
                                       key(middle - size, context) - 1, key, context);
     const bool forwards = middle - first <= end - middle;
     TABLE_RESERVE(spare, (size_t)(forwards ? middle - first : end - middle) + 1);
+    assert(spare->at);
     if (forwards)
         merge_forwards(first, middle, end, spare->at, size, key, context);
     else

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Callable
 
-from measure import Bench, Failed, Figures, Run, Word, folder_bytes, need, row
+from measure import Bench, Failed, Figures, Missing, Run, Word, folder_bytes, need, row
 from rivals import scorep_build
 
 CHATTER_STEPS = 1_000_000

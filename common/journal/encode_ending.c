@@ -134,7 +134,8 @@ void encode_ending(struct encoder *encoder, const struct thread_state *threads, 
         encode_open_polls(encoder, &state->polls);
 
     while (state->team_end && state->head.version && encoder->open_regions.count)
-        ENCODE(encoder, EVENT_LEAVE, state->team_end, encoder->open_regions.at[encoder->open_regions.count - 1]);
+        ENCODE(encoder, EVENT_LEAVE, state->team_end,
+               encoder->open_regions.at[encoder->open_regions.count - 1]);
 
     const bool unfinished = rank_is_unfinished(rank) && state->head.version;
     /* A recorded call that never returned began before the pause. */

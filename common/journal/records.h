@@ -44,15 +44,15 @@
     X(RMA_COMPLETE_REMOTE, "wn")                                                                  \
     X(IO_BEGIN, "hnnnn")                                                                          \
     X(IO_COMPLETE, "hnn")                                                                         \
-    X(COUNTER, "mn") /* its value so far; leaves attributes to the record after it */ \
-    X(THREAD_FORK, "n") \
-    X(THREAD_JOIN, "") \
-    X(ACQUIRE_LOCK, "nn") \
-    X(RELEASE_LOCK, "nn") \
-    X(TASK_CREATE, "n") \
-    X(TASK_SWITCH, "n") \
-    X(TASK_COMPLETE, "n") \
-    X(PROGRAM_BEGIN, "s") \
+    X(COUNTER, "mn") /* its value so far; leaves attributes to the record after it */             \
+    X(THREAD_FORK, "n")                                                                           \
+    X(THREAD_JOIN, "")                                                                            \
+    X(ACQUIRE_LOCK, "nn")                                                                         \
+    X(RELEASE_LOCK, "nn")                                                                         \
+    X(TASK_CREATE, "n")                                                                           \
+    X(TASK_SWITCH, "n")                                                                           \
+    X(TASK_COMPLETE, "n")                                                                         \
+    X(PROGRAM_BEGIN, "s")                                                                         \
     X(PROGRAM_END, "")
 
 #define EVENT_ID(kind, fields) EVENT_##kind,

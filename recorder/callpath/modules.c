@@ -25,7 +25,7 @@ static const struct {
     {"*/libc.so*", MODULE_RUNTIME},           {"*/libc-2.*.so", MODULE_RUNTIME},
     {"*/libpthread[.-]*", MODULE_RUNTIME},    {"*/ld-*.so*", MODULE_RUNTIME},
     {"*/libstdc++.so*", MODULE_RUNTIME},      {"*/libgomp.so*", MODULE_RUNTIME},
-    {"*/libomp.so*", MODULE_HIDDEN},         {"*/libiomp5.so*", MODULE_HIDDEN},
+    {"*/libomp.so*", MODULE_HIDDEN},          {"*/libiomp5.so*", MODULE_HIDDEN},
     {"*/python[0-9]*", MODULE_INTERPRETER},   {"*/python", MODULE_INTERPRETER},
     {"*/libpython*.so*", MODULE_INTERPRETER}, {"*/libffi.so*", MODULE_INTERPRETER},
     {"*/_ctypes.*.so", MODULE_INTERPRETER},

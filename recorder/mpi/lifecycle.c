@@ -192,7 +192,8 @@ static uint64_t begin_init(void)
 {
     static atomic_flag begun = ATOMIC_FLAG_INIT;
     const int saved_errno = errno;
-    const bool wanted = !atomic_flag_test_and_set(&begun) && recording_is_wanted() && !end_recording_without_mpi() && !found_other_mpi();
+    const bool wanted = !atomic_flag_test_and_set(&begun) && recording_is_wanted() &&
+                        !end_recording_without_mpi() && !found_other_mpi();
     if (wanted)
         recording_prepare();
     errno = saved_errno;

@@ -45,7 +45,8 @@ void callback_end(const struct callback *callback);
 uint32_t callback_callpath(const struct callback *callback, const void *return_address);
 /* The same without the callers. */
 uint32_t callback_site(const struct callback *callback, const void *return_address);
-/* A number of ID_BITS bits that no other call in this process gives, until one thread has had 2^28. Never 0. */
+/* A number of ID_BITS bits that no other call in this process gives, until one thread has had 2^28. Never 0.
+ */
 enum { ID_BITS = 42 };
 uint64_t callback_new_id(const struct callback *callback);
 

@@ -31,9 +31,10 @@ void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t 
     const struct callback callback = callback_begin();
     /* The runtime reports a taskwait with dependences as a task that never runs. */
     if (flags & ompt_task_taskwait)
-        construct_open(&callback, (struct open_construct){.kind = OMP_TASKWAIT,
-                                                          .callpath = callback_callpath(&callback, return_address),
-                                                          .id = task_id(parent)});
+        construct_open(&callback,
+                       (struct open_construct){.kind = OMP_TASKWAIT,
+                                               .callpath = callback_callpath(&callback, return_address),
+                                               .id = task_id(parent)});
     else if (callback.thread && innermost_construct()->kind <= OMP_TASK)
         create(&callback, parent, task, return_address);
     callback_end(&callback);

@@ -27,6 +27,7 @@ static struct team *lead_team(unsigned most_members)
     struct team **place = led.current ? &led.current->inner : &led.outermost;
     if (!*place)
         *place = calloc(1, sizeof **place);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
     if (!*place || !VECTOR_RESERVE(&(*place)->members, most_members)) {
         openmp_thread.lost = true;
         recording_had_memory(false);
@@ -55,7 +56,7 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
         team->from_gcc = flags & ompt_parallel_invoker_program;
         team->forking = callback.recorded;
     }
-    if (team && team->forking) {
+    if (team && team->forking && callback.thread) {
         record_attribute(callback.thread, ATTRIBUTE_TEAM, team->id);
         record_enter(&callback, OMP_FORK, team->callpath);
         RECORD(callback.thread, EVENT_THREAD_FORK, 0, requested);

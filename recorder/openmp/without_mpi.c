@@ -80,7 +80,8 @@ bool end_recording_without_mpi(void)
 {
     has_mpi = true;
     if (recorded_process == getpid()) {
-        say("the program loaded MPI after its first OpenMP region, so the recording ends here; load MPI first");
+        say("the program loaded MPI after its first OpenMP region, so the recording ends here; load MPI "
+            "first");
         finish();
     }
     return has_begun;

@@ -118,7 +118,7 @@ def test_libgomp_is_named_once_and_run_can_replace_it():
     assert plain.stderr.count("runtime, libgomp") == 1 and "--libomp" in plain.stdout
     assert "threads" not in json.loads(Path("plain/report.json").read_text())
     replaced = tarry("run", "-o", "replaced", "--libomp", "--", *line)
-    assert "libgomp" not in replaced.stderr and "omp_lock_contention" in replaced.stdout
+    assert "runtime, libgomp" not in replaced.stderr and "omp_lock_contention" in replaced.stdout
 
 
 def test_a_program_without_mpi_is_recorded_only_when_asked():

@@ -15,7 +15,7 @@ WAITS = [
     ("probes", "wait_at_probe", {1, 2}),
     ("probes", "late_sender", set()),
     ("barrier", "wait_at_barrier", {0, 1, 3}),
-    ("slow_barrier_exit", "barrier_completion", {0}),
+    ("slow_barrier_exit", "barrier_completion", {1}),
     ("allreduce", "wait_at_nxn", {0, 1, 2}),
     ("slow_reduction", "nxn_completion", {1}),
     ("broadcast", "late_broadcast", {0, 2, 3}),

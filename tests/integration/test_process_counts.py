@@ -50,7 +50,8 @@ def traces(tmp_path_factory):
     return folders
 
 
-@pytest.mark.parametrize("processes", [2, 3, 9])
+# Nine of MPICH's processes would spin on two cores for minutes.
+@pytest.mark.parametrize("processes", [2, 3, pytest.param(9, marks=pytest.mark.openmpi)])
 def test_random_runs(traces, processes):
     chosen = traces if processes < 9 else traces[:8]
     mpirun(processes, "analyze_many", f"{processes}.json", *chosen)

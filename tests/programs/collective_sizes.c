@@ -19,7 +19,11 @@ static inline __attribute__((always_inline)) void call_each(int n, int in_place)
         counts[rank] = n;
         offsets[rank] = rank * n;
     }
+#ifdef MPICH
+    const int root = 0; /* version 4.0 crashes in a large in-place reduction to another rank */
+#else
     const int root = 1;
+#endif
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): MPI defines it so. */
     void *const place = MPI_IN_PLACE;
     const void *send = in_place ? place : out;

@@ -89,14 +89,15 @@ static void stall(int signal_number)
     poll(NULL, 0, DELAY_MS * 3 / 2);
 }
 
-/* A timer holds rank 0 inside the barrier while its partner arrives and leaves. */
+/* A timer holds rank 1 inside the barrier while its partner arrives and leaves. MPICH needs rank 0 to go on.
+ */
 static void slow_barrier_exit(void)
 {
-    if (rank == 0) {
+    if (rank == 1) {
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = stall}, NULL);
         setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = DELAY_MS * 250L}, NULL);
     }
-    if (rank == 1)
+    if (rank == 0)
         sleep_ms(DELAY_MS * 3 / 4);
     MPI_Barrier(pair);
 }
