@@ -114,7 +114,7 @@ class Bench:
         log = self.scratch / "peaks"
         log.unlink(missing_ok=True)
         line = [need("/usr/bin/time"), "-a", "-o", log, "-f", "%M", *command]
-        run = self.run(*line) if processes == 1 else self.mpirun(processes, *line)
+        run = self.mpirun(processes, *line)
         peaks = [1024 * int(kilobytes) for kilobytes in log.read_text().split()]
         return {"seconds": run.seconds, "all": sum(peaks), "largest": max(peaks)}
 

@@ -107,9 +107,12 @@ def openmp(bench: Bench) -> None:
 
 
 def show_slowdown(bench: Bench, work: str, limit: float, *command: Word) -> None:
+    """A second untraced side shows how much of a small difference is the machine's noise."""
     seconds = bench.interleave({"untraced": lambda: bench.mpirun(2, *command).seconds,
-                                "traced": lambda: bench.traced(2, *command).seconds})
-    bench.show(work, seconds["traced"], "s", ("untraced", seconds["untraced"]), at_most=limit)
+                                "traced": lambda: bench.traced(2, *command).seconds,
+                                "again": lambda: bench.mpirun(2, *command).seconds})
+    bench.show(work, seconds["traced"], "s", ("untraced", seconds["untraced"]), at_most=limit,
+               others=[("untraced again", seconds["again"])])
 
 
 @row
