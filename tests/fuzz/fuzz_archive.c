@@ -10,9 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const files[] = {"traces.otf2",  "traces.def",   "traces/0.def", "traces/0.evt",
-                                    "traces/1.def", "traces/1.evt", "traces/2.def", "traces/2.evt",
-                                    "traces/3.def", "traces/3.evt"};
+static const char *const files[] = {
+    "traces.otf2", "traces.def", "traces/0.def", "traces/0.evt", "traces/1.def", "traces/1.evt",
+    "traces/2.def", "traces/2.evt", "traces/3.def", "traces/3.evt",
+    /* further threads of rank 0 */
+    "traces/4294967296.def", "traces/4294967296.evt", "traces/8589934592.def", "traces/8589934592.evt"};
 static const char separator[] = "~~~~";
 static char folder[PATH_MAX];
 
@@ -49,6 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!*folder)
         make_folder();
+    const bool correct_clocks = size % 4 == 0;
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         const uint8_t *mark = size ? memmem(data, size, separator, strlen(separator)) : NULL;
         const size_t length = mark ? (size_t)(mark - data) : size;
@@ -61,7 +64,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
 
     json_t *result;
-    if (!analyze_trace(&(struct analysis_options){.anchor = in_folder(files[0])}, &result))
+    if (!analyze_trace(
+            &(struct analysis_options){.anchor = in_folder(files[0]), .correct_clocks = correct_clocks},
+            &result))
         return 0;
     if (!json_is_boolean(json_object_get(result, "complete")) ||
         seconds(result, "wall") > seconds(result, "total"))
