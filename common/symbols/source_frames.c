@@ -94,6 +94,19 @@ static bool narrow(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
+/* GCC may split a function and inline the second half into the first, at the place of its declaration. */
+static bool is_second_half(Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word line, column;
+    int declared_line, declared_column;
+    return dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0 &&
+           dwarf_formudata(dwarf_attr(inlined, DW_AT_call_column, &attribute), &column) == 0 &&
+           dwarf_decl_line(inlined, &declared_line) == 0 &&
+           dwarf_decl_column(inlined, &declared_column) == 0 && line == (Dwarf_Word)declared_line &&
+           column == (Dwarf_Word)declared_column;
+}
+
 static bool append(source_frames *frames, struct source_frame frame)
 {
     return !frame.function || VECTOR_PUSH(frames, frame);
@@ -110,10 +123,13 @@ void source_frames_at(struct module_file *file, uint64_t address, struct string_
     for (Dwarf_Die scope = function.die; described && narrow(&scope, address);) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
             continue;
+        const char *inlined = function_name(&scope, NULL, strings);
+        if (inlined == frame.function && is_second_half(&scope))
+            continue;
         place_at_inlined_call(&frame, &function.unit, &scope, strings);
         if (!append(frames, frame))
             return;
-        frame = (struct source_frame){.function = function_name(&scope, NULL, strings)};
+        frame = (struct source_frame){.function = inlined};
     }
     if (described)
         place_at_address(&frame, &function.unit, address, strings);

@@ -118,6 +118,7 @@ def test_ranks_that_are_stuck_alike_are_grouped():
         end(job, signal.SIGKILL)
     text = one_line(analyze("trace").text)
     assert "ranks 0-1, 3: in MPI_Barrier in one_finalizes" in text and "waiting for rank 2" in text
+    assert "main > run_scenario > one_finalizes > MPI_Barrier" in text  # which GCC splits and joins again
     assert "different collectives, rank 0 in MPI_Barrier and rank 2 in MPI_Finalize" in text
 
 
