@@ -27,11 +27,20 @@ struct writer {
     struct courier courier;
 };
 
-static void write_parcel(void *out, const void *record, void *answer)
+struct destination {
+    FILE *out;
+    bool begun;
+};
+
+/* Each event comes after a comma, which the first must lose. */
+static void write_parcel(void *context, const void *record, void *answer)
 {
     (void)answer;
+    struct destination *destination = context;
     const struct parcel_head *head = record;
-    fwrite(head + 1, 1, head->length, out);
+    const size_t skipped = head->length && !destination->begun;
+    fwrite((const char *)(head + 1) + skipped, 1, head->length - skipped, destination->out);
+    destination->begun |= head->length > 0;
 }
 
 static void send_parcel(struct writer *writer)
@@ -182,20 +191,19 @@ static tick first_event(const struct trace *trace)
 void write_perfetto(FILE *out, const struct replay *replay)
 {
     progress_phase("writing the timeline");
+    struct destination destination = {out, false};
     flow_table flows = {0};
     gather_flows(&flows, replay);
     struct writer writer = {.replay = replay,
                             .trace = replay->trace,
                             .origin = first_event(replay->trace),
-                            .courier = {.receive = write_parcel, .context = out}};
+                            .courier = {.receive = write_parcel, .context = &destination}};
     TABLE_ZEROS(&writer.quoted, replay->trace->definitions.strings.strings.count);
     TABLE_ZEROS(&writer.parcel, sizeof(struct parcel_head));
     if (team_leads())
         fprintf(out,
                 "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"mpi_init_leave_ns\":%" PRIu64
-                "},\"traceEvents\":[\n"
-                "{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"name\":\"tarry\",\"args\":{\"version\":\"" TARRY_VERSION
-                "\"}}",
+                "},\"traceEvents\":[",
                 nanoseconds(&writer, replay->trace->first_init_leave));
 
     courier_open(&writer.courier);
@@ -203,7 +211,7 @@ void write_perfetto(FILE *out, const struct replay *replay)
     /* A flow attaches to slices that the file has already opened. */
     send_parcel(&writer);
     courier_close(&writer.courier);
-    writer.courier = (struct courier){.receive = write_parcel, .context = out};
+    writer.courier = (struct courier){.receive = write_parcel, .context = &destination};
     courier_open(&writer.courier);
     for (size_t i = 0; i < flows.count; i++)
         put_flow(&writer, &flows.at[i], 1 + i * (uint64_t)team_size() + (uint64_t)team_me());
