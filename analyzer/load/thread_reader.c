@@ -35,15 +35,15 @@ bool enter_construct(struct thread_reader *reader, struct timeline_builder *time
     if (construct == OMP_PARALLEL && !depth && value_of(event, ATTRIBUTE_MEMBER)) {
         const uint32_t around = id_map_get(&reader->inner_forks, value_of(event, ATTRIBUTE_TEAM));
         timeline->inherited = around == ID_NONE ? ROOT_FRAME : around;
-        builder_become_worker(timeline);
+        builder_become_worker(timeline, around != ROOT_FRAME);
         add_step(timeline, STEP_WAKE, value_of(event, ATTRIBUTE_TEAM), 0);
     }
     if (!builder_enter(timeline, event->time, event->subject, event_attribute(event, ATTRIBUTE_CALLPATH)))
         return false;
     timeline->inherited = ROOT_FRAME;
-    if (construct == OMP_FORK && reader->teams.count)
-        require_memory(
-            id_map_put(&reader->inner_forks, value_of(event, ATTRIBUTE_TEAM), timeline->enclosing));
+    if (construct == OMP_FORK && (reader->teams.count || thread_number(timeline->trace, timeline->location)))
+        require_memory(id_map_put(&reader->inner_forks, value_of(event, ATTRIBUTE_TEAM),
+                                  reader->teams.count ? timeline->enclosing : ROOT_FRAME));
 
     if (construct == OMP_PARALLEL)
         TABLE_PUSH(&reader->teams, (struct open_team){value_of(event, ATTRIBUTE_TEAM),

@@ -11,8 +11,10 @@ struct open_team {
 
 struct thread_reader {
     TABLE(struct open_team) teams;
-    struct id_map inner_forks; /* by team: the frame around its fork, if that was in another team */
-    uint64_t parent;           /* of the task that the open call creates */
+    /* By team: the frame around its fork if that was in another team, or ROOT_FRAME if it was on a thread
+     * that the program made itself. */
+    struct id_map inner_forks;
+    uint64_t parent; /* of the task that the open call creates */
 };
 
 /* Takes the Enter of an OpenMP construct, in place of builder_enter. */

@@ -70,11 +70,11 @@ static uint32_t main_location(const struct timeline_builder *builder)
     return builder->trace->definitions.ranks.at[builder->rank].first_location;
 }
 
-void builder_become_worker(struct timeline_builder *builder)
+void builder_become_worker(struct timeline_builder *builder, bool of_main_thread)
 {
     struct trace *trace = builder->trace;
     builder->is_worker = builder->location != main_location(builder);
-    if (!builder->is_worker || builder->unnamed != builder->timeline.first)
+    if (!builder->is_worker || !of_main_thread || builder->unnamed != builder->timeline.first)
         return;
     const struct timeline *master = timeline_of(trace, main_location(builder));
     tick *start = &trace->times.at[builder->timeline.first];

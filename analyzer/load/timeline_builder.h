@@ -42,8 +42,9 @@ void builder_pause(struct timeline_builder *builder, tick time, bool paused);
 void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity);
 /* Opens the timeline at the thread's first event. */
 void builder_first_event(struct timeline_builder *builder, tick time);
-/* Before a worker's Enter of a team. Its idleness begins and ends with its rank's main thread. */
-void builder_become_worker(struct timeline_builder *builder);
+/* Before a worker's Enter of a team. If that descends from the main thread, its idleness began with that
+ * thread. */
+void builder_become_worker(struct timeline_builder *builder, bool of_main_thread);
 /* Marks the last `count` segments as damaged. */
 void builder_spoil(struct timeline_builder *builder, uint32_t count);
 /* `whole` is false when the events ended early. */

@@ -68,7 +68,7 @@ void section_one_rank(const struct view *view, size_t rank)
             continue;
         if (!shown++) {
             document_heading(view->document, "Its threads");
-            document_table(view->document, "thread\twaited\tof its time\tin");
+            document_table(view->document, "thread\twaited\tof the run\tin");
         }
         put_thread(view, thread);
     }

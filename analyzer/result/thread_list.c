@@ -28,6 +28,23 @@ static json_t *thread_value(const struct result *result, const struct ledger *wa
                      (int)thread_number(result->trace, location), "patterns", seconds);
 }
 
+/* A main thread counts for the whole wall, as its rank does, and another for as long as it was there. */
+static uint64_t own_thread_ticks(const struct result *result)
+{
+    const struct trace *trace = result->trace;
+    const struct selection *selection = result->selection;
+    uint64_t ticks = 0;
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        const struct timeline *timeline = timeline_of(trace, location);
+        if (selection->ranks.at[rank_of(trace, location)])
+            ticks += thread_number(trace, location)
+                         ? overlap(trace->times.at[timeline->first], trace->times.at[timeline->last],
+                                   selection->begin, selection->end)
+                         : selection->end - selection->begin;
+    }
+    return ticks;
+}
+
 void gather_threads(struct result *result)
 {
     const struct trace *trace = result->trace;
@@ -37,17 +54,16 @@ void gather_threads(struct result *result)
     add_up(result, &waiting);
     ledger_gather(&waiting);
     json_t *list = json_array();
-    double threads = 0;
+    const uint64_t total = team_combine(TEAM_SUM, own_thread_ticks(result));
     for (uint32_t location = 0; team_leads() && location < trace->definitions.locations.count; location++) {
         const uint32_t rank = rank_of(trace, location);
-        threads += result->selection->ranks.at[rank];
+
         if (result->selection->ranks.at[rank] && is_threaded(trace, rank))
             append_item(list, thread_value(result, &waiting, location));
     }
     ledger_free(&waiting);
     set_field(result->root, "threads", list);
     json_t *seconds = json_object_get(result->root, "seconds");
-    set_field(seconds, "thread_total",
-              seconds_value(result, threads * (double)(result->selection->end - result->selection->begin)));
+    set_field(seconds, "thread_total", seconds_value(result, (double)total));
     set_field(seconds, "thread_waiting", seconds_value(result, (double)result->thread_waiting));
 }

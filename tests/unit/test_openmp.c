@@ -158,6 +158,19 @@ TEST(workers_are_idle_before_between_and_after_teams_of_changing_size)
     EXPECT_MS("critical_path/seconds", 67);
 }
 
+TEST(the_workers_of_a_late_thread_were_not_idle_before_it)
+{
+    TRACE(1);
+    for (uint32_t member = 0; member < 2; member++) {
+        on_thread(0, 1 + (int)member);
+        ENTER_TEAM(50, 1, 2, member, "helper:5");
+        finish(60, 60, 0);
+    }
+    finalize(0, 63);
+    EXPECT_WAITS({"omp_idle_threads", {3}});
+    EXPECT_MS("seconds/thread_total", 63 + 10 + 13);
+}
+
 TEST(an_inner_team_has_its_own_barriers)
 {
     TRACE(1);
