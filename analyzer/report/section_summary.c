@@ -133,14 +133,13 @@ static void put_recording(const struct view *view)
         phrase_append(&facts, " from %s", phrase_count((double)hosts, "host").text);
     if (*field_text(run, "job"))
         phrase_append(&facts, ", job %s", field_text(run, "job"));
-    const double threads =
-        share_of(result_seconds(view->result, "thread_total"), result_seconds(view->result, "wall"));
-    const double share = threads > 0 ? share_of_threads(view, overhead) : share_of_run(view, overhead);
+    const bool threaded = result_seconds(view->result, "thread_total") > 0;
+    const double share = threaded ? share_of_threads(view, overhead) : share_of_run(view, overhead);
     if (overhead > 0)
         phrase_append(
-            &facts, "; estimated recording overhead %s per %s (%s)",
-            phrase_seconds(share_of(overhead, threads > 0 ? threads : reported_ranks(view->result))).text,
-            threads > 0 ? "thread" : "rank", phrase_percent(share).text);
+            &facts, "; estimated recording overhead %s %s (%s)",
+            phrase_seconds(threaded ? overhead : share_of(overhead, reported_ranks(view->result))).text,
+            threaded ? "over all threads" : "per rank", phrase_percent(share).text);
     document_line(view->document, share > 0.1 ? TONE_ALERT : TONE_FAINT, "%s.", facts.text);
 }
 
