@@ -4,6 +4,7 @@
 #include "analyzer/export/perfetto.h"
 #include "analyzer/hang/hang.h"
 #include "analyzer/result/result.h"
+#include "analyzer/support/courier.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/spill.h"
 #include "analyzer/support/team.h"
@@ -49,6 +50,7 @@ static void finish(struct replayed *run)
     replay_free(&run->replay);
     selection_free(&run->selection);
     trace_free(&run->trace);
+    courier_free_buffers();
     spill_stop();
     progress_phase(NULL);
 }

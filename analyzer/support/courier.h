@@ -11,6 +11,12 @@
 
 enum { COURIER_ROUND_BYTES = 2 << 20, COURIER_LARGEST_ANSWER = 256 };
 
+struct mail_room {
+    TABLE(byte_table) outboxes;
+    TABLE(struct parcel) out, in;
+    byte_table inbox, answers;
+};
+
 struct courier {
     /* Set by the caller. Sizes are multiples of the records' alignment. A record_size of 0 means that each
      * record begins with its size as a uint32_t. */
@@ -21,14 +27,15 @@ struct courier {
 
     int me;
     size_t sent; /* bytes since the last round, local ones too, so that processes reach rounds together */
-    TABLE(byte_table) outboxes;
-    TABLE(struct parcel) out, in;
-    byte_table inbox, answers;
+    struct mail_room room;
 };
 
 /* Collective: open, send any number of records, close. */
 void courier_open(struct courier *courier);
 void courier_close(struct courier *courier);
+/* Each courier inherits the buffers of the last, since fresh pages cost more than a round. This frees them.
+ */
+void courier_free_buffers(void);
 /* For courier_send. True while any process has more to send. */
 bool courier_round(struct courier *courier, bool more);
 
@@ -40,7 +47,7 @@ static inline void courier_send(struct courier *courier, int process, const void
         if (courier->hear)
             courier->hear(courier->context, record, answer);
     } else {
-        byte_table *outbox = &courier->outboxes.at[process];
+        byte_table *outbox = &courier->room.outboxes.at[process];
         TABLE_RESERVE(outbox, outbox->count + size);
         memcpy(outbox->at + outbox->count, record, size);
         outbox->count += size;
