@@ -139,8 +139,13 @@ uint32_t callback_site(const struct callback *callback, const void *return_addre
     if (!callback->thread)
         return ID_NONE;
     /* The address may be missing, or lie in the runtime. */
-    const uint32_t stack = return_address ? stack_of_address(return_address) : CALLPATH_NONE;
-    return thread_callpath(callback->thread, stack == CALLPATH_NONE ? callpath_capture() : stack);
+    uint32_t stack = return_address ? stack_of_address(return_address) : CALLPATH_NONE;
+    if (stack == CALLPATH_NONE)
+        stack = callpath_capture();
+    /* At the edges of its team, a worker has none of the program's frames on its stack. */
+    if (stack == CALLPATH_NONE && innermost_team())
+        return innermost_team()->callpath;
+    return thread_callpath(callback->thread, stack);
 }
 
 uint32_t callback_callpath(const struct callback *callback, const void *return_address)

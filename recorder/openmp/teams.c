@@ -197,12 +197,10 @@ static void begin_wait(const struct callback *callback, enum construct kind, con
     const bool is_barrier = kind == OMP_BARRIER || kind == OMP_IMPLICIT_BARRIER;
     if (is_barrier) /* a loop that was cancelled has no end of its own */
         end_worksharing(callback);
-    /* At the end of its team, a worker has none of the program's frames on its stack. */
-    const uint32_t callpath = callback_callpath(callback, return_address);
-    construct_open(callback, (struct open_construct){
-                                 .kind = kind,
-                                 .callpath = callpath == ID_NONE ? innermost_team()->callpath : callpath,
-                                 .id = is_barrier ? innermost_team()->barriers++ : task_id(task)});
+    construct_open(callback,
+                   (struct open_construct){.kind = kind,
+                                           .callpath = callback_callpath(callback, return_address),
+                                           .id = is_barrier ? innermost_team()->barriers++ : task_id(task)});
 }
 
 void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,

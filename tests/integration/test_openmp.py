@@ -63,6 +63,8 @@ def test_a_planted_delay_has_its_pattern_and_cause(hybrid, scenario, pattern, th
     assert is_planted(report.pattern(pattern)["by_rank"][0], threads)
     assert report["causes"][0]["path"] == ["main", *cause]
     assert not mark or is_near(report["causes"][0], mark)
+    assert [site["path"] for site in report["profile"]
+            if site["kind"] in ("region", "openmp") and not site["source"]] == []
 
 
 def test_tasks_that_run_in_a_barrier_are_not_waiting(hybrid):
