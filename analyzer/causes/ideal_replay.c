@@ -134,8 +134,7 @@ static void choose_treatments(struct simulation *simulation)
         while (lane < PREDICTIONS && simulation->causes->balanced[lane] != id)
             lane++;
         TABLE_PUSH(&simulation->treatment,
-                   (lane < PREDICTIONS ? lane : AS_RECORDED) |
-                       (activities->all.at[id].kind == ACTIVITY_CALL ? IS_TRANSFER : 0) |
+                   lane | (activities->all.at[id].kind == ACTIVITY_CALL ? IS_TRANSFER : 0) |
                        (role_polls(activities->all.at[id].role) ? IS_POLLING : 0));
     }
 }

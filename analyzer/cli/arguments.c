@@ -192,6 +192,12 @@ bool argument_number(const struct arguments *arguments, const char *name, double
     return true;
 }
 
+bool argument_size(const struct arguments *arguments, const char *name, uint64_t *bytes)
+{
+    const char *text = argument_text(arguments, name);
+    return !text || parse_size(text, bytes) || refuse_value(arguments, name, "a size such as 2G");
+}
+
 bool argument_window(const struct arguments *arguments, const char *name, double *start, double *length)
 {
     const char *text = argument_text(arguments, name);

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum exit_status {
     STATUS_OK = 0,      /* a result was written, with or without warnings */
@@ -56,6 +57,7 @@ bool argument_is(const struct arguments *arguments, const char *name, const char
 /* These leave *value alone when the option was not given, and are false after a usage error was said. */
 bool argument_count(const struct arguments *arguments, const char *name, size_t *value);  /* 1 or more */
 bool argument_number(const struct arguments *arguments, const char *name, double *value); /* 0 or more */
+bool argument_size(const struct arguments *arguments, const char *name, uint64_t *bytes);
 bool argument_window(const struct arguments *arguments, const char *name, double *start, double *length);
 
 /* Says what is wrong and where help is, on the team's leader only. Returns STATUS_USAGE. */

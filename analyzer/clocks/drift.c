@@ -300,8 +300,7 @@ static void plan(struct estimate *estimate)
         TABLE_PUSH(&estimate->host_of_rank, id_map_get(&ids, rank->host));
     }
     id_map_free(&ids);
-    TABLE_EACH (state, &trace->rank_states)
-        estimate->open_end |= (*state & (RANK_UNFINISHED | RANK_ENDS_PAUSED)) != 0;
+    estimate->open_end = any_rank_is(trace, RANK_UNFINISHED | RANK_ENDS_PAUSED);
 
     const tick span = trace->wall_end - trace->wall_begin;
     const double count = seconds_of(trace, (double)span) / SHORTEST_STRETCH_SECONDS;

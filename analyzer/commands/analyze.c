@@ -1,4 +1,3 @@
-
 #include "analyzer/archive/anchor.h"
 #include "analyzer/archive/remains.h"
 #include "analyzer/commands/commands.h"
@@ -10,7 +9,6 @@
 #include "analyzer/report/render.h"
 #include "analyzer/support/team.h"
 #include "common/diagnostics.h"
-#include "common/quantity.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -22,11 +20,7 @@ static bool read_options(const struct arguments *arguments, struct analysis_opti
 {
     if (!read_replay_options(arguments, options))
         return false;
-    const char *memory = argument_text(arguments, "memory");
-    if (!memory || parse_size(memory, &options->memory))
-        return true;
-    usage_error(arguments->command, "--memory takes a size such as 2G, not '%s'", memory);
-    return false;
+    return argument_size(arguments, "memory", &options->memory);
 }
 
 static bool save_file(const char *folder, const char *name, void (*render)(FILE *, const json_t *),

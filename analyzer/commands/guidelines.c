@@ -76,9 +76,8 @@ static bool read_options(const struct arguments *arguments, struct guideline_opt
     const char *budget = argument_text(arguments, "budget");
     if (budget && !(parse_seconds(budget, &options->budget) && options->budget > 0))
         return refuse(phrase("--budget takes a time such as 60 or 5m, not '%s'", budget).text);
-    const char *memory = argument_text(arguments, "memory");
-    if (memory && !parse_size(memory, &options->memory))
-        return refuse(phrase("--memory takes a size such as 2G, not '%s'", memory).text);
+    if (!argument_size(arguments, "memory", &options->memory))
+        return false;
     if (options->from_trace && argument_flag(arguments, "sizes"))
         return refuse("--from takes the sizes from the trace, so --sizes cannot go with it");
     double percent = 10;

@@ -17,7 +17,7 @@ static const struct open_item *counterpart(const struct hang *hang, const struct
                                            uint32_t member)
 {
     const struct open_item *found = NULL;
-    size_t i = member ? COUNT_UP_TO(hang->items.at, hang->items.count, member - 1, leading_u32, NULL) : 0;
+    size_t i = COUNT_BELOW(hang->items.at, hang->items.count, member, leading_u32, NULL);
     for (; i < hang->items.count && hang->items.at[i].rank == member; i++) {
         const struct open_item *other = &hang->items.at[i];
         if (other->note != NOTE_PENDING_COLLECTIVE || other->scope != item->scope ||

@@ -13,7 +13,7 @@ static bool has_answered(const struct hang *hang, const struct open_item *item, 
 
 static bool is_in_call_on(const struct hang *hang, uint32_t rank, const struct open_item *item)
 {
-    size_t i = rank ? COUNT_UP_TO(hang->items.at, hang->items.count, rank - 1, leading_u32, NULL) : 0;
+    size_t i = COUNT_BELOW(hang->items.at, hang->items.count, rank, leading_u32, NULL);
     for (; i < hang->items.count && hang->items.at[i].rank == rank; i++) {
         const struct open_item *other = &hang->items.at[i];
         if (other->note == NOTE_PENDING_EPOCH && other->awaited && other->scope == item->scope &&

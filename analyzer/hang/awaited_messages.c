@@ -35,7 +35,7 @@ static struct loose_end *find_channel(const loose_table *ends, struct loose_end 
 
 size_t first_end_to(const loose_table *ends, uint32_t receiver)
 {
-    return receiver ? COUNT_UP_TO(ends->at, ends->count, receiver - 1, leading_u32, NULL) : 0;
+    return COUNT_BELOW(ends->at, ends->count, receiver, leading_u32, NULL);
 }
 
 static bool is_replayed(const struct hang *hang, uint32_t one, uint32_t other)

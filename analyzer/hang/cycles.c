@@ -18,11 +18,6 @@ struct search {
     id_table path;
 };
 
-static bool is_unmet(const struct open_item *item)
-{
-    return item->awaited && !item->matched;
-}
-
 /* With a choice among its requests, a call needs none of them for certain. */
 static bool has_choice(const struct hang *hang, size_t index)
 {

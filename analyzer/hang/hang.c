@@ -45,10 +45,7 @@ uint32_t close_crowd(struct hang *hang)
 void hang_diagnose(struct hang *hang, struct replay *replay)
 {
     *hang = (struct hang){.trace = replay->trace};
-    bool unfinished = false;
-    TABLE_EACH (state, &replay->trace->rank_states)
-        unfinished |= (*state & RANK_UNFINISHED) != 0;
-    if (!unfinished)
+    if (!any_rank_is(replay->trace, RANK_UNFINISHED))
         return;
     gather_standstill(hang, replay);
     if (!team_leads())

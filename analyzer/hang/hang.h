@@ -80,6 +80,12 @@ const struct position *position_of(const struct hang *hang, const struct open_it
 /* Makes a crowd of the ranks that were pushed since the last one. */
 uint32_t close_crowd(struct hang *hang);
 
+/* Whether the item keeps its thread in the call. */
+static inline bool is_unmet(const struct open_item *item)
+{
+    return item->awaited && !item->matched;
+}
+
 /* Whether the trace holds everything that the rank began. */
 static inline bool is_recorded_to_end(const struct hang *hang, uint32_t rank)
 {

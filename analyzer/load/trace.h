@@ -146,6 +146,15 @@ uint32_t segment_at(const struct trace *trace, uint32_t location, tick time, uin
 /* A sort key for records that begin with a segment: that segment's time. The context is the trace. */
 uint64_t leading_segment_time(const void *record, const void *trace);
 
+/* Whether some rank of the job is in one of the states. */
+static inline bool any_rank_is(const struct trace *trace, uint64_t states)
+{
+    TABLE_EACH (state, &trace->rank_states)
+        if (*state & states)
+            return true;
+    return false;
+}
+
 static inline double seconds_of(const struct trace *trace, double ticks)
 {
     return ticks / (double)trace->definitions.ticks_per_second;

@@ -305,8 +305,7 @@ void replay_messages(struct replay *replay)
         .replay = replay, .trace = trace, .channels.entries = trace->traffic.receives.at};
     TABLE_ZEROS(&matching.arrivals, trace->traffic.receives.count);
     TABLE_ZEROS(&matching.owed, trace->end_rank - trace->first_rank);
-    TABLE_EACH (state, &trace->rank_states)
-        matching.unfinished |= (*state & RANK_UNFINISHED) != 0;
+    matching.unfinished = any_rank_is(trace, RANK_UNFINISHED);
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
         channels_add(&matching.channels, rank, traffic_of(trace, rank)->receives,
                      traffic_of(trace, rank + 1)->receives);

@@ -68,7 +68,7 @@ static struct moment awaited_by(const struct task_history *history, const struct
     if (step->kind == STEP_TASKGROUP || !step->id)
         return latest_during(history->threads, history->ends.at, history->ends.count, step->segment);
     const struct task_event *ends = history->by_parent.at;
-    const size_t first = COUNT_UP_TO(ends, history->by_parent.count, step->id - 1, parent_of, NULL);
+    const size_t first = COUNT_BELOW(ends, history->by_parent.count, step->id, parent_of, NULL);
     const size_t end = COUNT_UP_TO(ends, history->by_parent.count, step->id, parent_of, NULL);
     return first < end ? latest_during(history->threads, ends + first, end - first, step->segment)
                        : (struct moment){0};

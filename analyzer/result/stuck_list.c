@@ -88,7 +88,7 @@ static void add_awaited(struct listing *listing, json_t *entry, const struct ope
 {
     bool any_unmet = false;
     for (const struct open_item *item = first; item != end; item++)
-        any_unmet |= item->awaited && !item->matched;
+        any_unmet |= is_unmet(item);
     listing->mark++;
     listing->awaited.count = 0;
     size_t unlisted = 0;
@@ -111,8 +111,7 @@ static void add_pending(struct listing *listing, json_t *entry, const struct ope
     json_t *list = json_array();
     for (int urgency = 2; urgency >= 0; urgency--)
         for (const struct open_item *item = first; item != end; item++)
-            if (item->awaited + (item->awaited && !item->matched) == urgency &&
-                json_array_size(list) < listing->most_items)
+            if (item->awaited + is_unmet(item) == urgency && json_array_size(list) < listing->most_items)
                 append_item(list, item_value(listing->result, item));
     set_field(entry, "pending", list);
     set_field(entry, "pending_count", json_integer(end - first));
@@ -160,8 +159,7 @@ static void add_positions(struct listing *listing)
         const uint64_t to =
             closes_rank ? id_pair(position->rank, UINT32_MAX) : thread_order(position + 1, NULL) - 1;
         const struct open_item *first =
-            hang->items.at +
-            (from ? COUNT_UP_TO(hang->items.at, hang->items.count, from - 1, thread_order, NULL) : 0);
+            hang->items.at + COUNT_BELOW(hang->items.at, hang->items.count, from, thread_order, NULL);
         const struct open_item *end =
             hang->items.at + COUNT_UP_TO(hang->items.at, hang->items.count, to, thread_order, NULL);
         json_t *entry = position_value(listing->result, position);

@@ -55,7 +55,6 @@ bool ledger_next_row(const struct ledger *ledger, struct ledger_row *row)
 struct ledger_row ledger_find_row(const struct ledger *ledger, uint64_t row)
 {
     const size_t first =
-        row ? COUNT_UP_TO(ledger->cells.at, ledger->cells.count, (row << COLUMN_BITS) - 1, leading_u64, NULL)
-            : 0;
+        COUNT_BELOW(ledger->cells.at, ledger->cells.count, row << COLUMN_BITS, leading_u64, NULL);
     return row_from(ledger, first, row);
 }

@@ -35,6 +35,16 @@ SORT_INLINE size_t count_up_to(const void *records, size_t count, size_t size, u
     return low;
 }
 
+/* The number of leading records whose key is less than `limit`. */
+#define COUNT_BELOW(records, count, limit, key, context) \
+    count_below(records, count, sizeof *(records), limit, key, context)
+
+SORT_INLINE size_t count_below(const void *records, size_t count, size_t size, uint64_t limit, sort_key *key,
+                               const void *context)
+{
+    return limit ? count_up_to(records, count, size, limit - 1, key, context) : 0;
+}
+
 /* Merges two neighbouring runs in place; `spare` has room for the first. */
 SORT_INLINE void merge_forwards(char *to, char *right, const char *end, char *spare, size_t size,
                                 sort_key *key, const void *context)
