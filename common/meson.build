@@ -6,11 +6,13 @@ common_sources = files(
   'quantity.c',
   'string_table.c',
   'symbols/build_id.c',
+  'symbols/debug_sections.c',
   'symbols/demangle.c',
   'symbols/module_file.c',
   'symbols/source_frames.c',
   'symbols/stack_table.c',
   'symbols/tail_calls.c',
+  'variables.c',
   'vector.c',
 )
 common_deps = [math_dep, zstd_dep]

@@ -1,16 +1,15 @@
 #include "recorder/settings.h"
 
-#include "common/journal/layout.h"
 #include "common/quantity.h"
+#include "common/variables.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-enum { DEFAULT_BUFFER = 4 << 20, PROFILE_BUFFER_MOST = 256 << 10 };
+enum { DEFAULT_BUFFER = 4 << 20 };
 
 struct settings settings;
 
@@ -24,7 +23,7 @@ bool recording_is_wanted(void)
 {
     const char *trace = setting_text("TARRY_TRACE"), *preload = setting_text("LD_PRELOAD");
     if (trace)
-        return strcmp(trace, "off") != 0;
+        return !means_off(trace);
     return preload && strstr(preload, "libtarry");
 }
 
@@ -40,78 +39,53 @@ void settings_complain(const char *format, ...)
     va_end(arguments);
 }
 
-static void refuse(const char *name, const char *wanted)
-{
-    settings_complain("%s=%.24s is not %s; using the default", name, getenv(name), wanted);
-}
-
-unsigned setting_choice(const char *name, const char *const *choices)
+/* NULL when the variable is unset, or has a bad value. */
+static const char *valid_text(const char *name)
 {
     const char *text = setting_text(name);
-    char wanted[128] = "";
-    for (unsigned i = 0; text && choices[i]; i++) {
-        if (strcasecmp(text, choices[i]) == 0)
-            return i;
-        const size_t length = strlen(wanted);
-        snprintf(wanted + length, sizeof wanted - length, "%s%s",
-                 !i               ? ""
-                 : choices[i + 1] ? ", "
-                                  : " or ",
-                 choices[i]);
-    }
-    if (text)
-        refuse(name, wanted);
-    return 0;
+    return text && variable_accepts(variable_find(name), text) ? text : NULL;
+}
+
+unsigned setting_choice(const char *name)
+{
+    const char *text = valid_text(name);
+    return text ? (unsigned)variable_choice(variable_find(name), text) : 0;
 }
 
 static uint64_t setting_size(const char *name, uint64_t standard)
 {
     uint64_t bytes;
-    if (!setting_text(name))
-        return standard;
-    if (parse_size(setting_text(name), &bytes))
-        return bytes;
-    refuse(name, "a size such as 64M");
-    return standard;
+    const char *text = valid_text(name);
+    return text && parse_size(text, &bytes) ? bytes : standard;
 }
 
 static double setting_seconds(const char *name)
 {
     double seconds;
-    if (!setting_text(name) || strcmp(setting_text(name), "off") == 0)
-        return 0;
-    if (parse_seconds(setting_text(name), &seconds))
-        return seconds;
-    refuse(name, "a number of seconds");
-    return 0;
-}
-
-static void read_window(void)
-{
-    const char *text = setting_text("TARRY_WINDOW");
-    if (text && parse_window(text, &settings.window_start, &settings.window_length))
-        return;
-    if (text)
-        refuse("TARRY_WINDOW", "START:LENGTH in seconds");
-    settings.window_start = 0;
-    settings.window_length = INFINITY;
+    const char *text = valid_text(name);
+    return text && parse_seconds(text, &seconds) ? seconds : 0;
 }
 
 void settings_read(void)
 {
-    settings.trace = setting_text("TARRY_TRACE");
-    settings.tmpdir = setting_text("TARRY_TMPDIR");
+    for (const struct variable *variable = recorder_variables; variable->name; variable++)
+        if (setting_text(variable->name) && !valid_text(variable->name))
+            settings_complain("%s=%.40s is not %s; using the default", variable->name, getenv(variable->name),
+                              variable->form);
+    settings.trace = valid_text("TARRY_TRACE");
+    settings.tmpdir = valid_text("TARRY_TMPDIR");
+    settings.filter = valid_text("TARRY_FILTER");
     settings.buffer = setting_size("TARRY_BUFFER", DEFAULT_BUFFER);
-    if (settings.buffer > JOURNAL_BUFFER_MOST)
-        settings.buffer = JOURNAL_BUFFER_MOST;
     settings.max_size = setting_size("TARRY_MAX_SIZE", 0);
-    read_window();
+    settings.window_length = INFINITY;
+    const char *window = valid_text("TARRY_WINDOW");
+    if (window)
+        parse_window(window, &settings.window_start, &settings.window_length);
     settings.hang_after = setting_seconds("TARRY_HANG_AFTER");
     settings.init_timeout = setting_seconds("TARRY_INIT_TIMEOUT");
-    settings.callpaths = setting_choice("TARRY_CALLPATHS", (const char *[]){"full", "site", "off", NULL});
-    settings.clock = setting_choice("TARRY_CLOCK", (const char *[]){"auto", "tsc", "monotonic", NULL});
-    settings.profile = setting_choice("TARRY_MODE", (const char *[]){"trace", "profile", NULL});
-    if (settings.profile && settings.buffer > PROFILE_BUFFER_MOST)
-        settings.buffer = PROFILE_BUFFER_MOST;
-    settings.compress = setting_choice("TARRY_COMPRESS", (const char *[]){"none", "zstd", NULL});
+    settings.callpaths = setting_choice("TARRY_CALLPATHS");
+    settings.clock = setting_choice("TARRY_CLOCK");
+    settings.profile = setting_choice("TARRY_MODE");
+    settings.compress = setting_choice("TARRY_COMPRESS");
+    settings.throttle = setting_choice("TARRY_THROTTLE") == 0;
 }

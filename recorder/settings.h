@@ -7,7 +7,7 @@
 enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_TSC, CLOCK_CHOICE_MONOTONIC };
 
 struct settings {
-    const char *trace, *tmpdir; /* NULL when not set */
+    const char *trace, *tmpdir, *filter; /* NULL when not set */
     uint64_t buffer;
     uint64_t max_size;                  /* 0: half the free space */
     double window_start, window_length; /* seconds */
@@ -15,7 +15,7 @@ struct settings {
     double init_timeout;                /* 0: by the job's size */
     enum callpath_mode callpaths;
     enum clock_choice clock;
-    bool compress;
+    bool compress, throttle;
     bool profile;              /* totals in place of a trace */
     struct failure complaints; /* a line for each bad value, for one rank to print */
 };
@@ -28,6 +28,6 @@ void settings_read(void);
 
 /* The variable's value; NULL when it is unset or empty. */
 const char *setting_text(const char *name);
-/* The index of the variable's value among the NULL-terminated choices; the first is the default. */
-unsigned setting_choice(const char *name, const char *const *choices);
+/* The index of the variable's value among its choices; the first is the default. */
+unsigned setting_choice(const char *name);
 void settings_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

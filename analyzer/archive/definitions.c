@@ -156,6 +156,8 @@ static void resolve_ranks(struct definitions *definitions, const struct definiti
     }
     TABLE_EACH (location, &records->of[DEFINE_LOCATION]) {
         const uint32_t rank = id_map_get(&rank_of_process, location->fields[LOCATION_PROCESS]);
+        definitions->has_other_paradigms |=
+            location->fields[LOCATION_TYPE] == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
         if (rank == ID_NONE || location->fields[LOCATION_TYPE] != OTF2_LOCATION_TYPE_CPU_THREAD ||
             id_map_get(&listed, location->id) != ID_NONE)
             continue;
@@ -225,6 +227,14 @@ static void resolve_comms(struct definitions *definitions, const struct definiti
     }
 }
 
+static bool is_of_other_paradigm(const struct definition_records *records, uint32_t comm_id)
+{
+    const struct definition_record *comm = definition_find(records, DEFINE_COMM, comm_id);
+    const struct definition_record *group =
+        comm ? definition_find(records, DEFINE_GROUP, comm->fields[COMM_GROUP]) : NULL;
+    return group && group->fields[GROUP_PARADIGM] != OTF2_PARADIGM_MPI;
+}
+
 static void resolve_scopes(struct definitions *definitions, const struct definition_records *records)
 {
     TABLE_PUSH(&definitions->scopes, (struct scope){.groups = {0, ID_NONE}});
@@ -232,11 +242,15 @@ static void resolve_scopes(struct definitions *definitions, const struct definit
     resolve_comms(definitions, records, DEFINE_INTER_COMM);
     TABLE_EACH (record, &records->of[DEFINE_WINDOW]) {
         const uint32_t comm = id_index_get(&definitions->ids[SPACE_COMM], record->fields[WINDOW_COMM]);
-        if (comm != ID_NONE)
+        if (comm != ID_NONE) {
             add_scope(definitions, SPACE_WINDOW, record->id,
                       (struct scope){.groups = {definitions->scopes.at[comm].groups[0], ID_NONE},
                                      .name = definition_text(records, record->fields[FIELD_NAME]),
                                      .is_window = true});
+        } else if (!definitions->anchor.ours && is_of_other_paradigm(records, record->fields[WINDOW_COMM])) {
+            id_index_put(&definitions->ids[SPACE_WINDOW], record->id, WINDOW_OUTSIDE_MPI);
+            definitions->has_other_paradigms = true;
+        }
     }
 }
 

@@ -79,6 +79,8 @@ struct scope {
 
 /* Scope 0 holds all ranks, for MPI_Finalize. */
 enum { FINALIZE_SCOPE = 0 };
+/* In place of a scope: OTF2 uses one-sided records for copies to accelerators, and for SHMEM, too. */
+#define WINDOW_OUTSIDE_MPI (ID_NONE - 1)
 
 struct location {
     uint64_t id; /* names its files */
@@ -108,6 +110,7 @@ struct definitions {
     TABLE(struct group) groups;
     TABLE(uint32_t) members; /* world ranks */
     TABLE(struct scope) scopes;
+    bool has_other_paradigms;         /* device streams, or windows outside MPI */
     TABLE(struct location) locations; /* CPU threads, by rank */
     TABLE(struct rank) ranks;
     TABLE(struct rank_warning) warnings;

@@ -61,6 +61,15 @@ static inline uint32_t read_reference(const struct event_reader *reader, enum id
     return resolve(reader, space, cursor_id(cursor));
 }
 
+static inline uint32_t read_window(const struct event_reader *reader, struct cursor *cursor,
+                                   struct event *event)
+{
+    const uint32_t window = read_reference(reader, SPACE_WINDOW, cursor);
+    if (window == WINDOW_OUTSIDE_MPI)
+        event->type = EVENT_SKIPPED;
+    return window;
+}
+
 static inline uint64_t read_time(struct event_reader *reader, struct cursor *cursor)
 {
     const uint64_t time = cursor_fixed(cursor, 8);
@@ -74,8 +83,10 @@ static inline uint64_t read_attribute_value(const struct event_reader *reader, s
         return read_reference(reader, SPACE_CONTEXT, body);
     case OTF2_TYPE_COMM:
         return read_reference(reader, SPACE_COMM, body);
-    case OTF2_TYPE_RMA_WIN:
-        return read_reference(reader, SPACE_WINDOW, body);
+    case OTF2_TYPE_RMA_WIN: {
+        const uint32_t window = read_reference(reader, SPACE_WINDOW, body);
+        return window == WINDOW_OUTSIDE_MPI ? ID_NONE : window;
+    }
     case OTF2_TYPE_GROUP:
         return read_reference(reader, SPACE_GROUP, body);
     case OTF2_TYPE_REGION:
@@ -129,8 +140,8 @@ static inline void read_collective(const struct event_reader *reader, struct cur
     event->mode = cursor_byte(body);
     if (event->type == EVENT_RMA_COLLECTIVE_END)
         cursor_number(body); /* the synchronization level */
-    event->scope =
-        read_reference(reader, event->type == EVENT_RMA_COLLECTIVE_END ? SPACE_WINDOW : SPACE_COMM, body);
+    event->scope = event->type == EVENT_RMA_COLLECTIVE_END ? read_window(reader, body, event)
+                                                           : read_reference(reader, SPACE_COMM, body);
     event->peer = cursor_id(body);
     event->sent = cursor_number(body);
     event->received = cursor_number(body);
@@ -140,7 +151,7 @@ static inline void read_collective(const struct event_reader *reader, struct cur
 
 static inline void read_access(const struct event_reader *reader, struct cursor *body, struct event *event)
 {
-    event->scope = read_reference(reader, SPACE_WINDOW, body);
+    event->scope = read_window(reader, body, event);
     event->peer = cursor_id(body);
     if (event->type == EVENT_ATOMIC)
         cursor_byte(body); /* which one */
@@ -199,12 +210,12 @@ static inline void read_body(struct event_reader *reader, struct cursor *body, s
     case EVENT_OPERATION_DONE_BLOCKING:
     case EVENT_OPERATION_DONE:
     case EVENT_OPERATION_DONE_REMOTE:
-        event->scope = read_reference(reader, SPACE_WINDOW, body);
+        event->scope = read_window(reader, body, event);
         event->value = cursor_number(body);
         break;
     case EVENT_GROUP_SYNC:
         cursor_number(body); /* the synchronization level */
-        event->scope = read_reference(reader, SPACE_WINDOW, body);
+        event->scope = read_window(reader, body, event);
         event->subject = read_reference(reader, SPACE_GROUP, body);
         break;
     case EVENT_COLLECTIVE_REQUEST:

@@ -5,6 +5,7 @@
 
 /* The values are OTF2's record types. */
 enum event_type {
+    EVENT_SKIPPED = 255, /* no type of OTF2: a record that is not about MPI */
     EVENT_FLUSH = 10,
     EVENT_ON_OFF = 11,
     EVENT_ENTER = 12,

@@ -3,5 +3,4 @@ analyzer_sources += files(
   'help.c',
   'man.c',
   'suggest.c',
-  'variables.c',
 )

@@ -1,16 +1,16 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/doctor/checks.h"
 #include "analyzer/report/phrase.h"
+#include "common/variables.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const char *output_folder(const struct arguments *arguments)
 {
     const char *named = getenv("TARRY_TRACE");
     if (argument_text(arguments, "output"))
         return argument_text(arguments, "output");
-    return named && *named && strcmp(named, "off") != 0 ? named : ".";
+    return named && *named && !means_off(named) ? named : ".";
 }
 
 static int run_doctor(const struct arguments *arguments)

@@ -5,6 +5,7 @@
 #include "analyzer/report/memory.h"
 #include "analyzer/report/render.h"
 #include "common/diagnostics.h"
+#include "common/variables.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -43,7 +44,7 @@ static char *wanted_folder(const struct arguments *arguments, const struct job *
     if (argument_text(arguments, "output"))
         return format_text("%s", argument_text(arguments, "output"));
     char *named = job_variable(job, "TARRY_TRACE");
-    if (named && *named && strcmp(named, "off") != 0)
+    if (named && *named && !means_off(named))
         return named;
     free(named);
     char date[32] = "";

@@ -1,12 +1,12 @@
 #include "analyzer/doctor/checks.h"
 
 #include "analyzer/cli/suggest.h"
-#include "analyzer/cli/variables.h"
 #include "analyzer/launch/launcher.h"
 #include "analyzer/launch/process.h"
 #include "analyzer/report/files.h"
 #include "analyzer/report/memory.h"
 #include "analyzer/report/phrase.h"
+#include "common/variables.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -125,8 +125,8 @@ static void check_variable(struct checkup *checkup, const char *setting)
         if (strcmp(variable->name, name.text) != 0)
             continue;
         if (*value && !variable_accepts(variable, value))
-            checkup_note(checkup, FINDING_WARNING, "%s is not valid, and will be ignored. %s", setting,
-                         variable->help);
+            checkup_note(checkup, FINDING_WARNING, "%s is not valid, and will be ignored. It takes %s.",
+                         setting, variable->form);
         return;
     }
     if (suggestion.best)
@@ -139,7 +139,6 @@ void check_environment(struct checkup *checkup)
     for (char **setting = environ; *setting; setting++)
         if (strncmp(*setting, "TARRY_", strlen("TARRY_")) == 0 && strchr(*setting, '='))
             check_variable(checkup, *setting);
-    const char *trace = getenv("TARRY_TRACE");
-    if (trace && strcmp(trace, "off") == 0)
+    if (means_off(getenv("TARRY_TRACE")))
         checkup_note(checkup, FINDING_WARNING, "TARRY_TRACE is off, so only 'tarry run' will record.");
 }

@@ -2,8 +2,9 @@
 
 #include "analyzer/launch/process.h"
 #include "analyzer/report/memory.h"
+#include "common/symbols/build_id.h"
+#include "common/symbols/module_file.h"
 
-#include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
@@ -42,17 +43,16 @@ static void read_elf(Elf *elf, struct executable *executable)
     }
 }
 
-/* Asks libdw, which also finds debug information in a separate file. */
-static bool has_debug_information(const char *path)
+/* Opens the file as the recorder will. */
+static bool has_debug_information(Elf *elf, const char *path)
 {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
-                                             .section_address = dwfl_offline_section_address};
-    unsetenv("DEBUGINFOD_URLS"); /* the answer must not depend on a server that compute nodes cannot reach */
-    Dwfl *session = dwfl_begin(&callbacks);
-    Dwfl_Module *module = session ? dwfl_report_offline(session, path, path, -1) : NULL;
-    Dwarf_Addr bias;
-    const bool found = module && dwfl_module_getdwarf(module, &bias);
-    dwfl_end(session);
+    build_id_text build_id;
+    build_id_of(elf, build_id);
+    char *absolute = realpath(path, NULL);
+    struct module_file *file = absolute ? module_file_open(absolute, build_id) : NULL;
+    const bool found = file && module_file_has_lines(file);
+    module_file_close(file);
+    free(absolute);
     return found;
 }
 
@@ -67,9 +67,9 @@ bool executable_read(const char *path, struct executable *executable)
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file, ELF_C_READ, NULL);
     read_elf(elf, executable);
+    executable->has_lines = executable->elf && has_debug_information(elf, path);
     elf_end(elf);
     close(file);
-    executable->has_lines = executable->elf && has_debug_information(path);
     return true;
 }
 

@@ -1,7 +1,7 @@
 #include "analyzer/report/files.h"
 
-#include "analyzer/report/fields.h"
 #include "analyzer/report/memory.h"
+#include "analyzer/report/result_check.h"
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
 
@@ -12,20 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { REPORT_FORMAT = 1 };
-
-static bool check_result(const json_t *result, const char *file)
-{
-    if (field_number(result, "format") > REPORT_FORMAT)
-        say("%s has format %g, which needs a newer Tarry", file, field_number(result, "format"));
-    else if (field_number(result, "format") != REPORT_FORMAT || !result_ranks(result) ||
-             !json_is_object(field(result, "seconds")))
-        say("%s is not a result of 'tarry analyze': it lacks the format, the ranks or the seconds", file);
-    else
-        return true;
-    return false;
-}
-
 static json_t *read_result(FILE *stream, const char *file)
 {
     json_error_t error;
@@ -33,7 +19,7 @@ static json_t *read_result(FILE *stream, const char *file)
     if (!result)
         say("%s is damaged, or is not a report.json (line %d: %s); 'tarry analyze' writes a new one", file,
             error.line, error.text);
-    else if (check_result(result, file))
+    else if (result_check(result, file))
         return result;
     json_decref(result);
     return NULL;
@@ -45,7 +31,7 @@ bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-json_t *result_load(const char *path)
+json_t *result_load_without_totals(const char *path)
 {
     const bool folder = is_folder(path);
     char *file = format_text("%s%s", path, folder ? "/report.json" : "");
@@ -61,6 +47,15 @@ json_t *result_load(const char *path)
     }
     free(file);
     return result;
+}
+
+json_t *result_load(const char *path)
+{
+    json_t *result = result_load_without_totals(path);
+    if (!result || result_check_totals(result, path))
+        return result;
+    json_decref(result);
+    return NULL;
 }
 
 static void release(struct output *output)

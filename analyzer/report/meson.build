@@ -17,6 +17,7 @@ analyzer_sources += files(
   'phrase.c',
   'phrase_ranks.c',
   'plot.c',
+  'result_check.c',
   'section_causes.c',
   'section_clocks.c',
   'section_groups.c',

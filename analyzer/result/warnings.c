@@ -227,6 +227,11 @@ void gather_warnings(struct result *result)
     if (!team_leads())
         return;
     pass_on_recorder_warnings(result);
+    if (definitions->has_other_paradigms)
+        add_warning(
+            result, "other_paradigms", false,
+            "The trace also has device streams, or one-sided transfers outside MPI. Tarry does not analyze "
+            "them, so time spent waiting for them counts as computing.");
     warn_of_size_limit(result);
     warn_of_shared_cores(result);
 }

@@ -13,12 +13,17 @@ void build_id_format(const unsigned char *bytes, size_t count, build_id_text tex
         snprintf(text + 2 * i, 3, "%02x", bytes[i]);
 }
 
-static bool has_build_id(Elf *elf, const char *wanted)
+void build_id_of(Elf *elf, build_id_text text)
 {
     const void *bytes = NULL;
     const ssize_t count = dwelf_elf_gnu_build_id(elf, &bytes);
+    build_id_format(bytes, count > 0 ? (size_t)count : 0, text);
+}
+
+static bool has_build_id(Elf *elf, const char *wanted)
+{
     build_id_text found;
-    build_id_format(bytes, count > 0 ? (size_t)count : 0, found);
+    build_id_of(elf, found);
     return strcmp(found, wanted) == 0;
 }
 

@@ -9,6 +9,7 @@
 typedef char build_id_text[2 * BUILD_ID_MOST + 1];
 
 void build_id_format(const unsigned char *bytes, size_t count, build_id_text text);
+void build_id_of(Elf *elf, build_id_text text);
 
 /* Maps the ELF file, keeping no descriptor open. NULL if it is unreadable or has another build id; "" stands
  * for none. Release it with elf_end. */

@@ -2,6 +2,7 @@
 
 #include "common/id_map.h"
 #include "common/symbols/build_id.h"
+#include "common/symbols/debug_sections.h"
 #include "common/vector.h"
 
 #include <dwarf.h>
@@ -39,6 +40,7 @@ struct symbol {
 struct module_file {
     Elf *elf, *debug_elf;
     Dwarf *dwarf;
+    debug_sections expanded;
     VECTOR(struct symbol) symbols; /* sorted by address */
     VECTOR(struct unit) units;
     code_ranges unit_ranges;
@@ -142,9 +144,9 @@ struct module_file *module_file_open(const char *path, const char *build_id)
         return NULL;
     }
     file->elf = elf;
-    file->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    file->dwarf = debug_sections_open(elf, &file->expanded);
     if (!file->dwarf && (file->debug_elf = open_debug_file(elf, path, build_id)))
-        file->dwarf = dwarf_begin_elf(file->debug_elf, DWARF_C_READ, NULL);
+        file->dwarf = debug_sections_open(file->debug_elf, &file->expanded);
     if (file->dwarf)
         add_units(file);
     add_symbols(file, elf);
@@ -167,7 +169,13 @@ void module_file_close(struct module_file *file)
     dwarf_end(file->dwarf);
     elf_end(file->debug_elf);
     elf_end(file->elf);
+    debug_sections_free(&file->expanded);
     free(file);
+}
+
+bool module_file_has_lines(const struct module_file *file)
+{
+    return file->units.count > 0;
 }
 
 const char *module_file_symbol(struct module_file *file, uint64_t address)

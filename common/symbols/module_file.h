@@ -10,6 +10,7 @@
  * only, never on a debuginfod server. */
 struct module_file *module_file_open(const char *path, const char *build_id);
 void module_file_close(struct module_file *file);
+bool module_file_has_lines(const struct module_file *file);
 
 /* The mangled name of the symbol that covers the address, or NULL. */
 const char *module_file_symbol(struct module_file *file, uint64_t address);

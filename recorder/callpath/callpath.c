@@ -154,10 +154,10 @@ void callpath_sample_here(struct callpath_sample *sample)
     unwind(sample);
 }
 
-bool callpath_name_function(uintptr_t address, struct source_frame *frame)
+bool callpath_name_function(uintptr_t address, struct source_frame *frame, const char **symbol)
 {
     take_lock();
-    const bool named = module_name_function(address, frame);
+    const bool named = module_name_function(address, frame, symbol);
     release_lock();
     return named;
 }

@@ -37,8 +37,9 @@ uint32_t callpath_of_address(uintptr_t address);
 /* Notes the calling thread's stack, also before callpath_start. */
 void callpath_sample_here(struct callpath_sample *sample);
 
-/* Names the function that starts at this address, as call paths name it. The strings last for good. False for
- * the functions of Tarry's own Fortran module, and when memory ran out. */
-bool callpath_name_function(uintptr_t address, struct source_frame *frame);
+/* Names the function that starts at this address, as call paths name it, and as the linker does if that is
+ * known. The strings last for good. False for the functions of Tarry's own Fortran module, and when memory
+ * ran out. */
+bool callpath_name_function(uintptr_t address, struct source_frame *frame, const char **symbol);
 /* Changes when an address may have come to hold another function. */
 uint64_t callpath_unloads(void);

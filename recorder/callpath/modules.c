@@ -175,7 +175,7 @@ Dwarf_CFI *module_unwind_table(struct module *module)
     return module->unwind_table;
 }
 
-bool module_name_function(uintptr_t address, struct source_frame *frame)
+bool module_name_function(uintptr_t address, struct source_frame *frame, const char **symbol)
 {
     static struct string_table strings;
     struct module *module = module_at(address);
@@ -185,8 +185,11 @@ bool module_name_function(uintptr_t address, struct source_frame *frame)
     }
     const uint64_t place = address - (module ? module->bias : 0);
     source_frames frames = {0};
-    if (module && module->names)
+    *symbol = NULL;
+    if (module && module->names) {
         source_frames_at(module->names, place, &strings, &frames);
+        *symbol = kept_text(&strings, module_file_symbol(module->names, place));
+    }
     *frame =
         frames.count
             ? frames.at[0]

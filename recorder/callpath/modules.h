@@ -33,6 +33,6 @@ struct module *module_at(uintptr_t address);
 /* NULL where the file has none, or is no longer the one that was loaded. */
 Dwarf_CFI *module_unwind_table(struct module *module);
 /* As callpath_name_function. */
-bool module_name_function(uintptr_t address, struct source_frame *frame);
+bool module_name_function(uintptr_t address, struct source_frame *frame, const char **symbol);
 /* After a dlclose, when addresses may have changed their owner. */
 void modules_forget_addresses(void);

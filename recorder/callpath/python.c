@@ -128,7 +128,7 @@ static void read_with_lock(struct python_reader *reader, void *thread_state)
         api.PyGC_Enable();
 }
 
-static void *errand_state;
+static void *_Atomic errand_state;
 
 static bool join_interpreter(void)
 {
@@ -177,6 +177,15 @@ static void drop_interpreter_frames(struct python_reader *reader)
     reader->frames.count = kept;
 }
 
+/* The errand's thread never holds the lock for long, so it does not count. */
+static bool is_only_thread(void *interpreter, void *thread_state)
+{
+    void *listed = api.PyInterpreterState_ThreadHead(interpreter);
+    while (listed && (listed == thread_state || listed == errand_state))
+        listed = api.PyThreadState_Next(listed);
+    return !listed;
+}
+
 void python_read_frames(struct python_reader *reader)
 {
     reader->frames.count = 0;
@@ -188,8 +197,7 @@ void python_read_frames(struct python_reader *reader)
     const bool one_interpreter = !api.PyInterpreterState_Next(interpreter);
     if (one_interpreter && api.PyGILState_Check()) {
         read_with_lock(reader, thread_state);
-    } else if (one_interpreter && api.PyInterpreterState_ThreadHead(interpreter) == thread_state &&
-               !api.PyThreadState_Next(thread_state)) {
+    } else if (one_interpreter && is_only_thread(interpreter, thread_state)) {
         /* The only Python thread finds the lock free. */
         const int before = api.PyGILState_Ensure();
         read_with_lock(reader, thread_state);

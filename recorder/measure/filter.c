@@ -17,6 +17,7 @@ struct parser {
     struct filter *filter;
     unsigned line;
     enum { NO_ACTION, INCLUDE, EXCLUDE } action;
+    enum filter_subject subject;
     bool in_block; /* Score-P's, where an action holds for the lines that follow */
 };
 
@@ -27,6 +28,14 @@ static bool refuse(struct parser *parser, const char *why, const char *word)
     return false;
 }
 
+/* A backslash keeps a blank or a # in the word. It stays there, and fnmatch knows it. */
+static char *end_of_word(char *word)
+{
+    while (*word && !strchr(BLANKS "#", *word))
+        word += word[0] == '\\' && word[1] ? 2 : 1;
+    return word;
+}
+
 /* Cuts the next word off the line; NULL at its end or at a comment, and for an open quote. */
 static char *next_word(struct parser *parser, char **line, bool *quoted)
 {
@@ -34,7 +43,7 @@ static char *next_word(struct parser *parser, char **line, bool *quoted)
     if (!*word || *word == '#')
         return NULL;
     *quoted = *word == '"' || *word == '\'';
-    char *end = *quoted ? strchr(word + 1, *word) : word + strcspn(word, BLANKS "#");
+    char *end = *quoted ? strchr(word + 1, *word) : end_of_word(word);
     if (!end) {
         refuse(parser, "no closing quote in", word);
         return NULL;
@@ -44,19 +53,31 @@ static char *next_word(struct parser *parser, char **line, bool *quoted)
     return word + *quoted;
 }
 
+static bool take_block_edge(struct parser *parser, const char *word)
+{
+    const bool files = strcmp(word, "SCOREP_FILE_NAMES_BEGIN") == 0;
+    const bool begins = files || strcmp(word, "SCOREP_REGION_NAMES_BEGIN") == 0;
+    if (!begins && strcmp(word, "SCOREP_REGION_NAMES_END") != 0 && strcmp(word, "SCOREP_FILE_NAMES_END") != 0)
+        return false;
+    parser->in_block = begins;
+    parser->subject = files ? FILTER_BY_FILE : FILTER_BY_NAME;
+    parser->action = NO_ACTION;
+    return true;
+}
+
 static bool take_keyword(struct parser *parser, const char *word)
 {
-    if (strcasecmp(word, "include") == 0)
-        parser->action = INCLUDE;
-    else if (strcasecmp(word, "exclude") == 0)
-        parser->action = EXCLUDE;
-    else if (strcmp(word, "SCOREP_REGION_NAMES_BEGIN") == 0)
-        parser->in_block = true;
-    else if (strcmp(word, "SCOREP_REGION_NAMES_END") == 0)
-        parser->in_block = false;
-    else
-        return false;
-    return true;
+    const bool of_files = parser->subject == FILTER_BY_FILE;
+    if (strcasecmp(word, "include") == 0 || strcasecmp(word, "exclude") == 0) {
+        parser->action = strcasecmp(word, "include") == 0 ? INCLUDE : EXCLUDE;
+        parser->subject = of_files ? FILTER_BY_FILE : FILTER_BY_NAME;
+        return true;
+    }
+    if (strcmp(word, "MANGLED") == 0 && !of_files) {
+        parser->subject = FILTER_BY_SYMBOL;
+        return true;
+    }
+    return take_block_edge(parser, word);
 }
 
 static bool take_pattern(struct parser *parser, const char *word, bool quoted)
@@ -64,13 +85,13 @@ static bool take_pattern(struct parser *parser, const char *word, bool quoted)
     struct filter *filter = parser->filter;
     if (parser->action == NO_ACTION)
         return refuse(parser, "expected 'include' or 'exclude', not", word);
-    if (!quoted && (strcmp(word, "MANGLED") == 0 || strncmp(word, "SCOREP_", 7) == 0))
-        return refuse(parser, "Tarry matches demangled function names only, and cannot use", word);
+    if (!quoted && strncmp(word, "SCOREP_", 7) == 0)
+        return refuse(parser, "unknown keyword", word);
     if (!quoted && (strpbrk(word, ",;\"") || strstr(word, "\xe2\x80") /* typographic quotes and dashes */))
         return refuse(parser, "separate patterns with spaces, or put plain quotes around", word);
     if (!filter->rules.count)
         filter->excludes_the_rest = parser->action == INCLUDE && !parser->in_block;
-    const struct filter_rule rule = {strdup(word), parser->action == INCLUDE};
+    const struct filter_rule rule = {strdup(word), parser->subject, parser->action == INCLUDE};
     if (rule.pattern && VECTOR_PUSH(&filter->rules, rule))
         return true;
     free(rule.pattern);
@@ -93,7 +114,7 @@ static bool parse_line(struct parser *parser, char *line)
     if (*parser->filter->error)
         return false;
     return !last_keyword || parser->in_block || parser->action == NO_ACTION ||
-           strncmp(last_keyword, "SCOREP_", 7) == 0 || refuse(parser, "no pattern after", last_keyword);
+           refuse(parser, "no pattern after", last_keyword);
 }
 
 static bool fail(struct filter *filter, const char *why)
@@ -140,13 +161,29 @@ bool filter_load(struct filter *filter, const char *path)
     return good;
 }
 
-enum filter_verdict filter_judge(const struct filter *filter, const char *function)
+static bool file_is_excluded(const struct filter *filter, const char *file)
 {
+    for (size_t i = filter->rules.count; file && i--;) {
+        const struct filter_rule *rule = &filter->rules.at[i];
+        if (rule->subject == FILTER_BY_FILE && fnmatch(rule->pattern, file, 0) == 0)
+            return !rule->include;
+    }
+    return false;
+}
+
+enum filter_verdict filter_judge(const struct filter *filter, struct filtered_function function)
+{
+    if (file_is_excluded(filter, function.file))
+        return FILTER_EXCLUDED;
     for (size_t i = filter->rules.count; i--;) {
         const struct filter_rule *rule = &filter->rules.at[i];
-        if (strcasecmp(rule->pattern, function) == 0)
+        if (rule->subject == FILTER_BY_FILE)
+            continue;
+        const char *name =
+            rule->subject == FILTER_BY_SYMBOL && function.symbol ? function.symbol : function.name;
+        if (strcasecmp(rule->pattern, name) == 0)
             return rule->include ? FILTER_NAMED : FILTER_EXCLUDED;
-        if (fnmatch(rule->pattern, function, FNM_CASEFOLD) == 0)
+        if (fnmatch(rule->pattern, name, FNM_CASEFOLD) == 0)
             return rule->include ? FILTER_INCLUDED : FILTER_EXCLUDED;
     }
     return filter->excludes_the_rest ? FILTER_EXCLUDED : FILTER_INCLUDED;

@@ -3,8 +3,11 @@
 
 #include "common/vector.h"
 
+enum filter_subject { FILTER_BY_NAME, FILTER_BY_SYMBOL, FILTER_BY_FILE };
+
 struct filter_rule {
     char *pattern;
+    enum filter_subject subject;
     bool include;
 };
 
@@ -25,5 +28,10 @@ enum filter_verdict {
 bool filter_load(struct filter *filter, const char *path);
 bool filter_parse(struct filter *filter, const char *text, size_t size);
 
-enum filter_verdict filter_judge(const struct filter *filter, const char *function);
+struct filtered_function {
+    const char *name;
+    const char *symbol, *file; /* the mangled name and the source file; NULL where unknown */
+};
+
+enum filter_verdict filter_judge(const struct filter *filter, struct filtered_function function);
 void filter_free(struct filter *filter);

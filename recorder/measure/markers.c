@@ -14,14 +14,11 @@ enum { TRIAL_CALLS = 10000, NAME_LENGTH_MOST = 1024 };
 #define TINY_SECONDS 10e-6
 
 static struct filter filter;
-static bool throttling;
 
 void markers_read_settings(void)
 {
-    const char *path = setting_text("TARRY_FILTER");
-    if (path && !filter_load(&filter, path))
-        settings_complain("TARRY_FILTER=%.100s is not used: %s", path, filter.error);
-    throttling = setting_choice("TARRY_THROTTLE", (const char *[]){"on", "off", NULL}) == 0;
+    if (settings.filter && !filter_load(&filter, settings.filter))
+        settings_complain("TARRY_FILTER=%.100s is not used: %s", settings.filter, filter.error);
 }
 
 static uint32_t add_marker(struct markers *markers, struct id_map *map, uint64_t key, struct marker marker)
@@ -59,13 +56,15 @@ uint32_t marker_of_name(struct markers *markers, enum marker_kind kind, const ch
 static void define_function(struct marker *marker)
 {
     struct source_frame frame;
+    const char *symbol;
     marker->state = MARKER_IGNORED;
-    if (!callpath_name_function(marker->address, &frame))
+    if (!callpath_name_function(marker->address, &frame, &symbol))
         return;
-    const enum filter_verdict verdict = filter_judge(&filter, frame.function);
+    const enum filter_verdict verdict =
+        filter_judge(&filter, (struct filtered_function){frame.function, symbol, frame.file});
     if (verdict == FILTER_EXCLUDED)
         return;
-    marker->state = throttling && verdict != FILTER_NAMED ? MARKER_ON_TRIAL : MARKER_KEPT;
+    marker->state = settings.throttle && verdict != FILTER_NAMED ? MARKER_ON_TRIAL : MARKER_KEPT;
     const struct definition region = {
         DEFINE_REGION,
         {define_string(frame.function), frame.file ? define_string(frame.file) : ID_NONE},

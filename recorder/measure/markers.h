@@ -30,7 +30,7 @@ struct markers {
     uint64_t unloads; /* for which `by_address` holds */
 };
 
-/* Reads TARRY_FILTER and TARRY_THROTTLE. */
+/* Loads the file that TARRY_FILTER names. */
 void markers_read_settings(void);
 
 /* Both give an index into `all`, or ID_NONE when memory ran out. */

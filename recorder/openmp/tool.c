@@ -3,8 +3,6 @@
 #include "recorder/openmp/constructs.h"
 #include "recorder/settings.h"
 
-#include <string.h>
-
 __attribute__((visibility("default"))) ompt_start_tool_result_t *ompt_start_tool(unsigned version,
                                                                                  const char *runtime);
 
@@ -50,6 +48,6 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
     (void)version, (void)runtime;
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
     /* The settings may not have been read yet. A profile has no use for waits between threads. */
-    const char *mode = setting_text("TARRY_MODE");
-    return recording_is_wanted() && !(mode && strcmp(mode, "profile") == 0) ? &tool : NULL;
+    const bool is_profile = setting_choice("TARRY_MODE");
+    return recording_is_wanted() && !is_profile ? &tool : NULL;
 }

@@ -145,3 +145,24 @@ def test_a_planted_serial_section_is_the_scaling_loss(mode):
     if mode == "trace":
         assert max(top["split"], key=top["split"].get) == "late_broadcast"
         assert tree["causes"][0]["path"] == ["main", "write_results"]
+
+
+@pytest.mark.parametrize("place, value, words", [
+    (["seconds", "wall"], None, "seconds.wall is missing"),
+    (["seconds", "wall"], "4.0", "seconds.wall is not a number"),
+    (["seconds", "waiting"], -1, "seconds.waiting is not a number of 0 or more"),
+    (["patterns", 0, "sites", 0, "seconds"], "1", "patterns[0].sites[0].seconds is not a number"),
+    (["seconds", "waiting"], None, "seconds.waiting is missing"),
+    (["causes"], {}, "causes is not a list"),
+])
+def test_a_result_with_a_missing_or_mistyped_field_is_refused(place, value, words):
+    damaged = parent = sample()
+    for key in place[:-1]:
+        parent = parent[key]
+    if value is None:
+        del parent[place[-1]]
+    else:
+        parent[place[-1]] = value
+    good, bad = saved(sample(), "good"), saved(damaged, "bad")
+    for command in ["diff", good, bad, "--fail-above", 10], ["report", bad]:
+        assert words in tarry(*command, status=1).stderr

@@ -99,6 +99,20 @@ def test_each_bad_value_gets_one_warning_and_its_default():
     assert messages("trace") == 4
 
 
+@pytest.mark.parametrize("size", ["2T", "1K"])
+def test_a_buffer_size_out_of_range_gets_a_warning(size):
+    [warning] = said(mpirun(2, *RING, trace="trace", env={"TARRY_BUFFER": size}))
+    assert f"TARRY_BUFFER={size} is not a size from 16K to 1G" in warning
+
+
+@pytest.mark.parametrize("off", ["OFF", "Off\r"])
+def test_off_is_understood_in_any_case(off):
+    assert mpirun(2, *RING, env={"LD_PRELOAD": LIBRARY, "TARRY_TRACE": off}).stderr == ""
+    assert os.listdir() == []
+    env = {"TARRY_HANG_AFTER": off, "TARRY_CALLPATHS": off}
+    assert said(mpirun(2, *RING, trace="trace", env=env)) == []
+
+
 def test_a_folder_that_cannot_be_made_gets_one_warning():
     Path("file").touch()
     result = mpirun(3, *RING, trace="file/trace")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import BUILD, SOURCE, compiled, need, run
+from harness import BUILD, SOURCE, compiled, need, run, tarry
 
 PROBE = BUILD / "tests/programs/libstack_probe.so"
 STACKS = SOURCE / "tests/programs/stacks"
@@ -74,6 +74,17 @@ def test_a_separate_debug_file_is_used(shapes):
     run("objcopy", "--only-keep-debug", shapes, "split.debug")
     run("objcopy", "--strip-all", "--add-gnu-debuglink=split.debug", shapes, "split")
     assert paths("./split", "plain") == [PLAIN]
+
+
+@pytest.mark.parametrize("separate", [False, True])
+def test_debug_information_compressed_with_zstd_is_used(shapes, separate):
+    if separate:
+        run("objcopy", "--only-keep-debug", "--compress-debug-sections=zstd", shapes, "packed.debug")
+        run("objcopy", "--strip-all", "--add-gnu-debuglink=packed.debug", shapes, "packed")
+    else:
+        run("objcopy", "--compress-debug-sections=zstd", shapes, "packed")
+    assert paths("./packed", "plain") == [PLAIN]
+    assert "It has debug information" in tarry("doctor", "./packed").stdout
 
 
 def test_no_debuginfod_client_is_loaded(shapes):
@@ -153,3 +164,7 @@ def test_python_frames_need_no_lock_that_another_thread_holds():
     if run(PYTHON, "-c", "import ctypes; ctypes.pythonapi._Py_DumpTraceback", status=None).returncode:
         pytest.skip("this Python shows no frames without its lock")
     assert path[1] == at("with_the_lock_taken_away", "script.py", "hogged")
+
+
+def test_python_frames_need_no_other_thread_once_the_programs_has_ended():
+    assert int(run(PYTHON, STACKS / "script.py", PROBE, "ended").stdout) < 50

@@ -1,5 +1,6 @@
 """Calls the probe from Python, in each state of the interpreter lock."""
 import ctypes
+import resource
 import sys
 import threading
 
@@ -37,4 +38,18 @@ def with_the_lock_taken_away():
     native[0].show_once_held()  # hogged
 
 
-with_the_lock_taken_away() if sys.argv[2] == "hogged" else main()  # in module
+def after_a_thread_has_ended():
+    """Prints how often this thread slept in 2,000 calls."""
+    done = threading.Event()
+    other = threading.Thread(target=done.wait)
+    other.start()
+    releasing.MPI_Number()
+    done.set()
+    other.join()
+    before = resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+    for _ in range(2000):
+        releasing.MPI_Number()
+    print(resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw - before)
+
+
+{"hogged": with_the_lock_taken_away, "ended": after_a_thread_has_ended}.get(sys.argv[2], main)()  # in module

@@ -1,0 +1,14 @@
+/* Opens the debug information of an ELF file, also where it is compressed with zstd, which libelf reads only
+ * from version 0.189. */
+#pragma once
+
+#include "common/vector.h"
+
+#include <elfutils/libdw.h>
+
+/* Expanded sections, which must outlive the Elf and the Dwarf. All zeros is none. */
+typedef VECTOR(void *) debug_sections;
+
+/* NULL when there is no debug information. */
+Dwarf *debug_sections_open(Elf *elf, debug_sections *expanded);
+void debug_sections_free(debug_sections *expanded);

@@ -1,0 +1,103 @@
+#include "common/variables.h"
+
+#include "common/quantity.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define BLANKS " \t\r\n"
+
+static bool is_word(const char *value, const char *word, size_t length)
+{
+    value += strspn(value, BLANKS);
+    return strncasecmp(value, word, length) == 0 && !value[length + strspn(value + length, BLANKS)];
+}
+
+bool means_off(const char *value)
+{
+    return value && is_word(value, "off", strlen("off"));
+}
+
+static bool is_text(const char *value)
+{
+    return *value != '\0';
+}
+
+static bool is_size(const char *value)
+{
+    return parse_size(value, &(uint64_t){0});
+}
+
+static bool is_buffer_size(const char *value)
+{
+    uint64_t bytes;
+    return parse_size(value, &bytes) && bytes >= BUFFER_SETTING_MIN && bytes <= BUFFER_SETTING_MAX;
+}
+
+static bool is_time(const char *value)
+{
+    return parse_seconds(value, &(double){0}) || means_off(value);
+}
+
+static bool is_window(const char *value)
+{
+    return parse_window(value, &(double){0}, &(double){0});
+}
+
+static bool is_file(const char *value)
+{
+    return access(value, R_OK) == 0;
+}
+
+const struct variable recorder_variables[] = {
+    {"TARRY_TRACE", "a folder, or off", "tarry-PROGRAM-DATE-TIME",
+     "The archive's folder; off records nothing.", is_text},
+    {"TARRY_MODE", "trace|profile", "trace", "Every call, or only totals by call path.", NULL},
+    {"TARRY_WINDOW", "START:LENGTH in seconds", "the whole run",
+     "Record only this slice, counted from MPI_Init.", is_window},
+    {"TARRY_MAX_SIZE", "a size such as 200G", "half the free space",
+     "The most disk space that the whole job takes.", is_size},
+    {"TARRY_BUFFER", "a size from 16K to 1G", "4M",
+     "The most memory for a thread's records, and so the size of each write.", is_buffer_size},
+    {"TARRY_TMPDIR", "a folder", "none",
+     "A node-local folder to record into; the files move to the archive at the end.", is_text},
+    {"TARRY_COMPRESS", "none|zstd", "none", "Plain OTF2, or packed event files.", NULL},
+    {"TARRY_HANG_AFTER", "a number of seconds", "off",
+     "The time in one MPI call after which the ranks write where they are.", is_time},
+    {"TARRY_INIT_TIMEOUT", "a number of seconds", "10, and 1 per 200 ranks",
+     "How long MPI_Init waits to learn that all ranks are traced, where the launcher cannot tell.", is_time},
+    {"TARRY_CALLPATHS", "full|site|off", "full", "Whole call paths, the caller only, or none.", NULL},
+    {"TARRY_CLOCK", "auto|tsc|monotonic", "auto", "The clock; auto is tsc where the kernel itself uses that.",
+     NULL},
+    {"TARRY_FILTER", "a readable file", "none", "Rules that say which instrumented functions are recorded.",
+     is_file},
+    {"TARRY_THROTTLE", "on|off", "on", "Whether tiny, hot instrumented functions stop being recorded.", NULL},
+    {"TARRY_COUNTERS", "names separated by commas", "none", "The perf or PAPI events to count.", is_text},
+    {0},
+};
+
+const struct variable *variable_find(const char *name)
+{
+    for (const struct variable *variable = recorder_variables; variable->name; variable++)
+        if (strcmp(variable->name, name) == 0)
+            return variable;
+    return NULL;
+}
+
+int variable_choice(const struct variable *variable, const char *value)
+{
+    int index = 0;
+    for (const char *word = variable->form; *word; word += strspn(word, "|"), index++) {
+        const size_t length = strcspn(word, "|");
+        if (is_word(value, word, length))
+            return index;
+        word += length;
+    }
+    return -1;
+}
+
+bool variable_accepts(const struct variable *variable, const char *value)
+{
+    return variable->accepts ? variable->accepts(value) : variable_choice(variable, value) >= 0;
+}

@@ -1,0 +1,26 @@
+/* The TARRY_ variables: the one list that the recorder, `tarry doctor`, the help and the manual share. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { BUFFER_SETTING_MIN = 16 << 10, BUFFER_SETTING_MAX = 1 << 30 };
+
+struct variable {
+    const char *name;
+    const char *form; /* what a value looks like, for people; without `accepts`, choices as in "none|zstd" */
+    const char *standard; /* the default, in words */
+    const char *help;
+    bool (*accepts)(const char *value);
+};
+
+extern const struct variable recorder_variables[]; /* ends with a NULL name */
+
+/* NULL for an unknown name. */
+const struct variable *variable_find(const char *name);
+bool variable_accepts(const struct variable *variable, const char *value);
+/* The index of the value among the variable's choices, or -1. */
+int variable_choice(const struct variable *variable, const char *value);
+/* Whether a value, which may be NULL, says "off". Here as for choices, case and blanks around it are ignored.
+ */
+bool means_off(const char *value);
