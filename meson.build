@@ -74,4 +74,4 @@ subdir('bench')
 subdir('docs/examples')
 
 summary({'MPI wrapper': mpicc.full_path(), 'MPI library': mpi_flavor, 'OpenMP': has_ompt,
-  'tests': check_dep.found()})
+  'PAPI': has_papi, 'PMIx': has_pmix,   'tests': check_dep.found()})

@@ -25,7 +25,10 @@
     X(TEAM_SIZE, "tarry::team_size", OTF2_TYPE_UINT32)        \
     X(MEMBER, "tarry::member", OTF2_TYPE_UINT32)              \
     X(BARRIER, "tarry::barrier", OTF2_TYPE_UINT64)            \
-    X(TASK, "tarry::task", OTF2_TYPE_UINT64)
+    X(TASK, "tarry::task", OTF2_TYPE_UINT64)                  \
+    X(TAGS, "tarry::tags", OTF2_TYPE_UINT32)
+
+enum { TAGS_IN_A_NOTE_MOST = 1 << 13 };
 
 /* X(id, name): parameters of ParameterUnsignedInt records. */
 #define TARRY_NOTES(X)                                                     \
@@ -65,7 +68,8 @@
     X(CALL_COST, "tarry::call_cost")   \
     X(END, "tarry::end")               \
     X(WARNING, "tarry::warning")       \
-    X(POLL_COST, "tarry::poll_cost")
+    X(POLL_COST, "tarry::poll_cost")   \
+    X(RUN_LENGTH, "tarry::run_length")
 
 #define ATTRIBUTE_ID(id, name, type) ATTRIBUTE_##id,
 enum tarry_attribute { TARRY_ATTRIBUTES(ATTRIBUTE_ID) ATTRIBUTE_COUNT };

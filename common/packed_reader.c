@@ -151,12 +151,14 @@ static int open_twin(const char *plain_path)
 struct packed_reader *packed_reader_open(const char *plain_path)
 {
     int descriptor = open_file(plain_path);
-    if (descriptor >= 0)
-        return adopt_plain(descriptor);
-    if (errno != ENOENT)
-        return NULL;
-    descriptor = open_twin(plain_path);
-    return descriptor < 0 ? NULL : packed_reader_adopt(descriptor);
+    if (descriptor < 0 && errno == ENOENT) {
+        const int twin = open_twin(plain_path);
+        if (twin >= 0)
+            return packed_reader_adopt(twin);
+        /* It may have been unpacked between the two tries. */
+        descriptor = errno == ENOENT ? open_file(plain_path) : -1;
+    }
+    return descriptor < 0 ? NULL : adopt_plain(descriptor);
 }
 
 size_t packed_reader_read(struct packed_reader *reader, void *buffer, size_t size)

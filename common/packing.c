@@ -3,6 +3,7 @@
 #include "common/archive_names.h"
 #include "common/packed_layout.h"
 #include "common/packed_reader.h"
+#include "common/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -125,15 +126,30 @@ static void sync_folder_of(const char *path)
     }
 }
 
+static bool remove_if_replaced(const char *from, const char *aside, const char *to, struct packing *outcome)
+{
+    if (rename(from, aside) != 0)
+        return errno == ENOENT || fail(outcome, strerror(errno));
+    const int twin = open(to, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (twin < 0) {
+        rename(aside, from);
+        return fail(outcome, "another tarry is converting it the other way");
+    }
+    close(twin);
+    return succeeded(unlink(aside), outcome);
+}
+
 static bool replace(const char *plain_path, converter *convert, struct packing *outcome)
 {
     char packed_path[PATH_MAX];
-    char partial[PATH_MAX];
-    if (snprintf(packed_path, PATH_MAX, "%s" PACKED_SUFFIX, plain_path) >= PATH_MAX ||
-        snprintf(partial, PATH_MAX, "%s" PARTIAL_SUFFIX, plain_path) >= PATH_MAX)
-        return fail(outcome, strerror(ENAMETOOLONG));
+    char partial[PATH_MAX], aside[PATH_MAX], word[UNIQUE_WORD_SIZE];
     const char *from = convert == compress_file ? plain_path : packed_path;
     const char *to = convert == compress_file ? packed_path : plain_path;
+    unique_word(word);
+    if (snprintf(packed_path, PATH_MAX, "%s" PACKED_SUFFIX, plain_path) >= PATH_MAX ||
+        snprintf(partial, PATH_MAX, "%s.%s" PARTIAL_SUFFIX, plain_path, word) >= PATH_MAX ||
+        snprintf(aside, PATH_MAX, "%s.%s" ASIDE_SUFFIX, from, word) >= PATH_MAX)
+        return fail(outcome, strerror(ENAMETOOLONG));
 
     struct conversion job = {.outcome = outcome};
     if (!succeeded(stat(from, &job.source_status), outcome))
@@ -151,7 +167,7 @@ static bool replace(const char *plain_path, converter *convert, struct packing *
         return false;
     }
     sync_folder_of(to);
-    return succeeded(unlink(from), outcome);
+    return remove_if_replaced(from, aside, to, outcome);
 }
 
 bool pack_file(const char *plain_path, struct packing *outcome)

@@ -14,15 +14,29 @@ static uint64_t hash_bytes(const unsigned char *bytes, size_t length)
     return hash;
 }
 
-uint32_t string_table_add_bytes(struct string_table *table, const void *bytes, size_t length)
+/* Strings whose hashes collide take the following keys. For a new string, `key` is left at a free one. */
+static uint32_t find(const struct string_table *table, const void *bytes, size_t length, uint64_t *key)
 {
-    /* Strings whose hashes collide take the following keys. */
-    uint64_t key = hash_bytes(bytes, length);
-    for (uint32_t id; (id = id_map_get(&table->by_hash, key)) != ID_NONE; key++) {
+    *key = hash_bytes(bytes, length);
+    for (uint32_t id; (id = id_map_get(&table->by_hash, *key)) != ID_NONE; ++*key) {
         const struct table_string *known = &table->strings.at[id];
         if (known->length == length && (!length || memcmp(known->bytes, bytes, length) == 0))
             return id;
     }
+    return ID_NONE;
+}
+
+uint32_t string_table_find_bytes(const struct string_table *table, const void *bytes, size_t length)
+{
+    return find(table, bytes, length, &(uint64_t){0});
+}
+
+uint32_t string_table_add_bytes(struct string_table *table, const void *bytes, size_t length)
+{
+    uint64_t key;
+    const uint32_t known = find(table, bytes, length, &key);
+    if (known != ID_NONE)
+        return known;
 
     const uint32_t id = (uint32_t)table->strings.count;
     char *copy = calloc(length + 1, 1);

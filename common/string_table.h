@@ -18,6 +18,9 @@ struct string_table {
 uint32_t string_table_add(struct string_table *table, const char *text);
 uint32_t string_table_add_bytes(struct string_table *table, const void *bytes, size_t length);
 
+/* ID_NONE when it is not there. */
+uint32_t string_table_find_bytes(const struct string_table *table, const void *bytes, size_t length);
+
 static inline const char *string_table_text(const struct string_table *table, uint32_t id)
 {
     return table->strings.at[id].bytes;

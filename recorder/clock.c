@@ -1,30 +1,21 @@
 #include "recorder/clock.h"
 
-#include "common/id_map.h"
+#include "common/process_id.h"
+#include "common/small_file.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { READING_TRIES = 5, TEXT_SIZE = 256 };
 
 bool clock_is_tsc;
 static struct clock_reading first;
 
-static void read_text(const char *path, char text[TEXT_SIZE])
-{
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    const ssize_t length = descriptor < 0 ? 0 : read(descriptor, text, TEXT_SIZE - 1);
-    text[length > 0 ? length : 0] = '\0';
-    if (descriptor >= 0)
-        close(descriptor);
-}
-
 struct clock_reading clock_start(enum clock_choice choice)
 {
 #ifdef __x86_64__
     char source[TEXT_SIZE];
-    read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource", source);
+    read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                    sizeof source);
     clock_is_tsc =
         choice == CLOCK_CHOICE_TSC || (choice == CLOCK_CHOICE_AUTO && strcmp(source, "tsc\n") == 0);
 #else
@@ -58,20 +49,7 @@ double clock_rate(void)
     return (double)(now.ticks - first.ticks) / (double)(now.nanoseconds - first.nanoseconds) * 1e9;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    for (; *text; text++)
-        hash = hash_mix(hash ^ (unsigned char)*text);
-    return hash;
-}
-
 uint64_t clock_identity(void)
 {
-    char text[TEXT_SIZE] = "";
-    gethostname(text, sizeof text - 1);
-    uint64_t hash = hash_text(clock_is_tsc, text);
-    read_text("/proc/sys/kernel/random/boot_id", text);
-    hash = hash_text(hash, text);
-    read_text("/proc/self/timens_offsets", text);
-    return hash_text(hash, text);
+    return host_identity() + clock_is_tsc;
 }

@@ -2,17 +2,17 @@
 
 #include "common/journal/files.h"
 #include "common/journal/records.h"
-#include "recorder/journal_file.h"
+#include "recorder/lock.h"
 #include "recorder/recording.h"
+#include "recorder/space.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-enum { BUFFER_MOST = 1 << 20 };
+enum { BUFFER_MOST = 1 << 20, FIRST_BUFFER = 64 << 10, RECORDS_PER_MEMORY_CHECK = 1024 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static struct journal_file file;
 static uint32_t next_id;
 
@@ -21,26 +21,55 @@ struct memory {
     struct string_table keys;
     VECTOR(uint32_t) numbers;
 };
-static struct memory known, series;
+static struct memory known;
+/* The series, by the definition that they belong to. A free entry has no keys. */
+static VECTOR(struct memory) series;
+static VECTOR(uint32_t) free_series;
+static struct id_map series_of;
+static bool given_back;
+
+static size_t largest_buffer(void)
+{
+    return MAX(MIN(space_buffer_size() / 4, BUFFER_MOST), JOURNAL_BUFFER_LEAST);
+}
 
 struct rank_state *definitions_open(void)
 {
     char path[PATH_MAX];
     if (!format_path(path, RANK_FILE, recording.journal, recording.rank))
         return NULL;
-    return journal_file_create(&file, path, sizeof(struct rank_state),
-                               recording.buffer_size / 4 < BUFFER_MOST ? recording.buffer_size / 4
-                                                                       : BUFFER_MOST);
+    return space_create_file(&file, path, sizeof(struct rank_state), MIN(largest_buffer(), FIRST_BUFFER),
+                             true);
+}
+
+static void memory_free(struct memory *memory)
+{
+    string_table_free(&memory->keys);
+    free(memory->numbers.at);
+    *memory = (struct memory){0};
+}
+
+void definitions_give_back(void)
+{
+    lock_take(&lock);
+    if (!given_back) {
+        journal_file_close(&file);
+        memory_free(&known);
+        for (size_t i = 0; i < series.count; i++)
+            memory_free(&series.at[i]);
+        free(series.at);
+        free(free_series.at);
+        id_map_free(&series_of);
+    }
+    given_back = true;
+    lock_release(&lock);
 }
 
 static void append(const unsigned char *bytes, size_t size)
 {
     while (size) {
-        if (file.cursor == file.end) {
-            recording_spend(file.end - file.buffer);
-            if (!journal_file_spill(&file))
-                recording_fail(file.path, errno);
-        }
+        if (file.cursor == file.end)
+            space_make_room(&file, largest_buffer());
         const size_t part = size < (size_t)(file.end - file.cursor) ? size : (size_t)(file.end - file.cursor);
         file.cursor = mempcpy(file.cursor, bytes, part);
         bytes += part;
@@ -51,6 +80,9 @@ static void append(const unsigned char *bytes, size_t size)
 /* The last field is the size of the bytes. */
 static void append_record(enum rank_record_kind kind, const uint64_t *fields, size_t count, const void *bytes)
 {
+    static unsigned appended;
+    if (++appended % RECORDS_PER_MEMORY_CHECK == 0)
+        recording_check_memory();
     unsigned char record[RECORD_SIZE_MOST];
     const unsigned char *end = encode_record(record, kind, 0, fields, count);
     record[1] |= RECORD_HAS_BYTES;
@@ -68,7 +100,7 @@ static uint32_t append_definition(const struct definition *definition, const voi
     }
     fields[1 + 2 * DEFINITION_PARTS] = size;
     append_record(RANK_DEFINITION, fields, sizeof fields / sizeof *fields, bytes);
-    return next_id++;
+    return journal_file_is_closed(&file) ? ID_NONE : next_id++;
 }
 
 /* The number starts as ID_NONE. NULL when memory ran out. */
@@ -95,24 +127,48 @@ static uint32_t *remembered(struct memory *memory, const struct definition *defi
 
 uint32_t define(struct definition definition, const void *bytes, size_t size)
 {
-    pthread_mutex_lock(&lock);
-    uint32_t *kept = remembered(&known, &definition, bytes, size);
+    lock_take(&lock);
+    uint32_t *kept = given_back ? NULL : remembered(&known, &definition, bytes, size);
     if (kept && *kept == ID_NONE)
         *kept = append_definition(&definition, bytes, size);
     const uint32_t id = kept ? *kept : ID_NONE;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return id;
 }
 
-uint32_t define_next(struct definition definition)
+/* NULL when memory ran out. */
+static struct memory *series_within(uint32_t owner)
 {
-    pthread_mutex_lock(&lock);
-    uint32_t *latest = remembered(&series, &definition, NULL, 0);
+    uint32_t index = id_map_get(&series_of, owner);
+    if (index != ID_NONE)
+        return &series.at[index];
+    index = free_series.count ? free_series.at[--free_series.count] : (uint32_t)series.count;
+    const bool added = (index < series.count || VECTOR_PUSH(&series, (struct memory){0})) &&
+                       id_map_put(&series_of, owner, index);
+    return recording_had_memory(added) ? &series.at[index] : NULL;
+}
+
+uint32_t define_next(struct definition definition, uint32_t owner)
+{
+    lock_take(&lock);
+    struct memory *memory = given_back ? NULL : series_within(owner);
+    uint32_t *latest = memory ? remembered(memory, &definition, NULL, 0) : NULL;
     if (latest)
         definition.numbers[0] = ++*latest;
-    const uint32_t id = append_definition(&definition, NULL, 0);
-    pthread_mutex_unlock(&lock);
+    const uint32_t id = latest ? append_definition(&definition, NULL, 0) : ID_NONE;
+    lock_release(&lock);
     return id;
+}
+
+void define_forget_series(uint32_t owner)
+{
+    lock_take(&lock);
+    const uint32_t index = owner == ID_NONE ? ID_NONE : id_map_take(&series_of, owner);
+    if (index != ID_NONE) {
+        memory_free(&series.at[index]);
+        recording_had_memory(VECTOR_PUSH(&free_series, index));
+    }
+    lock_release(&lock);
 }
 
 uint32_t define_string(const char *text)
@@ -148,14 +204,14 @@ uint32_t define_group(const int *members, size_t count)
 
 void define_property(unsigned property, const char *text)
 {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     append_record(RANK_PROPERTY, (const uint64_t[]){property, strlen(text)}, 2, text);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void define_stack_record(const void *record, size_t size)
 {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     append_record(RANK_STACK, (const uint64_t[]){size}, 1, record);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }

@@ -1,5 +1,5 @@
 /* Appends definitions to the rank's file as they arise, from any thread. Each function returns the journal's
- * id for the definition; after a failure, which ends the recording, that id means nothing. */
+ * id for the definition; after a failure, which ends the recording, that id is ID_NONE. */
 #pragma once
 
 #include "common/journal/definitions.h"
@@ -7,6 +7,7 @@
 
 /* Makes the rank's file. NULL, with errno set, on failure. */
 struct rank_state *definitions_open(void);
+void definitions_give_back(void);
 
 /* Equal definitions get one id. */
 uint32_t define(struct definition definition, const void *bytes, size_t size);
@@ -16,8 +17,11 @@ uint32_t define_region(const char *name, unsigned role, unsigned paradigm);
 /* The members are ranks in MPI_COMM_WORLD. */
 uint32_t define_group(const int *members, size_t count);
 /* The next in a series of definitions that are equal but for their first number, which this counts up. Ranks
- * that make such a series together thus agree on each member without a message. */
-uint32_t define_next(struct definition definition);
+ * that make such a series together thus agree on each member without a message. The series belongs to the
+ * definition `owner`, which may be ID_NONE. */
+uint32_t define_next(struct definition definition, uint32_t owner);
+/* No more will be added to the series of this owner. */
+void define_forget_series(uint32_t owner);
 
 /* `property` is an enum tarry_rank_property. A warning reads "ID: TEXT". */
 void define_property(unsigned property, const char *text);

@@ -37,7 +37,7 @@ static bool copy_to_shared(const char *path)
     static char to[PATH_MAX + NAME_ROOM], scratch[PATH_MAX + 2 * NAME_ROOM];
     stpcpy(stpcpy(to, recording.shared), strrchr(path, '/'));
     stpcpy(stpcpy(scratch, to), ".copy");
-    return copy_file(path, scratch, to);
+    return copy_file(path, scratch, to, false);
 }
 
 /* The rank's file goes last, so that it has every definition that the threads' files use. */
@@ -53,7 +53,7 @@ static bool copy_all(void)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     bool copied = true;
     for (uint32_t i = 0; copied && i < thread_count(); i++)
-        copied = copy_to_shared(thread_at(i)->file.path);
+        copied = copy_to_shared(thread_at(i)->path);
     copied = copied && copy_to_shared(rank_path);
     atomic_flag_clear(&copying);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -72,7 +72,7 @@ void local_storage_remove(void)
     owner = 0;
     unlink(rank_path);
     for (uint32_t i = 0; i < thread_count(); i++)
-        unlink(thread_at(i)->file.path);
+        unlink(thread_at(i)->path);
     rmdir(recording.journal);
 }
 

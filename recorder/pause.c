@@ -1,8 +1,8 @@
 #include "recorder/pause.h"
 
 #include "recorder/clock.h"
-#include "recorder/measure/counters.h"
-#include "recorder/measure/regions.h"
+#include "recorder/lock.h"
+#include "recorder/module.h"
 
 #include <otf2/OTF2_Events.h>
 
@@ -10,7 +10,7 @@
 
 struct pauses pauses = {.next_edge = NEVER};
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static bool by_program, before_window;
 static uint64_t window_end = NEVER, paused_at, resumed_at;
 
@@ -21,18 +21,18 @@ static void settle(uint64_t time)
     if (paused == (pauses.changes & 1))
         return;
     *(paused ? &paused_at : &resumed_at) = time;
-    if (recording.state->end != END_WRITE_FAILED)
-        recording.state->paused_at = paused ? time : 0;
+    if (!recording.stopped)
+        PUBLISH(recording.state->paused_at, paused ? time : 0);
     pauses.changes++;
 }
 
 static bool end_recording(enum recording_end reason, uint64_t time)
 {
-    if (pauses.for_good || recording.state->end != END_NONE)
+    if (pauses.for_good || recording.stopped)
         return false;
     pauses.for_good = true;
     pauses.next_edge = NEVER;
-    recording.state->end = reason;
+    PUBLISH(recording.state->end, reason);
     settle(time);
     return true;
 }
@@ -45,19 +45,19 @@ static uint64_t ticks_after(uint64_t start, double seconds)
 
 void pause_start_window(uint64_t now)
 {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     before_window = settings.window_start > 0;
     window_end = ticks_after(now, settings.window_start + settings.window_length);
     pauses.next_edge = before_window ? ticks_after(now, settings.window_start) : window_end;
     settle(now);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void pause_check_window(uint64_t now)
 {
     if (now < pauses.next_edge)
         return;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     if (before_window && now >= pauses.next_edge) {
         before_window = false;
         settle(pauses.next_edge);
@@ -67,25 +67,34 @@ void pause_check_window(uint64_t now)
         end_recording(END_WINDOW, window_end);
         pauses.next_edge = NEVER;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 void pause_by_program(bool paused)
 {
     const uint64_t now = clock_now();
     pause_check_window(now);
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     by_program = paused;
     settle(now);
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 bool pause_for_good(enum recording_end reason)
 {
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const bool ended = end_recording(reason, clock_now());
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return ended;
+}
+
+bool pause_awaits_window(void)
+{
+    pause_check_window(clock_now());
+    lock_take(&lock);
+    const bool awaits = before_window;
+    lock_release(&lock);
+    return awaits;
 }
 
 void pause_adopt_thread(struct thread *thread)
@@ -97,23 +106,24 @@ void pause_adopt_thread(struct thread *thread)
 void pause_catch_up(struct thread *thread, uint64_t now)
 {
     pause_check_window(now);
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     const uint32_t changes = pauses.changes;
     const uint64_t off = paused_at, on = resumed_at;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     if (changes == thread->pause_changes)
         return;
 
     thread_end_polls(thread);
-    counters_take(thread, thread->recorded ? off : on);
+    CALL_MODULES(pause, thread, thread->recorded ? off : on);
     if (thread->recorded)
         RECORD(thread, EVENT_MEASUREMENT, off, OTF2_MEASUREMENT_OFF);
     thread->pause_changes = changes;
-    thread->recorded = thread->resumed = !(changes & 1);
+    thread->recorded = !(changes & 1);
     /* A paused call that outlasted the pause must not look like computation. */
-    if (thread->recorded)
+    if (thread->recorded) {
         RECORD(thread, EVENT_MEASUREMENT, on > thread->last_unrecorded ? on : thread->last_unrecorded,
                OTF2_MEASUREMENT_ON);
-    regions_catch_up(thread, 0);
+        CALL_MODULES(resume, thread);
+    }
     journal_file_commit(&thread->file);
 }

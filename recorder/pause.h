@@ -18,6 +18,8 @@ bool pause_for_good(enum recording_end reason);
 /* Opens or closes the window if its time has come. */
 void pause_check_window(uint64_t now);
 
+bool pause_awaits_window(void);
+
 void pause_adopt_thread(struct thread *thread);
 void pause_catch_up(struct thread *thread, uint64_t now);
 

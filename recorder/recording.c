@@ -1,18 +1,20 @@
 #include "recorder/recording.h"
 
+#include "common/archive_names.h"
 #include "common/diagnostics.h"
-#include "common/journal/convert.h"
 #include "common/journal/files.h"
 #include "common/journal/remains.h"
+#include "recorder/bus_errors.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
 #include "recorder/folder.h"
 #include "recorder/local_storage.h"
-#include "recorder/measure/counters.h"
-#include "recorder/measure/markers.h"
-#include "recorder/openmp/runtimes.h"
+#include "recorder/module.h"
 #include "recorder/pause.h"
+#include "recorder/process.h"
 #include "recorder/properties.h"
+#include "recorder/run_log.h"
+#include "recorder/space.h"
 #include "recorder/watchdog.h"
 
 #include <errno.h>
@@ -20,20 +22,28 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A record grows at most fourfold in OTF2, and journal and archive exist side by side for a moment. */
-enum { DISK_PER_RECORD_BYTE = 5, BUFFERS_PER_SHARE = 32, FIXED_DISK_PER_RANK = 64 << 10 };
+/* Under a limit on memory, the recorder stops while this much is left, and converts only with that much. */
+#define ROOM_FOR_THE_JOB ((uint64_t)24 << 20)
+#define ROOM_FOR_CONVERSION ((uint64_t)96 << 20)
 
 struct recording recording;
 static struct clock_reading start;
 static uint64_t start_date;
+static const char *_Atomic unannounced_fault;
 
 void recording_prepare(void)
 {
     settings_read();
-    markers_read_settings();
-    counters_choose();
+    CALL_MODULES(prepare);
     start = clock_start(settings.clock);
     start_date = nanoseconds_of(CLOCK_REALTIME);
+}
+
+static void announce_failure(const char *what, const char *why)
+{
+    if (first_to_announce("failed"))
+        say("recording stops on rank %u, and on any other that meets the same: %s: %s; the job runs on",
+            recording.rank, what, why);
 }
 
 static void print_complaints(const struct crew *crew)
@@ -45,23 +55,17 @@ static void print_complaints(const struct crew *crew)
         say("%s", line);
 }
 
-static void divide_space(uint64_t max_size)
-{
-    const int64_t share = (int64_t)(max_size / recording.rank_count & INT64_MAX);
-    const uint64_t affordable = (uint64_t)share / BUFFERS_PER_SHARE;
-    recording.buffer_size = settings.buffer < affordable ? settings.buffer : affordable;
-    recording.budget =
-        (share - FIXED_DISK_PER_RANK - 2 * (int64_t)recording.buffer_size) / DISK_PER_RECORD_BYTE;
-}
-
 static bool open_files(struct failure *failure)
 {
+    bus_errors_catch();
+    bus_errors_unblock();
     recording.state = definitions_open();
     if (recording.state) {
         recording.state->rank = recording.rank;
         recording.state->rank_count = recording.rank_count;
         recording.state->start = start;
         recording.state->start_date = start_date;
+        recording.state->process = process_id_own();
         watchdog_beat();
     }
     if (!recording.state || !thread_attach())
@@ -70,13 +74,11 @@ static bool open_files(struct failure *failure)
     return true;
 }
 
-static void remove_journal(const struct crew *crew)
+static void remove_ranks(const struct crew *crew)
 {
     journal_remove_rank(recording.shared, recording.rank);
     local_storage_remove();
     crew_barrier(crew);
-    if (crew->rank == 0)
-        remove_flat_folder(recording.shared);
 }
 
 static void stop_in_child(void)
@@ -91,49 +93,99 @@ bool recording_open(const struct crew *crew)
     struct claimed_folder claimed = {0};
     recording.rank = crew->rank;
     recording.rank_count = crew->size;
-    if (crew->rank == 0)
+    if (address_space_left() < 2 * ROOM_FOR_THE_JOB)
+        failed(&failure, "rank %u is too near its limit on memory (ulimit -v or -d)", crew->rank);
+    if (crew_agree(crew, &failure) && crew->rank == 0)
         claim_folder(&claimed, crew->size, &failure);
     if (crew_agree(crew, &failure)) {
         crew_broadcast(crew, &claimed, sizeof claimed);
         format_path(recording.folder, "%s", claimed.path);
         format_path(recording.shared, "%s/" JOURNAL_FOLDER, claimed.path);
         local_storage_choose(claimed.job_id);
-        divide_space(claimed.max_size);
+        space_start(claimed.max_size / crew->size);
         open_files(&failure);
-        if (!crew_agree(crew, &failure))
-            remove_journal(crew);
+        if (!crew_agree(crew, &failure)) {
+            remove_ranks(crew);
+            if (crew->rank == 0)
+                remove_flat_folder(recording.shared);
+        }
     }
     print_complaints(crew);
     if (failure.text[0]) {
         if (crew->rank == 0)
-            say("%s; the job runs on unrecorded", failure.text);
+            say_unrecorded("%s; the job runs on unrecorded", failure.text);
         return false;
     }
+    run_log(RUN_LOG_FOLDER, recording.folder);
     recording.rate = clock_rate();
     recording.poll_gap = (uint64_t)(recording.rate * POLL_GAP_NANOSECONDS / 1e9);
     pthread_atfork(NULL, NULL, stop_in_child);
     callpath_start(settings.callpaths, define_stack_record);
-    counters_define();
-    recording.live = true;
+    CALL_MODULES(start);
+    recording.live = !recording.stopped;
     define_properties();
     return true;
 }
 
 void recording_run(void)
 {
+    struct thread *thread = thread_claim();
+    if (thread) {
+        CALL_MODULES(begin_thread, thread, thread->time);
+        thread_release(thread);
+    }
     watchdog_beat();
     pause_start_window(clock_now());
     local_storage_guard();
     watchdog_start();
 }
 
+static void warn_of_unopened_window(void)
+{
+    if (!pause_awaits_window())
+        return;
+    define_property(PROPERTY_WARNING,
+                    "window_never_opened: the run ended before TARRY_WINDOW opened, so nothing was "
+                    "recorded; choose an earlier start");
+    if (first_to_announce("unopened"))
+        say("the run has ended before TARRY_WINDOW opened, at %g s, so nothing was recorded",
+            settings.window_start);
+}
+
+/* After a fault, the state in memory is no longer the file's. Writing may work again by now. */
+static void store_ending(void)
+{
+    char path[PATH_MAX];
+    const struct rank_state *state = recording.state;
+    const size_t from = offsetof(struct rank_state, finalized), to = offsetof(struct rank_state, own_clock);
+    const int descriptor = format_path(path, RANK_FILE, recording.journal, recording.rank)
+                               ? open(path, O_WRONLY | O_CLOEXEC)
+                               : -1;
+    if (descriptor < 0)
+        return;
+    if (lseek(descriptor, 0, SEEK_END) >= (off_t)sizeof *state) {
+        write_at(descriptor, (const char *)state + from, to - from, from);
+        write_at(descriptor, &state->paused_at, sizeof state->paused_at,
+                 offsetof(struct rank_state, paused_at));
+    }
+    close(descriptor);
+}
+
 void recording_stop(void)
 {
-    warn_of_unseen_threads();
+    if (recording.live) {
+        CALL_MODULES(stop);
+        warn_of_unopened_window();
+    }
+    recording.stopped = true;
     recording.live = false;
     watchdog_stop();
     watchdog_beat();
     recording.state->finalized = true;
+    recording_announce_fault();
+    if (!recording.state->head.version)
+        store_ending();
+    thread_give_back();
 }
 
 void recording_close(const struct crew *crew)
@@ -141,17 +193,35 @@ void recording_close(const struct crew *crew)
     struct failure failure = {0};
     const struct conversion conversion = {
         {recording.journal}, recording.folder, crew->size, settings.compress};
-    if (journal_convert(&conversion, crew, &failure)) {
-        remove_journal(crew);
-        if (crew->rank == 0)
-            say("trace written to %s", recording.folder);
+    if (address_space_left() < ROOM_FOR_CONVERSION)
+        failed(&failure, "rank %u is too near its limit on memory", crew->rank);
+    const enum replacement outcome = crew_agree(crew, &failure)
+                                         ? journal_replace(&conversion, crew, NULL, NULL, &failure)
+                                         : REPLACEMENT_FAILED;
+    if (outcome == REPLACEMENT_WHOLE)
+        remove_ranks(crew);
+    else
+        local_storage_copy();
+    if (crew->rank)
         return;
-    }
-    local_storage_copy();
-    if (crew->rank == 0)
+    if (outcome == REPLACEMENT_WHOLE) {
+        replacement_remove_journal(recording.folder);
+        say("trace written to %s", recording.folder);
+    } else if (outcome == REPLACEMENT_PARTIAL) {
+        say("trace written to %s, without a damaged part of the journal, which is kept", recording.folder);
+    } else if (outcome == REPLACEMENT_BY_OTHER) {
+        say("`tarry recover` has written the archive in %s meanwhile", recording.folder);
+    } else {
         say("cannot write the archive in %s: %s; `tarry analyze` and `tarry recover` can read what was "
             "recorded",
             recording.folder, failure.text);
+    }
+}
+
+void recording_check_memory(void)
+{
+    if (address_space_left() < ROOM_FOR_THE_JOB && recording_halt(END_WRITE_FAILED))
+        announce_failure("memory", "the process is near its limit (ulimit -v or -d)");
 }
 
 bool first_to_announce(const char *word)
@@ -165,29 +235,50 @@ bool first_to_announce(const char *word)
     return true;
 }
 
-void recording_fail(const char *what, int error)
+bool recording_halt(enum recording_end reason)
 {
-    if (!atomic_exchange(&recording.live, false))
-        return;
-    recording.state->abandoned = true;
-    recording.state->end = END_WRITE_FAILED;
-    recording.state->paused_at = clock_now();
-    if (first_to_announce("failed"))
-        say("recording stops on rank %u, and on any other that meets the same: %s: %s; the job runs on",
-            recording.rank, what, strerror(error));
+    if (!recording.state || atomic_exchange(&recording.stopped, true))
+        return false;
+    recording.live = false;
+    this_entry.due |= DUE_GIVE_BACK;
+    struct rank_state *state = recording.state;
+    PUBLISH(state->abandoned, true);
+    if (reason != END_NONE)
+        PUBLISH(state->end, reason);
+    if (!PEEK(state->paused_at))
+        PUBLISH(state->paused_at, clock_now());
+    return true;
 }
 
-void recording_spend(int64_t bytes)
+void recording_fault(const char *path)
 {
-    const int64_t left = atomic_fetch_sub(&recording.budget, bytes) - bytes;
-    if (left < 2 * bytes && pause_for_good(END_SIZE_LIMIT) && first_to_announce("full"))
-        say("rank %u has used its share of TARRY_MAX_SIZE, so its recording ends here; the job runs on",
-            recording.rank);
-    /* Calls that are only followed still define communicators and call paths. */
-    if (left < -2 * bytes) {
-        recording.state->abandoned = true;
-        recording.live = false;
+    if (recording_halt(END_WRITE_FAILED))
+        unannounced_fault = path;
+    /* The state may have been replaced just now, even in the middle of halting. */
+    if (recording.state && !recording.state->head.version) {
+        PUBLISH(recording.state->abandoned, true);
+        PUBLISH(recording.state->end, END_WRITE_FAILED);
+        PUBLISH(recording.state->paused_at, clock_now());
     }
+}
+
+void recording_note_unseen(enum unseen_calls reason)
+{
+    if (recording.state)
+        __atomic_fetch_or(&recording.state->unseen, reason, __ATOMIC_RELAXED);
+}
+
+void recording_announce_fault(void)
+{
+    const char *path = atomic_exchange(&unannounced_fault, NULL);
+    if (path)
+        announce_failure(path, "the disk or a quota is full, or the file was cut short");
+}
+
+void recording_fail(const char *what, int error)
+{
+    if (recording_halt(END_WRITE_FAILED))
+        announce_failure(what, error == ESTALE ? "the file was cut short or replaced" : strerror(error));
 }
 
 bool recording_had_memory(bool had_memory)

@@ -8,14 +8,13 @@
 #include <stdatomic.h>
 
 struct recording {
-    atomic_bool live; /* calls are followed, whether paused or not */
-    bool concurrent;  /* threads may be in MPI at the same time */
+    atomic_bool live;    /* calls are followed, whether paused or not */
+    atomic_bool stopped; /* it was live, and never will be again */
+    bool concurrent;     /* threads may be in MPI at the same time */
     uint32_t rank, rank_count;
     struct rank_state *state;
     double rate; /* ticks per second, roughly */
     uint64_t poll_gap;
-    size_t buffer_size;
-    _Atomic int64_t budget; /* bytes of records that this rank may still spill */
     char folder[PATH_MAX];  /* of the archive */
     char shared[PATH_MAX];  /* its journal */
     char journal[PATH_MAX]; /* where this rank records: `shared`, or a folder under TARRY_TMPDIR */
@@ -28,17 +27,26 @@ void recording_prepare(void);
 /* Collective. Makes the journal and attaches the calling thread. When it fails, it does so on all processes,
  * and one of them has said why. */
 bool recording_open(const struct crew *crew);
-/* Starts the window's time and the watchdog. */
+/* Has the modules begin the first thread, and starts the window's time and the watchdog. */
 void recording_run(void);
 /* Stops following calls. */
 void recording_stop(void);
 /* Collective, after recording_stop. Replaces the journal by the archive. */
 void recording_close(const struct crew *crew);
 
-/* Ends the recording of this rank for good, with one warning for the whole job. `error` is an errno. */
+/* Stops following calls, for good and without a word. False when it had stopped already. Safe in a signal
+ * handler, as are the next two. */
+bool recording_halt(enum recording_end reason);
+/* A write to this mapped file has raised SIGBUS. */
+void recording_fault(const char *path);
+/* Has the report say that calls are missing, and why. */
+void recording_note_unseen(enum unseen_calls reason);
+/* Says what recording_fault could not. */
+void recording_announce_fault(void);
+/* Halts, with one warning for the whole job. `error` is an errno. */
 void recording_fail(const char *what, int error);
-/* Books a write against TARRY_MAX_SIZE, and ends the recording when another might not fit. */
-void recording_spend(int64_t bytes);
+/* Ends the recording when the job may soon need the memory that it holds. */
+void recording_check_memory(void);
 /* Ends the recording unless `had_memory`, which it returns. */
 bool recording_had_memory(bool had_memory);
 /* Whether this is the first rank of the job to ask with this word. */

@@ -1,78 +1,56 @@
+/* A sleeping thread is unwound from outside. A running one gets a signal from a timer on its own processor
+ * time, which the kernel raises only as the thread returns to user code, and so never inside a system call.
+ */
 #include "recorder/stack_sample.h"
 
 #include "common/journal/files.h"
+#include "common/small_file.h"
 #include "recorder/settings.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <time.h>
-#include <ucontext.h>
-#include <unistd.h>
 
 #define SAMPLE_SIGNAL (SIGRTMAX - 3)
 
-enum { PATIENCE_MILLISECONDS = 1000, SYSCALL_INSTRUCTION_SIZE = 2 };
-
-/* The system call that a thread sleeps in. */
-struct sleep {
-    long number; /* negative when there is none */
-    unsigned long long resume_at;
-};
+enum { TRIES = 20, MILLISECONDS_PER_TRY = 50, MILLISECOND = 1000000 };
 
 static struct callpath_sample sample;
-static struct sleep sleeping;
-static _Atomic pid_t wanted; /* 0 once it was sampled */
+static _Atomic pid_t wanted; /* the handler takes it */
+static atomic_bool taken;
 
-static struct sleep sleep_of(pid_t thread_id)
+static bool read_task_file(pid_t thread_id, const char *name, char *text, size_t room)
 {
-    char path[PATH_MAX], text[256] = "";
-    format_path(path, "/proc/self/task/%d/syscall", thread_id);
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    const bool got = descriptor >= 0 && read(descriptor, text, sizeof text - 1) > 0;
-    if (descriptor >= 0)
-        close(descriptor);
-    const char *last_word = strrchr(text, ' ');
-    if (!got || !last_word)
-        return (struct sleep){.number = -1};
-    return (struct sleep){strtol(text, NULL, 10), strtoull(last_word, NULL, 16)};
+    char path[PATH_MAX];
+    return format_path(path, "/proc/self/task/%d/%s", thread_id, name) && read_small_file(path, text, room);
 }
 
-#ifdef __x86_64__
-enum { CAN_RESUME_SLEEP = true };
-
-/* SA_RESTART does not cover sleep, poll or pause, and a program may take their early return for an event. So
- * step back to the system call, whose arguments are still in their registers. */
-static void resume_sleep(ucontext_t *context)
+/* The file reads "running", or ends in the stack pointer and the next instruction's address. */
+static bool sample_if_asleep(pid_t thread_id)
 {
-    greg_t *registers = context->uc_mcontext.gregs;
-    if (sleeping.number >= 0 && registers[REG_RAX] == -EINTR &&
-        registers[REG_RIP] == (greg_t)sleeping.resume_at) {
-        registers[REG_RAX] = sleeping.number;
-        registers[REG_RIP] -= SYSCALL_INSTRUCTION_SIZE;
-    }
+    char before[256], after[sizeof before];
+    const char *instruction =
+        read_task_file(thread_id, "syscall", before, sizeof before) ? strrchr(before, ' ') : NULL;
+    const char *stack = instruction ? memrchr(before, ' ', (size_t)(instruction - before)) : NULL;
+    if (!stack)
+        return false;
+    callpath_sample_sleeper(&sample, strtoull(instruction, NULL, 16), strtoull(stack, NULL, 16));
+    return read_task_file(thread_id, "syscall", after, sizeof after) && strcmp(before, after) == 0;
 }
-#else
-enum { CAN_RESUME_SLEEP = false };
 
-static void resume_sleep(ucontext_t *context)
+static void on_sample_signal(int signal_number)
 {
-    (void)context;
-}
-#endif
-
-static void on_sample_signal(int signal_number, siginfo_t *info, void *context)
-{
-    (void)signal_number, (void)info;
-    if (wanted != gettid())
+    (void)signal_number;
+    pid_t own = gettid();
+    if (!atomic_compare_exchange_strong(&wanted, &own, 0))
         return;
     const int saved_errno = errno;
     callpath_sample_in_handler(&sample);
-    resume_sleep(context);
-    wanted = 0;
+    taken = true;
     errno = saved_errno;
 }
 
@@ -81,36 +59,67 @@ static bool install_handler(void)
 {
     struct sigaction action;
     if (sigaction(SAMPLE_SIGNAL, NULL, &action) != 0 ||
-        (action.sa_handler != SIG_DFL && action.sa_sigaction != on_sample_signal))
+        (action.sa_handler != SIG_DFL && action.sa_handler != on_sample_signal))
         return false;
-    action = (struct sigaction){.sa_sigaction = on_sample_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    action = (struct sigaction){.sa_handler = on_sample_signal, .sa_flags = SA_RESTART};
+    sigfillset(&action.sa_mask);
     return sigaction(SAMPLE_SIGNAL, &action, NULL) == 0;
 }
 
 /* A thread that blocks the signal would find it later, in sigwait or a signalfd. */
 static bool blocks_signal(pid_t thread_id)
 {
-    char path[PATH_MAX], text[4096] = "";
-    format_path(path, "/proc/self/task/%d/status", thread_id);
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    const bool got = descriptor >= 0 && read(descriptor, text, sizeof text - 1) > 0;
-    if (descriptor >= 0)
-        close(descriptor);
-    const char *line = got ? strstr(text, "SigBlk:") : NULL;
+    char text[4096];
+    const char *line =
+        read_task_file(thread_id, "status", text, sizeof text) ? strstr(text, "SigBlk:") : NULL;
     return !line || strtoull(line + strlen("SigBlk:"), NULL, 16) >> (SAMPLE_SIGNAL - 1) & 1;
+}
+
+/* Before CONFIG_POSIX_CPU_TIMERS_TASK_WORK, the clock interrupt raised the signal wherever the thread was. */
+static bool timers_spare_system_calls(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 &&
+           ((strcmp(system.machine, "x86_64") == 0 && strverscmp(system.release, "5.10") > 0) ||
+            (strcmp(system.machine, "aarch64") == 0 && strverscmp(system.release, "6.1") > 0));
+}
+
+/* The kernel's encoding, which pthread_getcpuclockid knows only for a pthread_t. */
+static clockid_t processor_clock_of(pid_t thread_id)
+{
+    enum { SCHEDULED_TIME_OF_THREAD = 6, KIND_BITS = 3 };
+    return (clockid_t)(~(unsigned)thread_id << KIND_BITS | SCHEDULED_TIME_OF_THREAD);
+}
+
+static void nap(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
+}
+
+static bool sample_if_running(pid_t thread_id)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
+    event._sigev_un._tid = thread_id;
+    timer_t timer;
+    if (!timers_spare_system_calls() || blocks_signal(thread_id) || !install_handler() ||
+        timer_create(processor_clock_of(thread_id), &event, &timer) != 0)
+        return false;
+    taken = false;
+    wanted = thread_id;
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = MILLISECOND}, NULL);
+    for (int waited = 0; !taken && waited < MILLISECONDS_PER_TRY; waited++)
+        nap();
+    timer_delete(timer);
+    const bool has_begun = !atomic_exchange(&wanted, 0);
+    while (has_begun && !taken)
+        nap();
+    return has_begun;
 }
 
 uint32_t sample_stack_of(pid_t thread_id)
 {
-    if (settings.callpaths == CALLPATH_OFF || !thread_id || blocks_signal(thread_id) || !install_handler())
-        return CALLPATH_NONE;
-    sleeping = sleep_of(thread_id);
-    if (sleeping.number >= 0 && !CAN_RESUME_SLEEP)
-        return CALLPATH_NONE;
-    wanted = thread_id;
-    if (tgkill(getpid(), thread_id, SAMPLE_SIGNAL) != 0)
-        return CALLPATH_NONE;
-    for (int waited = 0; wanted && waited < PATIENCE_MILLISECONDS; waited++)
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    return wanted ? CALLPATH_NONE : callpath_of_sample(&sample);
+    for (int tries = 0; settings.callpaths != CALLPATH_OFF && thread_id && tries < TRIES; tries++)
+        if (sample_if_asleep(thread_id) || sample_if_running(thread_id))
+            return callpath_of_sample(&sample);
+    return CALLPATH_NONE;
 }

@@ -1,11 +1,14 @@
 #include "recorder/thread.h"
 
 #include "common/journal/files.h"
+#include "recorder/bus_errors.h"
+#include "recorder/callpath/hazards.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
-#include "recorder/measure/counters.h"
-#include "recorder/measure/profile.h"
+#include "recorder/lock.h"
+#include "recorder/module.h"
 #include "recorder/pause.h"
+#include "recorder/space.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -14,9 +17,9 @@
 /* Beyond this many threads, a new one takes over the location of one that has exited. */
 enum { THREADS_BEFORE_REUSE = 64 };
 
-_Thread_local struct thread *this_thread;
+THREAD_LOCAL struct thread *this_thread;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static pthread_key_t exit_key;
 static struct thread *threads[JOURNAL_THREADS_MOST];
 static _Atomic uint32_t count;
@@ -39,15 +42,43 @@ static void note_exit(void *unused)
         return;
     /* The program's own destructors may still call MPI, so wait until their first round is over. */
     if (!thread->state->exited) {
-        thread->state->exited = true;
+        PUBLISH(thread->state->exited, true);
         pthread_setspecific(exit_key, thread);
         return;
     }
-    counters_close(thread);
-    this_thread = NULL;
-    __atomic_store_n(&thread->id, 0, __ATOMIC_RELEASE);
+    if (recording.stopped) {
+        thread_give_back();
+    } else if (entry_begin(CALLER_FRAME)) {
+        CALL_MODULES(exit_thread, thread);
+        this_thread = NULL;
+        thread->id = 0;
+        entry_end();
+    }
 }
 
+void thread_give_back(void)
+{
+    struct thread *thread = this_thread;
+    this_entry.due &= ~DUE_GIVE_BACK;
+    if (!thread || this_entry.place != PLACE_PROGRAM || stack_hazards())
+        return;
+    const int saved_errno = errno;
+    struct interruptions before;
+    interruptions_hold(&before);
+    this_thread = NULL;
+    entry_move(PLACE_RECORDER);
+    CALL_MODULES(give_back, thread);
+    journal_file_close(&thread->file);
+    free(thread->callpaths.at);
+    thread->callpaths = (__typeof__(thread->callpaths)){0};
+    callpath_give_back();
+    definitions_give_back();
+    entry_move(PLACE_PROGRAM);
+    interruptions_allow(&before);
+    errno = saved_errno;
+}
+
+/* Most threads beside the first make few calls, so their buffers start small. */
 static struct thread *new_thread(void)
 {
     char path[PATH_MAX];
@@ -55,21 +86,19 @@ static struct thread *new_thread(void)
     if (count == JOURNAL_THREADS_MOST ||
         !format_path(path, THREAD_FILE, recording.journal, recording.rank, count))
         return NULL;
+    const size_t buffer_size = count || settings.profile ? JOURNAL_BUFFER_LEAST : space_buffer_size();
     struct thread *thread = calloc(1, sizeof *thread);
     if (thread)
-        thread->state =
-            journal_file_create(&thread->file, path, sizeof *thread->state, recording.buffer_size);
+        thread->state = space_create_file(&thread->file, path, sizeof *thread->state, buffer_size, !count);
     if (!thread || !thread->state) {
         free(thread);
         return NULL;
     }
-    if (count)
-        recording.budget -= thread->file.end - (unsigned char *)thread->state;
+    thread->path = journal_file_path(&thread->file);
+    thread->sink = thread_write_to_journal;
     thread->index = count;
     thread->state->serial = JOURNAL_THREADS_MOST + thread->index;
     pause_adopt_thread(thread);
-    if (count && settings.profile)
-        profile_start(thread, clock_now(), ID_NONE, 0);
     threads[thread->index] = thread;
     recording.state->threads = ++count;
     return thread;
@@ -78,61 +107,59 @@ static struct thread *new_thread(void)
 static struct thread *exited_thread(void)
 {
     for (uint32_t i = 1; count >= THREADS_BEFORE_REUSE && i < count; i++)
-        if (!__atomic_load_n(&threads[i]->id, __ATOMIC_ACQUIRE))
+        if (!threads[i]->id)
             return threads[i];
     return NULL;
 }
 
 struct thread *thread_attach(void)
 {
-    pthread_mutex_lock(&lock);
+    bus_errors_unblock();
+    lock_take(&lock);
     if (!count)
         pthread_key_create(&exit_key, note_exit);
     struct thread *thread = exited_thread();
     if (!thread)
         thread = new_thread();
+    const int error = errno;
     if (thread) {
         thread->id = gettid();
         thread->errno_at = &errno;
-        thread->busy = false;
-        thread->state->exited = false;
+        PUBLISH(thread->state->exited, false);
         pthread_setspecific(exit_key, thread);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
+    errno = error;
     return this_thread = thread;
 }
 
 struct thread *thread_attach_late(void)
 {
-    /* The program's own malloc may be instrumented. */
-    static _Thread_local bool attaching;
-    if (attaching)
-        return NULL;
     const int saved_errno = errno;
-    attaching = true;
     const uint64_t start = clock_now();
     struct thread *thread = thread_attach();
-    if (!thread)
+    if (thread) {
+        /* Others may wait for it, through our fault. */
+        if (!settings.profile && !(pauses.changes & 1))
+            RECORD(thread, EVENT_FLUSH, start, clock_now() - start);
+        CALL_MODULES(begin_thread, thread, clock_now());
+    } else {
         recording_fail("the file for a new thread", errno);
-    else if (!thread->profile && !(pauses.changes & 1)) /* others may wait for it, through our fault */
-        RECORD(thread, EVENT_FLUSH, start, clock_now() - start);
-    attaching = false;
+    }
     errno = saved_errno;
-    return this_thread;
+    return thread;
+}
+
+void thread_write_to_journal(struct thread *thread)
+{
+    if (thread->file.end - thread->file.cursor < ROOM_BETWEEN_CALLS)
+        space_make_room(&thread->file, space_buffer_size());
 }
 
 void thread_spill(struct thread *thread)
 {
-    const int saved_errno = errno;
-    const int64_t size = thread->file.cursor - thread->file.buffer;
-    if (thread->profile)
-        profile_add_up(thread);
-    else if (!journal_file_spill(&thread->file))
-        recording_fail(thread->file.path, errno);
-    else
-        recording_spend(size);
-    thread->spilled = true;
-    errno = saved_errno;
+    thread->sink(thread);
+    thread->spilled = thread->wants_flush = true;
 }
 
 void thread_flush(struct thread *thread)
@@ -140,12 +167,11 @@ void thread_flush(struct thread *thread)
     /* A spill within a call came after the call's last clock reading. */
     const uint64_t start = thread->spilled ? thread->time : clock_now();
     thread_end_polls(thread);
-    if (thread->file.end - thread->file.cursor < ROOM_BETWEEN_CALLS)
-        thread_spill(thread);
+    thread->spilled = thread->wants_flush = false;
+    thread->sink(thread);
     const uint64_t end = clock_now();
     if (thread->recorded && end > start)
         RECORD(thread, EVENT_FLUSH, start, end - start);
-    thread->spilled = false;
     journal_file_commit(&thread->file);
 }
 
@@ -162,16 +188,20 @@ void thread_write_polls(struct thread *thread)
     }
     if (thread->recorded) {
         thread_record(thread, EVENT_POLLS, run->first, fields, length);
-        counters_record_polls(thread, run->last);
+        CALL_MODULES(end_polls, thread, run->last);
         journal_file_commit(&thread->file);
     }
-    run->site_count = 0;
+    PUBLISH(run->site_count, 0);
 }
 
 uint32_t thread_define_callpath(struct thread *thread, uint32_t stack)
 {
-    while (thread->callpaths.count <= stack)
-        if (!VECTOR_PUSH(&thread->callpaths, ID_NONE))
-            return ID_NONE;
+    struct interruptions before;
+    interruptions_hold(&before);
+    while (thread->callpaths.count <= stack && recording_had_memory(VECTOR_PUSH(&thread->callpaths, ID_NONE)))
+        continue;
+    interruptions_allow(&before);
+    if (thread->callpaths.count <= stack)
+        return ID_NONE;
     return thread->callpaths.at[stack] = define((struct definition){DEFINE_STACK, {0}, {stack}}, NULL, 0);
 }

@@ -9,6 +9,8 @@
 
 #include "common/journal/records.h"
 #include "common/string_table.h"
+#include "recorder/callpath/callpath.h"
+#include "recorder/entry.h"
 #include "recorder/journal_file.h"
 #include "recorder/recording.h"
 
@@ -20,22 +22,28 @@ struct thread {
     uint64_t time; /* of the last record */
     struct thread_state *state;
     int *errno_at;
-    bool busy;     /* in the recorder or in MPI, so what it calls is not recorded */
-    bool recorded; /* not paused, as far as this thread has seen */
-    bool spilled;  /* since its last flush record */
-    bool resumed;  /* and has not yet written the notes on what the pause skipped */
+    bool recorded;           /* not paused, as far as this thread has seen */
+    bool spilled;            /* since its last flush record */
+    atomic_bool wants_flush; /* at the end of its next entry; any thread may ask */
     uint32_t pause_changes;
     uint64_t last_unrecorded;   /* when its last paused call ended */
     VECTOR(uint32_t) callpaths; /* definitions, by what callpath_capture gives */
+    const char *path;           /* of its file */
+    /* Takes the records in the buffer, and leaves room for more. Keeps errno. */
+    void (*sink)(struct thread *thread);
     struct mpi_thread *mpi;
     struct thread_counters *counters;
     struct profile *profile; /* while its records go to totals */
     uint32_t openmp_serial;  /* counts the ids that it has given to teams and tasks */
     uint32_t index;
-    pid_t id; /* the kernel's; 0 once it has exited */
+    _Atomic pid_t id; /* the kernel's; 0 once it has exited */
 };
 
-extern _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
+extern THREAD_LOCAL struct thread *this_thread;
+
+/* For the fields of a thread's state that the watchdog reads. */
+#define PUBLISH(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
+#define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
 /* Gives the calling thread its file. NULL, with errno set, on failure. */
 struct thread *thread_attach(void);
@@ -46,18 +54,40 @@ struct thread *thread_attach_late(void);
 uint32_t thread_count(void);
 struct thread *thread_at(uint32_t index);
 
-static inline struct thread *thread_claim(void)
+/* Once the recording has stopped, and outside any entry: frees what the calling thread and the process hold
+ * for it. Keeps errno. */
+void thread_give_back(void);
+
+/* entry_begin, while the recording is live. */
+static inline bool thread_enter(uintptr_t frame)
 {
-    if (!atomic_load_explicit(&recording.live, memory_order_relaxed))
+    if (atomic_load_explicit(&recording.live, memory_order_acquire))
+        return entry_begin(frame);
+    if (UNLIKELY(this_thread && recording.stopped))
+        thread_give_back();
+    return false;
+}
+
+/* Within an entry. NULL when the recording is not live. */
+static inline struct thread *thread_own(void)
+{
+    if (!atomic_load_explicit(&recording.live, memory_order_acquire))
         return NULL;
-    struct thread *thread = this_thread ? this_thread : thread_attach_late();
-    if (!thread || thread->busy)
+    return this_thread ? this_thread : thread_attach_late();
+}
+
+ALWAYS_INLINE struct thread *thread_claim(void)
+{
+    if (!thread_enter(CALLER_FRAME))
         return NULL;
-    thread->busy = true;
-    atomic_signal_fence(memory_order_seq_cst);
+    struct thread *thread = thread_own();
+    if (!thread)
+        entry_end();
     return thread;
 }
 
+/* The sink of a trace. */
+void thread_write_to_journal(struct thread *thread);
 void thread_spill(struct thread *thread);
 void thread_flush(struct thread *thread);
 void thread_write_polls(struct thread *thread);
@@ -68,14 +98,18 @@ uint32_t thread_define_callpath(struct thread *thread, uint32_t stack);
 enum { ROOM_BETWEEN_CALLS = 4 * RECORD_SIZE_MOST };
 
 /* Commits the records, and spills the buffer if it is nearly full. Keeps errno. */
-static inline void thread_release(struct thread *thread)
+static inline void thread_commit(struct thread *thread)
 {
     journal_file_commit(&thread->file);
-    if (__builtin_expect(thread->spilled || thread->file.end - thread->file.cursor < ROOM_BETWEEN_CALLS,
-                         false))
+    if (UNLIKELY(atomic_load_explicit(&thread->wants_flush, memory_order_relaxed) ||
+                 thread->file.end - thread->file.cursor < ROOM_BETWEEN_CALLS))
         thread_flush(thread);
-    atomic_signal_fence(memory_order_seq_cst);
-    thread->busy = false;
+}
+
+static inline void thread_release(struct thread *thread)
+{
+    thread_commit(thread);
+    entry_end();
 }
 
 /* Writes the run of failed polls, if there is one. It must precede any other record. */
@@ -85,12 +119,12 @@ static inline void thread_end_polls(struct thread *thread)
         thread_write_polls(thread);
 }
 
-/* The definition for a result of callpath_capture; ID_NONE for CALLPATH_NONE. */
+/* The definition for a result of callpath_capture; ID_NONE where that is no path. */
 static inline uint32_t thread_callpath(struct thread *thread, uint32_t stack)
 {
     if (stack < thread->callpaths.count && thread->callpaths.at[stack] != ID_NONE)
         return thread->callpaths.at[stack];
-    return stack == ID_NONE ? ID_NONE : thread_define_callpath(thread, stack);
+    return stack >= CALLPATH_UNSAFE ? ID_NONE : thread_define_callpath(thread, stack);
 }
 
 /* A time before that of the last record, such as 0, stands for that time. */

@@ -5,7 +5,8 @@
 #include "recorder/clock.h"
 #include "recorder/define.h"
 #include "recorder/local_storage.h"
-#include "recorder/measure/profile.h"
+#include "recorder/lock.h"
+#include "recorder/module.h"
 #include "recorder/pause.h"
 #include "recorder/stack_sample.h"
 
@@ -42,10 +43,14 @@ void watchdog_beat(void)
 /* Lets a reader on another host see where this rank is. */
 static void publish(void)
 {
+    char path[PATH_MAX];
     for (uint32_t i = 0; i < thread_count(); i++)
-        journal_file_sync(&thread_at(i)->state->head);
-    journal_file_sync(&recording.state->head);
+        journal_file_sync(thread_at(i)->path);
+    if (format_path(path, RANK_FILE, recording.journal, recording.rank))
+        journal_file_sync(path);
+    recording.state->is_snapshot = true;
     local_storage_copy();
+    recording.state->is_snapshot = false;
 }
 
 /* Ranks outside MPI learn of a stall from the time of a file, since a message would need MPI. */
@@ -76,8 +81,8 @@ static bool answer_stall(struct thread *thread, struct sighting *sighting, const
 static bool is_in_mpi(const struct thread_state *state)
 {
     const double recently = recording.rate * BEAT_NANOSECONDS / 1e9;
-    return state->enter ||
-           (state->polls.site_count && (double)(int64_t)(clock_now() - state->polls.last) < recently);
+    return PEEK(state->enter) || (PEEK(state->polls.site_count) &&
+                                  (double)(int64_t)(clock_now() - PEEK(state->polls.last)) < recently);
 }
 
 static void look_for_stalls(void)
@@ -93,10 +98,11 @@ static void look_for_stalls(void)
         if (i == sightings.count && !VECTOR_PUSH(&sightings, (struct sighting){0}))
             break;
         struct sighting *sighting = &sightings.at[i];
-        if (sighting->serial != thread->state->serial)
-            *sighting = (struct sighting){.serial = thread->state->serial, .since = now};
+        const uint64_t serial = PEEK(thread->state->serial);
+        if (sighting->serial != serial)
+            *sighting = (struct sighting){.serial = serial, .since = now};
         if (!is_in_mpi(thread->state)) {
-            if (may_look && !thread->state->exited && now - sighting->since >= settings.hang_after / 2)
+            if (may_look && !PEEK(thread->state->exited) && now - sighting->since >= settings.hang_after / 2)
                 answered |= answer_stall(thread, sighting, mark);
         } else if (!sighting->reported && now - sighting->since >= settings.hang_after) {
             stalled = sighting->reported = true;
@@ -120,13 +126,16 @@ static bool told_to_stop(void)
 static void *watch(void *unused)
 {
     /* Whatever this thread calls is not the program's work. */
-    static struct thread unrecorded = {.busy = true};
-    this_thread = &unrecorded;
-    while (!told_to_stop() && recording.live) {
+    this_entry.place = PLACE_RECORDER;
+    while (!told_to_stop()) {
+        /* Also after the recording has stopped: the beat shows `tarry recover` that the job runs. */
         watchdog_beat();
+        recording_announce_fault();
+        if (!recording.live)
+            continue;
+        recording_check_memory();
         pause_check_window(clock_now());
-        if (settings.profile)
-            profile_ask_for_totals();
+        CALL_MODULES(tick);
         if (settings.hang_after > 0)
             look_for_stalls();
     }
@@ -136,11 +145,10 @@ static void *watch(void *unused)
 void watchdog_start(void)
 {
     /* The program's signals must reach its own threads. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    struct interruptions before;
+    interruptions_hold(&before);
     running = sem_init(&stop, 0, 0) == 0 && pthread_create(&watchdog, NULL, watch, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    interruptions_allow(&before);
     if (running)
         pthread_setname_np(watchdog, "tarry");
 }

@@ -1,17 +1,18 @@
 #include "analyzer/archive/remains.h"
 
+#include "analyzer/support/interrupt.h"
 #include "analyzer/support/team.h"
 #include "common/archive_names.h"
 #include "common/journal/files.h"
 #include "common/journal/layout.h"
 #include "common/journal/mpi_crew.h"
 #include "common/journal/remains.h"
+#include "common/scratch.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-static char scratch[PATH_MAX];
+#include <unistd.h>
 
 const struct crew *team_as_crew(void)
 {
@@ -42,29 +43,21 @@ bool remains_find(const char *trace, char folder[PATH_MAX])
 
 static void remove_scratch(void)
 {
-    char locations[PATH_MAX];
-    if (!scratch[0] || !team_leads())
-        return;
-    if (format_path(locations, "%s/" ARCHIVE_NAME, scratch))
-        remove_flat_folder(locations);
-    remove_flat_folder(scratch);
+    if (team_leads())
+        scratch_remove();
 }
 
-static bool convert_under(const char *parent, const char *folder, struct failure *failure)
+static bool convert_under(const char *parent, const char *folder, char scratch[PATH_MAX],
+                          struct failure *failure)
 {
     const struct crew *crew = team_as_crew();
-    if (team_leads() && (!format_path(scratch, "%s/.tarry-XXXXXX", parent) || !mkdtemp(scratch)))
+    if (team_leads() && !scratch_make(parent, scratch))
         failed(failure, "cannot write to %s: %s", parent, strerror(errno));
-    if (!crew_agree(crew, failure)) {
-        scratch[0] = '\0';
+    if (!crew_agree(crew, failure))
         return false;
-    }
-    team_broadcast(scratch, sizeof scratch);
-    if (remains_convert(folder, scratch, crew, failure))
-        return true;
-    remove_scratch();
-    scratch[0] = '\0';
-    return false;
+    team_broadcast(scratch, PATH_MAX);
+    scratch_share(scratch);
+    return remains_convert(folder, scratch, crew, failure);
 }
 
 bool remains_open(const char *folder, const char *preferred, char anchor[PATH_MAX])
@@ -74,10 +67,19 @@ bool remains_open(const char *folder, const char *preferred, char anchor[PATH_MA
     const char *parents[] = {preferred, tmpdir && *tmpdir ? tmpdir : "/var/tmp"};
     struct failure failure;
     atexit(remove_scratch);
+    clean_up_on_interrupt();
     for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
+        char scratch[PATH_MAX] = "";
         failure = (struct failure){0};
-        if (convert_under(parents[i], folder, &failure))
+        const bool converted = convert_under(parents[i], folder, scratch, &failure);
+        /* A journal loses files only once its archive is in place, so without that, all of it was read. */
+        format_path(anchor, "%s/" ARCHIVE_NAME ".otf2", folder);
+        const bool replaced = team_combine(TEAM_MAX, team_leads() && access(anchor, F_OK) == 0);
+        if (converted && !replaced)
             return format_path(anchor, "%s/" ARCHIVE_NAME ".otf2", scratch);
+        remove_scratch();
+        if (replaced)
+            return true;
     }
     return team_fail("cannot read the unfinished recording in %s: %s", folder, failure.text);
 }

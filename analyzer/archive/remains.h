@@ -14,5 +14,6 @@ void recording_folder(const char *trace, char folder[PATH_MAX]);
 /* Collective. Whether TRACE is a journal without an archive; `folder` is then the one that holds it. */
 bool remains_find(const char *trace, char folder[PATH_MAX]);
 /* Collective. Converts the remains into a scratch archive under `preferred`, or else in a temporary folder,
- * and names its anchor. The archive is removed when the leader exits. A failure goes to team_fail. */
+ * and names its anchor. The archive is removed when the leader exits or is interrupted. If the real
+ * archive has appeared meanwhile, that is named. A failure goes to team_fail. */
 bool remains_open(const char *folder, const char *preferred, char anchor[PATH_MAX]);

@@ -35,26 +35,54 @@ static bool ends_with(const char *text, size_t length, const char *suffix)
     return length >= strlen(suffix) && memcmp(text + length - strlen(suffix), suffix, strlen(suffix)) == 0;
 }
 
-/* Lists the file STEM + `name` if it is ours to convert, and removes it if an interrupted run left it. */
+/* Undoes what an interrupted run left among the files of a folder that start with `prefix`. One that is still
+ * at work fails on that file, and loses nothing. */
+static void tidy_folder(const char *path, const char *prefix)
+{
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char name[NAME_MAX + 1];
+        const size_t length = (size_t)snprintf(name, sizeof name, "%s", entry->d_name);
+        if (strncmp(name, prefix, strlen(prefix)) != 0 || (!strstr(name, ".evt.") && !strstr(name, ".def.")))
+            continue;
+        if (ends_with(name, length, PARTIAL_SUFFIX)) {
+            unlinkat(dirfd(folder), name, 0);
+        } else if (ends_with(name, length, ASIDE_SUFFIX)) {
+            name[length - strlen(ASIDE_SUFFIX)] = '\0';
+            *strrchr(name, '.') = '\0';
+            renameat(dirfd(folder), entry->d_name, dirfd(folder), name);
+        }
+    }
+    if (folder)
+        closedir(folder);
+}
+
+static void tidy_archive(const char *stem)
+{
+    char parent[PATH_MAX], definitions[PATH_MAX];
+    const char *slash = strrchr(stem, '/');
+    snprintf(parent, sizeof parent, "%.*s.", slash ? (int)(slash + 1 - stem) : 0, stem);
+    snprintf(definitions, sizeof definitions, "%.*s.def.", NAME_MAX, slash ? slash + 1 : stem);
+    tidy_folder(parent, definitions);
+    tidy_folder(stem, "");
+}
+
+/* Lists the file STEM + `name` if it is ours to convert. */
 static bool consider(const char *stem, const char *name, const struct direction *direction,
                      archive_files *files)
 {
-    const bool partial = ends_with(name, strlen(name), PARTIAL_SUFFIX);
-    const char *suffix = partial ? PARTIAL_SUFFIX : direction->source_suffix;
-    if (!ends_with(name, strlen(name), suffix))
+    if (!ends_with(name, strlen(name), direction->source_suffix))
         return true;
     struct archive_file file = {0};
-    const size_t length = strlen(name) - strlen(suffix);
+    const size_t length = strlen(name) - strlen(direction->source_suffix);
     if (length >= sizeof file.name || !(ends_with(name, length, ".evt") || ends_with(name, length, ".def")))
         return true;
 
     char path[PATH_MAX + NAME_MAX + 2];
     snprintf(path, sizeof path, "%s%s", stem, name);
     struct stat status;
-    if (stat(path, &status) != 0 || (partial && unlink(path) != 0))
+    if (stat(path, &status) != 0)
         return errno == ENOENT || team_fail("cannot %s %s: %s", direction->verb, path, strerror(errno));
-    if (partial)
-        return true;
     file.size = (uint64_t)status.st_size;
     memcpy(file.name, name, length);
     return VECTOR_PUSH(files, file) || team_fail("out of memory");
@@ -69,13 +97,13 @@ static int larger_first(const void *left, const void *right)
 
 static void list_files(const char *stem, const struct direction *direction, archive_files *files)
 {
+    tidy_archive(stem);
     DIR *folder = opendir(stem);
     if (!folder) {
         team_fail("cannot read the folder %s: %s", stem, strerror(errno));
         return;
     }
-    bool going = consider(stem, ".def" PARTIAL_SUFFIX, direction, files) &&
-                 consider(stem, *direction->source_suffix ? ".def" PACKED_SUFFIX : ".def", direction, files);
+    bool going = consider(stem, *direction->source_suffix ? ".def" PACKED_SUFFIX : ".def", direction, files);
     for (const struct dirent *entry; going && (entry = readdir(folder));) {
         char name[NAME_MAX + 2];
         snprintf(name, sizeof name, "/%s", entry->d_name);
@@ -86,8 +114,7 @@ static void list_files(const char *stem, const struct direction *direction, arch
         qsort(files->at, files->count, sizeof *files->at, larger_first);
 }
 
-/* Two conversions at once could each remove the file that the other one made. The lock lasts until the
- * process ends; a file system without locks goes unguarded. */
+/* Two conversions at once would only undo each other's work. The lock lasts until the process ends. */
 static bool lock_archive(const char *anchor)
 {
     const int descriptor = open(anchor, O_RDONLY | O_CLOEXEC);

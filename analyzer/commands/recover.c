@@ -1,8 +1,11 @@
 #include "analyzer/archive/remains.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/support/interrupt.h"
 #include "analyzer/support/team.h"
 #include "common/archive_names.h"
+#include "common/diagnostics.h"
 #include "common/journal/files.h"
+#include "common/journal/layout.h"
 #include "common/journal/remains.h"
 
 #include <errno.h>
@@ -21,18 +24,36 @@ static void explain_absence(const char *folder)
         team_fail("%s holds neither an archive nor what a recorded job leaves", folder);
 }
 
+static void report(enum replacement outcome, const char *folder)
+{
+    if (outcome == REPLACEMENT_BY_OTHER)
+        printf("nothing to recover: another process has just made %s an archive\n", folder);
+    else
+        printf("recovered %s/" ARCHIVE_NAME ".otf2\n", folder);
+    if (outcome == REPLACEMENT_PARTIAL)
+        say("part of the journal is damaged or missing, so it is kept; remove %s/" JOURNAL_FOLDER
+            " when you no longer need it",
+            folder);
+}
+
 static int run_recover(const struct arguments *arguments)
 {
     char folder[PATH_MAX];
     struct failure failure = {0};
     if (!remains_find(arguments->operands[0], folder)) {
-        if (team_leads())
+        if (team_leads()) {
+            replacement_remove_journal(folder);
             explain_absence(folder);
-    } else if (!remains_recover(folder, argument_flag(arguments, "partial"), team_as_crew(), &failure)) {
-        team_fail("cannot recover %s: %s", folder, failure.text);
-    } else if (team_leads()) {
-        printf("recovered %s/" ARCHIVE_NAME ".otf2\n", folder);
+        }
+        return team_agree() ? STATUS_OK : STATUS_FAILED;
     }
+    clean_up_on_interrupt();
+    const enum replacement outcome =
+        remains_recover(folder, argument_flag(arguments, "partial"), team_as_crew(), &failure);
+    if (outcome == REPLACEMENT_FAILED && failure.text[0])
+        team_fail("cannot recover %s: %s", folder, failure.text);
+    else if (outcome != REPLACEMENT_FAILED && team_leads())
+        report(outcome, folder);
     return team_agree() ? STATUS_OK : STATUS_FAILED;
 }
 

@@ -97,9 +97,13 @@ static bool add_skipped(struct traffic_builder *builder, const struct event *eve
             return false;
         add_neighbors(builder, event, MESSAGE_SKIPPED, count);
     } else if (event->subject == NOTE_SKIPPED_SENDS || event->subject == NOTE_SKIPPED_RECEIVES) {
-        TABLE_PUSH(event->subject == NOTE_SKIPPED_SENDS ? &traffic->sends : &traffic->receives,
-                   (struct message){segment, count, scope, MESSAGE_SKIPPED, peer,
-                                    event_attribute(event, ATTRIBUTE_TAG)});
+        const uint32_t tags = event_has(event, ATTRIBUTE_TAGS) ? event_attribute(event, ATTRIBUTE_TAGS) : 1;
+        if (tags > TAGS_IN_A_NOTE_MOST || (tags > 1 && event->value > INT32_MAX))
+            return false;
+        for (uint32_t i = 0; i < tags; i++)
+            TABLE_PUSH(event->subject == NOTE_SKIPPED_SENDS ? &traffic->sends : &traffic->receives,
+                       (struct message){segment, count, scope, MESSAGE_SKIPPED, peer,
+                                        event_attribute(event, ATTRIBUTE_TAG) + i});
     } else {
         const enum access_kind kind =
             event->subject == NOTE_SKIPPED_POSTS ? ACCESS_SKIPPED_POSTS : ACCESS_SKIPPED_STARTS;

@@ -2,6 +2,7 @@
 
 #include "analyzer/report/memory.h"
 #include "analyzer/report/result_check.h"
+#include "analyzer/support/interrupt.h"
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
 
@@ -60,6 +61,7 @@ json_t *result_load(const char *path)
 
 static void release(struct output *output)
 {
+    interrupt_set_temporary(NULL);
     free(output->path);
     free(output->temporary);
     *output = (struct output){0};
@@ -76,6 +78,7 @@ bool output_open(struct output *output, const char *path)
     if (lstat(path, &status) != 0 || S_ISREG(status.st_mode)) {
         output->temporary = format_text("%s.%ld.part", path, (long)getpid());
         unlink(output->temporary);
+        interrupt_set_temporary(output->temporary);
     }
     output->stream = output->temporary ? fopen(output->temporary, "wx") : fopen(path, "w");
     if (output->stream)

@@ -123,6 +123,15 @@ static void gather_problems(struct result *result)
     }
 }
 
+static bool means_missing_calls(const char *id)
+{
+    static const char *const ids[] = {"calls_in_allocator", "calls_after_jump", "window_never_opened"};
+    for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
+        if (strcmp(id, ids[i]) == 0)
+            return true;
+    return false;
+}
+
 /* The recorder's own warnings have the form "ID: TEXT". */
 static void pass_on_recorder_warnings(struct result *result)
 {
@@ -146,8 +155,8 @@ static void pass_on_recorder_warnings(struct result *result)
             text = text ? text : text_of(definitions, warning->text) + ids.strings.at[id].length;
         }
         if (text)
-            add_warning(result, string_table_text(&ids, id), false, "On %s: %s", phrase_of(&ranks).text,
-                        text + strspn(text, ": "));
+            add_warning(result, string_table_text(&ids, id), means_missing_calls(string_table_text(&ids, id)),
+                        "On %s: %s", phrase_of(&ranks).text, text + strspn(text, ": "));
         TABLE_FREE(&ranks);
     }
     string_table_free(&ids);

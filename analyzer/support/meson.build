@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'courier.c',
+  'interrupt.c',
   'ledger.c',
   'progress.c',
   'spill.c',

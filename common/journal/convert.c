@@ -3,6 +3,7 @@
 #include "common/journal/files.h"
 #include "common/journal/locations.h"
 #include "common/journal/otf2_guard.h"
+#include "common/symbols/debug_sections.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -69,8 +70,9 @@ static void combine_clocks(void *lower, const void *higher)
         clock->last = other->last;
 }
 
-static void load_ranks(struct converter *converter)
+static void load_ranks(void *context)
 {
+    struct converter *converter = context;
     const struct conversion *conversion = converter->conversion;
     const struct crew *crew = converter->crew;
     const uint32_t first = first_rank_of(crew->rank, crew, conversion->rank_count);
@@ -108,7 +110,8 @@ static bool prepare(struct converter *converter)
         converter->members = calloc(converter->conversion->rank_count, sizeof *converter->members);
         converter->table.out_of_memory |= !converter->members;
     }
-    load_ranks(converter);
+    if (!debug_sections_guarded(load_ranks, converter))
+        converter->table.out_of_memory = true;
     if (!share(converter))
         return false;
     if (converter->clock.rate == 0)
@@ -137,14 +140,20 @@ static bool finish(struct converter *converter)
     return crew_agree(converter->crew, converter->failure);
 }
 
-bool journal_convert(const struct conversion *conversion, const struct crew *crew, struct failure *failure)
+bool journal_convert(const struct conversion *conversion, const struct crew *crew, bool *whole,
+                     struct failure *failure)
 {
     struct converter converter = {.conversion = conversion, .crew = crew, .failure = failure};
     const bool done = prepare(&converter) && write_events(&converter) && finish(&converter);
     if (!done && crew->rank == 0)
         remove_archive(conversion->archive);
-    for (uint32_t i = 0; i < converter.count; i++)
+    struct failure loss = {0};
+    for (uint32_t i = 0; i < converter.count; i++) {
+        if (converter.ranks[i].damaged || !converter.ranks[i].folder)
+            failed(&loss, "lost");
         rank_free(&converter.ranks[i]);
+    }
+    *whole = crew_agree(crew, &loss);
     free(converter.ranks);
     free(converter.members);
     definitions_free(&converter.table);

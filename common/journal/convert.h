@@ -13,8 +13,10 @@ struct conversion {
 };
 
 /* Collective; each process converts a range of the ranks. The journal is only read. When it fails, it does so
- * on all processes, and leaves no archive. */
-bool journal_convert(const struct conversion *conversion, const struct crew *crew, struct failure *failure);
+ * on all processes, and leaves no archive. `whole` becomes false if part of the journal is damaged or
+ * missing. */
+bool journal_convert(const struct conversion *conversion, const struct crew *crew, bool *whole,
+                     struct failure *failure);
 
 /* The first rank of a process's range, which ends where that of the next process begins. */
 static inline uint32_t first_rank_of(uint32_t process, const struct crew *crew, uint32_t rank_count)

@@ -155,12 +155,26 @@ static bool write_communication(struct encoder *encoder, enum event_kind kind, c
     }
 }
 
+/* A long pause writes some of its counts early. They mean nothing without the rest, which come at the resume.
+ */
+static bool is_of_endless_pause(const struct encoder *encoder, const struct record *record)
+{
+    const uint64_t paused_at = encoder->rank->state.paused_at;
+    return encoder->paused && paused_at && record->time >= paused_at &&
+           (record->kind == EVENT_NOTE || record->kind == EVENT_GROUP_NOTE) &&
+           record->fields[0] <= NOTE_SKIPPED_POSTS;
+}
+
 bool encode_event(struct encoder *encoder, struct record *record)
 {
     uint64_t field[NAMED_FIELDS_MOST] = {0};
     if (record->kind == EVENT_INVALID || record->kind >= EVENT_KIND_COUNT ||
         record->count < shapes[record->kind].count || !translate(encoder->rank, record, field))
         return false;
+    if (is_of_endless_pause(encoder, record)) {
+        OTF2_AttributeList_RemoveAllAttributes(encoder->attributes);
+        return true;
+    }
     if (record->time > encoder->time && record->time <= INT64_MAX)
         encoder->time = record->time;
     if (!encoder->first_time)

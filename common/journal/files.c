@@ -77,14 +77,14 @@ static bool copy_bytes(int source, int target)
     return got == 0;
 }
 
-bool copy_file(const char *from, const char *scratch, const char *to)
+bool copy_file(const char *from, const char *scratch, const char *to, bool durable)
 {
     const int source = open(from, O_RDONLY | O_CLOEXEC);
     if (source < 0)
         return false;
-    const bool was_held = hold_file_size_signal();
+    const struct held_signal was_held = hold_file_size_signal();
     const int target = open(scratch, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool done = target >= 0 && copy_bytes(source, target);
+    bool done = target >= 0 && copy_bytes(source, target) && (!durable || fsync(target) == 0);
     done = target >= 0 && close(target) == 0 && done && rename(scratch, to) == 0;
     const int error = errno;
     if (!done)
@@ -103,21 +103,22 @@ static sigset_t file_size_signal(void)
     return signals;
 }
 
-bool hold_file_size_signal(void)
+struct held_signal hold_file_size_signal(void)
 {
     const sigset_t signals = file_size_signal();
-    sigset_t before;
+    sigset_t before, pending;
     pthread_sigmask(SIG_BLOCK, &signals, &before);
-    return sigismember(&before, SIGXFSZ) == 1;
+    sigpending(&pending);
+    return (struct held_signal){sigismember(&before, SIGXFSZ) == 1, sigismember(&pending, SIGXFSZ) == 1};
 }
 
-void release_file_size_signal(bool was_held)
+void release_file_size_signal(struct held_signal held)
 {
-    if (was_held)
-        return;
     const int error = errno;
     const sigset_t signals = file_size_signal();
-    sigtimedwait(&signals, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    if (!held.was_pending)
+        sigtimedwait(&signals, NULL, &(struct timespec){0});
+    if (!held.was_blocked)
+        pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
     errno = error;
 }

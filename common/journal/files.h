@@ -15,10 +15,13 @@ void remove_flat_folder(const char *path);
 
 /* These two may be called from a signal handler. */
 bool write_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
-/* The copy appears whole or not at all; it is made as `scratch`. */
-bool copy_file(const char *from, const char *scratch, const char *to);
+/* The copy appears whole or not at all; it is made as `scratch`. A `durable` one is on disk by then. */
+bool copy_file(const char *from, const char *scratch, const char *to, bool durable);
 
 /* A write beyond `ulimit -f` raises a signal that would kill the job. Between these calls it only fails. Pass
  * the first one's result to the second. */
-bool hold_file_size_signal(void);
-void release_file_size_signal(bool was_held);
+struct held_signal {
+    bool was_blocked, was_pending;
+};
+struct held_signal hold_file_size_signal(void);
+void release_file_size_signal(struct held_signal held);

@@ -1,6 +1,8 @@
 /* The files that a running job records into. docs/journal-format.md describes them. */
 #pragma once
 
+#include "common/process_id.h"
+
 #include <stdint.h>
 
 #define JOURNAL_FOLDER "traces.journal"
@@ -42,13 +44,17 @@ struct clock_offset {
 
 enum recording_end { END_NONE, END_WINDOW, END_SIZE_LIMIT, END_WRITE_FAILED };
 
+/* Bits: why some calls were not recorded. */
+enum unseen_calls { UNSEEN_IN_ALLOCATOR = 1, UNSEEN_AFTER_JUMP = 2 };
+
+/* The states may gain fields at their ends, which read as 0 in older files. */
 struct rank_state {
     struct journal_head head;
     uint32_t rank, rank_count;
     uint32_t threads;
     uint32_t finalized;
-    uint32_t abandoned; /* calls are no longer followed, so the states of the threads are out of date */
-    uint32_t unused;
+    uint32_t abandoned;    /* calls are no longer followed, so the states of the threads are out of date */
+    uint32_t unseen;       /* enum unseen_calls */
     uint32_t end;          /* enum recording_end */
     uint32_t own_clock;    /* 0 when this rank reads the same clock as rank 0 */
     uint32_t offset_count; /* 1 after MPI_Init, 2 after MPI_Finalize */
@@ -57,6 +63,8 @@ struct rank_state {
     uint64_t start_date;   /* nanoseconds since 1970, at `start` */
     struct clock_reading start, latest[2];
     struct clock_offset offsets[2];
+    struct process_id process;
+    uint32_t is_snapshot; /* a copy that was made while the rank ran on */
 };
 
 enum pending_kind {
@@ -110,4 +118,8 @@ struct thread_state {
     uint64_t team_end; /* set by its master, while an OpenMP worker sleeps in a team that has ended */
     struct poll_run polls;
     struct visible_request requests[VISIBLE_REQUESTS_MOST];
+    /* A profile's totals are records that lie elsewhere in the buffer, and belong after the first
+     * `totals_after` bytes. `totals` holds their offset, and in its low half their size, so one store
+     * replaces them. */
+    uint64_t totals_after, totals;
 };

@@ -34,6 +34,7 @@ static void encode_thread(struct rank_writing *writing, uint32_t thread)
 {
     struct traced_rank *rank = writing->rank;
     bool sound = open_thread(writing, thread);
+    journal_include_totals(&writing->reader, &writing->threads[thread]);
     for (struct record record; sound && journal_next(&writing->reader, &record);)
         sound = encode_event(&writing->encoder, &record);
     rank->foreign_calls += writing->threads[thread].foreign_calls;

@@ -37,7 +37,7 @@ static bool attempt(struct escape *escape, void (*work)(void *context), void *co
 bool otf2_guarded(void (*work)(void *context), void *context, struct failure *failure)
 {
     struct escape escape = {.failure = failure};
-    const bool was_held = hold_file_size_signal();
+    const struct held_signal was_held = hold_file_size_signal();
     const OTF2_ErrorCallback previous = OTF2_Error_RegisterCallback(jump_out, &escape);
     const bool done = attempt(&escape, work, context);
     OTF2_Error_RegisterCallback(previous, NULL);

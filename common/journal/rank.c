@@ -172,9 +172,32 @@ static const char *end_of(const struct traced_rank *rank)
     return rank->state.end == END_WINDOW ? "window" : "finalized";
 }
 
+/* The events of a rank that ends in a pause do not show how long it ran. */
+static void add_run_length(struct traced_rank *rank)
+{
+    const uint64_t start = rank->state.offsets[0].time, end = rank_latest_reading(rank).ticks;
+    const double rate = rank_clock_rate(rank);
+    if (!rank->state.paused_at || !rank->state.offset_count || end <= start || rate == 0)
+        return;
+    char text[32];
+    snprintf(text, sizeof text, "%.0f", (double)(end - start) / rate * 1e9);
+    add_property(rank, PROPERTY_RUN_LENGTH, text);
+}
+
 static void add_findings(struct traced_rank *rank)
 {
     add_property(rank, PROPERTY_END, end_of(rank));
+    add_run_length(rank);
+    if (rank->state.unseen & UNSEEN_IN_ALLOCATOR)
+        add_property(
+            rank, PROPERTY_WARNING,
+            "calls_in_allocator: MPI calls are missing that were made inside malloc or the loader, or from a "
+            "signal handler that interrupted those, where the recorder cannot work");
+    if (rank->state.unseen & UNSEEN_AFTER_JUMP)
+        add_property(
+            rank, PROPERTY_WARNING,
+            "calls_after_jump: the program left an MPI call or the recorder by a jump or a switch of stacks "
+            "that could not be followed, so that call's length is wrong, and later calls may be missing");
     if (!rank->folder)
         add_property(
             rank, PROPERTY_WARNING,

@@ -58,6 +58,32 @@ bool journal_open(struct journal_reader *reader, const char *path, void *state, 
     return false;
 }
 
+/* A running job may have replaced them twice while they were read, and so have overwritten them. */
+void journal_include_totals(struct journal_reader *reader, const struct thread_state *state)
+{
+    struct journal_head *head = &reader->head;
+    const size_t before = state->totals_after, size = head->written;
+    uint64_t totals = state->totals;
+    for (int tries = 0; totals && reader->tail && !head->spilled && before <= size && tries < SNAPSHOT_TRIES;
+         tries++) {
+        const uint64_t read = totals, added = (uint32_t)totals;
+        unsigned char *joined = added <= JOURNAL_BUFFER_MOST ? malloc(size + added + 1) : NULL;
+        const bool got = joined && read_at(reader->descriptor, joined + before, added,
+                                           head->buffer_at + (totals >> 32)) == added;
+        read_at(reader->descriptor, &totals, sizeof totals, offsetof(struct thread_state, totals));
+        if (got && totals == read) {
+            memcpy(joined, reader->tail, before);
+            memcpy(joined + before + added, reader->tail + before, size - before);
+            free(reader->tail);
+            reader->tail = joined;
+            head->written += added;
+            return;
+        }
+        free(joined);
+    }
+    reader->damaged |= totals != 0;
+}
+
 static size_t take(struct journal_reader *reader, unsigned char *bytes, size_t room)
 {
     struct journal_head *head = &reader->head;

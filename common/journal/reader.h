@@ -29,6 +29,8 @@ struct journal_reader {
 /* Reads the file's state, a struct that starts with a journal_head. False when the file is missing or no
  * journal; the state is then all zeros. Close the reader in either case. */
 bool journal_open(struct journal_reader *reader, const char *path, void *state, size_t state_size);
+/* Right after the opening: puts a profile's totals in their place among the thread's records. */
+void journal_include_totals(struct journal_reader *reader, const struct thread_state *state);
 /* False at the end. */
 bool journal_next(struct journal_reader *reader, struct record *record);
 void journal_close(struct journal_reader *reader);

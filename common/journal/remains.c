@@ -4,6 +4,8 @@
 #include "common/journal/convert.h"
 #include "common/journal/files.h"
 #include "common/journal/layout.h"
+#include "common/journal/liveness.h"
+#include "common/scratch.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,13 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
 #define JOB_FILE "%s/job"
-
-/* A launcher may end before the ranks that it killed are gone. */
-enum { LOCK_TRIES = 20, LOCK_NAP_NANOSECONDS = 100000000 };
 
 /* Where a job's files may lie. A folder that does not apply is "". */
 struct remains {
@@ -35,7 +33,7 @@ bool job_file_write(const char *journal_folder, const struct job_file *job)
                  JOURNAL_VERSION, job->rank_count, job->compress, job->id, job->tmpdir);
     if (!format_path(path, JOB_FILE, journal_folder))
         return false;
-    const bool was_held = hold_file_size_signal();
+    const struct held_signal was_held = hold_file_size_signal();
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     const bool written = descriptor >= 0 && write_at(descriptor, text, (size_t)length, 0);
     release_file_size_signal(was_held);
@@ -118,7 +116,10 @@ bool remains_convert(const char *folder, const char *scratch, const struct crew 
                                                       remains.journal},
                                           .archive = scratch,
                                           .rank_count = remains.job.rank_count};
-    return journal_convert(&conversion, crew, failure);
+    /* `tarry recover` may have moved a rank from its node just as it was read. */
+    bool whole;
+    return journal_convert(&conversion, crew, &whole, failure) &&
+           (whole || !remains.job.tmpdir[0] || journal_convert(&conversion, crew, &whole, failure));
 }
 
 void journal_remove_rank(const char *journal_folder, uint32_t rank)
@@ -131,31 +132,17 @@ void journal_remove_rank(const char *journal_folder, uint32_t rank)
         thread++;
 }
 
-/* A running rank holds a lock on its file. */
-static bool check_ended(const char *journal_folder, uint32_t rank, struct failure *failure)
-{
-    char path[PATH_MAX];
-    format_path(path, RANK_FILE, journal_folder, rank);
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return true;
-    int tries = 0;
-    for (; tries < LOCK_TRIES && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK; tries++)
-        nanosleep(&(struct timespec){.tv_nsec = LOCK_NAP_NANOSECONDS}, NULL);
-    close(descriptor);
-    return tries < LOCK_TRIES ||
-           failed(failure, "rank %u is still running; `tarry analyze` can read a running job", rank);
-}
-
 static bool copy_into(const char *journal_folder, const char *from)
 {
-    char to[PATH_MAX], scratch[PATH_MAX];
+    char to[PATH_MAX], scratch[PATH_MAX], word[UNIQUE_WORD_SIZE];
+    unique_word(word);
     return format_path(to, "%s%s", journal_folder, strrchr(from, '/')) &&
-           format_path(scratch, "%s.copy", to) && copy_file(from, scratch, to);
+           format_path(scratch, "%s.%s", to, word) && copy_file(from, scratch, to, true);
 }
 
-/* The rank's own file goes last, so a rank is found only where all of it lies. */
-static bool collect_rank(const char *local, const char *journal_folder, uint32_t rank,
+/* The rank's own file goes last, so a rank is found only where all of it lies. Another process may be doing
+ * the same: it removes the rank's file first, once it has copied everything. */
+static void collect_rank(const char *local, const char *journal_folder, uint32_t rank,
                          struct failure *failure)
 {
     char path[PATH_MAX];
@@ -163,13 +150,19 @@ static bool collect_rank(const char *local, const char *journal_folder, uint32_t
     for (uint32_t thread = 0;
          copied && format_path(path, THREAD_FILE, local, rank, thread) && access(path, F_OK) == 0; thread++)
         copied = copy_into(journal_folder, path);
-    if (!copied || !format_path(path, RANK_FILE, local, rank) || !copy_into(journal_folder, path))
-        return failed(failure, "cannot copy %s to %s: %s", path, journal_folder, strerror(errno));
-    journal_remove_rank(local, rank);
-    return true;
+    int error = errno;
+    format_path(path, RANK_FILE, local, rank);
+    if (copied && copy_into(journal_folder, path)) {
+        journal_remove_rank(local, rank);
+        return;
+    }
+    error = copied ? errno : error;
+    if (access(path, F_OK) == 0)
+        failed(failure, "cannot copy rank %u from %s to %s: %s", rank, local, journal_folder,
+               strerror(error));
 }
 
-/* The processes of a node take turns, so the first one collects all that lies there. */
+/* Where locks work, the processes of a node take turns, so the first one collects all that lies there. */
 static void collect_node(const char *local, const char *journal_folder, struct failure *failure)
 {
     DIR *folder = opendir(local);
@@ -179,45 +172,86 @@ static void collect_node(const char *local, const char *journal_folder, struct f
     for (const struct dirent *entry; !failure->text[0] && (entry = readdir(folder));) {
         char *suffix;
         const uint32_t rank = (uint32_t)strtoul(entry->d_name, &suffix, 10);
-        if (strcmp(suffix, ".rank") == 0 && check_ended(local, rank, failure))
+        if (strcmp(suffix, ".rank") == 0 && liveness_check(local, rank, &(struct liveness){0}, failure))
             collect_rank(local, journal_folder, rank, failure);
     }
     rmdir(local);
     closedir(folder);
 }
 
-static void check_share(const struct remains *remains, bool partial, const struct crew *crew,
-                        struct failure *failure)
+struct recovery {
+    struct remains remains;
+    bool partial;
+    const struct crew *crew;
+    struct failure *failure;
+    struct liveness first_look;
+};
+
+static struct liveness look_at_share(const struct recovery *recovery)
 {
+    const struct remains *remains = &recovery->remains;
+    const struct crew *crew = recovery->crew;
+    struct liveness liveness = {0};
     const uint32_t end = first_rank_of(crew->rank + 1, crew, remains->job.rank_count);
-    for (uint32_t rank = first_rank_of(crew->rank, crew, remains->job.rank_count); rank < end; rank++) {
-        char path[PATH_MAX];
-        format_path(path, RANK_FILE, remains->journal, rank);
-        if (!partial && remains->job.tmpdir[0] && access(path, F_OK) != 0)
-            failed(failure,
+    for (uint32_t rank = first_rank_of(crew->rank, crew, remains->job.rank_count);
+         rank < end && liveness_check(remains->journal, rank, &liveness, recovery->failure); rank++)
+        if (!recovery->partial && remains->job.tmpdir[0] && liveness.lies_elsewhere)
+            failed(recovery->failure,
                    "rank %u is still in TARRY_TMPDIR on its node; run this under the job's launcher on all "
-                   "its nodes, or add --partial to go on without it",
+                   "its nodes, or "
+                   "add --partial to go on without it",
                    rank);
-        if (failure->text[0] || !check_ended(remains->journal, rank, failure))
-            return;
-    }
+    return liveness;
 }
 
-bool remains_recover(const char *folder, bool partial, const struct crew *crew, struct failure *failure)
+static bool is_unchanged(void *context)
 {
-    struct remains remains;
-    if (!find_remains(folder, &remains, crew, failure))
+    const struct recovery *recovery = context;
+    if (look_at_share(recovery).fingerprint != recovery->first_look.fingerprint)
+        failed(recovery->failure, "the job is still running; `tarry analyze` can read a running job");
+    return crew_agree(recovery->crew, recovery->failure);
+}
+
+/* An archive that is still in the page cache is no replacement yet. */
+static bool is_unchanged_and_stored(void *context)
+{
+    const struct recovery *recovery = context;
+    const int folder = open(recovery->remains.journal, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0 && syncfs(folder) != 0)
+        failed(recovery->failure, "cannot store the archive: %s", strerror(errno));
+    if (folder >= 0)
+        close(folder);
+    return is_unchanged(context);
+}
+
+static bool prepare_recovery(const char *folder, struct recovery *recovery)
+{
+    if (!find_remains(folder, &recovery->remains, recovery->crew, recovery->failure))
         return false;
     for (size_t i = 0; i < 2; i++)
-        collect_node(remains.local[i], remains.journal, failure);
-    if (!crew_agree(crew, failure))
+        collect_node(recovery->remains.local[i], recovery->remains.journal, recovery->failure);
+    if (!crew_agree(recovery->crew, recovery->failure))
         return false;
-    check_share(&remains, partial, crew, failure);
-    const struct conversion conversion = {
-        {remains.journal}, folder, remains.job.rank_count, remains.job.compress};
-    if (!crew_agree(crew, failure) || !journal_convert(&conversion, crew, failure))
-        return false;
+    recovery->first_look = look_at_share(recovery);
+    if (!recovery->failure->text[0])
+        liveness_await_beats(&recovery->first_look);
+    return is_unchanged(recovery);
+}
+
+enum replacement remains_recover(const char *folder, bool partial, const struct crew *crew,
+                                 struct failure *failure)
+{
+    struct recovery recovery = {.partial = partial, .crew = crew, .failure = failure};
+    const struct job_file *job = &recovery.remains.job;
+    enum replacement outcome = REPLACEMENT_FAILED;
+    if (prepare_recovery(folder, &recovery))
+        outcome = journal_replace(
+            &(struct conversion){{recovery.remains.journal}, folder, job->rank_count, job->compress}, crew,
+            is_unchanged_and_stored, &recovery, failure);
+    else if (crew->rank == 0 && replacement_finish(folder))
+        outcome = REPLACEMENT_BY_OTHER;
+    crew_broadcast(crew, &outcome, sizeof outcome);
     if (crew->rank == 0)
-        remove_flat_folder(remains.journal);
-    return true;
+        replacement_remove_journal(folder);
+    return outcome;
 }

@@ -1,7 +1,7 @@
 /* What a killed or running job has in its archive folder: a journal, and no archive yet. */
 #pragma once
 
-#include "common/journal/crew.h"
+#include "common/journal/replace.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -28,7 +28,8 @@ bool remains_convert(const char *folder, const char *scratch, const struct crew 
 
 /* Collective. Collects what the job left on these nodes, and puts an archive in the journal's place. Refuses
  * while the job runs, and, unless `partial`, while ranks may still lie on other nodes. */
-bool remains_recover(const char *folder, bool partial, const struct crew *crew, struct failure *failure);
+enum replacement remains_recover(const char *folder, bool partial, const struct crew *crew,
+                                 struct failure *failure);
 
 /* Removes a rank's files from a journal's folder. */
 void journal_remove_rank(const char *journal_folder, uint32_t rank);

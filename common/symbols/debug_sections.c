@@ -1,6 +1,7 @@
 #include "common/symbols/debug_sections.h"
 
 #include <gelf.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <zstd.h>
 
@@ -30,11 +31,36 @@ static void expand(Elf *elf, Elf_Scn *section, debug_sections *expanded)
     data->d_type = ELF_T_BYTE;
 }
 
+static jmp_buf *way_out;
+
+__attribute__((noreturn)) static void give_up(void)
+{
+    if (!way_out)
+        abort();
+    longjmp(*way_out, 1);
+}
+
+bool debug_sections_guarded(void (*work)(void *context), void *context)
+{
+    jmp_buf here;
+    way_out = &here;
+    if (setjmp(here)) {
+        way_out = NULL;
+        return false;
+    }
+    work(context);
+    way_out = NULL;
+    return true;
+}
+
 Dwarf *debug_sections_open(Elf *elf, debug_sections *expanded)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         expand(elf, section, expanded);
-    return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (dwarf && way_out)
+        dwarf_new_oom_handler(dwarf, give_up);
+    return dwarf;
 }
 
 void debug_sections_free(debug_sections *expanded)

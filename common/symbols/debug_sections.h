@@ -12,3 +12,7 @@ typedef VECTOR(void *) debug_sections;
 /* NULL when there is no debug information. */
 Dwarf *debug_sections_open(Elf *elf, debug_sections *expanded);
 void debug_sections_free(debug_sections *expanded);
+
+/* libdw ends the process when it runs out of memory. Within `work`, it ends only that, and the result is
+ * false; the files that were open must not be used again. For one thread at a time. */
+bool debug_sections_guarded(void (*work)(void *context), void *context);

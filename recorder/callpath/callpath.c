@@ -1,10 +1,13 @@
 #include "recorder/callpath/callpath.h"
 
+#include "recorder/callpath/hazards.h"
 #include "recorder/callpath/modules.h"
 #include "recorder/callpath/nodes.h"
+#include "recorder/callpath/sleeping_stack.h"
 #include "recorder/callpath/stack_cache.h"
+#include "recorder/interpose.h"
+#include "recorder/lock.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
@@ -14,7 +17,7 @@
 #include <unwind.h>
 
 /* The value of a stack whose number depends on Python's frames too. */
-#define INTERPRETED (CALLPATH_NONE - 1)
+#define INTERPRETED (CALLPATH_NONE - 2)
 
 /* A thread's caches start afresh at this size, about 4 MiB each. */
 enum { CACHE_ENTRIES_MOST = 1 << 18 };
@@ -28,18 +31,18 @@ struct thread_paths {
     struct callpath_sample stack;
 };
 
-static enum callpath_mode mode = CALLPATH_OFF;
+static _Atomic enum callpath_mode mode = CALLPATH_OFF;
 static pthread_key_t thread_key;
-static _Thread_local struct thread_paths *own_paths __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL struct thread_paths *own_paths;
+static atomic_bool running; /* between the start and giving back */
 
 /* Counts the ends of dlclose calls that unloaded something. The top bits count those under way, during which
  * nothing that is known about addresses lasts beyond one capture. */
 static _Atomic uint64_t unloads;
 #define UNLOAD_UNDER_WAY ((uint64_t)1 << 48)
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static uint64_t unloads_under_lock;
-static int cancel_state_under_lock;
 
 static bool is_outdated(uint64_t *known)
 {
@@ -49,21 +52,19 @@ static bool is_outdated(uint64_t *known)
     return outdated;
 }
 
-static void take_lock(void)
+/* False, with nothing locked, unless the tables are there. */
+static bool take_lock(void)
 {
-    pthread_mutex_lock(&lock);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_under_lock);
+    lock_take(&lock);
+    if (!running) {
+        lock_release(&lock);
+        return false;
+    }
     if (is_outdated(&unloads_under_lock)) {
         modules_forget_addresses();
         frame_rules_forget();
     }
-}
-
-static void release_lock(void)
-{
-    const int state = cancel_state_under_lock;
-    pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(state, NULL);
+    return true;
 }
 
 static int read_unload_count(struct dl_phdr_info *info, size_t size, void *count)
@@ -74,11 +75,10 @@ static int read_unload_count(struct dl_phdr_info *info, size_t size, void *count
 }
 
 /* Another library may come to lie at the same addresses, with other names and other frame sizes. */
-__attribute__((visibility("default"))) int dlclose(void *handle)
+EXPORTED int dlclose(void *handle)
 {
-    static int (*_Atomic next_dlclose)(void *);
-    if (!next_dlclose)
-        next_dlclose = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
+    static _Atomic any_function next;
+    int (*next_dlclose)(void *) = (int (*)(void *))next_in_libc(&next, "dlclose");
     unsigned long long before = 0, after = 0;
     unloads += UNLOAD_UNDER_WAY;
     dl_iterate_phdr(read_unload_count, &before);
@@ -127,25 +127,32 @@ void callpath_sample_in_handler(struct callpath_sample *sample)
         _Unwind_Backtrace(note_interrupted_frame, &(struct handler_walk){sample, false});
 }
 
+void callpath_sample_sleeper(struct callpath_sample *sample, uintptr_t instruction, uintptr_t stack_pointer)
+{
+    sample->depth = 0;
+    if (!take_lock())
+        return;
+    unwind_sleeping_stack(sample, instruction, stack_pointer);
+    lock_release(&lock);
+}
+
 uint32_t callpath_of_sample(const struct callpath_sample *sample)
 {
-    if (mode == CALLPATH_OFF)
+    if (mode == CALLPATH_OFF || !take_lock())
         return CALLPATH_NONE;
-    take_lock();
     const uint32_t node = node_of_stack(sample, NULL, 0);
-    release_lock();
+    lock_release(&lock);
     return node;
 }
 
 uint32_t callpath_of_address(uintptr_t address)
 {
-    if (mode == CALLPATH_OFF)
-        return CALLPATH_NONE;
     static struct callpath_sample alone = {.depth = 1};
-    take_lock();
+    if (mode == CALLPATH_OFF || !take_lock())
+        return CALLPATH_NONE;
     alone.addresses[0] = address;
     const uint32_t node = node_of_stack(&alone, NULL, 0);
-    release_lock();
+    lock_release(&lock);
     return node;
 }
 
@@ -156,9 +163,10 @@ void callpath_sample_here(struct callpath_sample *sample)
 
 bool callpath_name_function(uintptr_t address, struct source_frame *frame, const char **symbol)
 {
-    take_lock();
+    if (!take_lock())
+        return false;
     const bool named = module_name_function(address, frame, symbol);
-    release_lock();
+    lock_release(&lock);
     return named;
 }
 
@@ -179,14 +187,28 @@ static void free_thread_paths(void *data)
 
 void callpath_start(enum callpath_mode new_mode, callpath_announce *announce)
 {
-    if (new_mode == CALLPATH_OFF || pthread_key_create(&thread_key, free_thread_paths) != 0)
+    if (pthread_key_create(&thread_key, free_thread_paths) != 0)
         return;
     python_start();
     nodes_start(new_mode, announce);
-    /* The unwinder sets itself up on first use, which must not happen in a signal handler. */
-    static struct callpath_sample first;
-    unwind(&first);
     mode = new_mode;
+    running = true;
+}
+
+void callpath_give_back(void)
+{
+    if (own_paths) {
+        pthread_setspecific(thread_key, NULL);
+        free_thread_paths(own_paths);
+    }
+    if (!take_lock())
+        return;
+    running = false;
+    mode = CALLPATH_OFF;
+    nodes_free();
+    frame_rules_free();
+    modules_free();
+    lock_release(&lock);
 }
 
 static struct thread_paths *new_thread_paths(void)
@@ -210,6 +232,8 @@ static struct thread_paths *new_thread_paths(void)
 
 static uint32_t value_of_stack(const struct callpath_sample *stack)
 {
+    if (mode == CALLPATH_OFF)
+        return CALLPATH_NONE;
     return stack_is_interpreted(stack) ? INTERPRETED : node_of_stack(stack, NULL, 0);
 }
 
@@ -224,12 +248,11 @@ static uint32_t capture_interpreted(struct thread_paths *paths, uint64_t key)
         key = hash_mix(hash_mix(hash_mix(key + (uintptr_t)script[i].function) + (uintptr_t)script[i].file) +
                        script[i].line);
     uint32_t node = id_map_get(&paths->by_hash, key);
-    if (node == ID_NONE) {
+    if (node == ID_NONE && take_lock()) {
         unwind(&paths->stack);
-        take_lock();
         node = node_of_stack(&paths->stack, script, depth);
-        release_lock();
         id_map_put(&paths->by_hash, key, node);
+        lock_release(&lock);
     }
     return node;
 }
@@ -241,11 +264,10 @@ static uint32_t capture_irregular(struct thread_paths *paths)
     for (size_t i = 0; i < paths->stack.depth; i++)
         key = hash_mix(key + paths->stack.addresses[i]);
     uint32_t value = id_map_get(&paths->by_hash, key);
-    if (value == ID_NONE) {
-        take_lock();
+    if (value == ID_NONE && take_lock()) {
         value = value_of_stack(&paths->stack);
-        release_lock();
         id_map_put(&paths->by_hash, key, value);
+        lock_release(&lock);
     }
     return value == INTERPRETED ? capture_interpreted(paths, key) : value;
 }
@@ -256,34 +278,59 @@ static uintptr_t stack_limit(const struct thread_paths *paths, uintptr_t sp)
     return paths->stack_low <= sp && sp < paths->stack_high ? paths->stack_high : UINTPTR_MAX;
 }
 
-static const struct stack_step *find_or_learn(struct thread_paths *paths, struct frame_registers caller)
+/* Renews the thread's caches if they need it, and finds the stack there or adds it. A strict capture vouches
+ * for the whole stack, so that is what it adds. */
+static const struct stack_step *find_or_learn(struct frame_registers caller, bool strict)
 {
-    struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
-    const struct stack_step *known = stack_cache_find(&paths->cache, &walk);
-    if (known)
-        return known;
-    take_lock();
-    struct stack_step *last = stack_cache_learn(&paths->cache, &walk, mode, &paths->stack);
-    if (last && last->rule.kind == FRAME_LAST)
-        stack_step_set_value(last, value_of_stack(&paths->stack));
-    release_lock();
-    return last;
-}
-
-/* `last` is what the cache gave, if it was asked. */
-static uint32_t capture_in_general(struct frame_registers caller, const struct stack_step *last)
-{
+    if (!take_lock())
+        return NULL;
     struct thread_paths *paths = own_paths ? own_paths : new_thread_paths();
-    if (!paths)
-        return CALLPATH_NONE;
-    if (is_outdated(&paths->unloads) || paths->cache.steps.count > CACHE_ENTRIES_MOST ||
-        paths->by_hash.count > CACHE_ENTRIES_MOST) {
+    const struct stack_step *found = NULL;
+    if (paths && (is_outdated(&paths->unloads) || paths->cache.steps.count > CACHE_ENTRIES_MOST ||
+                  paths->by_hash.count > CACHE_ENTRIES_MOST)) {
         stack_cache_free(&paths->cache);
         id_map_free(&paths->by_hash);
-        last = NULL;
     }
-    if (!last && caller.ip)
-        last = find_or_learn(paths, caller);
+    if (paths && caller.ip) {
+        struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
+        found = stack_cache_find(&paths->cache, &walk);
+        struct stack_step *last =
+            found ? NULL
+                  : stack_cache_learn(&paths->cache, &walk, strict ? CALLPATH_FULL : mode, &paths->stack);
+        if (last && last->rule.kind == FRAME_LAST)
+            stack_step_set_value(last, value_of_stack(&paths->stack));
+        found = found ? found : last;
+    }
+    lock_release(&lock);
+    return found;
+}
+
+static _Unwind_Reason_Code gather_hazards(struct _Unwind_Context *frame, void *hazards)
+{
+    *(unsigned *)hazards |= frame_hazards(frame);
+    return _URC_NO_REASON;
+}
+
+bool callpath_is_unsafe_here(void)
+{
+    const unsigned in_loader = HAZARD_SIGNAL_HANDLER | HAZARD_LOADER;
+    unsigned hazards = 0;
+    _Unwind_Backtrace(gather_hazards, &hazards);
+    return hazards & HAZARD_ALLOCATOR || (hazards & in_loader) == in_loader;
+}
+
+/* `last` is what the cache gave, if it was asked. It has whole regular stacks only once they were found safe.
+ */
+static uint32_t capture_in_general(struct frame_registers caller, const struct stack_step *last, bool strict)
+{
+    if ((!last || last->rule.kind == FRAME_IRREGULAR) &&
+        (strict ? stack_hazards() != 0 : callpath_is_unsafe_here()))
+        return CALLPATH_UNSAFE;
+    if (!last || own_paths->by_hash.count > CACHE_ENTRIES_MOST)
+        last = find_or_learn(caller, strict);
+    struct thread_paths *paths = own_paths;
+    if (!paths || mode == CALLPATH_OFF)
+        return CALLPATH_NONE;
     if (!last || last->rule.kind == FRAME_IRREGULAR)
         return capture_irregular(paths);
     const uint32_t value = stack_step_value(last);
@@ -292,18 +339,16 @@ static uint32_t capture_in_general(struct frame_registers caller, const struct s
 }
 
 __attribute__((noinline)) static uint32_t capture_slowly(struct frame_registers caller,
-                                                         const struct stack_step *last)
+                                                         const struct stack_step *last, bool strict)
 {
     const int saved_errno = errno;
-    const uint32_t node = capture_in_general(caller, last);
+    const uint32_t node = capture_in_general(caller, last, strict);
     errno = saved_errno;
     return node;
 }
 
-__attribute__((noinline)) uint32_t callpath_capture(void)
+ALWAYS_INLINE uint32_t capture(bool strict)
 {
-    if (mode == CALLPATH_OFF)
-        return CALLPATH_NONE;
     struct frame_registers caller = {0};
 #ifdef __x86_64__
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
@@ -317,5 +362,15 @@ __attribute__((noinline)) uint32_t callpath_capture(void)
         if (last && last->rule.kind == FRAME_LAST && stack_step_value(last) != INTERPRETED)
             return stack_step_value(last);
     }
-    return capture_slowly(caller, last);
+    return capture_slowly(caller, last, strict);
+}
+
+__attribute__((noinline)) uint32_t callpath_capture(void)
+{
+    return atomic_load_explicit(&mode, memory_order_relaxed) == CALLPATH_OFF ? CALLPATH_NONE : capture(false);
+}
+
+__attribute__((noinline)) uint32_t callpath_capture_strictly(void)
+{
+    return capture(true);
 }

@@ -17,9 +17,20 @@ typedef void callpath_announce(const void *record, size_t size);
 /* Once, before any capture. Until then, every capture gives CALLPATH_NONE. */
 void callpath_start(enum callpath_mode mode, callpath_announce *announce);
 
+/* In place of a number: the thread is where the recorder must not work. See hazards.h. */
+#define CALLPATH_UNSAFE (CALLPATH_NONE - 1)
+
 /* The stack of whoever called into Tarry, without Tarry's and MPI's frames, or CALLPATH_NONE. A stack that
- * this thread has seen before takes no lock. Keeps errno. Not for signal handlers, nor a forked child. */
+ * this thread has seen before takes no lock. Keeps errno. Not for a forked child, and a thread must not
+ * interrupt its own capture with another. CALLPATH_UNSAFE inside the allocator, and in a handler that
+ * interrupted the loader. */
 uint32_t callpath_capture(void);
+/* The same, but CALLPATH_UNSAFE with any hazard, in every mode and before callpath_start. */
+uint32_t callpath_capture_strictly(void);
+/* Whether callpath_capture would refuse this stack if it looked at all of it. */
+bool callpath_is_unsafe_here(void);
+/* Frees this thread's caches and the process's tables. Every later capture gives CALLPATH_NONE. */
+void callpath_give_back(void);
 
 enum { CALLPATH_DEPTH_MOST = 1024 };
 
@@ -30,6 +41,8 @@ struct callpath_sample {
 
 /* For a signal handler: notes the interrupted stack, without a lock or an allocation. */
 void callpath_sample_in_handler(struct callpath_sample *sample);
+/* Notes the stack of another thread, which sleeps in the kernel with these registers. */
+void callpath_sample_sleeper(struct callpath_sample *sample, uintptr_t instruction, uintptr_t stack_pointer);
 /* Numbers a sample, on any thread, outside the handler. */
 uint32_t callpath_of_sample(const struct callpath_sample *sample);
 /* Numbers the path of one function alone, at an address within an instruction. Takes a lock. */

@@ -105,3 +105,10 @@ void frame_rules_forget(void)
     rules.count = 0;
     id_map_free(&by_address);
 }
+
+void frame_rules_free(void)
+{
+    frame_rules_forget();
+    free(rules.at);
+    rules = (__typeof__(rules)){0};
+}

@@ -27,6 +27,7 @@ struct frame_rule {
 /* For the frame that a call returns to at this address. The caller holds the call-path lock. */
 struct frame_rule frame_rule_at(uintptr_t return_address);
 void frame_rules_forget(void);
+void frame_rules_free(void);
 
 static inline uintptr_t stack_word(uintptr_t address)
 {
@@ -36,7 +37,9 @@ static inline uintptr_t stack_word(uintptr_t address)
 
 /* Moves to the caller by one of the first three kinds of rule. False, with nothing read, where a wrong unwind
  * table leads out of the stack that ends at `limit`. */
-static inline bool frame_step(struct frame_registers *at, struct frame_rule rule, uintptr_t limit)
+static inline __attribute__((always_inline)) bool frame_step_with(struct frame_registers *at,
+                                                                  struct frame_rule rule, uintptr_t limit,
+                                                                  uintptr_t (*word_at)(uintptr_t))
 {
     uintptr_t top = at->sp + (uintptr_t)rule.offset;
     uintptr_t saved_bp_at = top + (uintptr_t)rule.saved_bp;
@@ -46,7 +49,7 @@ static inline bool frame_step(struct frame_registers *at, struct frame_rule rule
         if (top < at->sp || top > limit || at->bp < at->sp || at->bp >= limit)
             return false;
         if (rule.kind == FRAME_REALIGNED) {
-            top = stack_word(top);
+            top = word_at(top);
             saved_bp_at = at->bp;
         }
         if (top <= at->sp)
@@ -55,8 +58,14 @@ static inline bool frame_step(struct frame_registers *at, struct frame_rule rule
     if (top > limit)
         return false;
     if (rule.saved_bp)
-        at->bp = stack_word(saved_bp_at);
-    at->ip = stack_word(top - sizeof top);
+        at->bp = word_at(saved_bp_at);
+    at->ip = word_at(top - sizeof top);
     at->sp = top;
     return true;
+}
+
+/* On the calling thread's own stack. */
+static inline bool frame_step(struct frame_registers *at, struct frame_rule rule, uintptr_t limit)
+{
+    return frame_step_with(at, rule, limit, stack_word);
 }

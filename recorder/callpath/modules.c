@@ -1,5 +1,6 @@
 #include "recorder/callpath/modules.h"
 
+#include "common/symbols/debug_sections.h"
 #include "common/symbols/source_frames.h"
 #include "recorder/callpath/python.h"
 
@@ -168,33 +169,47 @@ Dwarf_CFI *module_unwind_table(struct module *module)
         Elf *elf =
             open_elf_with_build_id(module->is_executable ? OWN_EXECUTABLE : module->path, module->build_id);
         module->unwind_table = elf ? dwarf_getcfi_elf(elf) : NULL;
-        if (!module->unwind_table)
-            elf_end(elf);
+        module->unwind_file = elf;
     }
     module->opened = true;
     return module->unwind_table;
 }
 
+struct naming {
+    struct module *module;
+    uint64_t place;
+    source_frames frames;
+    const char *symbol;
+};
+
+static struct string_table names;
+
+static void read_names(void *context)
+{
+    struct naming *naming = context;
+    struct module *module = naming->module;
+    if (!module->named) {
+        module->named = true;
+        module->names = module_file_open(module->path, module->build_id);
+    }
+    if (module->names) {
+        source_frames_at(module->names, naming->place, &names, &naming->frames);
+        naming->symbol = kept_text(&names, module_file_symbol(module->names, naming->place));
+    }
+}
+
 bool module_name_function(uintptr_t address, struct source_frame *frame, const char **symbol)
 {
-    static struct string_table strings;
     struct module *module = module_at(address);
-    if (module && !module->named) {
-        module->names = module_file_open(module->path, module->build_id);
-        module->named = true;
-    }
-    const uint64_t place = address - (module ? module->bias : 0);
-    source_frames frames = {0};
-    *symbol = NULL;
-    if (module && module->names) {
-        source_frames_at(module->names, place, &strings, &frames);
-        *symbol = kept_text(&strings, module_file_symbol(module->names, place));
-    }
-    *frame =
-        frames.count
-            ? frames.at[0]
-            : (struct source_frame){.function = offset_name(&strings, module ? module->path : NULL, place)};
-    free(frames.at);
+    struct naming naming = {.module = module, .place = address - (module ? module->bias : 0)};
+    if (module && !debug_sections_guarded(read_names, &naming))
+        module->names = NULL;
+    *frame = naming.frames.count
+                 ? naming.frames.at[0]
+                 : (struct source_frame){.function =
+                                             offset_name(&names, module ? module->path : NULL, naming.place)};
+    *symbol = naming.symbol;
+    free(naming.frames.at);
     return frame->function && !is_marking_function(frame->function);
 }
 
@@ -202,4 +217,15 @@ void modules_forget_addresses(void)
 {
     for (struct module *module = seen; module; module = module->next)
         module->loaded = false;
+}
+
+void modules_free(void)
+{
+    for (struct module *module; (module = seen); free(module)) {
+        seen = module->next;
+        dwarf_cfi_end(module->unwind_table);
+        elf_end(module->unwind_file);
+        module_file_close(module->names);
+        free(module->path);
+    }
 }

@@ -23,12 +23,13 @@ struct module {
     build_id_text build_id;
     char *path;
     bool opened;
+    Elf *unwind_file;
     Dwarf_CFI *unwind_table;
     bool named;
     struct module_file *names; /* opened only for instrumented functions */
 };
 
-/* NULL for code that is in no file. A module is never freed. */
+/* NULL for code that is in no file. A module lasts until modules_free. */
 struct module *module_at(uintptr_t address);
 /* NULL where the file has none, or is no longer the one that was loaded. */
 Dwarf_CFI *module_unwind_table(struct module *module);
@@ -36,3 +37,4 @@ Dwarf_CFI *module_unwind_table(struct module *module);
 bool module_name_function(uintptr_t address, struct source_frame *frame, const char **symbol);
 /* After a dlclose, when addresses may have changed their owner. */
 void modules_forget_addresses(void);
+void modules_free(void);

@@ -30,6 +30,11 @@ void nodes_start(enum callpath_mode new_mode, callpath_announce *new_announce)
     announce = new_announce;
 }
 
+void nodes_free(void)
+{
+    string_table_free(&nodes);
+}
+
 static void append_text(struct record_bytes *bytes, const char *text, size_t most)
 {
     const size_t length = strnlen(text, most - 1);

@@ -8,6 +8,8 @@
 
 void nodes_start(enum callpath_mode mode, callpath_announce *announce);
 
+void nodes_free(void);
+
 /* Whether Python's frames belong in this stack. */
 bool stack_is_interpreted(const struct callpath_sample *stack);
 

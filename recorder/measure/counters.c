@@ -4,6 +4,7 @@
 #include "recorder/define.h"
 #include "recorder/measure/papi_events.h"
 #include "recorder/measure/perf_events.h"
+#include "recorder/module.h"
 #include "recorder/settings.h"
 
 #include <errno.h>
@@ -65,7 +66,8 @@ static bool is_repeated(const char *names, const char *name)
     return false;
 }
 
-void counters_choose(void)
+/* Complains of each event that the calling thread cannot count. */
+static void choose_counters(void)
 {
     static char *names; /* which the counters point into */
     const char *setting = setting_text("TARRY_COUNTERS");
@@ -90,7 +92,7 @@ void counters_choose(void)
     close_all(&trial);
 }
 
-void counters_define(void)
+static void define_counters(void)
 {
     for (struct counter *counter = counters; counter < counters + counter_count; counter++) {
         const uint32_t name = define_string(counter->name);
@@ -174,13 +176,14 @@ void counters_follow_poll(struct thread *thread, uint64_t enter, bool starts_run
         memcpy(thread->counters->after_poll, thread->counters->values, sizeof thread->counters->values);
 }
 
-void counters_record_polls(struct thread *thread, uint64_t time)
+static void record_after_polls(struct thread *thread, uint64_t time)
 {
     for (size_t i = 0; thread->counters && i < counter_count; i++)
         RECORD(thread, EVENT_COUNTER, time, counters[i].definition, thread->counters->after_poll[i]);
 }
 
-void counters_close(struct thread *thread)
+/* A thread that takes over the location counts on from there. */
+static void close_counters(struct thread *thread)
 {
     if (thread->counters && thread->counters->open)
         close_all(thread->counters);
@@ -190,3 +193,10 @@ uint64_t counter_value(const struct thread *thread, size_t counter)
 {
     return thread->counters ? thread->counters->values[counter] : 0;
 }
+
+const struct recorder_module counters_module = {.prepare = choose_counters,
+                                                .start = define_counters,
+                                                .pause = counters_take,
+                                                .end_polls = record_after_polls,
+                                                .exit_thread = close_counters,
+                                                .give_back = close_counters};

@@ -9,10 +9,6 @@ enum { COUNTERS_MOST = 8 };
 extern size_t counter_count __attribute__((visibility("hidden")));
 #define COUNTING __builtin_expect(counter_count != 0, false)
 
-/* Reads the setting, and complains of each event that the calling thread cannot count. */
-void counters_choose(void);
-/* Once the journal is open. */
-void counters_define(void);
 uint32_t counter_definition(size_t counter);
 
 /* Takes the calling thread's values, and starts its counters if this is the first time. Keeps errno. */
@@ -22,9 +18,5 @@ uint64_t counter_value(const struct thread *thread, size_t counter);
 void counters_record(struct thread *thread, uint64_t time);
 /* Reads and records, if there are counters. */
 void counters_take(struct thread *thread, uint64_t time);
-/* A run of failed polls has values at its two ends only: call the first after each poll, and the second after
- * the run's record. */
+/* After each failed poll: a run of them has values at its two ends only. */
 void counters_follow_poll(struct thread *thread, uint64_t enter, bool starts_run);
-void counters_record_polls(struct thread *thread, uint64_t time);
-/* On a thread that exits. One that takes over its location counts on from there. */
-void counters_close(struct thread *thread);

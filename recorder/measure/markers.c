@@ -1,6 +1,7 @@
 #include "recorder/measure/markers.h"
 
 #include "recorder/define.h"
+#include "recorder/lock.h"
 #include "recorder/measure/filter.h"
 #include "recorder/recording.h"
 #include "recorder/settings.h"
@@ -29,15 +30,19 @@ static uint32_t add_marker(struct markers *markers, struct id_map *map, uint64_t
 
 uint32_t marker_of_function(struct markers *markers, uintptr_t address)
 {
+    uint32_t index = marker_known_function(markers, address);
+    if (index != ID_NONE)
+        return index;
+    struct interruptions before;
+    interruptions_hold(&before);
     const uint64_t unloads = callpath_unloads();
-    if (unloads != markers->unloads) {
+    if (unloads != markers->unloads)
         id_map_free(&markers->by_address);
-        markers->unloads = unloads;
-    }
-    const uint32_t known = id_map_get(&markers->by_address, address);
-    return known != ID_NONE ? known
-                            : add_marker(markers, &markers->by_address, address,
-                                         (struct marker){.kind = MARKER_FUNCTION, .address = address});
+    markers->unloads = unloads;
+    index = add_marker(markers, &markers->by_address, address,
+                       (struct marker){.kind = MARKER_FUNCTION, .address = address});
+    interruptions_allow(&before);
+    return index;
 }
 
 uint32_t marker_of_name(struct markers *markers, enum marker_kind kind, const char *name, size_t length)
@@ -72,18 +77,24 @@ static void define_function(struct marker *marker)
     marker->region = define(region, NULL, 0);
 }
 
-void marker_define(struct marker *marker)
+static void define_mark(struct marker *marker)
 {
-    if (marker->kind == MARKER_FUNCTION) {
-        define_function(marker);
-        return;
-    }
     const uint32_t flags = marker->kind == MARKER_PHASE ? OTF2_REGION_FLAG_PHASE : OTF2_REGION_FLAG_NONE;
     const struct definition region = {DEFINE_REGION,
                                       {define_string(*marker->name ? marker->name : "(unnamed)"), ID_NONE},
                                       {OTF2_REGION_ROLE_CODE, OTF2_PARADIGM_USER, 0, flags}};
     marker->region = define(region, NULL, 0);
     marker->state = MARKER_KEPT;
+}
+
+void marker_define(struct marker *marker)
+{
+    if (marker->kind == MARKER_FUNCTION)
+        define_function(marker);
+    else
+        define_mark(marker);
+    if (marker->region == ID_NONE)
+        marker->state = MARKER_IGNORED;
 }
 
 bool marker_count_call(struct marker *marker, uint64_t ticks)

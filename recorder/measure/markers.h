@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/string_table.h"
+#include "recorder/callpath/callpath.h"
 
 enum marker_kind { MARKER_FUNCTION, MARKER_REGION, MARKER_PHASE };
 
@@ -32,6 +33,12 @@ struct markers {
 
 /* Loads the file that TARRY_FILTER names. */
 void markers_read_settings(void);
+
+/* An index into `all`, or ID_NONE. Allocates nothing. */
+static inline uint32_t marker_known_function(const struct markers *markers, uintptr_t address)
+{
+    return markers->unloads == callpath_unloads() ? id_map_get(&markers->by_address, address) : ID_NONE;
+}
 
 /* Both give an index into `all`, or ID_NONE when memory ran out. */
 uint32_t marker_of_function(struct markers *markers, uintptr_t address);

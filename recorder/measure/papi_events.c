@@ -1,6 +1,6 @@
 #include "recorder/measure/papi_events.h"
 
-#if __has_include(<papi.h>)
+#if HAS_PAPI
 
 #include <dlfcn.h>
 #include <papi.h>

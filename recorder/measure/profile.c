@@ -2,19 +2,30 @@
 
 #include "common/archive_names.h"
 #include "recorder/clock.h"
+#include "recorder/lock.h"
 #include "recorder/measure/totals.h"
+#include "recorder/module.h"
+#include "recorder/settings.h"
+#include "recorder/space.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define STORE_SECONDS 0.75
 
+/* The file's buffer has the thread's few plain records, and from here on its totals. */
+enum { TOTALS_AT = JOURNAL_BUFFER_LEAST, PAGE = 4096 };
+
 struct profile {
-    pthread_mutex_t lock; /* against the watchdog, and the thread that finalizes */
-    bool store_soon, finished;
+    struct lock lock; /* against the thread that finalizes */
+    atomic_bool store_soon;
+    bool finished;
     struct totals totals;
-    /* The real file, and how far it was written when the totals began. */
+    /* The real file, and the time of its last record when the totals began. */
     struct journal_file file;
-    uint64_t fixed_bytes, fixed_time, start_time;
+    struct thread_state *state;
+    uint64_t fixed_time, start_time;
     uint64_t first_counters[COUNTERS_MOST];
 
     struct journal_head head;
@@ -22,10 +33,23 @@ struct profile {
 };
 
 struct writer {
-    struct thread out; /* only a file and a time */
+    struct thread out; /* only a buffer, a time and a sink */
+    bool out_of_memory;
     uint64_t time;
     uint64_t counters[COUNTERS_MOST];
 };
+
+static void enlarge_output(struct thread *out)
+{
+    struct journal_file *file = &out->file;
+    const size_t used = (size_t)(file->cursor - file->buffer), size = 2 * (size_t)(file->end - file->buffer);
+    unsigned char *larger = realloc(file->buffer, size);
+    ((struct writer *)out)->out_of_memory |= !larger;
+    if (larger)
+        *file = (struct journal_file){.cursor = larger + used, .buffer = larger, .end = larger + size};
+    else
+        file->cursor = file->buffer;
+}
 
 static void note(struct writer *writer, enum tarry_note kind, uint64_t value)
 {
@@ -95,17 +119,31 @@ static void write_totals(struct writer *writer, const struct totals *totals)
     }
 }
 
-/* Replaces the totals in the file. Returns the time of its last record. */
+/* The new totals go beside the old ones, which hold until a single store switches over. */
+static bool replace_totals(struct profile *profile, const unsigned char *bytes, size_t size)
+{
+    const size_t old_at = profile->state->totals >> 32, old_size = (uint32_t)profile->state->totals;
+    const size_t at = !old_size || TOTALS_AT + size <= old_at ? TOTALS_AT : old_at + old_size;
+    const size_t needed = (at + size + PAGE - 1) / PAGE * PAGE;
+    if (journal_file_is_closed(&profile->file) || !recording_had_memory(needed <= JOURNAL_BUFFER_MOST) ||
+        (needed > journal_file_buffer_size(&profile->file) && !space_grow(&profile->file, needed)))
+        return false;
+    memcpy(profile->file.buffer + at, bytes, size);
+    PUBLISH(profile->state->totals, id_pair((uint32_t)at, (uint32_t)size));
+    return true;
+}
+
+/* Returns the time of the totals' last record, or 0 if they were not stored. */
 static uint64_t store(struct profile *profile, bool is_last)
 {
-    struct journal_head *head = profile->file.head;
-    if (profile->file.failed || !recording_had_memory(!profile->totals.out_of_memory))
-        return profile->fixed_time;
-    recording.budget += (int64_t)(head->spilled - profile->fixed_bytes);
-    head->written = head->spilled = profile->fixed_bytes;
-    profile->file.cursor = profile->file.buffer;
-
-    struct writer writer = {.out = {.file = profile->file, .time = profile->fixed_time},
+    unsigned char *bytes = malloc(PAGE);
+    if (!recording_had_memory(bytes && !profile->totals.out_of_memory) || !bytes) {
+        free(bytes);
+        return 0;
+    }
+    struct writer writer = {.out = {.file = {.cursor = bytes, .buffer = bytes, .end = bytes + PAGE},
+                                    .time = profile->fixed_time,
+                                    .sink = enlarge_output},
                             .time = profile->start_time};
     write_counters(&writer, profile->first_counters);
     note(&writer, NOTE_TOTALS, profile->totals.trace_bytes);
@@ -114,32 +152,51 @@ static uint64_t store(struct profile *profile, bool is_last)
     /* Should the job be killed, nothing is known of the time from here on. */
     if (!is_last)
         note(&writer, NOTE_TOTAL_UNRECORDED, 0);
-    journal_file_commit(&writer.out.file);
-    profile->file = writer.out.file;
-    return writer.out.time;
+    const struct journal_file *out = &writer.out.file;
+    const bool stored = recording_had_memory(!writer.out_of_memory) &&
+                        replace_totals(profile, out->buffer, (size_t)(out->cursor - out->buffer));
+    free(out->buffer);
+    return stored ? writer.out.time : 0;
 }
 
-void profile_start(struct thread *thread, uint64_t time, uint32_t region, uint32_t callpath)
+static void add_up(struct thread *thread)
 {
-    struct profile *profile = calloc(1, sizeof *profile);
-    if (!profile) {
-        recording_had_memory(false);
-        return;
+    const int saved_errno = errno;
+    struct profile *profile = thread->profile;
+    lock_take(&profile->lock);
+    if (!profile->finished) {
+        totals_add_records(&profile->totals, profile->buffer, thread->file.cursor);
+        if (atomic_exchange(&profile->store_soon, false))
+            store(profile, false);
     }
-    thread_spill(thread);
-    thread->spilled = false;
-    pthread_mutex_init(&profile->lock, NULL);
+    profile->head.written = 0;
+    thread->file.cursor = profile->buffer;
+    lock_release(&profile->lock);
+    errno = saved_errno;
+}
+
+/* On the first thread, the last call was MPI_Init. A thread that takes over a location adds to its totals. */
+static void begin_profile(struct thread *thread, uint64_t time)
+{
+    if (!settings.profile || thread->profile)
+        return;
+    struct profile *profile = calloc(1, sizeof *profile);
+    if (!recording_had_memory(profile) || !profile)
+        return;
+    journal_file_commit(&thread->file);
+    thread->state->totals_after = thread->file.head->written;
     profile->file = thread->file;
-    profile->fixed_bytes = thread->file.head->spilled;
+    profile->state = thread->state;
     profile->fixed_time = thread->time;
     profile->start_time = thread->time = time > thread->time ? time : thread->time;
     totals_begin(&profile->totals, thread->time);
-    if (region != ID_NONE)
-        totals_pass(&profile->totals, thread->time, region, callpath);
+    if (!thread->index)
+        totals_pass(&profile->totals, thread->time, thread->state->region, thread->state->callpath + 1);
 
     thread->file.cursor = thread->file.buffer = profile->buffer;
     thread->file.end = profile->buffer + sizeof profile->buffer;
     thread->file.head = &profile->head;
+    thread->sink = add_up;
     counters_take(thread, 0);
     for (size_t i = 0; i < counter_count; i++)
         profile->first_counters[i] = counter_value(thread, i);
@@ -147,49 +204,38 @@ void profile_start(struct thread *thread, uint64_t time, uint32_t region, uint32
     __atomic_store_n(&thread->profile, profile, __ATOMIC_RELEASE);
 }
 
-void profile_add_up(struct thread *thread)
+static struct profile *profile_of(const struct thread *thread)
 {
-    struct profile *profile = thread->profile;
-    pthread_mutex_lock(&profile->lock);
-    if (!profile->finished) {
-        totals_add_records(&profile->totals, profile->buffer, thread->file.cursor);
-        if (profile->store_soon)
-            store(profile, false);
-    }
-    profile->store_soon = false;
-    profile->head.written = 0;
-    thread->file.cursor = profile->buffer;
-    thread->file.end = profile->buffer + sizeof profile->buffer;
-    pthread_mutex_unlock(&profile->lock);
+    return __atomic_load_n(&thread->profile, __ATOMIC_ACQUIRE);
 }
 
-/* NULL, with nothing locked, if the thread has none. */
-static struct profile *lock_profile_of(const struct thread *thread)
-{
-    struct profile *profile = __atomic_load_n(&thread->profile, __ATOMIC_ACQUIRE);
-    if (profile)
-        pthread_mutex_lock(&profile->lock);
-    return profile;
-}
-
-void profile_ask_for_totals(void)
+/* Has each thread store its totals at its next call. */
+static void ask_for_totals(void)
 {
     static uint64_t next_time;
-    if (clock_now() < next_time)
+    if (!settings.profile || clock_now() < next_time)
         return;
     next_time = clock_now() + (uint64_t)(STORE_SECONDS * recording.rate);
     for (uint32_t i = 0; i < thread_count(); i++) {
-        struct thread *thread = thread_at(i);
-        struct profile *profile = lock_profile_of(thread);
-        if (!profile)
-            continue;
-        profile->store_soon = true;
-        /* A buffer without room costs the thread no check of its own. */
-        if (!profile->finished)
-            __atomic_store_n(&thread->file.end, profile->buffer, __ATOMIC_RELAXED);
-        pthread_mutex_unlock(&profile->lock);
+        struct profile *profile = profile_of(thread_at(i));
+        if (profile)
+            thread_at(i)->wants_flush = profile->store_soon = true;
     }
 }
+
+static void free_totals(struct thread *thread)
+{
+    struct profile *profile = thread->profile;
+    if (!profile)
+        return;
+    lock_take(&profile->lock);
+    profile->finished = true;
+    totals_free(&profile->totals);
+    lock_release(&profile->lock);
+}
+
+const struct recorder_module profile_module = {
+    .tick = ask_for_totals, .begin_thread = begin_profile, .give_back = free_totals};
 
 void profile_finish(struct thread *own, uint64_t time, uint32_t region, uint32_t callpath)
 {
@@ -199,21 +245,27 @@ void profile_finish(struct thread *own, uint64_t time, uint32_t region, uint32_t
     journal_file_commit(&own->file);
     for (uint32_t i = 0; i < thread_count(); i++) {
         struct thread *thread = thread_at(i);
-        struct profile *profile = lock_profile_of(thread);
+        struct profile *profile = profile_of(thread);
         if (!profile)
             continue;
-        /* Another thread may still be in an instrumented function, and writing beyond what it committed. */
-        totals_add_records(&profile->totals, profile->buffer,
-                           profile->buffer + __atomic_load_n(&profile->head.written, __ATOMIC_ACQUIRE));
-        if (thread == own)
-            totals_pass(&profile->totals, time, region, callpath);
-        const uint64_t stored_until = store(profile, true);
-        profile->finished = true;
-        if (thread == own) {
-            own->file = profile->file;
-            own->time = stored_until;
-            __atomic_store_n(&own->profile, NULL, __ATOMIC_RELEASE);
+        lock_take(&profile->lock);
+        uint64_t stored_until = 0;
+        if (!profile->finished) {
+            /* Another thread may still be in an instrumented function, and writing beyond what it committed.
+             */
+            totals_add_records(&profile->totals, profile->buffer,
+                               profile->buffer + __atomic_load_n(&profile->head.written, __ATOMIC_ACQUIRE));
+            if (thread == own)
+                totals_pass(&profile->totals, time, region, callpath);
+            stored_until = store(profile, true);
         }
-        pthread_mutex_unlock(&profile->lock);
+        profile->finished = true;
+        if (thread == own && stored_until) {
+            own->file = profile->file;
+            own->file.end = own->file.buffer + TOTALS_AT;
+            own->time = stored_until;
+            own->sink = thread_write_to_journal;
+        }
+        lock_release(&profile->lock);
     }
 }

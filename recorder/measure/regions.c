@@ -1,57 +1,72 @@
-#include "recorder/measure/regions.h"
-
+/* Records the marks of tarry.h and the calls of functions built with -finstrument-functions.
+ *
+ * The hooks of such a function run wherever it does: in a signal handler, or inside the program's allocator.
+ * So they only keep a stack of open regions, in memory of their own, until a strict capture has shown that
+ * the place is safe. A function that runs in an unsafe one is not recorded, and its time counts for what it
+ * interrupted. */
 #include "common/archive_names.h"
 #include "include/tarry.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
 #include "recorder/measure/counters.h"
 #include "recorder/measure/markers.h"
+#include "recorder/module.h"
 #include "recorder/pause.h"
+#include "recorder/settings.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define EXPORTED __attribute__((visibility("default")))
+#include <sys/mman.h>
 
 EXPORTED tarry_mark_function tarry_mark;
 EXPORTED void __cyg_profile_func_enter(void *function, void *caller);
 EXPORTED void __cyg_profile_func_exit(void *function, void *caller);
 
 /* Deeper regions, as in runaway recursion or begins without ends, are followed and not recorded. */
-enum { RECORDED_DEPTH_MOST = 512 };
+enum { RECORDED_DEPTH_MOST = 512, FIRST_STACK_SIZE = 4096 };
 
 struct open_region {
-    uint32_t marker;
-    uint32_t stack;                /* from callpath_capture */
-    struct callpath_sample *early; /* in its place, for a mark made before MPI_Init */
+    uintptr_t function; /* 0 for a mark */
+    uintptr_t frame;    /* a function's stack pointer */
+    uint32_t marker;    /* of a function: ID_NONE until it is needed */
+    uint32_t stack;     /* from callpath_capture */
+    bool ignored, unsafe;
+    struct callpath_sample *early; /* in place of `stack`, for a mark made before MPI_Init */
     uint64_t entered;              /* when its Enter was recorded, or 0 */
 };
 
 /* Kept whether or not the thread is recorded, so that a recording can start inside regions. */
 struct regions {
-    bool busy; /* the program's malloc or signal handler may be instrumented too */
-    bool lost; /* memory ran out */
-    VECTOR(struct open_region) open;
+    struct open_region *open;
+    size_t count, mapped_bytes;
+    bool lost;      /* memory ran out */
     size_t settled; /* the open regions below this need no Enter any more */
     size_t recorded_depth;
     struct markers markers;
 };
 
-static _Thread_local struct regions regions __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL struct regions regions;
 static pthread_key_t exit_key;
-static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
+static bool has_exit_key;
+static atomic_bool said_too_deep;
+
+static struct marker *marker_of(struct open_region *open)
+{
+    if (open->marker == ID_NONE)
+        open->marker = marker_of_function(&regions.markers, open->function);
+    return recording_had_memory(open->marker != ID_NONE) ? &regions.markers.all.at[open->marker] : NULL;
+}
 
 static void record_enter(struct thread *thread, struct open_region *open, uint64_t time)
 {
-    struct marker *marker = &regions.markers.all.at[open->marker];
-    if (marker->state == MARKER_NEW)
+    struct marker *marker = open->ignored ? NULL : marker_of(open);
+    if (marker && marker->state == MARKER_NEW)
         marker_define(marker);
-    if (marker->state == MARKER_IGNORED)
+    if (!marker || marker->state == MARKER_IGNORED)
         return;
     if (regions.recorded_depth == RECORDED_DEPTH_MOST) {
-        static atomic_flag complained = ATOMIC_FLAG_INIT;
-        if (!atomic_flag_test_and_set(&complained))
+        if (!atomic_exchange(&said_too_deep, true))
             define_property(PROPERTY_WARNING,
                             "regions_too_deep: regions nested more than 512 deep were left out");
         return;
@@ -64,13 +79,14 @@ static void record_enter(struct thread *thread, struct open_region *open, uint64
     regions.recorded_depth++;
 }
 
-void regions_catch_up(struct thread *thread, uint64_t time)
+/* Records the Enter of each region that was opened while the thread was not recorded. */
+static void catch_up(struct thread *thread, uint64_t time)
 {
-    if (!thread->recorded || regions.settled == regions.open.count)
+    if (!thread->recorded || regions.settled == regions.count)
         return;
     thread_end_polls(thread);
-    while (regions.settled < regions.open.count)
-        record_enter(thread, &regions.open.at[regions.settled++], time);
+    while (regions.settled < regions.count)
+        record_enter(thread, &regions.open[regions.settled++], time);
 }
 
 /* Also in a pause, or the region would stay open for good. */
@@ -88,9 +104,9 @@ static void record_leave(struct thread *thread, struct open_region *open, uint64
 }
 
 /* NULL while the thread's events go nowhere. */
-static struct thread *claim(uint64_t *now)
+static struct thread *recording_thread(uint64_t *now)
 {
-    struct thread *thread = thread_claim();
+    struct thread *thread = thread_own();
     if (thread) {
         *now = clock_now();
         thread_follow_pauses(thread, *now);
@@ -98,113 +114,98 @@ static struct thread *claim(uint64_t *now)
     return thread;
 }
 
-static bool is_function(const struct open_region *open)
-{
-    return regions.markers.all.at[open->marker].kind == MARKER_FUNCTION;
-}
-
-/* Ends the open region at `depth`. Those inside it are left and entered again, since marks need not nest with
- * functions; only functions inside a function are gone, by a longjmp. */
+/* Ends the open region at `depth`. Marks inside it are left and entered again, since they need not nest with
+ * functions; functions inside a function are gone. */
 static void close_region(size_t depth)
 {
+    struct open_region *const open = regions.open;
+    bool any_entered = false;
+    for (size_t i = depth; i < regions.count; i++)
+        any_entered |= open[i].entered != 0;
     uint64_t now = 0;
-    struct open_region *const open = regions.open.at;
-    const bool is_silent = !open[depth].entered && depth + 1 == regions.open.count;
-    struct thread *thread = is_silent ? NULL : claim(&now);
-    for (size_t i = regions.open.count; i-- > depth;) {
+    struct thread *thread = any_entered ? recording_thread(&now) : NULL;
+    for (size_t i = regions.count; i-- > depth;) {
         if (open[i].entered && thread)
             record_leave(thread, &open[i], now);
         regions.recorded_depth -= open[i].entered != 0;
         open[i].entered = 0;
     }
-    const bool unwinds = is_function(&open[depth]);
-    free(open[depth].early);
+    const bool unwinds = open[depth].function;
+    if (open[depth].early)
+        free(open[depth].early);
     size_t kept = depth;
-    for (size_t i = depth + 1; i < regions.open.count; i++)
-        if (!unwinds || !is_function(&open[i]))
+    for (size_t i = depth + 1; i < regions.count; i++)
+        if (!unwinds || !open[i].function)
             open[kept++] = open[i];
-    regions.open.count = kept;
+    regions.count = kept;
     if (regions.settled > depth)
         regions.settled = depth;
     if (thread) {
-        regions_catch_up(thread, now);
-        thread_release(thread);
+        catch_up(thread, now);
+        thread_commit(thread);
     }
 }
 
-static void forget_thread(void *unused)
+/* Not from malloc, which the thread may be inside. */
+static bool grow_stack(void)
 {
-    (void)unused;
-    regions.busy = true;
-    while (regions.open.count)
-        close_region(regions.open.count - 1);
-    free(regions.open.at);
-    markers_free(&regions.markers);
-    regions = (struct regions){0};
-}
-
-static void make_exit_key(void)
-{
-    pthread_key_create(&exit_key, forget_thread);
-}
-
-static void open_region(uint32_t index)
-{
-    if (!regions.open.capacity) {
-        pthread_once(&exit_key_once, make_exit_key);
+    const size_t size = regions.mapped_bytes ? 2 * regions.mapped_bytes : FIRST_STACK_SIZE;
+    void *larger = regions.open
+                       ? mremap(regions.open, regions.mapped_bytes, size, MREMAP_MAYMOVE)
+                       : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    regions.lost = larger == MAP_FAILED;
+    if (!recording_had_memory(!regions.lost))
+        return false;
+    regions.open = larger;
+    regions.mapped_bytes = size;
+    if (has_exit_key)
         pthread_setspecific(exit_key, &regions);
-    }
-    regions.lost = index == ID_NONE || !VECTOR_RESERVE(&regions.open, regions.open.count + 1);
-    if (regions.lost) {
-        recording_had_memory(false);
+    return true;
+}
+
+/* A region that is not `ignored` must be in a safe place if the recording is `live`. */
+static void open_region(struct open_region open, bool live)
+{
+    if ((regions.count + 1) * sizeof open > regions.mapped_bytes && !grow_stack())
         return;
-    }
-    struct open_region open = {.marker = index, .stack = CALLPATH_NONE};
-    const struct marker *marker = &regions.markers.all.at[index];
-    if (marker->state == MARKER_IGNORED) {
-        regions.settled += regions.settled == regions.open.count;
-        regions.open.at[regions.open.count++] = open;
-        return;
-    }
     uint64_t now;
-    struct thread *thread = claim(&now);
-    if (thread && regions.recorded_depth < RECORDED_DEPTH_MOST)
-        open.stack = callpath_capture();
-    else if (!recording.state && marker->name && recording_is_wanted() &&
-             (open.early = malloc(sizeof *open.early)))
-        callpath_sample_here(open.early);
-    regions.open.at[regions.open.count++] = open;
+    struct thread *thread = live && !open.ignored ? recording_thread(&now) : NULL;
+    regions.settled += open.ignored && regions.settled == regions.count;
+    regions.open[regions.count++] = open;
     if (thread) {
-        regions_catch_up(thread, now);
-        thread_release(thread);
+        catch_up(thread, now);
+        thread_commit(thread);
     }
 }
 
 /* False for what MPI or the recorder calls back, such as a reduction operator, at both of its ends. */
-static bool begin_work(void)
+static bool begin_work(uintptr_t frame)
 {
-    if (regions.busy || regions.lost || (this_thread && this_thread->busy))
+    if (UNLIKELY(atomic_load_explicit(&recording.stopped, memory_order_relaxed))) {
+        if (this_thread)
+            thread_give_back();
         return false;
-    regions.busy = true;
-    atomic_signal_fence(memory_order_seq_cst);
-    return true;
+    }
+    return !regions.lost && entry_begin(frame);
 }
 
-static void end_work(void)
+static void begin_marked(uint32_t marker, uint32_t stack, bool live)
 {
-    atomic_signal_fence(memory_order_seq_cst);
-    regions.busy = false;
+    struct open_region open = {.marker = marker, .stack = stack};
+    if (!live && !recording.state && (open.early = malloc(sizeof *open.early)))
+        callpath_sample_here(open.early);
+    open_region(open, live);
 }
 
 static void end_marked(uint32_t marker)
 {
-    size_t depth = regions.open.count;
-    while (depth && regions.open.at[depth - 1].marker != marker)
+    size_t depth = regions.count;
+    while (depth && regions.open[depth - 1].marker != marker)
         depth--;
     static atomic_flag complained = ATOMIC_FLAG_INIT;
     if (depth) {
         close_region(depth - 1);
-    } else if (marker != ID_NONE && recording.live && !atomic_flag_test_and_set(&complained)) {
+    } else if (recording.live && !atomic_flag_test_and_set(&complained)) {
         const struct marker *ended = &regions.markers.all.at[marker];
         char text[200];
         snprintf(text, sizeof text,
@@ -216,41 +217,137 @@ static void end_marked(uint32_t marker)
 
 void tarry_mark(int kind, const char *name, size_t length)
 {
-    if (kind < TARRY_REGION_BEGIN || kind > TARRY_PHASE_END || !begin_work())
+    const bool live = recording.live;
+    if (kind < TARRY_REGION_BEGIN || kind > TARRY_PHASE_END || !(live || recording_is_wanted()) ||
+        !begin_work(CALLER_FRAME))
         return;
     const int saved_errno = errno;
-    const uint32_t marker = marker_of_name(
-        &regions.markers, kind >= TARRY_PHASE_BEGIN ? MARKER_PHASE : MARKER_REGION, name, length);
-    if (kind == TARRY_REGION_BEGIN || kind == TARRY_PHASE_BEGIN)
-        open_region(marker);
-    else
-        end_marked(marker);
+    const uint32_t stack = callpath_capture_strictly();
+    if (stack != CALLPATH_UNSAFE) {
+        const uint32_t marker = marker_of_name(
+            &regions.markers, kind >= TARRY_PHASE_BEGIN ? MARKER_PHASE : MARKER_REGION, name, length);
+        regions.lost = !recording_had_memory(marker != ID_NONE);
+        if (!regions.lost && (kind == TARRY_REGION_BEGIN || kind == TARRY_PHASE_BEGIN))
+            begin_marked(marker, stack, live);
+        else if (!regions.lost)
+            end_marked(marker);
+    }
     errno = saved_errno;
-    end_work();
+    entry_end();
 }
 
 void __cyg_profile_func_enter(void *function, void *caller)
 {
     (void)caller;
-    if (!begin_work())
+    if (!begin_work(CALLER_FRAME))
         return;
     const int saved_errno = errno;
-    open_region(marker_of_function(&regions.markers, (uintptr_t)function));
+    const bool live = atomic_load_explicit(&recording.live, memory_order_acquire);
+    struct open_region open = {.function = (uintptr_t)function,
+                               .frame = CALLER_FRAME,
+                               .marker = marker_known_function(&regions.markers, (uintptr_t)function),
+                               .stack = CALLPATH_NONE,
+                               .unsafe = regions.count && regions.open[regions.count - 1].unsafe};
+    open.ignored = open.unsafe || (regions.recorded_depth == RECORDED_DEPTH_MOST && said_too_deep) ||
+                   (open.marker != ID_NONE && regions.markers.all.at[open.marker].state == MARKER_IGNORED);
+    if (live && !open.ignored) {
+        open.stack = callpath_capture_strictly();
+        open.ignored = open.unsafe = open.stack == CALLPATH_UNSAFE;
+    }
+    open_region(open, live);
     errno = saved_errno;
-    end_work();
+    entry_end();
 }
 
 void __cyg_profile_func_exit(void *function, void *caller)
 {
     (void)caller;
-    if (!begin_work())
+    if (!begin_work(CALLER_FRAME))
         return;
     const int saved_errno = errno;
-    size_t depth = regions.open.count;
-    while (depth && regions.markers.all.at[regions.open.at[depth - 1].marker].address != (uintptr_t)function)
+    size_t depth = regions.count;
+    while (depth && regions.open[depth - 1].function != (uintptr_t)function)
         depth--;
     if (depth)
         close_region(depth - 1);
     errno = saved_errno;
-    end_work();
+    entry_end();
 }
+
+/* The outermost function that the jump leaves, or the number of open regions. Inlined functions share the
+ * frame of their host. The one that called setjmp is never inlined, so in its frame all others are left. */
+static size_t outermost_left(struct jump *jump)
+{
+    size_t left = regions.count, inner = regions.count;
+    for (size_t depth = regions.count; depth--;) {
+        const struct open_region *open = &regions.open[depth];
+        if (!open->function)
+            continue;
+        if (jump_reaches(jump, open->frame + 1))
+            left = depth;
+        else if (open->frame != jump->target || jump->is_presumed)
+            break;
+        else if (inner < regions.count && regions.open[inner].frame == open->frame)
+            left = inner;
+        inner = depth;
+    }
+    return left;
+}
+
+static void follow_jump(struct jump *jump)
+{
+    if (!regions.count || recording.stopped || !entry_begin(CALLER_FRAME))
+        return;
+    const int saved_errno = errno;
+    const size_t depth = outermost_left(jump);
+    if (depth < regions.count)
+        close_region(depth);
+    errno = saved_errno;
+    entry_end();
+}
+
+static void free_regions(struct thread *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < regions.count; i++)
+        free(regions.open[i].early);
+    if (regions.open)
+        munmap(regions.open, regions.mapped_bytes);
+    markers_free(&regions.markers);
+    regions = (struct regions){0};
+}
+
+static void forget_thread(void *unused)
+{
+    (void)unused;
+    if (!entry_begin(CALLER_FRAME))
+        return;
+    while (regions.count)
+        close_region(regions.count - 1);
+    free_regions(NULL);
+    entry_end();
+}
+
+/* Made early, since the C library allocates for all but the first few keys. */
+__attribute__((constructor)) static void make_exit_key(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, forget_thread) == 0;
+}
+
+static void begin_thread(struct thread *thread, uint64_t time)
+{
+    if (regions.count)
+        thread_follow_pauses(thread, time);
+    catch_up(thread, time);
+}
+
+static void resume(struct thread *thread)
+{
+    catch_up(thread, 0);
+}
+
+const struct recorder_module regions_module = {.prepare = markers_read_settings,
+                                               .begin_thread = begin_thread,
+                                               .resume = resume,
+                                               .jump = follow_jump,
+                                               .give_back = free_regions};

@@ -3,6 +3,7 @@
 #include "common/archive_names.h"
 
 #include <otf2/OTF2_Events.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The index for the key, which is `count` if it is new. */
@@ -84,6 +85,19 @@ void totals_begin(struct totals *totals, uint64_t time)
 {
     *totals = (struct totals){.time = time, .counted_until = time};
     totals->out_of_memory = !VECTOR_PUSH(&totals->places, (struct place){0});
+}
+
+void totals_free(struct totals *totals)
+{
+    free(totals->places.at);
+    free(totals->gaps.at);
+    free(totals->links.at);
+    free(totals->throttled.at);
+    struct id_map *maps[] = {&totals->sites,    &totals->place_ids,   &totals->gap_ids,
+                             &totals->link_ids, &totals->collectives, &totals->file_operations};
+    for (size_t i = 0; i < sizeof maps / sizeof *maps; i++)
+        id_map_free(maps[i]);
+    *totals = (struct totals){.out_of_memory = true};
 }
 
 void totals_pass(struct totals *totals, uint64_t time, uint32_t region, uint32_t callpath)

@@ -55,6 +55,7 @@ struct totals {
 };
 
 void totals_begin(struct totals *totals, uint64_t time);
+void totals_free(struct totals *totals);
 /* The bytes are whole records, which continue from `time`. */
 void totals_add_records(struct totals *totals, const unsigned char *bytes, const unsigned char *end);
 /* Makes a call that is itself left out, MPI_Init or MPI_Finalize, the edge of a gap at this time. */

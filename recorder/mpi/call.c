@@ -2,35 +2,50 @@
 
 #include "recorder/define.h"
 #include "recorder/measure/counters.h"
+#include "recorder/module.h"
 #include "recorder/mpi/skipped.h"
 
-static uint32_t region_of(struct mpi_function *function)
+#include <errno.h>
+
+/* For a thread's or a function's first call. NULL when the call is to pass. */
+static struct thread *prepare(struct mpi_function *function, uint32_t stack)
 {
-    uint32_t region = atomic_load_explicit(&function->region, memory_order_relaxed);
-    if (__builtin_expect(!region, false))
-        function->region = region = define_region(function->name, function->role, OTF2_PARADIGM_MPI) + 1;
-    return region - 1;
+    if (stack == CALLPATH_UNSAFE || callpath_is_unsafe_here()) {
+        recording_note_unseen(UNSEEN_IN_ALLOCATOR);
+        return NULL;
+    }
+    const int saved_errno = errno;
+    struct thread *thread = thread_own();
+    if (thread && !function->region)
+        function->region = define_region(function->name, function->role, OTF2_PARADIGM_MPI) + 1;
+    const bool ready = thread && function->region && (thread->mpi || mpi_thread_start(thread));
+    errno = saved_errno;
+    return ready ? thread : NULL;
 }
 
-bool call_begin(struct call *call, struct mpi_function *function)
+bool call_begin(struct call *call, struct mpi_function *function, uintptr_t frame)
 {
-    struct thread *thread = thread_claim();
     call->thread = NULL;
-    if (!thread)
+    if (!thread_enter(frame))
         return false;
-    call->saved_errno = *thread->errno_at;
-    if (__builtin_expect(!thread->mpi, false) && !mpi_thread_start(thread)) {
-        *thread->errno_at = call->saved_errno;
+    const uint32_t stack = callpath_capture();
+    struct thread *thread = this_thread;
+    if (UNLIKELY(stack == CALLPATH_UNSAFE || !thread || !thread->mpi ||
+                 !atomic_load_explicit(&function->region, memory_order_relaxed)) &&
+        !(thread = prepare(function, stack))) {
+        entry_end();
         return false;
     }
-    const uint32_t region = region_of(function);
-    const uint32_t callpath = thread_callpath(thread, callpath_capture());
+    call->saved_errno = *thread->errno_at;
+    const uint32_t region = atomic_load_explicit(&function->region, memory_order_relaxed) - 1;
+    const uint32_t callpath = thread_callpath(thread, stack);
+    call->frame = frame;
     call->thread = thread;
     call->function = function;
     call->quick_site = ID_NONE;
     call->enter = clock_now();
     thread_follow_pauses(thread, call->enter);
-    if (__builtin_expect(thread->resumed, false))
+    if (UNLIKELY(thread->mpi->resumed) && thread->recorded)
         note_what_was_skipped(thread);
     call->recorded = thread->recorded;
     if (COUNTING && call->recorded)
@@ -38,7 +53,7 @@ bool call_begin(struct call *call, struct mpi_function *function)
 
     struct thread_state *state = thread->state;
     if (!function->polls || !state->polls.site_count)
-        state->serial += JOURNAL_THREADS_MOST;
+        PUBLISH(state->serial, state->serial + JOURNAL_THREADS_MOST);
     state->region = region;
     state->callpath = callpath;
     state->recorded = call->recorded;
@@ -72,3 +87,33 @@ void call_end(struct call *call)
         RECORD_LATE(call, EVENT_LEAVE, call_region(call));
     call_finish(call);
 }
+
+/* The call gets its time only, as a failed one does. Its wrapper's frame may be gone. */
+static void follow_jump(struct jump *jump)
+{
+    if (this_entry.place != PLACE_MPI)
+        return;
+    struct thread *thread = this_thread;
+    if (!thread) { /* in a forked child */
+        entry_end();
+        return;
+    }
+    entry_move(PLACE_RECORDER);
+    /* MPI may yet return to that wrapper, and write there. */
+    if (jump->is_presumed)
+        thread->mpi->statuses = (__typeof__(thread->mpi->statuses)){0};
+    struct call call = {.thread = thread,
+                        .enter = thread->state->enter,
+                        .recorded = thread->state->recorded,
+                        .quick_site = ID_NONE};
+    call_returned(&call);
+    call_end(&call);
+}
+
+static void resume(struct thread *thread)
+{
+    if (thread->mpi)
+        thread->mpi->resumed = true;
+}
+
+const struct recorder_module mpi_module = {.resume = resume, .jump = follow_jump};

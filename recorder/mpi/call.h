@@ -1,13 +1,14 @@
 /* One MPI call on its way through a wrapper. While MPI works, the call stands in the thread's state, with
  * what it waits for; its records are written when it returns:
  *
- *     call_begin, intents, call_launch, (MPI), call_returned, records, call_end
+ *     call_begin, intents, call_launch, (MPI), call_resume, call_returned, records, call_end
  *
  * polls.h has the steps of a poll. */
 #pragma once
 
 #include "common/archive_names.h"
 #include "recorder/clock.h"
+#include "recorder/jumps.h"
 #include "recorder/mpi/comms.h"
 #include "recorder/mpi/mpi_thread.h"
 #include "recorder/pause.h"
@@ -25,6 +26,7 @@ struct mpi_function {
 struct call {
     struct thread *thread;
     const struct mpi_function *function;
+    uintptr_t frame; /* the stack pointer of its caller */
     uint64_t enter, leave;
     bool recorded; /* false in a pause, when calls are only followed */
     int saved_errno;
@@ -39,7 +41,7 @@ struct call {
 };
 
 /* False when the call is to pass untouched. */
-bool call_begin(struct call *call, struct mpi_function *function);
+bool call_begin(struct call *call, struct mpi_function *function, uintptr_t frame);
 void call_returned(struct call *call);
 void call_end(struct call *call);
 
@@ -59,18 +61,33 @@ static inline void call_finish(struct call *call)
 /* Makes the call start at an earlier time. */
 static inline void call_backdate(struct call *call, uint64_t enter)
 {
-    call->thread->state->enter = call->enter = enter;
+    call->enter = enter;
+    PUBLISH(call->thread->state->enter, enter);
 }
 
 static inline void call_launch(const struct call *call)
 {
     *call->thread->errno_at = call->saved_errno;
+    entry_move(PLACE_MPI);
+    if (UNLIKELY(this_entry.due & DUE_JUMP))
+        jump_resume();
+}
+
+/* False when the call was ended meanwhile, by a jump that has come back after all. */
+static inline bool call_resume(struct call *call)
+{
+    if (UNLIKELY(this_entry.place != PLACE_MPI || this_entry.frame != call->frame)) {
+        call->thread = NULL;
+        return false;
+    }
+    entry_move(PLACE_RECORDER);
+    return true;
 }
 
 /* Runs at the end of every wrapper, and has work only when an error handler threw an exception. */
 static inline void call_unwind(struct call *call)
 {
-    if (__builtin_expect(call->thread != NULL, false)) {
+    if (UNLIKELY(call->thread != NULL) && call_resume(call)) {
         call_returned(call);
         call_end(call);
     }

@@ -52,7 +52,7 @@ void record_collective(struct call *call, const struct collective *collective, c
     if (call->recorded)
         traffic = collective_traffic(collective, comm->rank, comm->size, comm->remote_size);
     else
-        count_skipped(call->thread, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = comm->id});
+        count_skipped(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = comm->id});
     if (request) {
         start_request(call, collective, traffic, request);
     } else if (call->recorded) {
@@ -74,8 +74,8 @@ void record_neighbor_collective(struct call *call, MPI_Comm comm, const struct c
         start_request(call, collective,
                       neighbor_traffic(collective, neighbors.in_degree, neighbors.out_degree), request);
     if (!call->recorded) {
-        count_skipped(call->thread, (struct channel){NOTE_SKIPPED_NEIGHBOR_COLLECTIVES, call->comm.id, false,
-                                                     neighbors.sources, neighbors.destinations});
+        count_skipped(call, (struct channel){NOTE_SKIPPED_NEIGHBOR_COLLECTIVES, call->comm.id, false,
+                                             neighbors.sources, neighbors.destinations});
         return;
     }
     record_attribute(call->thread, ATTRIBUTE_COMM, call->comm.id);

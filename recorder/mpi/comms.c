@@ -60,8 +60,10 @@ uint32_t group_definition(MPI_Group group)
 
 static uint32_t define_comm(const struct comm *comm, const char *name, uint32_t parent, int tag)
 {
-    return define_next((struct definition){
-        DEFINE_COMM, {define_string(name), comm->groups[0], comm->groups[1], parent}, {0, (uint32_t)tag}});
+    return define_next((struct definition){DEFINE_COMM,
+                                           {define_string(name), comm->groups[0], comm->groups[1], parent},
+                                           {0, (uint32_t)tag}},
+                       parent);
 }
 
 uint32_t define_comm_like(struct comm original, const char *name)
@@ -128,8 +130,10 @@ struct comm comm_add_copy(MPI_Comm handle, const char *name, struct comm origina
 
 void comm_forget(MPI_Comm handle)
 {
-    if (handle != MPI_COMM_SELF)
-        free(handles_take(HANDLE_COMM, HANDLE_KEY(handle)));
+    struct known_comm *known = handle == MPI_COMM_SELF ? NULL : handles_take(HANDLE_COMM, HANDLE_KEY(handle));
+    if (known)
+        define_forget_series(known->comm.id);
+    free(known);
 }
 
 /* Defined on first use only, since a large job would otherwise have one for every rank. */

@@ -55,7 +55,7 @@ static void note_unrecorded_receive(const struct call *call, const struct reques
         channel.note = NOTE_UNSEEN_RECEIVE;
         note_message(call->thread, channel, call->leave, request->id);
     } else {
-        count_skipped(call->thread, channel);
+        count_skipped(call, channel);
     }
 }
 

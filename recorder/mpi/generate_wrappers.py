@@ -38,6 +38,13 @@ class Function:
     text: str
     large: bool = False
 
+    @property
+    def symbol(self) -> str:
+        return self.name + ("_c" if self.large else "")
+
+    def guarded(self, text: str) -> str:
+        return f"#if MPI_VERSION >= 4\n{text}#endif\n" if self.large or self.family.needs_mpi_4 else text
+
     def hooks(self, kind: str) -> list[str]:
         return [hook.replace("$", self.text) for hook in self.family.hooks[kind]]
 
@@ -96,13 +103,15 @@ def body(function: Function, arguments: str) -> list[str]:
         f'static struct mpi_function function = {{.name = "{function.name}", '
         f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {int(polls)}}};",
         "struct call call __attribute__((cleanup(call_unwind)));",
-        "if (!poll_begin(&call, &function, POLL_ORIGIN))" if polls else "if (!call_begin(&call, &function))",
+        "if (!poll_begin(&call, &function, POLL_ORIGIN))" if polls
+        else "if (!call_begin(&call, &function, CALLER_FRAME))",
         f"    return next({arguments});",
     ]
     if function.family.has_twins and function.parameters[-1].name != "request":
         lines.append("const MPI_Request *request = NULL;")
     lines += [f"{hook};" for hook in function.hooks("before")]
-    lines += ["call_launch(&call);", f"const int result = next({arguments});"]
+    lines += ["call_launch(&call);", f"const int result = next({arguments});",
+              "if (!call_resume(&call))", "    return result;"]
     for condition in function.hooks("found_nothing"):
         lines += [f"if (result == MPI_SUCCESS && ({condition})) {{", "    poll_fold(&call, POLL_ORIGIN);",
                   "    return result;", "}"]
@@ -119,7 +128,7 @@ def definition(head: str, lines: list[str]) -> str:
 
 def wrapper(function: Function) -> str:
     """A large-count twin is recorded under the plain function's name."""
-    symbol = function.name + ("_c" if function.large else "")
+    symbol = function.symbol
     declared = ", ".join(f"{parameter.large_type if function.large else parameter.type} {parameter.name}"
                          for parameter in function.parameters)
     arguments = ", ".join(parameter.name for parameter in function.parameters)
@@ -130,14 +139,19 @@ def wrapper(function: Function) -> str:
         text += definition(f"EXPORTED int {name}({declared})", [
             "static _Atomic any_function next;",
             f'return traced_{symbol}({arguments}, ({pointer})next_function(&next, "{name}"));'])
-    return f"#if MPI_VERSION >= 4\n{text}#endif\n" if function.large or function.family.needs_mpi_4 else text
+    text += f"static any_function library_{symbol};\n"
+    text += definition(f"static int redirected_{symbol}({declared})",
+                       [f"return traced_{symbol}({arguments}, ({pointer})library_{symbol});"])
+    return function.guarded(text)
 
 
 def source(functions: list[Function]) -> str:
-    large = [replace(function, large=True) for function in functions
-             if any(parameter.type != parameter.large_type for parameter in function.parameters)]
+    functions = functions + [replace(function, large=True) for function in functions
+                             if any(each.type != each.large_type for each in function.parameters)]
     head = '/* Generated from functions.table. */\n#include "recorder/mpi/wrappers.h"\n'
-    return "\n".join([head] + [wrapper(function) for function in functions + large])
+    rows = "".join(function.guarded(f"    REDIRECT({function.symbol}),\n") for function in functions)
+    table = f"const struct redirect wrapper_redirects[] = {{\n{rows}    {{0}}}};\n"
+    return "\n".join([head, *map(wrapper, functions), table])
 
 
 def main(table: str, output: str) -> None:

@@ -18,8 +18,7 @@ void record_file_collective(struct call *call)
     if (call->recorded)
         record_attribute(call->thread, ATTRIBUTE_COMM, call->file->comm);
     else
-        count_skipped(call->thread,
-                      (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = call->file->comm});
+        count_skipped(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = call->file->comm});
 }
 
 void record_file_open(struct call *call, const char *name, MPI_File made)
@@ -32,7 +31,9 @@ void record_file_open(struct call *call, const char *name, MPI_File made)
     const uint32_t text = define_string(name);
     const uint32_t on_disk = define((struct definition){DEFINE_IO_FILE, {text}, {0}}, NULL, 0);
     file->comm = define_comm_like(call->comm, call->function->name);
-    file->handle = define_next((struct definition){DEFINE_IO_HANDLE, {text, on_disk, file->comm}, {0}});
+    file->handle =
+        define_next((struct definition){DEFINE_IO_HANDLE, {text, on_disk, file->comm}, {0}}, file->comm);
+    define_forget_series(file->comm);
     record_file_collective(call);
     free(handles_put(HANDLE_FILE, HANDLE_KEY(made), file));
 }

@@ -3,6 +3,7 @@ wrappers_source = custom_target('wrappers', input: 'functions.table', output: 'w
 
 byte_count_source = files('bytes.c')
 recorder_mpi_sources = [wrappers_source, byte_count_source] + files(
+  'agreement.c',
   'call.c',
   'clock_offsets.c',
   'collectives.c',
@@ -10,14 +11,23 @@ recorder_mpi_sources = [wrappers_source, byte_count_source] + files(
   'completion.c',
   'datatypes.c',
   'handles.c',
+  'hydra_store.c',
   'io.c',
   'lifecycle.c',
   'messages.c',
   'mpi_thread.c',
   'next.c',
   'other_mpi.c',
+  'pmix_store.c',
   'polls.c',
+  'redirect.c',
   'requests.c',
   'skipped.c',
   'windows.c',
 )
+
+# Only the header: the MPI library loads PMIx itself.
+pmix = dependency('pmix', required: false, include_type: 'system')
+has_pmix = pmix.found()
+pmix_dep = declare_dependency(compile_args: '-DHAS_PMIX=@0@'.format(has_pmix.to_int()),
+  dependencies: pmix.partial_dependency(compile_args: true, includes: true))

@@ -44,7 +44,7 @@ void record_send(struct call *call, int result, int peer, int tag)
     if (call->recorded)
         RECORD_EARLY(call, EVENT_SEND, (uint32_t)peer, call->comm.id, (uint32_t)tag, call->handle);
     else
-        count_skipped(call->thread, (struct channel){NOTE_SKIPPED_SENDS, call->comm.id, false, peer, tag});
+        count_skipped(call, (struct channel){NOTE_SKIPPED_SENDS, call->comm.id, false, peer, tag});
 }
 
 void record_receive(struct call *call, int result, const MPI_Status *status)
@@ -55,7 +55,7 @@ void record_receive(struct call *call, int result, const MPI_Status *status)
     if (call->recorded)
         RECORD_LATE(call, EVENT_RECV, peer, call->comm.id, tag, bytes_in_status(status));
     else
-        count_skipped(call->thread, (struct channel){NOTE_SKIPPED_RECEIVES, call->comm.id, false, peer, tag});
+        count_skipped(call, (struct channel){NOTE_SKIPPED_RECEIVES, call->comm.id, false, peer, tag});
 }
 
 static inline void activate(const struct call *call, struct request *request)
@@ -75,8 +75,8 @@ static inline void record_start(const struct call *call, const struct request *r
         RECORD_EARLY(call, EVENT_ISEND, request->peer, request->scope, request->tag, request->sent,
                      request->id);
     } else {
-        count_skipped(call->thread, (struct channel){NOTE_SKIPPED_SENDS, request->scope, false, request->peer,
-                                                     request->tag});
+        count_skipped(
+            call, (struct channel){NOTE_SKIPPED_SENDS, request->scope, false, request->peer, request->tag});
     }
 }
 

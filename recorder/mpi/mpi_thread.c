@@ -1,5 +1,7 @@
 #include "recorder/mpi/mpi_thread.h"
 
+#include "recorder/pause.h"
+
 #include <stdlib.h>
 
 enum { IDS_AT_ONCE = 4096 };
@@ -11,6 +13,7 @@ bool mpi_thread_start(struct thread *thread)
         return recording_had_memory(false);
     pthread_mutex_init(&mpi->lock, NULL);
     mpi->requests.first_free = ID_NONE;
+    mpi->resumed = pauses.changes && thread->recorded;
     __atomic_store_n(&thread->mpi, mpi, __ATOMIC_RELEASE);
     return true;
 }

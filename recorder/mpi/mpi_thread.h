@@ -24,6 +24,7 @@ struct mpi_thread {
     struct quick_site quick_sites[POLL_SITES_MOST];
     struct handle_cache handles;
     uint64_t next_id, ids_end;
+    bool resumed; /* and has not yet written the notes on what the pause skipped */
 
     /* The arguments of the current Wait or Test. */
     VECTOR(MPI_Request) watched;

@@ -1,6 +1,7 @@
 #include "recorder/mpi/next.h"
 
 #include "common/diagnostics.h"
+#include "recorder/mpi/redirect.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -29,6 +30,5 @@ any_function find_next(_Atomic any_function *kept, const char *name)
         _exit(STATUS_SYMBOL_NOT_FOUND);
     }
     errno = saved_errno;
-    *kept = (any_function)address;
-    return (any_function)address;
+    return *kept = redirect_undone((any_function)address);
 }

@@ -3,11 +3,7 @@
  * stands behind us gets it too. */
 #pragma once
 
-#include <stdatomic.h>
-
-#define EXPORTED __attribute__((visibility("default")))
-
-typedef void (*any_function)(void);
+#include "recorder/interpose.h"
 
 /* Ends the program when no library has the function, as the dynamic linker would. Keeps errno. */
 any_function find_next(_Atomic any_function *kept, const char *name);

@@ -1,8 +1,9 @@
 /* MPI libraries disagree on every handle and constant, so no wrapper of ours may serve another one. */
 #include "recorder/mpi/other_mpi.h"
 
-#include "common/diagnostics.h"
 #include "common/vector.h"
+#include "recorder/process.h"
+#include "recorder/run_log.h"
 #include "recorder/settings.h"
 
 #include <dlfcn.h>
@@ -59,22 +60,13 @@ static const char *other_mpi(void)
     return other.dli_fname;
 }
 
-/* MPI cannot be asked, but launchers tell. */
-static bool is_first_rank(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
-        if (setting_text(variables[i]))
-            return strcmp(setting_text(variables[i]), "0") == 0;
-    return true;
-}
-
 static void complain(const char *other)
 {
-    if (is_first_rank())
-        say("this libtarry.so was built for " OUR_MPI ", but the program uses %s, so nothing is recorded; "
-            "build Tarry with that MPI's mpicc",
-            other);
+    if (process_is_first_rank())
+        say_unrecorded("this libtarry.so was built for " OUR_MPI
+                       ", but the program uses %s, so nothing is recorded; "
+                       "build Tarry with that MPI's mpicc",
+                       other);
 }
 
 bool found_other_mpi(void)

@@ -59,7 +59,7 @@ void fold_timed_poll(struct call *call, struct poll_origin origin)
     quick->ticks = call->leave - call->enter;
     run->sites[index].count++;
     run->sites[index].ticks += quick->ticks;
-    run->last = call->leave;
+    PUBLISH(run->last, call->leave);
     if (index == run->site_count)
         __atomic_store_n(&run->site_count, index + 1, __ATOMIC_RELEASE);
 

@@ -7,7 +7,6 @@
 
 #include "recorder/mpi/call.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define POLL_ORIGIN ((struct poll_origin){__builtin_return_address(0), __builtin_dwarf_cfa()})
 
 void fold_timed_poll(struct call *call, struct poll_origin origin);
@@ -23,7 +22,6 @@ ALWAYS_INLINE bool begin_quick_poll(struct call *call, struct thread *thread, ui
     call->enter = clock_now();
     if (call->enter - state->polls.last >= recording.poll_gap)
         return false;
-    thread->busy = true;
     call->thread = thread;
     call->quick_site = index;
     call->recorded = thread->recorded;
@@ -39,16 +37,18 @@ ALWAYS_INLINE bool begin_quick_poll(struct call *call, struct thread *thread, ui
 ALWAYS_INLINE bool poll_begin(struct call *call, struct mpi_function *function, struct poll_origin origin)
 {
     struct thread *thread = this_thread;
-    const bool may_be_quick =
-        atomic_load_explicit(&recording.live, memory_order_relaxed) && thread && !thread->busy;
-    for (uint32_t i = 0; may_be_quick && i < thread->state->polls.site_count; i++) {
-        const struct quick_site *site = &thread->mpi->quick_sites[i];
-        if (site->credit && site->function == function && is_same_origin(site->origin, origin)) {
-            call->function = function;
-            return begin_quick_poll(call, thread, i) || call_begin(call, function);
+    call->frame = (uintptr_t)origin.stack;
+    call->function = function;
+    if (thread && thread_enter(call->frame)) {
+        for (uint32_t i = 0; i < thread->state->polls.site_count; i++) {
+            const struct quick_site *site = &thread->mpi->quick_sites[i];
+            if (site->credit && site->function == function && is_same_origin(site->origin, origin) &&
+                begin_quick_poll(call, thread, i))
+                return true;
         }
+        entry_end();
     }
-    return call_begin(call, function);
+    return call_begin(call, function, call->frame);
 }
 
 /* In place of call_returned and call_end, for a poll that found nothing. */
@@ -65,8 +65,8 @@ ALWAYS_INLINE void poll_fold(struct call *call, struct poll_origin origin)
     site->credit--;
     run->sites[call->quick_site].count++;
     run->sites[call->quick_site].ticks += site->ticks < interval ? site->ticks : interval;
-    run->last = call->enter;
+    PUBLISH(run->last, call->enter);
     __atomic_store_n(&thread->state->enter, 0, __ATOMIC_RELEASE);
     call->thread = NULL;
-    thread->busy = false;
+    entry_end();
 }

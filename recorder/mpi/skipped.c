@@ -8,20 +8,7 @@
 
 typedef VECTOR(uint64_t) id_list;
 
-void count_skipped(struct thread *thread, struct channel channel)
-{
-    struct mpi_thread *mpi = thread->mpi;
-    if (pauses.for_good)
-        return;
-    lock_if_concurrent(&mpi->lock);
-    const uint32_t index = string_table_add_bytes(&mpi->skipped_channels, &channel, sizeof channel);
-    const bool counted =
-        index != ID_NONE && (index < mpi->skipped_counts.count || VECTOR_PUSH(&mpi->skipped_counts, 0));
-    if (counted)
-        mpi->skipped_counts.at[index]++;
-    unlock_if_concurrent(&mpi->lock);
-    recording_had_memory(counted);
-}
+enum { CHANNELS_MOST = TAGS_IN_A_NOTE_MOST };
 
 void note_message(struct thread *thread, struct channel channel, uint64_t time, uint64_t value)
 {
@@ -31,14 +18,19 @@ void note_message(struct thread *thread, struct channel channel, uint64_t time, 
     RECORD(thread, EVENT_NOTE, time, channel.note, value);
 }
 
-static void note_channel(struct thread *thread, struct channel channel, uint64_t count)
+static bool is_of_messages(struct channel channel)
 {
-    if (channel.note == NOTE_SKIPPED_SENDS || channel.note == NOTE_SKIPPED_RECEIVES) {
-        note_message(thread, channel, 0, count);
+    return channel.note == NOTE_SKIPPED_SENDS || channel.note == NOTE_SKIPPED_RECEIVES;
+}
+
+static void note_channel(struct thread *thread, struct channel channel, uint64_t time, uint64_t count)
+{
+    if (is_of_messages(channel)) {
+        note_message(thread, channel, time, count);
         return;
     }
     if (channel.note == NOTE_SKIPPED_STARTS || channel.note == NOTE_SKIPPED_POSTS) {
-        RECORD(thread, EVENT_GROUP_NOTE, 0, channel.note, count, channel.scope, channel.first);
+        RECORD(thread, EVENT_GROUP_NOTE, time, channel.note, count, channel.scope, channel.first);
         return;
     }
     record_attribute(thread, channel.in_window ? ATTRIBUTE_WINDOW : ATTRIBUTE_COMM, channel.scope);
@@ -46,18 +38,59 @@ static void note_channel(struct thread *thread, struct channel channel, uint64_t
         record_attribute(thread, ATTRIBUTE_SOURCES, channel.first);
         record_attribute(thread, ATTRIBUTE_DESTINATIONS, channel.second);
     }
-    RECORD(thread, EVENT_NOTE, 0, channel.note, count);
+    RECORD(thread, EVENT_NOTE, time, channel.note, count);
 }
 
-static void note_counts(struct thread *thread, struct mpi_thread *mpi)
+/* Takes the counts of the tags that follow this one, as long as they are equal, and returns how many tags
+ * that makes. Programs that use a tag for each step would otherwise need a note for each. */
+static uint32_t take_run_of_tags(struct mpi_thread *mpi, struct channel channel, uint64_t count)
+{
+    uint32_t tags = 1;
+    for (; tags < TAGS_IN_A_NOTE_MOST; tags++) {
+        channel.second++;
+        const uint32_t next = string_table_find_bytes(&mpi->skipped_channels, &channel, sizeof channel);
+        if (next == ID_NONE || mpi->skipped_counts.at[next] != count)
+            break;
+        mpi->skipped_counts.at[next] = 0;
+    }
+    return tags;
+}
+
+static void note_counts(struct thread *thread, struct mpi_thread *mpi, uint64_t time)
 {
     for (uint32_t i = 0; i < mpi->skipped_counts.count; i++) {
+        const uint64_t count = mpi->skipped_counts.at[i];
+        if (!count)
+            continue;
+        mpi->skipped_counts.at[i] = 0;
         struct channel channel;
         memcpy(&channel, string_table_text(&mpi->skipped_channels, i), sizeof channel);
-        note_channel(thread, channel, mpi->skipped_counts.at[i]);
+        const uint32_t tags =
+            is_of_messages(channel) && count <= INT32_MAX ? take_run_of_tags(mpi, channel, count) : 1;
+        if (tags > 1)
+            record_attribute(thread, ATTRIBUTE_TAGS, tags);
+        note_channel(thread, channel, time, count);
     }
     mpi->skipped_counts.count = 0;
     string_table_free(&mpi->skipped_channels);
+}
+
+void count_skipped(const struct call *call, struct channel channel)
+{
+    struct mpi_thread *mpi = call->thread->mpi;
+    if (pauses.for_good || settings.profile)
+        return;
+    lock_if_concurrent(&mpi->lock);
+    /* Not within a recorded call, whose attributes may be waiting for their record. */
+    if (mpi->skipped_counts.count >= CHANNELS_MOST && !call->recorded)
+        note_counts(call->thread, mpi, call->leave);
+    const uint32_t index = string_table_add_bytes(&mpi->skipped_channels, &channel, sizeof channel);
+    const bool counted =
+        index != ID_NONE && (index < mpi->skipped_counts.count || VECTOR_PUSH(&mpi->skipped_counts, 0));
+    if (counted)
+        mpi->skipped_counts.at[index]++;
+    unlock_if_concurrent(&mpi->lock);
+    recording_had_memory(counted);
 }
 
 static void adopt_open_receives(struct mpi_thread *mpi, id_list *ids)
@@ -79,13 +112,13 @@ static int by_id(const void *one, const void *other)
 void note_what_was_skipped(struct thread *thread)
 {
     id_list receives = {0};
-    thread->resumed = false;
+    thread->mpi->resumed = false;
     for (uint32_t i = 0; i < thread_count(); i++) {
         struct mpi_thread *mpi = __atomic_load_n(&thread_at(i)->mpi, __ATOMIC_ACQUIRE);
         if (!mpi)
             continue;
         lock_if_concurrent(&mpi->lock);
-        note_counts(thread, mpi);
+        note_counts(thread, mpi, 0);
         adopt_open_receives(mpi, &receives);
         unlock_if_concurrent(&mpi->lock);
     }

@@ -103,7 +103,7 @@ static bool begin_collective(const struct call *call)
     if (call->recorded)
         thread_record(call->thread, EVENT_RMA_COLLECTIVE_BEGIN, 0, NULL, 0);
     else
-        count_skipped(call->thread, (struct channel){NOTE_SKIPPED_COLLECTIVES, call->window->id, true, 0, 0});
+        count_skipped(call, (struct channel){NOTE_SKIPPED_COLLECTIVES, call->window->id, true, 0, 0});
     return call->recorded;
 }
 
@@ -119,7 +119,8 @@ void record_new_window(struct call *call, MPI_Win made, bool allocates)
     pthread_mutex_init(&window->lock, NULL);
     if (call->comm.id != ID_NONE)
         window->id = define_next(
-            (struct definition){DEFINE_WINDOW, {define_string(call->function->name), call->comm.id}, {0}});
+            (struct definition){DEFINE_WINDOW, {define_string(call->function->name), call->comm.id}, {0}},
+            call->comm.id);
     if (begin_collective(call)) {
         RECORD_LATE(call, EVENT_RMA_WIN_CREATE, window->id);
         RECORD_LATE(call, EVENT_RMA_COLLECTIVE_END,
@@ -190,9 +191,8 @@ void record_epoch_open(struct call *call, enum epoch_side side)
     if (call->recorded)
         RECORD_LATE(call, EVENT_RMA_GROUP_SYNC, OTF2_RMA_SYNC_LEVEL_PROCESS, window->id, group);
     else
-        count_skipped(call->thread,
-                      (struct channel){side == ACCESS ? NOTE_SKIPPED_STARTS : NOTE_SKIPPED_POSTS, window->id,
-                                       true, group, 0});
+        count_skipped(call, (struct channel){side == ACCESS ? NOTE_SKIPPED_STARTS : NOTE_SKIPPED_POSTS,
+                                             window->id, true, group, 0});
 }
 
 void intend_epoch_close(struct call *call, MPI_Win win, enum epoch_side side)

@@ -5,6 +5,7 @@
 #include "recorder/mpi/hooks.h"
 #include "recorder/mpi/next.h"
 #include "recorder/mpi/polls.h"
+#include "recorder/mpi/redirect.h"
 
 typedef int rank_range[3];
 

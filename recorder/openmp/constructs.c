@@ -143,7 +143,7 @@ uint32_t callback_site(const struct callback *callback, const void *return_addre
     if (stack == CALLPATH_NONE)
         stack = callpath_capture();
     /* At the edges of its team, a worker has none of the program's frames on its stack. */
-    if (stack == CALLPATH_NONE && innermost_team())
+    if (stack >= CALLPATH_UNSAFE && innermost_team())
         return innermost_team()->callpath;
     return thread_callpath(callback->thread, stack);
 }

@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 
-struct lock {
+struct openmp_lock {
     uint32_t id;
     _Atomic uint32_t acquisitions; /* changed only by the holder */
 };
 
 struct known_lock {
-    struct lock *lock;
+    struct openmp_lock *lock;
     uint32_t order; /* of this thread's acquisition, while it holds the lock; else 0 */
 };
 
@@ -41,13 +41,13 @@ static struct known_lock *entry_for(struct lock_table *table, ompt_wait_id_t mut
     return &table->all.at[index];
 }
 
-static struct lock *shared_lock(ompt_wait_id_t mutex)
+static struct openmp_lock *shared_lock(ompt_wait_id_t mutex)
 {
     pthread_mutex_lock(&shared_guard);
     struct known_lock *entry = entry_for(&shared, mutex);
     if (entry && !entry->lock && (entry->lock = calloc(1, sizeof *entry->lock)))
         entry->lock->id = (uint32_t)(entry - shared.all.at);
-    struct lock *lock = entry ? entry->lock : NULL;
+    struct openmp_lock *lock = entry ? entry->lock : NULL;
     pthread_mutex_unlock(&shared_guard);
     return lock;
 }

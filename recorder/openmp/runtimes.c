@@ -1,9 +1,11 @@
-#include "recorder/openmp/runtimes.h"
-
+/* Says so when the program has OpenMP threads that cannot be recorded. */
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
 #include "recorder/define.h"
+#include "recorder/module.h"
+#include "recorder/process.h"
 #include "recorder/recording.h"
+#include "recorder/run_log.h"
 #include "recorder/settings.h"
 
 #include <dlfcn.h>
@@ -14,36 +16,6 @@
     "The program uses GCC's OpenMP runtime, libgomp, which does not show its threads. To record them, " \
     "preload libomp after libtarry, as 'tarry run --libomp' does."
 #define BUILT_WITHOUT "This Tarry was built without OMPT, so the program's OpenMP threads are not recorded."
-
-// NOLINTBEGIN(performance-no-int-to-ptr): the loader gives addresses as numbers
-static bool needs_mpi(const ElfW(Dyn) * dynamic, uintptr_t base)
-{
-    uintptr_t names = 0;
-    for (const ElfW(Dyn) *entry = dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRTAB) /* not every loader has relocated it */
-            names = entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0);
-    for (const ElfW(Dyn) *entry = dynamic; names && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED && strstr((const char *)(names + entry->d_un.d_val), "libmpi"))
-            return true;
-    return false;
-}
-
-static int find_mpi_user(struct dl_phdr_info *module, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
-        const ElfW(Dyn) *dynamic = (const ElfW(Dyn) *)(module->dlpi_addr + part->p_vaddr);
-        if (part->p_type == PT_DYNAMIC && dynamic != _DYNAMIC)
-            return needs_mpi(dynamic, module->dlpi_addr);
-    }
-    return 0;
-}
-// NOLINTEND(performance-no-int-to-ptr)
-
-bool process_links_mpi(void)
-{
-    return dl_iterate_phdr(find_mpi_user, NULL) != 0;
-}
 
 static int is_named(struct dl_phdr_info *module, size_t size, void *name)
 {
@@ -72,7 +44,7 @@ static const char *unseen_threads(void)
     return libgomp_has_threads() ? "libgomp: " USED_LIBGOMP : NULL;
 }
 
-void warn_of_unseen_threads(void)
+static void warn_of_unseen_threads(void)
 {
     const char *warning = settings.profile ? NULL : unseen_threads();
     if (!warning)
@@ -82,6 +54,8 @@ void warn_of_unseen_threads(void)
         say("%s", strchr(warning, ' ') + 1);
 }
 
+const struct recorder_module openmp_module = {.stop = warn_of_unseen_threads};
+
 /* A program without MPI leaves no archive then, and its user should learn why. */
 __attribute__((destructor)) static void explain_missing_archive(void)
 {
@@ -89,5 +63,5 @@ __attribute__((destructor)) static void explain_missing_archive(void)
         return;
     const char *warning = unseen_threads();
     if (warning)
-        say("%s", strchr(warning, ' ') + 1);
+        say_unrecorded("%s", strchr(warning, ' ') + 1);
 }

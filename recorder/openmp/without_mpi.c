@@ -3,9 +3,8 @@
 #include "common/diagnostics.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
-#include "recorder/measure/regions.h"
-#include "recorder/openmp/runtimes.h"
 #include "recorder/pause.h"
+#include "recorder/process.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -62,7 +61,6 @@ static void start(void)
     if (thread) {
         RECORD(thread, EVENT_PROGRAM_BEGIN, clock_is_tsc ? loaded.ticks : loaded.nanoseconds,
                define_string(program_invocation_name));
-        regions_catch_up(thread, thread->time);
         thread_release(thread);
     }
     recording_run();

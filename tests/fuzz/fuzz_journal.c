@@ -78,7 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     /* No journal may make libotf2 fail. */
     struct failure failure = {0};
-    if (!journal_convert(&(struct conversion){{folder}, folder, RANK_COUNT, false}, &CREW_OF_ONE, &failure) &&
+    if (!journal_convert(&(struct conversion){{folder}, folder, RANK_COUNT, false}, &CREW_OF_ONE, &(bool){0},
+                         &failure) &&
         !strstr(failure.text, "no rank left"))
         abort();
     return 0;

@@ -70,12 +70,12 @@ def test_a_kill_in_the_middle_of_a_file_loses_nothing(trace, killed):
     before = contents(trace)
     if killed == "unpack":
         tarry("pack", trace)
-    partial = trace / "traces/9.evt.partial"
+    partial = "traces/9.evt.*.partial"
     with started(TARRY, killed, trace) as process:
-        while process.poll() is None and not partial.exists():
+        while process.poll() is None and not any(trace.glob(partial)):
             time.sleep(0.0002)
         process.kill()
-    assert partial.exists()
+    assert any(trace.glob(partial))
     tarry("unpack", trace)
     assert contents(trace) == before
 

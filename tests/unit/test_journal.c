@@ -132,6 +132,7 @@ TEST(a_cut_file_keeps_its_whole_calls_and_a_missing_rank_is_empty)
     ck_assert(remains_recover("run", false, &CREW_OF_ONE, &failure));
     ck_assert_uint_eq(events_of("run/traces.otf2", 0), 30);
     ck_assert_uint_eq(events_of("run/traces.otf2", 1), 0);
+    ck_assert(!access(FOLDER "/0.0.thread", F_OK));
 }
 
 /* What libotf2 had open when a write failed is abandoned on purpose; see otf2_guard.h. */

@@ -4,6 +4,7 @@
 #include "tests/unit/unit.h"
 
 #include <signal.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +83,7 @@ TEST(a_cut_file_gives_its_whole_frames)
     ck_assert(!unpack_file("0.evt", &outcome));
     ck_assert_int_eq(access("0.evt.zst", F_OK), 0);
     ck_assert_int_ne(access("0.evt", F_OK), 0);
-    ck_assert_int_ne(access("0.evt" PARTIAL_SUFFIX, F_OK), 0);
+    ck_assert_int_eq(glob("*" PARTIAL_SUFFIX, 0, NULL, &(glob_t){0}), GLOB_NOMATCH);
 }
 
 TEST(no_byte_of_a_damaged_frame_is_given)

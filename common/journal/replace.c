@@ -1,0 +1,110 @@
+#include "common/journal/replace.h"
+
+#include "common/archive_names.h"
+#include "common/journal/files.h"
+#include "common/journal/layout.h"
+#include "common/scratch.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CHOSEN JOURNAL_FOLDER "/archive"
+#define ANCHOR ARCHIVE_NAME ".otf2"
+/* One of these stays in the chosen folder, so that no other can be renamed over it. */
+#define WHOLE_MARK "whole"
+#define PARTIAL_MARK "partial"
+
+static bool exists(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    return format_path(path, "%s/%s", folder, name) && access(path, F_OK) == 0;
+}
+
+bool replacement_finish(const char *folder)
+{
+    static const char *const parts[] = {ARCHIVE_NAME, ARCHIVE_NAME ".def", ANCHOR};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts && !exists(folder, ANCHOR); i++) {
+        char from[PATH_MAX], to[PATH_MAX];
+        if (!format_path(from, "%s/" CHOSEN "/%s", folder, parts[i]) ||
+            !format_path(to, "%s/%s", folder, parts[i]) ||
+            (rename(from, to) != 0 && (errno != ENOENT || !exists(folder, parts[i]))))
+            break;
+    }
+    const int error = errno;
+    const bool placed = exists(folder, ANCHOR);
+    errno = error;
+    return placed;
+}
+
+void replacement_remove_journal(const char *folder)
+{
+    char journal[PATH_MAX];
+    if (!exists(folder, ANCHOR) || !exists(folder, CHOSEN "/" WHOLE_MARK) ||
+        !format_path(journal, "%s/" JOURNAL_FOLDER, folder))
+        return;
+    /* The ranks' files go first, so that no late conversion can succeed once the mark is gone. */
+    remove_flat_folder(journal);
+    remove_tree(journal);
+}
+
+/* The first release converted in place, and left half an archive when it was killed. The folder is opened
+ * before the check, so it cannot be one that was moved here since. */
+static void remove_half_archive(const char *folder)
+{
+    char path[PATH_MAX];
+    DIR *half = format_path(path, "%s/" ARCHIVE_NAME, folder) ? opendir(path) : NULL;
+    if (!half)
+        return;
+    if (!exists(folder, CHOSEN) && !exists(folder, ANCHOR))
+        for (const struct dirent *entry; (entry = readdir(half));)
+            unlinkat(dirfd(half), entry->d_name, 0);
+    closedir(half);
+}
+
+static enum replacement choose(const char *folder, const char *scratch, bool whole, struct failure *failure)
+{
+    char mark[PATH_MAX], chosen[PATH_MAX];
+    const bool won = format_path(mark, "%s/%s", scratch, whole ? WHOLE_MARK : PARTIAL_MARK) &&
+                     mkdir(mark, 0777) == 0 && format_path(chosen, "%s/" CHOSEN, folder) &&
+                     !exists(folder, ANCHOR) && rename(scratch, chosen) == 0;
+    if (won && replacement_finish(folder))
+        return whole ? REPLACEMENT_WHOLE : REPLACEMENT_PARTIAL;
+    failed(failure, "cannot move the archive into %s: %s", folder, strerror(errno));
+    return REPLACEMENT_FAILED;
+}
+
+enum replacement journal_replace(const struct conversion *conversion, const struct crew *crew,
+                                 bool (*is_still_valid)(void *context), void *context,
+                                 struct failure *failure)
+{
+    const char *folder = conversion->archive;
+    char journal[PATH_MAX], scratch[PATH_MAX] = "";
+    if (crew->rank == 0) {
+        remove_half_archive(folder);
+        if (!format_path(journal, "%s/" JOURNAL_FOLDER, folder) || !scratch_make(journal, scratch))
+            failed(failure, "cannot write to %s: %s", journal, strerror(errno));
+    }
+    struct conversion aside = *conversion;
+    aside.archive = scratch;
+    bool whole = false, converted = crew_agree(crew, failure);
+    if (converted) {
+        crew_broadcast(crew, scratch, sizeof scratch);
+        converted =
+            journal_convert(&aside, crew, &whole, failure) && (!is_still_valid || is_still_valid(context));
+    }
+    enum replacement outcome = REPLACEMENT_FAILED;
+    if (crew->rank == 0) {
+        if (converted)
+            outcome = choose(folder, scratch, whole, failure);
+        scratch_remove();
+        if (outcome == REPLACEMENT_FAILED && replacement_finish(folder))
+            outcome = REPLACEMENT_BY_OTHER;
+    }
+    crew_broadcast(crew, &outcome, sizeof outcome);
+    return outcome;
+}

@@ -1,0 +1,121 @@
+#include "recorder/space.h"
+
+#include "common/diagnostics.h"
+#include "recorder/lock.h"
+#include "recorder/pause.h"
+#include "recorder/settings.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+/* A record grows at most fourfold in OTF2, and journal and archive exist side by side for a moment. A byte of
+ * a buffer is in the journal twice once it has been spilled. */
+enum { COST_OF_ROOM = 5, COST_OF_BUFFER = 6 };
+/* For a file: the rounding of its state and buffer, and its location's two files in the archive. */
+enum { COST_OF_FILE = 16 << 10 };
+enum { BUFFERS_PER_SHARE = 32, RESERVES_PER_SHARE = 16, GROWTH = 4, PAGE = 4096 };
+
+static struct lock lock;
+static int64_t left;
+/* Once only this is left, the recording ends. Calls under way finish with it, and later ones define with it.
+ */
+static int64_t reserve;
+static size_t buffer_size;
+
+void space_start(uint64_t share)
+{
+    left = (int64_t)MIN(share, INT64_MAX / 2);
+    reserve = left / RESERVES_PER_SHARE;
+    buffer_size = MAX(MIN(settings.buffer, share / BUFFERS_PER_SHARE) / PAGE * PAGE, JOURNAL_BUFFER_LEAST);
+}
+
+size_t space_buffer_size(void)
+{
+    return buffer_size;
+}
+
+static bool pay(size_t bytes, int64_t kept)
+{
+    lock_take(&lock);
+    const bool fits = left - (int64_t)bytes >= kept;
+    left -= fits ? (int64_t)bytes : 0;
+    lock_release(&lock);
+    return fits;
+}
+
+static void end_recording(void)
+{
+    if (pause_for_good(END_SIZE_LIMIT) && first_to_announce("full"))
+        say("rank %u has used its share of TARRY_MAX_SIZE, so its recording ends here; the job runs on",
+            recording.rank);
+}
+
+static void stop_following(void)
+{
+    end_recording();
+    recording_halt(END_SIZE_LIMIT);
+}
+
+void *space_create_file(struct journal_file *file, const char *path, size_t state_size, size_t size,
+                        bool needed)
+{
+    if (pay(COST_OF_FILE + state_size + COST_OF_BUFFER * size, needed ? INT64_MIN : reserve))
+        return journal_file_create(file, path, state_size, size);
+    stop_following();
+    errno = EDQUOT;
+    return NULL;
+}
+
+static bool pay_for_growth(const struct journal_file *file, size_t size)
+{
+    return pay(COST_OF_BUFFER * (size - journal_file_buffer_size(file)), reserve);
+}
+
+static bool succeeded(bool done, const struct journal_file *file)
+{
+    if (done)
+        recording_check_memory();
+    else
+        recording_fail(journal_file_path(file), errno);
+    return done;
+}
+
+bool space_grow(struct journal_file *file, size_t size)
+{
+    if (pay_for_growth(file, size))
+        return succeeded(journal_file_grow(file, size), file);
+    stop_following();
+    return false;
+}
+
+/* Of the new room, what the last one left unused is paid for already. */
+static bool pay_for_room(const struct journal_file *file, size_t room, int64_t kept)
+{
+    return pay(COST_OF_ROOM * (room - (size_t)(file->end - file->cursor)), kept);
+}
+
+static bool grow_or_spill(struct journal_file *file, size_t largest_buffer)
+{
+    const size_t size = journal_file_buffer_size(file), larger = MIN(GROWTH * size, largest_buffer);
+    if (!file->head->spilled && larger > size && pay_for_growth(file, larger))
+        return succeeded(journal_file_grow(file, larger), file);
+    for (size_t room = size; room >= JOURNAL_BUFFER_LEAST; room /= 2)
+        if (pay_for_room(file, room, reserve))
+            return succeeded(journal_file_spill(file, room), file);
+    end_recording();
+    if (pay_for_room(file, JOURNAL_BUFFER_LEAST, 0))
+        return succeeded(journal_file_spill(file, JOURNAL_BUFFER_LEAST), file);
+    stop_following();
+    return false;
+}
+
+void space_make_room(struct journal_file *file, size_t largest_buffer)
+{
+    const int saved_errno = errno;
+    struct interruptions before;
+    interruptions_hold(&before);
+    if (journal_file_is_closed(file) || !grow_or_spill(file, largest_buffer))
+        journal_file_close(file);
+    interruptions_allow(&before);
+    errno = saved_errno;
+}
