@@ -1,4 +1,5 @@
-"""count.py VERDICTS JUNIT...: adds up CI's steps and test cases, and fails if any of them did."""
+"""count.py VERDICTS JUNIT...: adds up CI's steps and test cases, and fails if any of them did,
+or was skipped for a reason that is not in expected-skips."""
 import re
 import sys
 from collections import Counter
@@ -6,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 CHECK_SUMMARY = re.compile(r"Checks: (\d+), Failures: (\d+), Errors: (\d+)")
+EXPECTED_SKIPS = Path(__file__).with_name("expected-skips").read_text().splitlines()
 
 
 def count_case(case: ElementTree.Element) -> Counter[str]:
@@ -15,7 +17,11 @@ def count_case(case: ElementTree.Element) -> Counter[str]:
     if summary:
         checks, failures, errors = map(int, summary.groups())
         return Counter(passed=checks - failures - errors, failed=max(failures + errors, int(failed)))
-    return Counter(["failed" if failed else "passed" if case.find("skipped") is None else "skipped"])
+    skip = case.find("skipped")
+    if skip is not None and skip.get("message") not in EXPECTED_SKIPS:
+        print(f"unexpected skip of {case.get('name')}: {skip.get('message')}")
+        failed = True
+    return Counter(["failed" if failed else "passed" if skip is None else "skipped"])
 
 
 def main(verdicts: Path, logs: list[Path]) -> int:

@@ -130,12 +130,14 @@ bool recording_open(const struct crew *crew)
 void recording_run(void)
 {
     struct thread *thread = thread_claim();
+    /* MPI_Init has just ended. A program without it has only begun to be followed. */
+    const uint64_t now = thread && thread->mpi ? thread->time : clock_now();
     if (thread) {
         CALL_MODULES(begin_thread, thread, thread->time);
         thread_release(thread);
     }
     watchdog_beat();
-    pause_start_window(clock_now());
+    pause_start_window(now);
     local_storage_guard();
     watchdog_start();
 }

@@ -186,7 +186,7 @@ void replay_ideally(struct causes *causes)
     }
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
         plan_visits(&simulation, rank);
-    for (size_t i = 0; i < replay->links.count; i += SWEEP_SAMPLE)
+    for (size_t i = 0; i < replay->links.count; i += batch_sizes.sampled_steps)
         sweep_sample(&sweep, trace->times.at[replay->links.at[i].segment]);
     if (team_leads())
         TABLE_ZEROS(&simulation.clocks, trace->definitions.locations.count);

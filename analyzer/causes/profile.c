@@ -20,31 +20,40 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
     const tick begin = replay->selection->begin;
     const tick end = replay->selection->end;
     const bool is_main = thread_number(trace, location) == 0;
+    const uint32_t run_end = timeline->finalize ? timeline->finalize : timeline->last;
     tick mpi = 0;
-    tick idle = 0;
+    tick useful = 0;
     for (uint32_t segment = timeline->first; segment < timeline->last; segment++) {
         if (times[segment] > end || (times[segment + 1] <= begin && times[segment] < begin))
             continue;
         const uint32_t activity = trace->activity_of.at[segment];
         const tick ticks = overlap(times[segment], times[segment + 1], begin, end);
+        if (activity <= DAMAGED)
+            continue;
         if (!own->visits.at[activity]++)
             TABLE_PUSH(&own->activities, activity);
         own->time.at[activity] += ticks;
-        mpi += trace->activities.all.at[activity].kind == ACTIVITY_CALL ? ticks : 0;
+        const enum activity_kind kind = trace->activities.all.at[activity].kind;
+        if (kind == ACTIVITY_CALL)
+            mpi += ticks;
+        else if (kind != ACTIVITY_IDLE && segment < run_end)
+            useful += ticks;
         if (is_main)
             profile->main_time.at[activity] += ticks;
-        else if (trace->activities.all.at[activity].kind == ACTIVITY_IDLE)
-            idle += ticks;
     }
     profile->mpi += mpi;
-    if (!mpi && !is_main)
+    const tick unrecorded = unrecorded_ticks(trace, location, begin, end),
+               recorded = end - begin - unrecorded;
+    profile->unrecorded_in_threads += unrecorded;
+    if (is_main)
+        profile->unrecorded.at[rank_of(trace, location)] = unrecorded;
+    if ((!mpi && !is_main) || !recorded)
         return;
-    const tick useful =
-        overlap(times[timeline->first], times[timeline->last], begin, end) - mpi - idle -
-        (timeline->finalize ? overlap(times[timeline->finalize + 1], times[timeline->last], begin, end) : 0);
+    profile->recorded += recorded;
     profile->useful += useful;
-    profile->most_useful = later(profile->most_useful, useful);
-    profile->calling_threads++;
+    profile->most_useful =
+        later(profile->most_useful,
+              unrecorded ? (tick)((double)useful / (double)recorded * (double)(end - begin)) : useful);
 }
 
 static void add_rank(struct profile *profile, struct rank_profile *own, const struct replay *replay,
@@ -98,7 +107,9 @@ static void combine(struct profile *profile, struct rank_profile *own, const str
     profile->mpi = team_combine(TEAM_SUM, profile->mpi);
     profile->useful = team_combine(TEAM_SUM, profile->useful);
     profile->most_useful = team_combine(TEAM_MAX, profile->most_useful);
-    profile->calling_threads = team_combine(TEAM_SUM, profile->calling_threads);
+    profile->recorded = team_combine(TEAM_SUM, profile->recorded);
+    profile->unrecorded_in_threads = team_combine(TEAM_SUM, profile->unrecorded_in_threads);
+    team_reduce(TEAM_SUM, profile->unrecorded.at, profile->unrecorded.count);
     ledger_gather(&profile->by_bin);
 }
 
@@ -110,6 +121,7 @@ void profile_make(struct profile *profile, const struct replay *replay)
     TABLE_ZEROS(&own.time, count);
     TABLE_ZEROS(&own.visits, count);
     TABLE_ZEROS(&own.ranks_with, count);
+    TABLE_ZEROS(&profile->unrecorded, trace->definitions.ranks.count);
     TABLE_ZEROS(&profile->time, count);
     TABLE_ZEROS(&profile->main_time, count);
     TABLE_ZEROS(&profile->waiting, count);
@@ -131,6 +143,7 @@ void profile_make(struct profile *profile, const struct replay *replay)
 
 void profile_free(struct profile *profile)
 {
+    TABLE_FREE(&profile->unrecorded);
     TABLE_FREE(&profile->time);
     TABLE_FREE(&profile->main_time);
     TABLE_FREE(&profile->waiting);

@@ -10,8 +10,11 @@ struct profile {
     TABLE(uint64_t) least, most; /* of one rank */
     struct ledger by_bin;        /* on the leader; rows are activities */
     uint64_t mpi;
-    /* Time outside MPI, over the threads that call it. */
-    uint64_t useful, most_useful, calling_threads;
+    TABLE(uint64_t) unrecorded; /* by rank, of its main thread */
+    uint64_t unrecorded_in_threads;
+    /* Over the threads that call MPI: their recorded time, and the part outside MPI. The most of one thread
+     * is scaled up to the wall, if it was not recorded all the time. */
+    uint64_t recorded, useful, most_useful;
 };
 
 /* Collective. Also sums the activities' counts over the processes. */

@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-enum { SLICE_STEPS = 1 << 15, SLICE_STEPS_PER_LOCATION = 4 };
+enum { SLICE_STEPS_PER_LOCATION = 4 };
 
 struct runner {
     const struct step *next, *end;
@@ -176,8 +176,8 @@ static void plan_slices(struct sweep *sweep)
     const size_t count = gathered.count / sizeof(tick);
     SORT(times, count, leading_u64, NULL);
     const size_t stride =
-        later(SLICE_STEPS, sweep->trace->definitions.locations.count * SLICE_STEPS_PER_LOCATION) /
-        SWEEP_SAMPLE;
+        later(batch_sizes.slice_steps, sweep->trace->definitions.locations.count * SLICE_STEPS_PER_LOCATION) /
+        batch_sizes.sampled_steps;
     sweep->samples.count = 0;
     for (size_t i = stride; i < count; i += stride)
         TABLE_PUSH(&sweep->samples, times[sweep->backward ? count - 1 - i : i]);

@@ -48,9 +48,7 @@ struct sweep {
     struct courier answers;
 };
 
-/* Before the run, give the time of one step in every SWEEP_SAMPLE. */
-enum { SWEEP_SAMPLE = 1021 };
-
+/* Before the run, give the time of one step in every batch_sizes.sampled_steps. */
 static inline void sweep_sample(struct sweep *sweep, tick time)
 {
     TABLE_PUSH(&sweep->samples, time);

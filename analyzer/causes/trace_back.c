@@ -220,7 +220,7 @@ void trace_back(struct causes *causes)
         TABLE_PUSH(&tracer.remaining,
                    (struct remaining){first, blame, thread_index_of(&causes->usage, location)->end_wait});
     }
-    for (size_t i = 0; i < causes->replay->waits.count; i += SWEEP_SAMPLE / 2)
+    for (size_t i = 0; i < causes->replay->waits.count; i += batch_sizes.sampled_steps / 2)
         sweep_sample(&sweep, causes->replay->waits.at[i].to);
     if (team_leads())
         TABLE_ZEROS(&tracer.claims, trace->definitions.locations.count);

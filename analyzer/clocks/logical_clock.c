@@ -144,7 +144,7 @@ static void amortize_forward(struct logical_clock *clock)
                           .arrive = arrive,
                           .depart = depart,
                           .hear = hear_jump};
-    for (size_t i = 0; i < clock->points.count; i += SWEEP_SAMPLE)
+    for (size_t i = 0; i < clock->points.count; i += batch_sizes.sampled_steps)
         sweep_sample(&sweep, clock->points.at[i].time);
     if (team_leads())
         TABLE_ZEROS(&clock->clocks, clock->trace->definitions.locations.count);

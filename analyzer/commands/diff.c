@@ -13,6 +13,11 @@ static int compare(const struct arguments *arguments, const json_t *before, cons
         say("a profile has no wait states, so it cannot be compared with a trace");
         return STATUS_FAILED;
     }
+    if (!(result_seconds(before, "total") > 0 && result_seconds(after, "total") > 0)) {
+        say("nothing was recorded in %s, so there is nothing to compare",
+            arguments->operands[result_seconds(before, "total") > 0]);
+        return STATUS_FAILED;
+    }
     json_t *diff = diff_of(before, after);
     const bool written = write_view(arguments, diff, diff_write, top);
     const char *regression = argument_flag(arguments, "fail-above") ? diff_regression(diff, limit) : NULL;

@@ -1,4 +1,6 @@
 #include "analyzer/commands/commands.h"
+#include "analyzer/doctor/executable.h"
+#include "analyzer/doctor/no_recording.h"
 #include "analyzer/launch/job.h"
 #include "analyzer/launch/process.h"
 #include "analyzer/report/files.h"
@@ -145,7 +147,9 @@ static int record_and_analyze(const struct arguments *arguments, const struct jo
     if (!folder)
         return STATUS_FAILED;
     char *full_path = realpath(folder, NULL);
+    char *log_path = run_log_open(full_path ? full_path : folder);
     const int job_status = record(arguments, job, preload, full_path ? full_path : folder);
+    char *log = run_log_close(log_path);
     int status = STATUS_FAILED;
     if (folder_has_recording(folder)) {
         if (job_status)
@@ -153,15 +157,29 @@ static int record_and_analyze(const struct arguments *arguments, const struct jo
         status = analyze(arguments, job, folder, full_path ? full_path : folder);
     } else {
         if (job_status != STATUS_NOT_FOUND && job_status != STATUS_CANNOT_RUN)
-            say("the job recorded nothing: it never reached MPI_Init, or the recorder could not attach; "
-                "'tarry doctor %s' checks that",
-                job->program && job->launcher != LAUNCHER_NONE ? job->program : "PROGRAM");
+            explain_no_recording(job, log);
         if (is_new)
             rmdir(folder);
     }
+    free(log);
+    free(log_path);
     free(full_path);
     free(folder);
     return job_status ? job_status : status;
+}
+
+/* What a script starts is unknown. */
+static bool may_have_sanitizer(const struct job *job)
+{
+    bool found = !job->program;
+    for (char *const *word = job->words; *word && !found; word++) {
+        char *path = find_program(*word);
+        struct executable program;
+        found = path && executable_read(path, &program) &&
+                (program.has_sanitizer || (!program.elf && *word == job->program));
+        free(path);
+    }
+    return found;
 }
 
 static int run_job(const struct arguments *arguments)
@@ -169,7 +187,8 @@ static int run_job(const struct arguments *arguments)
     char *preload = libraries_to_preload(arguments);
     if (!preload)
         return STATUS_FAILED;
-    const struct job job = job_parse(arguments->operands);
+    struct job job = job_parse(arguments->operands);
+    job.has_sanitizer = may_have_sanitizer(&job);
     const int status = record_and_analyze(arguments, &job, preload);
     free(preload);
     return status;

@@ -46,7 +46,7 @@ bool scaling_check(const json_t *runs, bool any_program)
     EACH_ITEM (run, runs) {
         const json_t *next = json_array_get(runs, run_index + 1);
         const char *folder = field_text(run, "folder");
-        if (!json_array_size(field(run, "profile")) || !(result_seconds(run, "wall") > 0))
+        if (!json_array_size(field(run, "profile")) || !(recorded_wall(run) > 0))
             say("%s has no profile of its time to compare; analyze that run again", folder);
         else if (next && result_ranks(next) == result_ranks(run))
             say("%s and %s both have %zu ranks: scaling needs different sizes, and 'tarry diff' compares "
@@ -79,7 +79,7 @@ static struct pair pair_of(const json_t *large, const json_t *small, bool weak)
 {
     const double q = reported_ranks(large);
     const double p = reported_ranks(small);
-    const double wall = result_seconds(large, "wall");
+    const double wall = recorded_wall(large);
     return (struct pair){{{large, 1 / (q * wall)}, {small, -1 / ((weak ? p : q) * wall)}}};
 }
 
@@ -87,7 +87,7 @@ static double whole_loss(const struct pair *pair)
 {
     double loss = 0;
     for (const struct side *side = pair->sides; side < pair->sides + 2; side++)
-        loss += side->weight * result_seconds(side->run, "wall") * reported_ranks(side->run);
+        loss += side->weight * recorded_wall(side->run) * reported_ranks(side->run);
     return loss;
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/doctor/checks.h"
 
+#include "analyzer/launch/lost_preload.h"
 #include "analyzer/launch/process.h"
 #include "analyzer/report/memory.h"
 
@@ -82,9 +83,9 @@ static void check_libraries(struct checkup *checkup, const char *path, const str
     libraries_free(&libraries);
 }
 
-static void check_names(struct checkup *checkup, const struct executable *program)
+static void check_names(struct checkup *checkup, const char *path, const struct executable *program)
 {
-    if (program->has_lines)
+    if (executable_has_lines(path, program))
         checkup_note(checkup, FINDING_OK, "It has debug information, so the report will name source lines.");
     else
         checkup_note(
@@ -99,6 +100,10 @@ static void check_file(struct checkup *checkup, const char *path)
     struct executable program;
     if (!executable_read(path, &program)) {
         checkup_note(checkup, FINDING_PROBLEM, "Cannot read %s: %s.", path, strerror(errno));
+    } else if (!program.elf && script_drops_preload(path)) {
+        checkup_note(checkup, FINDING_PROBLEM,
+                     "Line %zu of %s replaces LD_PRELOAD, and so drops the recorder. " KEEP_PRELOAD_ADVICE,
+                     script_drops_preload(path), path);
     } else if (!program.elf) {
         checkup_note(
             checkup, FINDING_WARNING,
@@ -120,7 +125,7 @@ static void check_file(struct checkup *checkup, const char *path)
         else
             checkup_note(checkup, FINDING_OK, "%s is linked dynamically.", path);
         check_libraries(checkup, path, &program);
-        check_names(checkup, &program);
+        check_names(checkup, path, &program);
     }
 }
 

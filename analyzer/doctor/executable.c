@@ -2,7 +2,6 @@
 
 #include "analyzer/launch/process.h"
 #include "analyzer/report/memory.h"
-#include "common/symbols/build_id.h"
 #include "common/symbols/module_file.h"
 
 #include <fcntl.h>
@@ -12,16 +11,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool defines_mpi_init(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+static void read_symbols(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct executable *executable)
 {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
-        if (name && symbol.st_shndx != SHN_UNDEF && strcmp(name, "MPI_Init") == 0)
-            return true;
+        executable->defines_mpi |= name && symbol.st_shndx != SHN_UNDEF && strcmp(name, "MPI_Init") == 0;
+        executable->has_sanitizer |= name && strcmp(name, "__asan_init") == 0;
     }
-    return false;
 }
 
 static void read_elf(Elf *elf, struct executable *executable)
@@ -30,6 +28,7 @@ static void read_elf(Elf *elf, struct executable *executable)
     if (!gelf_getehdr(elf, &header))
         return;
     executable->elf = true;
+    build_id_of(elf, executable->build_id);
     executable->machine = header.e_machine;
     executable->word_class = header.e_ident[EI_CLASS];
     GElf_Phdr segment;
@@ -39,17 +38,15 @@ static void read_elf(Elf *elf, struct executable *executable)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &about);) {
         executable->has_symbols |= about.sh_type == SHT_SYMTAB;
         if (about.sh_type == SHT_SYMTAB || about.sh_type == SHT_DYNSYM)
-            executable->defines_mpi |= defines_mpi_init(elf, section, &about);
+            read_symbols(elf, section, &about, executable);
     }
 }
 
 /* Opens the file as the recorder will. */
-static bool has_debug_information(Elf *elf, const char *path)
+bool executable_has_lines(const char *path, const struct executable *executable)
 {
-    build_id_text build_id;
-    build_id_of(elf, build_id);
     char *absolute = realpath(path, NULL);
-    struct module_file *file = absolute ? module_file_open(absolute, build_id) : NULL;
+    struct module_file *file = absolute ? module_file_open(absolute, executable->build_id) : NULL;
     const bool found = file && module_file_has_lines(file);
     module_file_close(file);
     free(absolute);
@@ -67,7 +64,6 @@ bool executable_read(const char *path, struct executable *executable)
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file, ELF_C_READ, NULL);
     read_elf(elf, executable);
-    executable->has_lines = executable->elf && has_debug_information(elf, path);
     elf_end(elf);
     close(file);
     return true;

@@ -2,19 +2,23 @@
 #pragma once
 
 #include "analyzer/support/table.h"
+#include "common/symbols/build_id.h"
 
 #include <stdbool.h>
 
 struct executable {
     bool elf, dynamic;
     unsigned machine, word_class;
-    bool defines_mpi; /* MPI_Init is inside the file itself */
-    bool has_lines, has_symbols;
+    bool defines_mpi;   /* MPI_Init is inside the file itself */
+    bool has_sanitizer; /* AddressSanitizer */
+    bool has_symbols;
+    build_id_text build_id;
     bool changes_user; /* set-user-ID or set-group-ID */
 };
 
 /* False, with errno, when the file cannot be read. */
 bool executable_read(const char *path, struct executable *executable);
+bool executable_has_lines(const char *path, const struct executable *executable);
 
 struct library {
     char *name;

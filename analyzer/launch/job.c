@@ -175,6 +175,12 @@ static void list_settings(const struct job *job, size_t part, const char *preloa
     }
     free(others);
     words_add(settings, "TARRY_TRACE=%s", folder);
+    if (!job->has_sanitizer)
+        return;
+    /* The recorder asks for this too, but a program's own default options replace that. */
+    char *options = part_variable(job, part, "ASAN_OPTIONS");
+    words_add(settings, "ASAN_OPTIONS=%s:verify_asan_link_order=0", options ? options : "");
+    free(options);
 }
 
 static bool part_sets(const struct job *job, size_t part, const char *name)
@@ -249,7 +255,8 @@ static char *const *record_options(const struct job *job, char *const *at, const
         option = launcher_read_option(job->launcher, at);
         if (option.role == ROLE_EXPORT_LIST)
             add_export_list(option.value, settings, command);
-        else if (!sets_variable(at, &option, "LD_PRELOAD") && !sets_variable(at, &option, "TARRY_TRACE"))
+        else if (!sets_variable(at, &option, "LD_PRELOAD") && !sets_variable(at, &option, "TARRY_TRACE") &&
+                 !(job->has_sanitizer && sets_variable(at, &option, "ASAN_OPTIONS")))
             words_copy(command, at, option.words);
     }
     if (takes_variable_options(job) || job->launcher == LAUNCHER_OPEN_MPI)

@@ -20,6 +20,7 @@ struct job {
     enum launcher launcher;
     size_t options;      /* the index of the word after the launcher, which may follow "time" or "env" */
     const char *program; /* the first one; NULL when a file names the programs */
+    bool has_sanitizer;  /* AddressSanitizer may be in it; for the caller to set */
 };
 
 struct job job_parse(char *const *words);

@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'job.c',
   'launcher.c',
+  'lost_preload.c',
   'process.c',
 )

@@ -2,6 +2,7 @@
 
 #include "analyzer/support/sort.h"
 #include "analyzer/support/team.h"
+#include "common/quantity.h"
 
 uint32_t segment_at(const struct trace *trace, uint32_t location, tick time, uint32_t near)
 {
@@ -22,6 +23,39 @@ uint64_t leading_segment_time(const void *record, const void *trace)
     return ((const struct trace *)trace)->times.at[*(const uint32_t *)record];
 }
 
+tick unrecorded_ticks(const struct trace *trace, uint32_t location, tick begin, tick end)
+{
+    const struct timeline *timeline = timeline_of(trace, location);
+    const uint32_t rank = rank_of(trace, location);
+    const uint64_t state = trace->rank_states.at[rank];
+    const tick *times = trace->times.at;
+    tick ticks = 0;
+    if (!(state & ~RANK_FINALIZED) && !trace->problems.of_rank.at[rank] && !trace->measures.is_profile)
+        return 0;
+    for (uint32_t segment = timeline->first; segment < timeline->last; segment++)
+        if (trace->activity_of.at[segment] <= DAMAGED)
+            ticks += overlap(times[segment], times[segment + 1], begin, end);
+    if (thread_number(trace, location) == 0 && !timeline->finalize &&
+        state & (RANK_DAMAGED | RANK_UNFINISHED | RANK_ENDS_PAUSED))
+        ticks +=
+            overlap(timeline->first < timeline->last ? times[timeline->last] : 0, UINT64_MAX, begin, end);
+    return ticks;
+}
+
+static tick longest_run(const struct trace *trace)
+{
+    const struct definitions *definitions = &trace->definitions;
+    double longest = 0;
+    TABLE_EACH (rank, &definitions->ranks) {
+        double nanoseconds;
+        if (parse_seconds(text_of(definitions, rank->properties[PROPERTY_RUN_LENGTH]), &nanoseconds) &&
+            nanoseconds > longest)
+            longest = nanoseconds;
+    }
+    const double ticks = longest * 1e-9 * (double)definitions->ticks_per_second;
+    return ticks < 0x1p62 ? (tick)ticks : 0;
+}
+
 /* The first moment after MPI_Init, and the last before MPI_Finalize, at which the thread was recorded. */
 static void recorded_span(const struct trace *trace, const struct timeline *timeline, tick *begin, tick *end)
 {
@@ -37,7 +71,7 @@ static void recorded_span(const struct trace *trace, const struct timeline *time
         last--;
     while (last > first && activity[last - 1] == UNRECORDED)
         last--;
-    if (first < last) {
+    if (trace->times.at[first] < trace->times.at[last]) {
         *begin = earlier(*begin, trace->times.at[first]);
         *end = later(*end, trace->times.at[last]);
     }
@@ -72,6 +106,7 @@ void trace_find_wall(struct trace *trace)
     trace->first_init_leave = minima[INIT_LEAVE] != UINT64_MAX ? minima[INIT_LEAVE] : minima[FIRST_EVENT];
     trace->wall_begin = trace->first_init_leave;
     trace->wall_end = maxima[END];
+    trace->run_end = later(trace->wall_end, trace->first_init_leave + longest_run(trace));
     /* Hours that nobody recorded would dilute the shares of a recorded minute. */
     trace->partial = trace->definitions.anchor.ours && minima[RECORDED_BEGIN] < maxima[RECORDED_END] &&
                      (minima[RECORDED_BEGIN] > trace->wall_begin || maxima[RECORDED_END] < trace->wall_end);
@@ -79,6 +114,8 @@ void trace_find_wall(struct trace *trace)
         trace->wall_begin = later(trace->wall_begin, minima[RECORDED_BEGIN]);
         trace->wall_end = earlier(trace->wall_end, maxima[RECORDED_END]);
     }
+    if (trace->definitions.anchor.ours && minima[RECORDED_BEGIN] == UINT64_MAX)
+        trace->wall_end = trace->wall_begin;
     trace->wall_end = later(trace->wall_begin, trace->wall_end);
 }
 

@@ -47,6 +47,7 @@ struct trace {
     TABLE(uint64_t) rank_states;
     uint64_t events;
     tick wall_begin, wall_end;
+    tick run_end;          /* differs from wall_end when the recording ended early */
     tick first_init_leave; /* differs from wall_begin when the recording started late */
     bool partial;          /* the wall covers only the recorded part of a longer run */
 };
@@ -57,6 +58,13 @@ bool trace_load(struct trace *trace, const char *anchor_path);
 void trace_find_wall(struct trace *trace);
 void trace_free_traffic(struct trace *trace);
 void trace_free(struct trace *trace);
+
+static inline tick overlap(tick from, tick to, tick begin, tick end)
+{
+    from = later(from, begin);
+    to = earlier(to, end);
+    return from < to ? to - from : 0;
+}
 
 static inline const struct activity *activity_at(const struct trace *trace, uint32_t segment)
 {
@@ -143,6 +151,9 @@ static inline struct moment leave_of(const struct trace *trace, uint32_t rank, u
 /* The segment of an owned location in which `time` falls: the first if it is earlier, the end mark if later.
  * The search starts at the segment `near`. */
 uint32_t segment_at(const struct trace *trace, uint32_t location, tick time, uint32_t near);
+/* The part of begin..end in which nothing is known of an owned thread: it was paused, or its records are
+ * lost. */
+tick unrecorded_ticks(const struct trace *trace, uint32_t location, tick begin, tick end);
 /* A sort key for records that begin with a segment: that segment's time. The context is the trace. */
 uint64_t leading_segment_time(const void *record, const void *trace);
 

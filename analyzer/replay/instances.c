@@ -4,7 +4,7 @@
 
 #include <otf2/OTF2_Events.h>
 
-enum { ROUND_SUMMARIES = 1 << 14, INSTANCES_PER_HOME = 256 };
+enum { INSTANCES_PER_HOME = 256 };
 enum { OPERATION_SHIFT = 24, IS_FILE = 1 << 29, NEEDS_ALL = 1 << 30 };
 
 struct summary_address {
@@ -259,7 +259,8 @@ static bool plan_round(struct instances *instances)
     }
     instances->scopes.count = kept;
     instances->begin = (uint32_t)begin;
-    instances->end = (uint32_t)(begin + team_combine(TEAM_MIN, ROUND_SUMMARIES / later(kept, 1) + 1));
+    instances->end =
+        (uint32_t)(begin + team_combine(TEAM_MIN, batch_sizes.round_collectives / later(kept, 1) + 1));
     return true;
 }
 

@@ -20,13 +20,6 @@ bool selection_make(struct selection *selection, const struct trace *trace, cons
                     double length);
 void selection_free(struct selection *selection);
 
-static inline tick overlap(tick from, tick to, tick begin, tick end)
-{
-    from = later(from, begin);
-    to = earlier(to, end);
-    return from < to ? to - from : 0;
-}
-
 /* How much of a rank's stretch of waiting counts. */
 static inline tick selected_ticks(const struct selection *selection, uint32_t rank, tick from, tick to)
 {

@@ -196,3 +196,20 @@ void copy_site(json_t *to, const json_t *site)
         if (field(site, keys[i]))
             json_object_set(to, keys[i], field(site, keys[i]));
 }
+
+double recorded_wall(const json_t *result)
+{
+    return result_seconds(result, "wall") -
+           share_of(result_seconds(result, "unrecorded"), reported_ranks(result));
+}
+
+double recorded_wall_of(const json_t *result, size_t rank)
+{
+    return result_seconds(result, "wall") - number_at(field(result, "unrecorded_by_rank"), rank);
+}
+
+bool site_is_unrecorded(const json_t *site)
+{
+    return strcmp(site_function(site, 0), "(not recorded)") == 0 ||
+           strcmp(site_function(site, 0), "(damaged)") == 0;
+}

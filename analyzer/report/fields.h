@@ -60,6 +60,9 @@ bool result_is_profile(const json_t *result);
 /* A member of `seconds` or `counts`. */
 double result_seconds(const json_t *result, const char *key);
 double result_count(const json_t *result, const char *key);
+/* `wall` less what was not recorded: as a mean over the ranks, and for one. */
+double recorded_wall(const json_t *result);
+double recorded_wall_of(const json_t *result, size_t rank);
 /* A rank's entry in `hosts` or `executables`; "" when it is unknown. */
 const char *rank_label(const json_t *labels, size_t rank);
 /* Whether an entry of `patterns` is waiting between ranks, and neither a share of
@@ -77,6 +80,7 @@ const char *pattern_title(const char *id);
 /* The function `up` steps from the end of a site's path; "" beyond its start. */
 const char *site_function(const json_t *site, size_t up);
 bool site_is_unplaced(const json_t *site);
+bool site_is_unrecorded(const json_t *site);
 /* The caller frees it. */
 char *site_path_joined(const json_t *site, const char *separator);
 /* The 42 of "solve.c:42" under this key; 0 when there is none. */

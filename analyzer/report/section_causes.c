@@ -84,8 +84,8 @@ static const char *cause_advice(const struct view *view, const json_t *cause)
 
 static void put_gain(const struct view *view, const json_t *cause)
 {
-    const double wall = result_seconds(view->result, "wall");
-    const double predicted = field_number(cause, "predicted_wall");
+    const double wall = recorded_wall(view->result), unrecorded = result_seconds(view->result, "wall") - wall;
+    const double predicted = field_number(cause, "predicted_wall") - unrecorded;
     /* The prediction is for the whole run. */
     if (predicted <= 0 || field(field(view->result, "selection"), "phase"))
         return;
@@ -97,9 +97,10 @@ static void put_gain(const struct view *view, const json_t *cause)
                         "None from balancing this alone: other delays would take its place.");
     else
         document_detail(view->document, "Gain",
-                        "Spread evenly over the ranks%s, the run would take %s instead of %s (%s less).",
-                        is_in_parallel_region(cause) ? " and threads" : "", phrase_seconds(predicted).text,
-                        phrase_seconds(wall).text, phrase_percent(gain).text);
+                        "Spread evenly over the ranks%s, the %s would take %s instead of %s (%s less).",
+                        is_in_parallel_region(cause) ? " and threads" : "",
+                        unrecorded > NOTABLE_SHARE * wall ? "recorded part" : "run",
+                        phrase_seconds(predicted).text, phrase_seconds(wall).text, phrase_percent(gain).text);
 }
 
 static void put_cause(const struct view *view, const json_t *cause, size_t number, bool advise)
@@ -165,10 +166,18 @@ void section_critical_path(const struct view *view)
         return;
     const struct phrase ranks = phrase_main_ranks(view->result, field(path, "by_rank"));
     if (view->brief) {
-        const json_t *site = json_array_get(sites, 0);
-        document_line(
-            view->document, TONE_PLAIN, "The chain of work that set the run time (critical path) is %s %s.",
-            phrase_percent(share_of(field_number(site, "seconds"), length)).text, phrase_activity(site).text);
+        const json_t *largest = NULL;
+        double recorded = length;
+        EACH_ITEM (site, sites) {
+            recorded -= site_is_unrecorded(site) ? field_number(site, "seconds") : 0;
+            largest = largest || site_is_unrecorded(site) ? largest : site;
+        }
+        if (largest)
+            document_line(view->document, TONE_PLAIN,
+                          "The chain of work that set the run time (critical path) is %s %s%s.",
+                          phrase_percent(share_of(field_number(largest, "seconds"), recorded)).text,
+                          phrase_activity(largest).text,
+                          recorded < (1 - NOTABLE_SHARE) * length ? ", where it was recorded" : "");
         return;
     }
     document_heading(view->document, "Critical path");

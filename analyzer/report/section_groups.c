@@ -15,7 +15,7 @@
 struct group {
     const char *name;
     struct rank_ranges ranks;
-    double waited, caused;
+    double waited, caused, recorded;
     size_t worst_rank;
     double worst_caused;
 };
@@ -64,6 +64,7 @@ static struct groups collect_groups(const json_t *result, const char *key)
             continue;
         struct group *group = &groups.at[index];
         rank_ranges_add(&group->ranks, rank);
+        group->recorded += recorded_wall_of(result, rank);
         group->waited += waited[rank];
         group->caused += caused[rank];
         groups.caused += caused[rank];
@@ -122,9 +123,9 @@ static void put_groups(const struct view *view, const struct groups *groups, siz
     document_table(view->document, phrase("waited\tof its time\tcaused\tof all waiting\t%s", noun).text);
     for (size_t i = 0; i < groups->count && i < limit; i++) {
         const struct group *group = &groups->at[i];
-        const double time = result_seconds(view->result, "wall") * (double)group->ranks.count;
         document_row(view->document, "%s\t%s\t%s\t%s\t%s: %s", phrase_seconds(group->waited).text,
-                     phrase_percent(share_of(group->waited, time)).text, phrase_seconds(group->caused).text,
+                     phrase_percent(share_of(group->waited, group->recorded)).text,
+                     phrase_seconds(group->caused).text,
                      phrase_percent(share_of(group->caused, result_seconds(view->result, "waiting"))).text,
                      *group->name ? basename(group->name) : "(unknown)", phrase_ranges(&group->ranks).text);
     }

@@ -51,9 +51,11 @@ static void put_thread(const struct view *view, const json_t *thread)
         phrase_append(&parts, "%s%s %s", *parts.text ? ", " : "", field_text(entry, "id"),
                       phrase_seconds(seconds).text);
     }
-    document_row(view->document, "%zu\t%s\t%s\t%s", count_of(field(thread, "thread")),
-                 phrase_seconds(waited).text,
-                 phrase_percent(share_of(waited, result_seconds(view->result, "wall"))).text, parts.text);
+    document_row(
+        view->document, "%zu\t%s\t%s\t%s", count_of(field(thread, "thread")), phrase_seconds(waited).text,
+        phrase_percent(share_of(waited, recorded_wall_of(view->result, count_of(field(thread, "rank")))))
+            .text,
+        parts.text);
 }
 
 void section_one_rank(const struct view *view, size_t rank)

@@ -7,20 +7,27 @@ static void put_title(const struct view *view)
 {
     const json_t *result = view->result;
     const struct phrase programs = phrase_programs(result);
+    const bool is_empty = !(result_seconds(result, "total") > 0);
+    const double length = is_empty ? field_number(field(result, "run"), "length") : 0;
+    const char *time = result_seconds(result, "unrecorded") > NOTABLE_SHARE * result_seconds(result, "total")
+                           ? "recorded time"
+                           : "time";
     const struct phrase run = phrase("%s on %s, %s", *programs.text ? programs.text : "A run",
                                      phrase_count((double)result_ranks(result), "rank").text,
-                                     phrase_seconds(result_seconds(result, "wall")).text);
+                                     phrase_seconds(fmax(result_seconds(result, "wall"), length)).text);
     if (json_array_size(field(result, "stuck")))
         document_title(view->document, "%s: the job had not finished", run.text);
+    else if (is_empty)
+        document_title(view->document, "%s: nothing was recorded", run.text);
     else if (result_is_profile(result))
-        document_title(view->document, "%s: %s of the time was spent in MPI", run.text,
-                       phrase_percent(share_of_run(view, result_seconds(result, "mpi"))).text);
+        document_title(view->document, "%s: %s of the %s was spent in MPI", run.text,
+                       phrase_percent(share_of_run(view, result_seconds(result, "mpi"))).text, time);
     else if (thread_waiting(result) > 0)
-        document_title(view->document, "%s: %s of the threads' time was spent waiting", run.text,
-                       phrase_percent(share_of_threads(view, result_seconds(result, "waiting"))).text);
+        document_title(view->document, "%s: %s of the threads' %s was spent waiting", run.text,
+                       phrase_percent(share_of_threads(view, result_seconds(result, "waiting"))).text, time);
     else
-        document_title(view->document, "%s: %s of the time was spent waiting", run.text,
-                       phrase_percent(share_of_run(view, result_seconds(result, "waiting"))).text);
+        document_title(view->document, "%s: %s of the %s was spent waiting", run.text,
+                       phrase_percent(share_of_run(view, result_seconds(result, "waiting"))).text, time);
 }
 
 static void put_time_split(const struct view *view)
@@ -99,12 +106,25 @@ static struct phrase phrase_window(const json_t *window)
     return phrase("the run from %s after MPI_Init", phrase_seconds(start).text);
 }
 
+static void put_unrecorded_share(const struct view *view)
+{
+    const json_t *coverage = field(field(view->result, "run"), "coverage");
+    const double share = 1 - json_number_value(coverage);
+    if (coverage && share >= NOTABLE_SHARE / 2)
+        document_line(view->document, TONE_STRONG, "%s of the %s was %s. All figures are of the rest.",
+                      share > 0.995 && share < 1 ? "Over 99%" : phrase_percent(share).text,
+                      field(field(view->result, "selection"), "window") ? "window" : "run",
+                      json_is_false(field(view->result, "complete")) ? "not recorded, or is lost"
+                                                                     : "paused, and not recorded");
+}
+
 static void put_coverage(const struct view *view)
 {
     const json_t *recorded = field(field(view->result, "run"), "recorded");
     const json_t *selection = field(view->result, "selection");
     const double left_out = result_count(view->result, "left_out");
-    if (json_is_object(recorded))
+    /* A profile has no times, so its pauses seem to lie at the end. */
+    if (json_is_object(recorded) && !result_is_profile(view->result))
         document_line(view->document, TONE_STRONG, "The trace covers only part of the run: %s.",
                       phrase_window(recorded).text);
     if (left_out > 0)
@@ -168,8 +188,11 @@ void section_opening(const struct view *view)
     section_stuck(view);
     if (json_array_size(field(view->result, "stuck")))
         document_heading(view->document, "Until then, without the unfinished calls' waiting");
-    put_time_split(view);
-    put_efficiency(view);
+    if (result_seconds(view->result, "total") > 0) {
+        put_unrecorded_share(view);
+        put_time_split(view);
+        put_efficiency(view);
+    }
     put_coverage(view);
     put_recording(view);
     clocks_note(view);

@@ -89,6 +89,6 @@ void render_text(FILE *out, const json_t *result, const struct report_options *o
     section_opening(&view);
     if (options->section)
         put_sections(&view, options->section);
-    else
+    else if (result_seconds(result, "total") > 0)
         put_overview(&view, options->folder);
 }

@@ -100,23 +100,27 @@ static double ratio(double part, double whole)
     return whole > 0 ? part / whole : 1;
 }
 
+/* Time that was not recorded is left out of every factor, and stays as it is in the ideal run. */
 static json_t *efficiency(struct result *result)
 {
     const struct profile *profile = &result->causes->profile;
-    const double wall = (double)(result->selection->end - result->selection->begin);
-    const double most = (double)profile->most_useful;
-    const double mean = ratio((double)profile->useful, (double)profile->calling_threads);
-    /* Only clocks that disagree can put the replay outside these bounds. */
-    const double ideal = fmin(fmax(result->causes->ideal_wall, most), wall);
+    const double whole = (double)(result->selection->end - result->selection->begin);
+    const double unrecorded = (double)result->unrecorded / result->selection->rank_count,
+                 wall = whole - unrecorded;
+    const double most = (double)profile->most_useful * (wall / whole);
+    const double mean = ratio((double)profile->useful, (double)profile->recorded) * wall;
+    /* Only clocks that disagree, or pauses that do, can put the replay outside these bounds. */
+    const double ideal = fmin(fmax(result->causes->ideal_wall - unrecorded, most), wall);
     return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o}", "parallel", ratio(mean, wall), "load_balance",
                      ratio(mean, most), "communication", ratio(most, wall), "serialization",
                      ratio(most, ideal), "transfer", ratio(ideal, wall), "ideal_wall",
-                     seconds_value(result, ideal));
+                     seconds_value(result, ideal + unrecorded));
 }
 
 void add_causes(struct result *result)
 {
     set_field(result->root, "causes", cause_list(result));
     set_field(result->root, "critical_path", critical_path(result));
-    set_field(result->root, "efficiency", efficiency(result));
+    if (result->causes->profile.recorded)
+        set_field(result->root, "efficiency", efficiency(result));
 }

@@ -13,11 +13,19 @@ static void add_totals(struct result *result)
     team_reduce(TEAM_SUM, counts, REPLAY_COUNTS);
     const uint64_t rma_operations = team_combine(TEAM_SUM, trace->traffic.rma_operations);
     const double wall = (double)(result->selection->end - result->selection->begin);
-    set_field(result->root, "seconds",
-              json_pack("{s:o, s:o, s:o, s:o}", "wall", seconds_value(result, wall), "total",
-                        seconds_value(result, wall * result->selection->rank_count), "mpi",
-                        seconds_value(result, (double)result->causes->profile.mpi), "waiting",
-                        seconds_value(result, (double)result->waiting)));
+    set_field(
+        result->root, "seconds",
+        json_pack("{s:o, s:o, s:o, s:o}", "wall", seconds_value(result, wall), "total",
+                  seconds_value(result, wall * result->selection->rank_count - (double)result->unrecorded),
+                  "mpi", seconds_value(result, (double)result->causes->profile.mpi), "waiting",
+                  seconds_value(result, (double)result->waiting)));
+    if (result->unrecorded) {
+        set_field(json_object_get(result->root, "seconds"), "unrecorded",
+                  seconds_value(result, (double)result->unrecorded));
+        set_field(
+            result->root, "unrecorded_by_rank",
+            seconds_list(result, result->causes->profile.unrecorded.at, trace->definitions.ranks.count));
+    }
     const struct {
         const char *key;
         uint64_t count;
@@ -47,6 +55,8 @@ json_t *result_build(struct result *result)
                              "patterns", "causes", "critical_path", "stuck");
     require_memory(result->root && result->zero);
 
+    TABLE_EACH (ticks, &result->causes->profile.unrecorded)
+        result->unrecorded += *ticks;
     gather_warnings(result);
     gather_patterns(result);
     add_totals(result);

@@ -19,6 +19,7 @@ struct result {
     json_t *zero;
     TABLE(json_t *) names;            /* by string, made on first use */
     TABLE(uint64_t) counters;         /* by activity, then counter */
+    uint64_t unrecorded;              /* ticks of the selected ranks */
     uint64_t waiting, thread_waiting; /* ticks; the second is part of the first */
 };
 

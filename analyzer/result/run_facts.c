@@ -84,6 +84,18 @@ static json_t *slice_value(struct result *result, tick begin, tick end)
                      seconds_value(result, (double)(end - begin)));
 }
 
+/* The share of the ranks' time that was recorded: of the run, or of the window. */
+static double coverage(const struct result *result)
+{
+    const struct selection *selection = result->selection;
+    const double wall = (double)(selection->end - selection->begin);
+    const double run =
+        result->options->window_length > 0
+            ? wall
+            : (double)(later(result->trace->run_end, selection->end) - result->trace->first_init_leave);
+    return run > 0 ? (wall - (double)result->unrecorded / selection->rank_count) / run : 0;
+}
+
 void add_run(struct result *result)
 {
     const struct trace *trace = result->trace;
@@ -97,6 +109,9 @@ void add_run(struct result *result)
     if (trace->definitions.ranks.at[0].properties[PROPERTY_JOB] != NO_TEXT)
         set_field(run, "job", name_value(result, trace->definitions.ranks.at[0].properties[PROPERTY_JOB]));
     add_overhead(result, run);
+    set_field(run, "coverage", json_real(coverage(result)));
+    if (trace->run_end > trace->wall_end || trace->partial)
+        set_field(run, "length", seconds_value(result, (double)(trace->run_end - trace->first_init_leave)));
     if (trace->partial)
         set_field(run, "recorded", slice_value(result, trace->wall_begin, trace->wall_end));
     set_field(result->root, "run", run);

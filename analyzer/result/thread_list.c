@@ -54,7 +54,8 @@ void gather_threads(struct result *result)
     add_up(result, &waiting);
     ledger_gather(&waiting);
     json_t *list = json_array();
-    const uint64_t total = team_combine(TEAM_SUM, own_thread_ticks(result));
+    const uint64_t total =
+        team_combine(TEAM_SUM, own_thread_ticks(result)) - result->causes->profile.unrecorded_in_threads;
     for (uint32_t location = 0; team_leads() && location < trace->definitions.locations.count; location++) {
         const uint32_t rank = rank_of(trace, location);
 

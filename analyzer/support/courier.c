@@ -80,7 +80,7 @@ bool courier_round(struct courier *courier, bool more)
      * size. */
     TABLE_EACH (outbox, &courier->room.outboxes) {
         if (outbox->count < outbox->capacity / 8 &&
-            outbox->capacity > (size_t)(4 * COURIER_ROUND_BYTES / team_size()))
+            outbox->capacity > 4 * batch_sizes.round_bytes / (size_t)team_size())
             TABLE_FREE(outbox);
         outbox->count = 0;
     }

@@ -3,13 +3,14 @@
  * make a courier hang. Only one courier may be open at a time, and its callbacks must not send. */
 #pragma once
 
+#include "analyzer/support/batch_sizes.h"
 #include "analyzer/support/table.h"
 #include "analyzer/support/team.h"
 
 #include <stdint.h>
 #include <string.h>
 
-enum { COURIER_ROUND_BYTES = 2 << 20, COURIER_LARGEST_ANSWER = 256 };
+enum { COURIER_LARGEST_ANSWER = 256 };
 
 struct mail_room {
     TABLE(byte_table) outboxes;
@@ -53,7 +54,7 @@ static inline void courier_send(struct courier *courier, int process, const void
         outbox->count += size;
     }
     courier->sent += size;
-    if (courier->sent >= COURIER_ROUND_BYTES)
+    if (courier->sent >= batch_sizes.round_bytes)
         courier_round(courier, true);
 }
 

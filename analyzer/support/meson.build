@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'batch_sizes.c',
   'courier.c',
   'interrupt.c',
   'ledger.c',

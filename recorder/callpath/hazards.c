@@ -42,17 +42,21 @@ __attribute__((constructor)) static void find_hazards(void)
     stack_hazards();
 }
 
+unsigned function_hazards(uintptr_t start)
+{
+    for (size_t i = 0; start && i < FUNCTION_COUNT; i++)
+        if (start == functions[i].starts[0] || start == functions[i].starts[1])
+            return functions[i].hazard;
+    return 0;
+}
+
 unsigned frame_hazards(struct _Unwind_Context *frame)
 {
     int interrupted = 0;
-    const uintptr_t address = _Unwind_GetIPInfo(frame, &interrupted), start = _Unwind_GetRegionStart(frame);
-    unsigned hazards = interrupted ? HAZARD_SIGNAL_HANDLER : 0;
-    if (address - loader_start < loader_size)
-        hazards |= HAZARD_LOADER;
-    for (size_t i = 0; start && i < FUNCTION_COUNT; i++)
-        if (start == functions[i].starts[0] || start == functions[i].starts[1])
-            hazards |= functions[i].hazard;
-    return hazards;
+    const uintptr_t address = _Unwind_GetIPInfo(frame, &interrupted);
+    return (interrupted ? HAZARD_SIGNAL_HANDLER : 0) |
+           (address - loader_start < loader_size ? HAZARD_LOADER : 0) |
+           function_hazards(_Unwind_GetRegionStart(frame));
 }
 
 static _Unwind_Reason_Code note_hazards(struct _Unwind_Context *frame, void *hazards)

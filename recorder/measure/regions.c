@@ -6,6 +6,7 @@
  * interrupted. */
 #include "common/archive_names.h"
 #include "include/tarry.h"
+#include "recorder/callpath/hazards.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
 #include "recorder/measure/counters.h"
@@ -248,6 +249,7 @@ void __cyg_profile_func_enter(void *function, void *caller)
                                .marker = marker_known_function(&regions.markers, (uintptr_t)function),
                                .stack = CALLPATH_NONE,
                                .unsafe = regions.count && regions.open[regions.count - 1].unsafe};
+    open.unsafe = open.unsafe || (open.marker == ID_NONE && function_hazards(open.function));
     open.ignored = open.unsafe || (regions.recorded_depth == RECORDED_DEPTH_MOST && said_too_deep) ||
                    (open.marker != ID_NONE && regions.markers.all.at[open.marker].state == MARKER_IGNORED);
     if (live && !open.ignored) {

@@ -68,8 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             &(struct analysis_options){.anchor = in_folder(files[0]), .correct_clocks = correct_clocks},
             &result))
         return 0;
-    if (!json_is_boolean(json_object_get(result, "complete")) ||
-        seconds(result, "wall") > seconds(result, "total"))
+    if (!json_is_boolean(json_object_get(result, "complete")) || seconds(result, "total") < 0)
         abort();
     json_decref(result);
     return 0;

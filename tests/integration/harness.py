@@ -8,6 +8,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,10 @@ BUILD = Path(os.environ.get("TARRY_BUILD", SOURCE / "build")).resolve()
 CONFIG = json.loads((BUILD / "tests/build.json").read_text())
 FLAVOR = CONFIG["flavor"]
 TARRY = BUILD / "analyzer/tarry"
-LIBRARY = BUILD / "recorder/libtarry.so"
+# The recorder and the programs that it records may come from a sanitized build.
+RECORDER_BUILD = Path(os.environ.get("TARRY_RECORDER_BUILD", BUILD)).resolve()
+LIBRARY = RECORDER_BUILD / "recorder/libtarry.so"
+STAND_INS = BUILD / "tests/programs/libstand_ins.so"
 TIMEOUT = 60
 
 # More ranks than cores, as root, without probing for networks that one host does not need.
@@ -42,6 +46,18 @@ def need(tool):
     return Path(found)
 
 
+def need_namespaces(*kinds):
+    if run(need("unshare"), *kinds, "true", status=None).returncode:
+        pytest.skip("namespaces are not allowed here")
+
+
+def until(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
 def mpi_tool(name):
     """The mpirun, mpifort or mpicxx that belongs to this build's mpicc."""
     mpicc = Path(CONFIG["mpicc"])
@@ -50,7 +66,7 @@ def mpi_tool(name):
 
 def program(name):
     """A program of tests/programs; anything else is returned as it is."""
-    built = BUILD / "tests/programs" / name
+    built = RECORDER_BUILD / "tests/programs" / name
     return built if built.is_file() else name
 
 
@@ -106,6 +122,7 @@ def run(*command, status=0, env=None, cwd=None, timeout=TIMEOUT):
             stdout, stderr = process.communicate(timeout=timeout)
         except subprocess.TimeoutExpired as expired:
             pytest.fail(f"still running after {timeout} s: {line}\n{expired.stdout}\n{expired.stderr}")
+    assert "Sanitizer" not in stderr and "runtime error:" not in stderr, f"{line}\n{stderr}"
     assert status in (None, process.returncode), f"status {process.returncode}: {line}\n{stdout}\n{stderr}"
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from events import Archive, said
-from harness import LIBRARY, analyze, compiled, launch_line, mpirun, need, program, run, tarry
+from harness import LIBRARY, analyze, compiled, launch_line, mpirun, need, need_namespaces, program, run, tarry
 
 
 def summary(notes, *names):
@@ -13,6 +13,7 @@ def summary(notes, *names):
 
 
 @pytest.mark.mpich
+@pytest.mark.asan
 def test_a_pause_on_one_rank_shifts_no_later_match():
     mpirun(2, "pauses", "one_rank", trace="trace")
     archive = Archive("trace")
@@ -31,6 +32,7 @@ def test_a_pause_on_one_rank_shifts_no_later_match():
     assert report.pattern("late_sender")["by_rank"][1] == pytest.approx(0.3, abs=0.1)
 
 
+@pytest.mark.tsan
 def test_a_window_records_its_slice():
     mpirun(2, "pauses", "slow_steps", 100, trace="trace", env={"TARRY_WINDOW": "0.3:0.4"})
     archive = Archive("trace")
@@ -44,6 +46,7 @@ def test_a_window_records_its_slice():
     assert 0 < report["counts"]["messages"] <= 2 * 41
 
 
+@pytest.mark.asan
 def test_the_size_limit_ends_the_recording_cleanly():
     result = mpirun(2, "pauses", "fast_steps", 30000, trace="trace", env={"TARRY_MAX_SIZE": "2M"})
     [warning] = said(result)
@@ -71,8 +74,7 @@ def test_a_slow_write_is_a_flush_and_not_the_programs_fault():
 
 
 def test_a_full_disk_stops_the_recording_and_not_the_job():
-    if run(need("unshare"), "--mount", "true", status=None).returncode:
-        pytest.skip("namespaces are not allowed here")
+    need_namespaces("--mount")
     os.mkdir("disk")
     job = launch_line(2, "pauses", "fast_steps", 30000, trace="disk/trace",
                       env={"TARRY_BUFFER": "64K", "TARRY_MAX_SIZE": "1G"})

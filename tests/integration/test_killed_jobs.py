@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from events import Archive
-from harness import analyze, launch_line, mpirun, started, tarry
+from harness import analyze, launch_line, mpirun, started, tarry, until
 from results import one_line
 
 STEPS = 1000
@@ -33,13 +33,6 @@ def end(job, signal_number):
                       if Path(f"/proc/{rank}").exists()))
     job.send_signal(signal.SIGCONT)
     return job.communicate(timeout=60)[0]
-
-
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def recovered(*options, **keywords):

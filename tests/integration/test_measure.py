@@ -119,6 +119,7 @@ def test_a_marked_program_runs_without_the_recorder(instrumented):
 
 
 @MODES
+@pytest.mark.tsan
 def test_marks_survive_threads_pauses_and_mistakes(mode):
     report = report_of(2, "phases", 1, 0, "odd", env={"TARRY_MODE": mode})
     assert report["complete"], report["warnings"]
@@ -170,10 +171,23 @@ def test_bad_settings_get_one_warning_each():
     analyze("trace").assert_whole()
 
 
-def counted(events, *args, mode="trace"):
+def has_hardware_counters():
+    return any(Path("/sys/bus/event_source/devices").glob("*/events/instructions"))
+
+
+def papi_counts(event):
+    return run(need("papi_command_line"), event, status=None).stdout.count("Successfully added") == 1
+
+
+def counted(events, *args, mode="trace", needs_hardware=False):
     job = mpirun(2, "phases", *args, trace="trace", env={"TARRY_COUNTERS": events, "TARRY_MODE": mode})
-    if "is left out" in job.stderr:
-        pytest.skip(job.stderr.splitlines()[0])
+    if "perf_event_paranoid" in job.stderr:
+        pytest.skip("perf events are not allowed here")
+    if needs_hardware and not has_hardware_counters():
+        pytest.skip("this machine has no hardware counters")
+    if events.startswith("PAPI_") and "is left out" in job.stderr and not papi_counts(events):
+        pytest.skip("PAPI does not know this processor")
+    assert "is left out" not in job.stderr
     return analyze("trace")
 
 
@@ -192,7 +206,7 @@ def test_software_counters_are_shown_per_call_path(mode):
 
 @pytest.mark.parametrize("event", ["instructions", "PAPI_TOT_INS"])
 def test_hardware_counters(event):
-    touch, = entries(counted(event, 1, 0), "touch", kind="region")
+    touch, = entries(counted(event, 1, 0, needs_hardware=True), "touch", kind="region")
     assert touch["counters"][event] > 2 * PAGES
 
 

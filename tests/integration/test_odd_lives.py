@@ -8,7 +8,7 @@ import pytest
 
 from events import Archive, said
 from harness import (FLAVOR, LIBRARY, SOURCE, analyze, compiled, launch_line, mpi_tool, mpirun, need,
-                     program, run, started)
+                     need_namespaces, program, run, started)
 
 RING = ("ring", 2, 0, 0)
 
@@ -20,6 +20,7 @@ def messages(trace):
 
 
 @pytest.mark.mpich
+@pytest.mark.asan
 @pytest.mark.parametrize("scenario", ["in_atexit", "in_destructor", "in_callback", "forks"])
 def test_odd_ends_and_forks(scenario):
     assert said(mpirun(2, "odd_lives", scenario, env={"LD_PRELOAD": LIBRARY, "TARRY_TRACE": "trace"})) == []
@@ -27,6 +28,7 @@ def test_odd_ends_and_forks(scenario):
     assert messages("trace") == 2
 
 
+@pytest.mark.asan
 def test_polls_are_folded_and_counted():
     mpirun(2, "odd_lives", "polls", trace="trace", mca={"mpi_yield_when_idle": 0})
     counts = {}
@@ -41,6 +43,7 @@ def test_polls_are_folded_and_counted():
 
 
 @pytest.mark.mpich
+@pytest.mark.tsan
 def test_threads_have_locations_and_complete_each_others_requests():
     mpirun(2, "odd_lives", "threads", trace="trace")
     archive = Archive("trace")
@@ -50,6 +53,7 @@ def test_threads_have_locations_and_complete_each_others_requests():
     assert messages("trace") == 2 * 3 * 101
 
 
+@pytest.mark.tsan
 def test_short_lived_threads_share_locations_beyond_64():
     mpirun(2, "odd_lives", "short_threads", trace="trace", env={"TARRY_BUFFER": "16K"})
     assert len(Archive("trace").events) == 2 * 64
@@ -129,15 +133,6 @@ def test_mpmd_jobs_keep_each_executable_and_the_batch_job():
     assert archive.properties("job") == ["77.server"] * 3
 
 
-@pytest.mark.mpich
-def test_a_job_with_untraced_ranks_says_so_and_runs_on():
-    variables = f"LD_PRELOAD={LIBRARY}", "TARRY_INIT_TIMEOUT=0.3"
-    traced = launch_line(1, "env", *variables, program("ring"), *RING[1:])
-    result = run(*traced, ":", *launch_line(1, *RING)[1:])
-    [warning] = said(result)
-    assert "only some" in warning and "hops 4" in result.stdout
-
-
 @pytest.mark.parametrize("tarry_first", [True, False])
 def test_another_pmpi_tool_works_beside_the_recorder(tarry_first):
     libraries = [LIBRARY, compiled("other_tool.c", "-shared", "-fPIC", output="tool.so")]
@@ -166,8 +161,7 @@ def test_compressed_recordings_are_read_directly():
 @pytest.mark.openmpi
 def test_hosts_with_clocks_set_apart():
     need("ip")
-    if run(need("unshare"), "--net", "--mount", "--uts", "--time", "--fork", "true", status=None).returncode:
-        pytest.skip("namespaces are not allowed here")
+    need_namespaces("--net", "--mount", "--uts", "--time", "--fork")
     run("unshare", "--net", "--mount", "--uts", "sh", SOURCE / "tests/integration/two_hosts.sh",
         mpi_tool("mpirun"), "-x", f"LD_PRELOAD={LIBRARY}", "-x", "TARRY_TRACE=trace",
         "-x", "TARRY_CLOCK=monotonic", program("odd_lives"), "take_turns")

@@ -60,6 +60,13 @@ def test_random_runs(traces, processes):
         assert_same(*(json.loads((folder / f"{count}.json").read_text()) for count in (processes, 1)))
 
 
+@pytest.mark.parametrize("processes", [1, 2])
+def test_random_runs_in_tiny_rounds_and_slices(traces, processes):
+    mpirun(processes, "analyze_many", "tiny.json", *traces[:12], env={"TINY_BATCHES": 1})
+    for folder in traces[:12]:
+        assert_same(*(json.loads((folder / name).read_text()) for name in ("tiny.json", "1.json")))
+
+
 @pytest.mark.mpich
 @pytest.mark.parametrize("processes", [1, 2])
 def test_the_halo_benchmark_has_its_closed_form_totals(processes):

@@ -72,6 +72,18 @@ def test_bootstrap_installs_only_the_missing_debian_packages():
     assert Path("apt.log").read_text() == "update -qq\ninstall -y -qq --no-install-recommends libzstd-dev\n"
 
 
+def test_bootstrap_takes_up_a_header_that_came_after_the_first_build():
+    def has_papi(include):
+        run(SOURCE / "bootstrap", "setup", "-Dtests=disabled", f"-Dmpicc={CONFIG['mpicc']}", timeout=BUILD_TIMEOUT,
+            env={"TARRY_BUILD": Path("build").resolve(), "CPATH": Path(include).resolve()})
+        return "-DHAS_PAPI=1" in Path("build/compile_commands.json").read_text()
+
+    for name, text in ("before", "#error not installed yet"), ("after", ""):
+        Path(name).mkdir()
+        Path(name, "papi.h").write_text(text)
+    assert not has_papi("before") and has_papi("after")
+
+
 def test_a_missing_mpi_wrapper_is_named():
     result = run("meson", "setup", "build", SOURCE, env={"MPICC": "no-such-mpicc"}, status=1)
     assert 'no MPI compiler wrapper "no-such-mpicc"' in result.stdout

@@ -1,12 +1,16 @@
 /* analyze_many NAME FOLDER...: writes the report of each archive to FOLDER/NAME, all in one MPI job. */
 #include "analyzer/analysis.h"
+#include "analyzer/support/batch_sizes.h"
 #include "analyzer/support/team.h"
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 int main(int argc, char **argv)
 {
+    if (getenv("TINY_BATCHES"))
+        batch_sizes = TINY_BATCHES;
     team_start();
     int failures = 0;
     for (int i = 2; i < argc; i++) {

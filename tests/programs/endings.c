@@ -93,6 +93,19 @@ static void sleeps(void)
     MPI_Barrier(WORLD);
 }
 
+static NOINLINE void spinning_culprit(void)
+{
+    for (const time_t start = time(NULL); time(NULL) - start < LONG_SECONDS;)
+        continue;
+}
+
+static void spins(void)
+{
+    if (me == 0)
+        spinning_culprit();
+    MPI_Barrier(WORLD);
+}
+
 static void on_terminate(int signal_number)
 {
     static const char text[] = "own handler\n";
@@ -102,8 +115,9 @@ static void on_terminate(int signal_number)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(aborts),         SCENARIO(exits),         SCENARIO(crashes), SCENARIO(deadlock),
-        SCENARIO(polls_for_ever), SCENARIO(one_finalizes), SCENARIO(sleeps),  {0}};
+        SCENARIO(aborts),   SCENARIO(exits),          SCENARIO(crashes),
+        SCENARIO(deadlock), SCENARIO(polls_for_ever), SCENARIO(one_finalizes),
+        SCENARIO(sleeps),   SCENARIO(spins),          {0}};
     if (getenv("OWN_HANDLER"))
         signal(SIGTERM, on_terminate);
     MPI_Init(&argc, &argv);

@@ -7,6 +7,7 @@ test_programs = {
   'collective_sizes': [whole_frames],
   'emulations': [analyzer_dep],
   'every_call': [],
+  'hazards': [whole_frames, dependency('threads'), dependency('dl'), cc.find_library('rt', required: false)],
   'odd_lives': [whole_frames, dependency('threads')],
   'pauses': [],
   'analyze_many': [analyzer_dep],
@@ -30,3 +31,8 @@ shared_library('stack_probe', 'stacks/probe.c', callpath_sources,
 
 shared_library('slow_collectives', 'slow_collectives.c', include_directories: root_include,
   dependencies: mpi_dep)
+
+executable('instrumented_hazards', 'hazards.c', c_args: '-finstrument-functions', include_directories: root_include,
+  dependencies: [mpi_dep, test_programs['hazards']], override_options: ['debug=true'])
+shared_library('stand_ins', 'stand_ins.c', include_directories: root_include, dependencies: [mpi_dep, dependency('dl')],
+  override_options: ['b_sanitize=none'])

@@ -21,6 +21,7 @@ unit_suites = {
   'quantity': [],
   'renderers': [analyzer_dep, sample_report_dep],
   'active_target': [outcome_dep],
+  'against_reference': [outcome_dep, declare_dependency(sources: 'reference.c')],
   'causes': [outcome_dep],
   'clocks': [outcome_dep],
   'collectives': [outcome_dep],

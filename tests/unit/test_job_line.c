@@ -1,3 +1,4 @@
+#include "analyzer/launch/lost_preload.h"
 #include "tests/unit/unit.h"
 
 #include "analyzer/launch/job.h"
@@ -85,4 +86,21 @@ LOOP_TEST(a_command_line_is_rewritten_to_record_and_to_analyze, LENGTH_OF(cases)
     expect_words(&whole, cases[iteration].recording);
     job_launcher(&job, &command);
     expect_words(&command, cases[iteration].launcher);
+}
+
+static const struct {
+    const char *script;
+    size_t line;
+} scripts[] = {
+    {"#!/bin/sh\nexport LD_PRELOAD=/opt/libjemalloc.so\nexec \"$@\"", 2},
+    {"unset OTHER LD_PRELOAD", 1},
+    {"\n\nexec env -u LD_PRELOAD ./app", 3},
+    {"env -i ./app", 1},
+    {"export LD_PRELOAD=\"${LD_PRELOAD}:/opt/libjemalloc.so\"", 0},
+    {"  # LD_PRELOAD=old.so\nMY_LD_PRELOAD=1 env A=1 ./app", 0},
+};
+
+LOOP_TEST(a_script_that_drops_the_preload_is_found_out, LENGTH_OF(scripts))
+{
+    ck_assert_uint_eq(line_that_drops_preload(scripts[iteration].script), scripts[iteration].line);
 }

@@ -182,6 +182,57 @@ TEST(the_report_says_which_slice_was_recorded)
     EXPECT_MS("seconds/wall", 500);
 }
 
+TEST(a_pause_is_neither_computing_nor_waiting)
+{
+    TRACE(2);
+    for (int rank = 0; rank < 2; rank++) {
+        on_rank(rank);
+        CALL(Barrier, rank ? 0 : 99, 100);
+        pause_between(100, 900);
+        CALL(Barrier, rank ? 900 : 999, 1000);
+        CALL(Finalize, 1000, 1001);
+    }
+    EXPECT_WAITS({"wait_at_barrier", {0, 198}});
+    EXPECT_MS("seconds/wall", 1000);
+    EXPECT_MS("seconds/total", 400);
+    EXPECT_MS("seconds/unrecorded", 1600);
+    EXPECT_NUMBER("run/coverage", 0.2);
+    EXPECT_NUMBER("efficiency/parallel", 198.0 / 400);
+    EXPECT_NUMBER("efficiency/load_balance", 0.5);
+    EXPECT_ABSENT("profile/(not recorded)");
+}
+
+TEST(a_rank_that_pauses_alone_does_not_look_idle)
+{
+    TRACE(2);
+    pause_between(100, 900);
+    CALL(Finalize, 1000, 1001);
+    on_rank(1);
+    CALL(Finalize, 1000, 1001);
+    EXPECT_NO_WAITS();
+    EXPECT_BY_RANK("unrecorded_by_rank", 800, 0);
+    EXPECT_NUMBER("efficiency/parallel", 1);
+    EXPECT_NUMBER("efficiency/load_balance", 1);
+}
+
+TEST(a_recording_that_never_resumes_gives_its_share_of_the_run)
+{
+    TRACE(2);
+    for (int rank = 0; rank < 2; rank++) {
+        on_rank(rank);
+        set_property(PROPERTY_RUN_LENGTH, "1000000000");
+        CALL(Barrier, 10, 100);
+        if (rank)
+            CALL(Iprobe, 190, 200);
+        pause_at(100 + 100 * rank);
+        stop_at(100 + 100 * rank, "finalized");
+    }
+    EXPECT_NO_WAITS();
+    EXPECT_MS("seconds/total", 300);
+    EXPECT_MS("run/length", 1000);
+    EXPECT_NUMBER("run/coverage", 0.15);
+}
+
 /* Rank 2 is late to a barrier at 100, 200 and 300, by ever more. */
 static void three_barriers(void)
 {

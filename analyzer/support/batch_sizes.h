@@ -1,0 +1,15 @@
+/* How much the analysis takes on at once. No result depends on these; tests make them small to show that. */
+#pragma once
+
+#include <stddef.h>
+
+struct batch_sizes {
+    size_t round_bytes;       /* that a process sends in one round of an exchange */
+    size_t round_collectives; /* that it matches in one round */
+    size_t slice_steps;       /* of a sweep, at least */
+    size_t sampled_steps;     /* a sweep places its slices by one step in so many */
+};
+
+extern struct batch_sizes batch_sizes;
+
+#define TINY_BATCHES ((struct batch_sizes){256, 1, 1, 2})
