@@ -159,7 +159,8 @@ void thread_write_to_journal(struct thread *thread)
 void thread_spill(struct thread *thread)
 {
     thread->sink(thread);
-    thread->spilled = thread->wants_flush = true;
+    thread->spilled = true;
+    thread->wants_flush = true;
 }
 
 void thread_flush(struct thread *thread)
@@ -167,7 +168,8 @@ void thread_flush(struct thread *thread)
     /* A spill within a call came after the call's last clock reading. */
     const uint64_t start = thread->spilled ? thread->time : clock_now();
     thread_end_polls(thread);
-    thread->spilled = thread->wants_flush = false;
+    thread->spilled = false;
+    thread->wants_flush = false;
     thread->sink(thread);
     const uint64_t end = clock_now();
     if (thread->recorded && end > start)

@@ -8,7 +8,7 @@
 static bool load_runs(const struct arguments *arguments, json_t *runs)
 {
     for (char **folder = arguments->operands; *folder; folder++) {
-        json_t *run = result_load_without_totals(*folder);
+        json_t *run = result_load(*folder);
         if (!run)
             return false;
         json_object_set_new(run, "folder", json_string_nocheck(*folder));

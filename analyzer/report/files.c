@@ -32,7 +32,7 @@ bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-json_t *result_load_without_totals(const char *path)
+json_t *result_load(const char *path)
 {
     const bool folder = is_folder(path);
     char *file = format_text("%s%s", path, folder ? "/report.json" : "");
@@ -50,9 +50,9 @@ json_t *result_load_without_totals(const char *path)
     return result;
 }
 
-json_t *result_load(const char *path)
+json_t *result_load_with_totals(const char *path)
 {
-    json_t *result = result_load_without_totals(path);
+    json_t *result = result_load(path);
     if (!result || result_check_totals(result, path))
         return result;
     json_decref(result);

@@ -7,8 +7,8 @@
 
 /* `path` is report.json or its folder. NULL after saying what is wrong; else the caller owns the tree. */
 json_t *result_load(const char *path);
-/* This one does not ask for the sums over ranks. */
-json_t *result_load_without_totals(const char *path);
+/* This one also insists on the sums over ranks. */
+json_t *result_load_with_totals(const char *path);
 
 struct output {
     FILE *stream;

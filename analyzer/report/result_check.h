@@ -6,5 +6,5 @@
 
 /* False after saying which field of `file` is wrong. Unknown fields are allowed. */
 bool result_check(const json_t *result, const char *file);
-/* The same for the sums over ranks, which only `tarry scaling` can do without. */
+/* The same for the sums over ranks, which `tarry diff` judges a run by. */
 bool result_check_totals(const json_t *result, const char *file);

@@ -181,8 +181,10 @@ static void begin_profile(struct thread *thread, uint64_t time)
     if (!settings.profile || thread->profile)
         return;
     struct profile *profile = calloc(1, sizeof *profile);
-    if (!recording_had_memory(profile) || !profile)
+    if (!profile) {
+        recording_had_memory(false);
         return;
+    }
     journal_file_commit(&thread->file);
     thread->state->totals_after = thread->file.head->written;
     profile->file = thread->file;

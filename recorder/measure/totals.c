@@ -93,9 +93,14 @@ void totals_free(struct totals *totals)
     free(totals->gaps.at);
     free(totals->links.at);
     free(totals->throttled.at);
-    struct id_map *maps[] = {&totals->sites,    &totals->place_ids,   &totals->gap_ids,
-                             &totals->link_ids, &totals->collectives, &totals->file_operations};
-    for (size_t i = 0; i < sizeof maps / sizeof *maps; i++)
+    struct id_map *maps[] = {&totals->sites,
+                             &totals->place_ids,
+                             &totals->gap_ids,
+                             &totals->link_ids,
+                             &totals->collectives,
+                             &totals->file_operations,
+                             NULL};
+    for (size_t i = 0; maps[i]; i++)
         id_map_free(maps[i]);
     *totals = (struct totals){.out_of_memory = true};
 }

@@ -10,8 +10,8 @@
 enum { STANDARD_SECONDS = 10, RANKS_PER_EXTRA_SECOND = 200, AGREEMENT_TAG = 0x7a6, CHILDREN = 2 };
 enum { ALL_TRACED = INT_MAX };
 
-static const struct key_store *const stores[] = {&pmix_store, &hydra_store};
-enum { STORE_COUNT = sizeof stores / sizeof *stores };
+enum { STORE_COUNT = 2 };
+static const struct key_store *const stores[STORE_COUNT] = {&pmix_store, &hydra_store};
 
 static double patience;
 /* MPI may use these long after a rank has given up. */

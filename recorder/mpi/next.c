@@ -30,5 +30,7 @@ any_function find_next(_Atomic any_function *kept, const char *name)
         _exit(STATUS_SYMBOL_NOT_FOUND);
     }
     errno = saved_errno;
-    return *kept = redirect_undone((any_function)address);
+    const any_function function = redirect_undone((any_function)address);
+    *kept = function;
+    return function;
 }

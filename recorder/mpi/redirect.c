@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const struct redirect *const tables[] = {lifecycle_redirects, wrapper_redirects};
-enum { TABLE_COUNT = sizeof tables / sizeof *tables };
+enum { TABLE_COUNT = 2 };
+static const struct redirect *const tables[TABLE_COUNT] = {lifecycle_redirects, wrapper_redirects};
 
 struct library {
     void *handle;

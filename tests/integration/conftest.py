@@ -1,7 +1,12 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 import harness  # noqa: E402 (after the line that makes its assertions explain themselves)
+
+# A shell starts background commands with SIGINT ignored, which our children would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from events import Archive, said
-from harness import LIBRARY, analyze, compiled, launch_line, mpirun, need, need_namespaces, program, run, tarry
+from harness import (LIBRARY, analyze, compiled, launch_line, mpirun, need, need_namespaces, program, run,
+                     tarry)
 
 
 def summary(notes, *names):

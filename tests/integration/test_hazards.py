@@ -47,7 +47,8 @@ def test_instrumented_handlers_may_interrupt_malloc_the_loader_and_the_recorder(
 @pytest.mark.mpich
 @pytest.mark.asan
 @pytest.mark.parametrize("seed, settings", [
-    (1, {}), (2, {"TARRY_BUFFER": "16K"}), (3, {"TARRY_MODE": "profile"}), (4, {"TARRY_COUNTERS": "page-faults"})])
+    (1, {}), (2, {"TARRY_BUFFER": "16K"}), (3, {"TARRY_MODE": "profile"}),
+    (4, {"TARRY_COUNTERS": "page-faults"})])
 def test_handlers_may_jump_from_any_point(name, seed, settings):
     report = report_of(2, name, "signals_that_jump", seed, env={"TARRY_THROTTLE": "off", **settings})
     assert_afterwards_is_right(report)
@@ -97,7 +98,8 @@ def test_taking_a_stack_changes_no_system_call(scenario):
 
 @pytest.mark.parametrize("scenario, flags", [("sleeps", ["-O0"]), ("spins", [])])
 def test_a_stalled_job_shows_a_stack_with_frame_pointers_and_a_running_one(scenario, flags):
-    line = launch_line(2, compiled("endings.c", "-fno-optimize-sibling-calls", *flags), scenario, trace="trace",
+    endings = compiled("endings.c", "-fno-optimize-sibling-calls", *flags)
+    line = launch_line(2, endings, scenario, trace="trace",
                        env={"TARRY_HANG_AFTER": 0.3})
     with started(*line) as job:
         assert "has been in one MPI call" in job.stderr.readline()
@@ -110,7 +112,8 @@ def test_a_stalled_job_shows_a_stack_with_frame_pointers_and_a_running_one(scena
 @pytest.mark.parametrize("cut", [0, 1, BUFFER_AT + 1], ids=["rank", "thread", "buffer"])
 def test_a_journal_file_that_is_cut_stops_the_recording_and_not_the_job(cut):
     job = mpirun(2, "hazards", "cuts_the_journal", cut, trace="trace")
-    assert job.stdout.count("done") == 2 and sum("recording stops on rank 1" in line for line in said(job)) == 1
+    assert job.stdout.count("done") == 2
+    assert sum("recording stops on rank 1" in line for line in said(job)) == 1
     report = analyze("trace")
     assert not report["complete"] and report["unrecorded_by_rank"][1] > 0.25
     assert "was not recorded, or is lost" in one_line(report.text)
@@ -136,7 +139,8 @@ def test_a_full_copy_on_write_disk_stops_the_recording_and_not_the_job():
 
 @pytest.mark.parametrize("has_handler, status", [(0, -signal.SIGBUS), (1, 40 + signal.SIGBUS)])
 def test_the_programs_own_bus_errors_stay_its_own(has_handler, status):
-    env = {"LD_PRELOAD": LIBRARY, "TARRY_TRACE": "trace", "OMPI_MCA_opal_signal": "", "UCX_HANDLE_ERRORS": "none"}
+    env = {"LD_PRELOAD": LIBRARY, "TARRY_TRACE": "trace", "OMPI_MCA_opal_signal": "",
+           "UCX_HANDLE_ERRORS": "none"}
     run(need("prlimit"), "--core=0", program("hazards"), "faults_on_its_own_file", has_handler, env=env,
         status=status)
     assert Path("trace/traces.journal/0.rank").exists()
@@ -155,7 +159,8 @@ def test_a_program_with_address_sanitizer_runs(own_options):
     Path("options.c").write_text('const char *__asan_default_options(void) { return "detect_leaks=0"; }')
     ring = compiled("ring.c", "-fsanitize=address", *["options.c"] * own_options)
     env = {"LSAN_OPTIONS": "detect_leaks=0"}
-    assert "hops 4" in tarry("run", "-o", "out", "--", mpi_tool("mpirun"), "-n", 2, ring, 2, 0, 0, env=env).stdout
+    job = tarry("run", "-o", "out", "--", mpi_tool("mpirun"), "-n", 2, ring, 2, 0, 0, env=env)
+    assert "hops 4" in job.stdout
     if not own_options:
         mpirun(2, ring, 2, 0, 0, trace="by_hand", env=env)
 
@@ -221,7 +226,8 @@ def disk_use(folder):
 
 
 @pytest.mark.tsan
-@pytest.mark.parametrize("settings", [{}, {"TARRY_MODE": "profile"}, {"TARRY_MAX_SIZE": "3M"}, {"TARRY_WINDOW": "0:0.01"},
+@pytest.mark.parametrize("settings", [{}, {"TARRY_MODE": "profile"}, {"TARRY_MAX_SIZE": "3M"},
+                                      {"TARRY_WINDOW": "0:0.01"},
                                       {"TARRY_HANG_AFTER": 0.01}])
 def test_threads_come_while_the_recording_goes_on_or_ends(settings):
     report = report_of(2, "instrumented_hazards", "many_threads", 70, env=settings)
@@ -271,7 +277,8 @@ def test_a_limit_on_memory_stops_the_recording_and_not_the_job(spare_megabytes):
 
 def test_a_stopped_recorder_gives_its_memory_back():
     job = "hazards", "many_call_paths", 60000
-    whole, stopped = (mpirun(1, *job, trace=f"trace{limit}", env={"TARRY_MAX_SIZE": limit, "TARRY_WINDOW": "1h:1"})
+    whole, stopped = (mpirun(1, *job, trace=f"trace{limit}",
+                             env={"TARRY_MAX_SIZE": limit, "TARRY_WINDOW": "1h:1"})
                       for limit in ("10G", "24M"))
     plain = mpirun(1, *job)
     assert "TARRY_MAX_SIZE" in stopped.stderr
@@ -284,7 +291,8 @@ def test_the_head_gives_the_paused_share_and_counts_it_as_nothing():
     assert report["run"]["coverage"] == pytest.approx(0.2, abs=0.1)
     assert report["seconds"]["waiting"] / report["seconds"]["total"] == pytest.approx(0.5, abs=0.15)
     assert report["efficiency"]["parallel"] == pytest.approx(0.5, abs=0.15)
-    assert re.search(r"\d\d% of the run was paused", report.text) and "recorded part would take" in one_line(report.text)
+    assert re.search(r"\d\d% of the run was paused", report.text)
+    assert "recorded part would take" in one_line(report.text)
 
 
 @pytest.mark.parametrize("mode", ["trace", "profile"])

@@ -74,7 +74,8 @@ def test_bootstrap_installs_only_the_missing_debian_packages():
 
 def test_bootstrap_takes_up_a_header_that_came_after_the_first_build():
     def has_papi(include):
-        run(SOURCE / "bootstrap", "setup", "-Dtests=disabled", f"-Dmpicc={CONFIG['mpicc']}", timeout=BUILD_TIMEOUT,
+        run(SOURCE / "bootstrap", "setup", "-Dtests=disabled", f"-Dmpicc={CONFIG['mpicc']}",
+            timeout=BUILD_TIMEOUT,
             env={"TARRY_BUILD": Path("build").resolve(), "CPATH": Path(include).resolve()})
         return "-DHAS_PAPI=1" in Path("build/compile_commands.json").read_text()
 

@@ -1,4 +1,4 @@
-"""recover, analyze, pack and the job itself meet in any order, with or without file locks, and nothing is lost."""
+"""recover, analyze, pack and the job meet in any order, with or without locks, and nothing is lost."""
 import contextlib
 import json
 import os
@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (STAND_INS, TARRY, analyze, launch_line, mpirun, need_namespaces, run, session_members, started,
-                     tarry, until)
+from harness import (STAND_INS, TARRY, analyze, launch_line, mpirun, need_namespaces, run, session_members,
+                     started, tarry, until)
 
 WITHOUT_LOCKS = {"LD_PRELOAD": STAND_INS, "FLOCK": "fails"}
 ARCHIVE = ["traces", "traces.def", "traces.otf2"]
@@ -25,7 +25,8 @@ def kill(job):
 
 
 def killed_job(folder, env=None):
-    with started(*launch_line(2, "pauses", "fast_steps", 10**9, trace=folder / "trace", env=env), cwd=folder) as job:
+    line = launch_line(2, "pauses", "fast_steps", 10**9, trace=folder / "trace", env=env)
+    with started(*line, cwd=folder) as job:
         until(lambda: any(path.stat().st_size > 5 << 20 for path in folder.rglob("*.thread")))
         kill(job)
 
@@ -91,12 +92,13 @@ def test_half_an_archive_beside_the_journal_is_replaced(events):
 def test_a_job_that_dies_while_it_converts_keeps_its_journal():
     line = launch_line(2, "pauses", "fast_steps", 1000, trace="trace", env={"KILL_AT_RENAME": 3})
     run(*(str(word).replace("libtarry.so", f"libtarry.so:{STAND_INS}") for word in line), status=None)
-    assert not Path("trace/traces.otf2").exists() and analyze("trace", out="out")["counts"]["messages"] == 2000
+    assert not Path("trace/traces.otf2").exists()
+    assert analyze("trace", out="out")["counts"]["messages"] == 2000
     tarry("recover", "trace")
     assert sorted(os.listdir("trace")) == ARCHIVE and analyze("trace")["counts"]["messages"] == 2000
 
 
-@pytest.mark.parametrize("flock, host", [("fails", ()), ("local", ON_ANOTHER_HOST)], ids=["here", "elsewhere"])
+@pytest.mark.parametrize("flock, host", [("fails", ()), ("local", ON_ANOTHER_HOST)], ids=["here", "away"])
 def test_a_running_job_is_not_recovered_without_locks(flock, host):
     if host:
         need_namespaces("--uts")
@@ -115,7 +117,8 @@ def test_a_copy_from_a_stalled_job_is_not_taken_for_its_end():
     with started(*launch_line(2, "endings", "deadlock", trace="trace", env=env)):
         until(lambda: all(Path(f"trace/traces.journal/{rank}.rank").exists() for rank in (0, 1)))
         hidden = "unshare", "--mount", "sh", "-c", 'mount -t tmpfs none node; exec "$@"', "sh"
-        assert "still in TARRY_TMPDIR" in run(*hidden, *ON_ANOTHER_HOST, TARRY, "recover", "trace", status=1).stderr
+        refusal = run(*hidden, *ON_ANOTHER_HOST, TARRY, "recover", "trace", status=1)
+        assert "still in TARRY_TMPDIR" in refusal.stderr
 
 
 def test_a_journal_that_could_not_all_be_read_is_kept(events):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from events import said
-from harness import (FLAVOR, LIBRARY, STAND_INS, analyze, compiled, launch_line, mpi_tool, mpirun, need, program, run,
-                     tarry)
+from harness import (FLAVOR, LIBRARY, STAND_INS, analyze, compiled, launch_line, mpi_tool, mpirun, need,
+                     program, run, tarry)
 from results import one_line
 
 JOB = "hazards", "makes_a_communicator"
@@ -40,7 +40,8 @@ def test_ranks_agree_also_where_the_launcher_does_not_tell(patience):
     launcher, *rest = launch_line(3, *JOB, trace="trace", env={**SLOW_RANK, "TARRY_INIT_TIMEOUT": patience})
     result = run(launcher, "-pmi-port", *rest)
     assert result.stdout.count("done") == 3
-    assert ("raise TARRY_INIT_TIMEOUT" in result.stderr) == (patience < 1) != Path("trace/traces.otf2").exists()
+    gave_up = "raise TARRY_INIT_TIMEOUT" in result.stderr
+    assert gave_up == (patience < 1) != Path("trace/traces.otf2").exists()
 
 
 def cause_of(*command, launched=True):
@@ -72,7 +73,8 @@ def test_other_causes_of_an_empty_run_are_named():
     assert "the trace is in" in cause_of(script("moves", 'TARRY_TRACE=elsewhere exec "$@"'), *RING)
     assert "cannot make the folder" in cause_of(script("bad", 'TARRY_TRACE=/dev/null/x exec "$@"'), *RING)
     assert "the last was true" in cause_of("true")
-    Path("early.c").write_text("#include <mpi.h>\nint main(int n, char **w) { return n > 1 && MPI_Init(0, 0); }")
+    Path("early.c").write_text(
+        "#include <mpi.h>\nint main(int n, char **w) { return n > 1 && MPI_Init(0, 0); }")
     run(mpi_tool("mpicc"), "early.c", "-o", "early")
     assert cause_of("./early").startswith("early ended without reaching MPI_Init")
     Path("alone.c").write_text("int main(void) { return 0; }")

@@ -74,7 +74,7 @@ static void leave(struct span_id id, struct call call)
 
 static void message(const struct comm *comm)
 {
-    const int from = pick(comm->size), to = (from + 1 + pick(comm->size - 1)) % comm->size;
+    const int from = pick(comm->size), other = pick(comm->size - 1), to = other + (other >= from);
     const struct span_id send = arrive(comm->ranks[from], pick(3) ? BSEND : SSEND),
                          receive = arrive(comm->ranks[to], RECV);
     need(receive, send);

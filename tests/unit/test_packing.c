@@ -3,8 +3,8 @@
 #include "common/packing.h"
 #include "tests/unit/unit.h"
 
-#include <signal.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
