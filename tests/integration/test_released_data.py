@@ -1,0 +1,76 @@
+"""What a release stored opens in every later one, with its old numbers.
+
+data/release-1.tar.xz was written by commit 890eda1: a folder per recording, each with the report that this
+commit made of it as released.json. The programs are not in it, so journals give addresses for names."""
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from harness import SOURCE, analyze, tarry
+
+ARCHIVES = ["archive", "packed", "openmp", "profile"]
+JOURNALS = ["killed_converting", "killed_after_spills", "killed_deadlock", "killed_profile"]
+# That release took time that was not recorded for computing.
+WITH_UNRECORDED_TIME = {"packed", "killed_deadlock", "killed_profile"}
+
+
+@pytest.fixture(autouse=True)
+def recordings(private_folder):
+    with tarfile.open(SOURCE / "tests/data/release-1.tar.xz") as bundle:
+        bundle.extractall()
+
+
+def assert_within(old, new, where):
+    """Later releases may add fields."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_within(old[key], new[key], f"{where}.{key}")
+    elif isinstance(old, list):
+        assert len(old) == len(new), where
+        for index, pair in enumerate(zip(old, new)):
+            assert_within(*pair, f"{where}[{index}]")
+    else:
+        assert new == (pytest.approx(old, rel=1e-9, abs=2e-12) if isinstance(old, float) else old), where
+
+
+def assert_old_numbers(name, processes=1):
+    old = json.loads(Path(name, "released.json").read_text())
+    new = analyze(name, out="out", processes=processes)
+    del old["run"]["trace"]
+    if name in WITH_UNRECORDED_TIME:
+        old["seconds"]["total"] -= new["seconds"]["unrecorded"]
+        old["profile"] = [entry for entry in old["profile"] if entry["path"] != ["(not recorded)"]]
+        del old["efficiency"]
+    assert_within(old, new, name)
+
+
+@pytest.mark.parametrize("name", ARCHIVES + JOURNALS)
+@pytest.mark.parametrize("processes", [1, 3])
+def test_a_recording_gives_its_old_report(name, processes):
+    assert_old_numbers(name, processes)
+
+
+@pytest.mark.parametrize("name", JOURNALS)
+def test_a_journal_is_recovered(name):
+    tarry("recover", name)
+    assert Path(name, "traces.otf2").exists() and not Path(name, "traces.journal").exists()
+    assert_old_numbers(name)
+
+
+def test_a_packed_archive_is_unpacked():
+    tarry("unpack", "packed")
+    assert not list(Path("packed").rglob("*.zst"))
+    assert_old_numbers("packed")
+
+
+@pytest.mark.parametrize("name", ARCHIVES + JOURNALS)
+def test_a_report_opens_in_every_view(name):
+    saved = Path(name, "released.json")
+    assert json.loads(tarry("report", saved, "--format", "json").stdout) == json.loads(saved.read_text())
+    assert " ranks, " in tarry("report", saved, "--section", "all").stdout
+    for view in "csv", "html", "cube":
+        tarry("report", saved, "--format", view, "-o", view)
+        assert b"MPI_" in Path(view).read_bytes()
+    tarry("diff", saved, saved, "--fail-above", 0)
