@@ -4,10 +4,10 @@
 #include "analyzer/export/perfetto.h"
 #include "analyzer/hang/hang.h"
 #include "analyzer/result/result.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
+#include "analyzer/support/memory_limit.h"
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
-#include "analyzer/support/spill.h"
-#include "analyzer/support/team.h"
 #include "common/diagnostics.h"
 
 /* A trace, as far as every use of it goes. */
@@ -26,16 +26,16 @@ static bool replay_trace(struct replayed *run, const struct analysis_options *op
 {
     progress_start(options->verbose);
     if (options->memory)
-        spill_start(options->memory, options->scratch);
+        memory_limit_start(options->memory, options->scratch);
     struct trace *trace = &run->trace;
-    if (!team_agree() || !trace_load(trace, options->anchor))
+    if (!none_failed() || !trace_load(trace, options->anchor))
         return false;
     if (!trace->measures.is_profile)
         clocks_correct(&run->clocks, trace, options->correct_clocks);
     else if (needs_times)
-        team_fail("%s needs a trace, and this is a profile (TARRY_MODE=profile)", needs_times);
+        fail_later("%s needs a trace, and this is a profile (TARRY_MODE=profile)", needs_times);
     selection_make(&run->selection, trace, options->ranks, options->window_start, options->window_length);
-    if (!team_agree())
+    if (!none_failed())
         return false;
     replay_run(&run->replay, trace, &run->selection);
     hang_diagnose(&run->hang, &run->replay);
@@ -50,8 +50,8 @@ static void finish(struct replayed *run)
     replay_free(&run->replay);
     selection_free(&run->selection);
     trace_free(&run->trace);
-    courier_free_buffers();
-    spill_stop();
+    exchange_free_buffers();
+    memory_limit_stop();
     progress_phase(NULL);
 }
 
@@ -89,7 +89,7 @@ static void say_warnings(struct result parts)
     gather_warnings(&parts);
     size_t i;
     const json_t *warning;
-    json_array_foreach (team_leads() ? json_object_get(parts.root, "warnings") : NULL, i, warning)
+    json_array_foreach (is_root_process() ? json_object_get(parts.root, "warnings") : NULL, i, warning)
         say("%s", json_string_value(json_object_get(warning, "text")));
     json_decref(parts.root);
 }

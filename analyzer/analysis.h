@@ -17,8 +17,8 @@ struct analysis_options {
     double window_length; /* a length of 0 means all */
 };
 
-/* Every process of the team calls this. On success the leader owns *result and the others get NULL.
+/* Every process calls this. On success the root owns *result and the others get NULL.
  * On failure it is false everywhere, and the cause was said once. */
 bool analyze_trace(const struct analysis_options *options, json_t **result);
-/* The same, for a timeline that the leader writes to `out`. Warnings go to standard error. */
+/* The same, for a timeline that the root writes to `out`. Warnings go to standard error. */
 bool export_trace(const struct analysis_options *options, FILE *out);

@@ -1,6 +1,6 @@
 #include "analyzer/cli/help.h"
 #include "analyzer/commands/commands.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 #include "common/diagnostics.h"
 
 #include <errno.h>
@@ -13,7 +13,7 @@ static int start_command(const struct command *command, int argc, char **argv)
         return STATUS_USAGE;
     if (!arguments.help)
         return command->run(&arguments);
-    if (team_leads())
+    if (is_root_process())
         help_for_command(stdout, command);
     return STATUS_OK;
 }
@@ -33,12 +33,12 @@ static int dispatch(int argc, char **argv)
     if (!command)
         return STATUS_USAGE;
     if (command->parallel)
-        team_start();
+        parallel_start();
     const int status = start_command(command, argc - 1, argv + 1);
     /* A launcher may end this process as soon as another one exits with a failure. */
     fflush(stdout);
     if (command->parallel)
-        team_finish();
+        parallel_finish();
     return status;
 }
 

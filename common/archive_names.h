@@ -28,7 +28,7 @@
     X(TASK, "tarry::task", OTF2_TYPE_UINT64)                  \
     X(TAGS, "tarry::tags", OTF2_TYPE_UINT32)
 
-enum { TAGS_IN_A_NOTE_MOST = 1 << 13 };
+enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
 
 /* X(id, name): parameters of ParameterUnsignedInt records. */
 #define TARRY_NOTES(X)                                                     \

@@ -1,5 +1,7 @@
 common_sources = files(
   'diagnostics.c',
+  'failure.c',
+  'files.c',
   'id_map.c',
   'packed_reader.c',
   'packing.c',

@@ -16,7 +16,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-enum { COMPRESSION_LEVEL = 1, PACKED_FRAME_MOST = ZSTD_COMPRESSBOUND(PACKED_FRAME_SIZE) };
+enum { COMPRESSION_LEVEL = 1, MAX_PACKED_FRAME = ZSTD_COMPRESSBOUND(PACKED_FRAME_SIZE) };
 
 struct conversion {
     struct packed_reader *source;
@@ -60,7 +60,7 @@ static bool write_frames(struct conversion *job, ZSTD_CCtx *zstd, unsigned char 
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
     uint64_t total = 0;
     for (size_t size; (size = packed_reader_read(job->source, job->plain, PACKED_FRAME_SIZE));) {
-        const size_t packed_size = ZSTD_compress2(zstd, packed, PACKED_FRAME_MOST, job->plain, size);
+        const size_t packed_size = ZSTD_compress2(zstd, packed, MAX_PACKED_FRAME, job->plain, size);
         if (ZSTD_isError(packed_size))
             return fail(job->outcome, ZSTD_getErrorName(packed_size));
         if (!write_all(job, packed, packed_size))
@@ -80,7 +80,7 @@ static bool compress_file(struct conversion *job)
     little_endian_put(header + PACKED_SIZE_AT, 8, job->outcome->plain_bytes);
 
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
-    unsigned char *packed = malloc(PACKED_FRAME_MOST);
+    unsigned char *packed = malloc(MAX_PACKED_FRAME);
     const bool done = zstd && packed
                           ? write_all(job, header, sizeof header) && write_frames(job, zstd, packed)
                           : fail(job->outcome, strerror(ENOMEM));

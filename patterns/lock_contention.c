@@ -6,7 +6,7 @@ const struct pattern lock_contention_pattern = {
     .meaning = "A rank waited for a window lock that another rank held.",
     .advice =
         "Hold locks briefly, use shared locks with atomic operations, or spread the data over more targets.",
-    .blames_concurrent_work = true,
+    .caused_by_concurrent_work = true,
     .applies_to = MATCH_LOCK_EPOCH,
     .measure = partner_inside,
 };

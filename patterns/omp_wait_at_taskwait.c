@@ -7,7 +7,7 @@ const struct pattern omp_wait_at_taskwait_pattern = {
     .advice =
         "Split the long tasks, create them first, or order tasks with depend clauses instead of waiting.",
     .between_threads = true,
-    .blames_concurrent_work = true,
+    .caused_by_concurrent_work = true,
     .applies_to = MATCH_TASKWAIT,
     .measure = until_partner,
 };

@@ -51,9 +51,9 @@ struct pattern {
     const char *advice;  /* one sentence */
     bool completion;     /* reported, but not waiting */
     /* The cause is what the late rank did during the wait, not since the two last synchronized. */
-    bool blames_concurrent_work;
+    bool caused_by_concurrent_work;
     /* The cause is the awaited call itself, and one call may wait for several in turn. */
-    bool blames_awaited_call;
+    bool caused_by_awaited_call;
     bool between_threads; /* of one rank */
     enum match_kind applies_to;
     struct finding (*measure)(const struct match *match);

@@ -11,7 +11,7 @@ const struct pattern wait_for_progress_pattern = {
     .meaning = "A one-sided access stalled until its target next called MPI.",
     .advice = "Turn on the MPI library's asynchronous progress, use MPI_Win_allocate, or let the target call "
               "MPI more often.",
-    .blames_concurrent_work = true,
+    .caused_by_concurrent_work = true,
     .applies_to = MATCH_LOCK_EPOCH,
     .measure = measure,
 };

@@ -1,6 +1,6 @@
 #include "recorder/bus_errors.h"
 
-#include "recorder/interpose.h"
+#include "recorder/base/interpose.h"
 #include "recorder/journal_file.h"
 #include "recorder/recording.h"
 

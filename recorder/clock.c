@@ -20,7 +20,7 @@ struct clock_reading clock_start(enum clock_choice choice)
         choice == CLOCK_CHOICE_TSC || (choice == CLOCK_CHOICE_AUTO && strcmp(source, "tsc\n") == 0);
 #else
     if (choice == CLOCK_CHOICE_TSC)
-        settings_complain("TARRY_CLOCK=tsc needs an x86-64 processor; using the default");
+        settings_warn("TARRY_CLOCK=tsc needs an x86-64 processor; using the default");
 #endif
     return first = clock_read();
 }

@@ -1,8 +1,8 @@
 #include "recorder/define.h"
 
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/journal/records.h"
-#include "recorder/lock.h"
+#include "recorder/base/lock.h"
 #include "recorder/recording.h"
 #include "recorder/space.h"
 
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { BUFFER_MOST = 1 << 20, FIRST_BUFFER = 64 << 10, RECORDS_PER_MEMORY_CHECK = 1024 };
+enum { MAX_BUFFER = 1 << 20, FIRST_BUFFER = 64 << 10, RECORDS_PER_MEMORY_CHECK = 1024 };
 
 static struct lock lock;
 static struct journal_file file;
@@ -30,7 +30,7 @@ static bool given_back;
 
 static size_t largest_buffer(void)
 {
-    return MAX(MIN(space_buffer_size() / 4, BUFFER_MOST), JOURNAL_BUFFER_LEAST);
+    return MAX(MIN(space_buffer_size() / 4, MAX_BUFFER), MIN_JOURNAL_BUFFER);
 }
 
 struct rank_state *definitions_open(void)
@@ -83,7 +83,7 @@ static void append_record(enum rank_record_kind kind, const uint64_t *fields, si
     static unsigned appended;
     if (++appended % RECORDS_PER_MEMORY_CHECK == 0)
         recording_check_memory();
-    unsigned char record[RECORD_SIZE_MOST];
+    unsigned char record[MAX_RECORD_SIZE];
     const unsigned char *end = encode_record(record, kind, 0, fields, count);
     record[1] |= RECORD_HAS_BYTES;
     append(record, (size_t)(end - record));
@@ -173,7 +173,7 @@ void define_forget_series(uint32_t owner)
 
 uint32_t define_string(const char *text)
 {
-    return define((struct definition){.kind = DEFINE_STRING}, text, strnlen(text, STRING_SIZE_MOST));
+    return define((struct definition){.kind = DEFINE_STRING}, text, strnlen(text, MAX_STRING_SIZE));
 }
 
 uint32_t define_region(const char *name, unsigned role, unsigned paradigm)

@@ -5,7 +5,7 @@
  * so that whatever it calls, or a signal handler that interrupts it, passes unrecorded. */
 #pragma once
 
-#include "recorder/interpose.h"
+#include "recorder/base/interpose.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -2,8 +2,8 @@
 
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
+#include "common/files.h"
 #include "common/id_map.h"
-#include "common/journal/files.h"
 #include "common/journal/remains.h"
 #include "recorder/clock.h"
 
@@ -14,7 +14,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { NUMBERS_MOST = 100000 };
+enum { MAX_NUMBERS = 100000 };
 
 /* For file systems that do not tell their free space. */
 #define FALLBACK_MAX_SIZE (UINT64_C(100) << 30)
@@ -82,13 +82,13 @@ static bool write_job_file(const char *journal, const struct claimed_folder *cla
 bool claim_folder(struct claimed_folder *claimed, uint32_t rank_count, struct failure *failure)
 {
     char wanted[PATH_MAX], first[PATH_MAX], journal[PATH_MAX];
-    if (rank_count > JOURNAL_RANKS_MOST)
-        return failed(failure, "cannot record more than %d ranks", JOURNAL_RANKS_MOST);
+    if (rank_count > MAX_JOURNAL_RANKS)
+        return failed(failure, "cannot record more than %d ranks", MAX_JOURNAL_RANKS);
     if (!make_wanted_folder(wanted, first))
         return failed(failure, "cannot make the folder %s: %s", wanted, strerror(errno));
     format_path(claimed->path, "%s", first);
     for (int number = 2; !try_folder(claimed->path, journal); number++)
-        if (errno != EEXIST || number > NUMBERS_MOST || !format_path(claimed->path, "%s-%d", first, number))
+        if (errno != EEXIST || number > MAX_NUMBERS || !format_path(claimed->path, "%s-%d", first, number))
             return failed(failure, "cannot write to %s: %s", claimed->path, strerror(errno));
 
     claimed->job_id = hash_mix(nanoseconds_of(CLOCK_REALTIME) ^ clock_identity()) ^ (uint64_t)getpid();

@@ -1,7 +1,7 @@
 /* Finds a folder for the archive that no other job uses. */
 #pragma once
 
-#include "common/journal/crew.h"
+#include "common/parallel/processes.h"
 
 #include <limits.h>
 

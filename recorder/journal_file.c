@@ -1,6 +1,6 @@
 #include "recorder/journal_file.h"
 
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/journal/records.h"
 
 #include <errno.h>
@@ -26,7 +26,7 @@ struct mapped_file {
     struct mapping state, buffer;
     atomic_bool closed;
     struct journal_head no_head;
-    unsigned char nowhere[RECORD_SIZE_MOST];
+    unsigned char nowhere[MAX_RECORD_SIZE];
     char path[];
 };
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { JOURNAL_BUFFER_LEAST = 8 << 10 };
+enum { MIN_JOURNAL_BUFFER = 8 << 10 };
 
 struct journal_file {
     unsigned char *cursor, *buffer, *end;

@@ -3,7 +3,7 @@
 
 #include "recorder/jumps.h"
 
-#include "recorder/lock.h"
+#include "recorder/base/lock.h"
 #include "recorder/module.h"
 #include "recorder/thread.h"
 

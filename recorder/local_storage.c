@@ -1,6 +1,6 @@
 #include "recorder/local_storage.h"
 
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/journal/remains.h"
 #include "recorder/settings.h"
 #include "recorder/thread.h"
@@ -27,8 +27,8 @@ void local_storage_choose(uint64_t job_id)
         return;
     }
     if (settings.tmpdir)
-        settings_complain("TARRY_TMPDIR=%.64s: %s; recording into the archive's folder", settings.tmpdir,
-                          strerror(errno));
+        settings_warn("TARRY_TMPDIR=%.64s: %s; recording into the archive's folder", settings.tmpdir,
+                      strerror(errno));
     format_path(recording.journal, "%s", recording.shared);
 }
 

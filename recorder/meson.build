@@ -29,10 +29,12 @@ recorder_sources = files(
 # -fexceptions lets a wrapper end its call when an error handler throws through it. The library is never
 # unloaded, since its thread and its callbacks outlive any dlclose.
 libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, measure_sources,
-  openmp_sources, mpi_crew_source,
+  openmp_sources,
   c_args: ['-fexceptions', '-fno-plt'],
   dependencies: [journal_dep, mpi_dep, ompt_dep, papi_dep, pmix_dep, dependency('threads'), cc.find_library('dl', required: false)],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],
   link_depends: 'exports.map',
   gnu_symbol_visibility: 'hidden',
   install: true)
+
+install_headers('include/tarry.h', 'include/tarry.f90')

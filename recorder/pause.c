@@ -1,7 +1,7 @@
 #include "recorder/pause.h"
 
+#include "recorder/base/lock.h"
 #include "recorder/clock.h"
-#include "recorder/lock.h"
 #include "recorder/module.h"
 
 #include <otf2/OTF2_Events.h>

@@ -2,7 +2,7 @@
 
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/journal/remains.h"
 #include "recorder/bus_errors.h"
 #include "recorder/clock.h"
@@ -46,11 +46,11 @@ static void announce_failure(const char *what, const char *why)
             recording.rank, what, why);
 }
 
-static void print_complaints(const struct crew *crew)
+static void print_warnings(void)
 {
-    if (crew_agree(crew, &settings.complaints) || crew->rank)
+    if (share_failure(&settings.warnings) || process_index())
         return;
-    char *rest = settings.complaints.text;
+    char *rest = settings.warnings.text;
     for (const char *line; (line = strsep(&rest, "\n"));)
         say("%s", line);
 }
@@ -74,11 +74,11 @@ static bool open_files(struct failure *failure)
     return true;
 }
 
-static void remove_ranks(const struct crew *crew)
+static void remove_ranks(void)
 {
     journal_remove_rank(recording.shared, recording.rank);
     local_storage_remove();
-    crew_barrier(crew);
+    barrier_of_all();
 }
 
 static void stop_in_child(void)
@@ -87,32 +87,32 @@ static void stop_in_child(void)
     this_thread = NULL;
 }
 
-bool recording_open(const struct crew *crew)
+bool recording_open(void)
 {
     struct failure failure = {0};
     struct claimed_folder claimed = {0};
-    recording.rank = crew->rank;
-    recording.rank_count = crew->size;
+    recording.rank = process_index();
+    recording.rank_count = process_count();
     if (address_space_left() < 2 * ROOM_FOR_THE_JOB)
-        failed(&failure, "rank %u is too near its limit on memory (ulimit -v or -d)", crew->rank);
-    if (crew_agree(crew, &failure) && crew->rank == 0)
-        claim_folder(&claimed, crew->size, &failure);
-    if (crew_agree(crew, &failure)) {
-        crew_broadcast(crew, &claimed, sizeof claimed);
+        failed(&failure, "rank %u is too near its limit on memory (ulimit -v or -d)", process_index());
+    if (share_failure(&failure) && is_root_process())
+        claim_folder(&claimed, process_count(), &failure);
+    if (share_failure(&failure)) {
+        broadcast_from_root(&claimed, sizeof claimed);
         format_path(recording.folder, "%s", claimed.path);
         format_path(recording.shared, "%s/" JOURNAL_FOLDER, claimed.path);
         local_storage_choose(claimed.job_id);
-        space_start(claimed.max_size / crew->size);
+        space_start(claimed.max_size / process_count());
         open_files(&failure);
-        if (!crew_agree(crew, &failure)) {
-            remove_ranks(crew);
-            if (crew->rank == 0)
+        if (!share_failure(&failure)) {
+            remove_ranks();
+            if (is_root_process())
                 remove_flat_folder(recording.shared);
         }
     }
-    print_complaints(crew);
+    print_warnings();
     if (failure.text[0]) {
-        if (crew->rank == 0)
+        if (is_root_process())
             say_unrecorded("%s; the job runs on unrecorded", failure.text);
         return false;
     }
@@ -190,21 +190,20 @@ void recording_stop(void)
     thread_give_back();
 }
 
-void recording_close(const struct crew *crew)
+void recording_close(void)
 {
     struct failure failure = {0};
     const struct conversion conversion = {
-        {recording.journal}, recording.folder, crew->size, settings.compress};
+        {recording.journal}, recording.folder, process_count(), settings.compress};
     if (address_space_left() < ROOM_FOR_CONVERSION)
-        failed(&failure, "rank %u is too near its limit on memory", crew->rank);
-    const enum replacement outcome = crew_agree(crew, &failure)
-                                         ? journal_replace(&conversion, crew, NULL, NULL, &failure)
-                                         : REPLACEMENT_FAILED;
+        failed(&failure, "rank %u is too near its limit on memory", process_index());
+    const enum replacement outcome =
+        share_failure(&failure) ? journal_replace(&conversion, NULL, NULL, &failure) : REPLACEMENT_FAILED;
     if (outcome == REPLACEMENT_WHOLE)
-        remove_ranks(crew);
+        remove_ranks();
     else
         local_storage_copy();
-    if (crew->rank)
+    if (process_index())
         return;
     if (outcome == REPLACEMENT_WHOLE) {
         replacement_remove_journal(recording.folder);

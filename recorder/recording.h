@@ -1,8 +1,8 @@
 /* The recording of this process, from its start to the archive. Nothing here needs MPI. */
 #pragma once
 
-#include "common/journal/crew.h"
 #include "common/journal/layout.h"
+#include "common/parallel/processes.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -26,13 +26,13 @@ extern struct recording recording;
 void recording_prepare(void);
 /* Collective. Makes the journal and attaches the calling thread. When it fails, it does so on all processes,
  * and one of them has said why. */
-bool recording_open(const struct crew *crew);
+bool recording_open(void);
 /* Has the modules begin the first thread, and starts the window's time and the watchdog. */
 void recording_run(void);
 /* Stops following calls. */
 void recording_stop(void);
 /* Collective, after recording_stop. Replaces the journal by the archive. */
-void recording_close(const struct crew *crew);
+void recording_close(void);
 
 /* Stops following calls, for good and without a word. False when it had stopped already. Safe in a signal
  * handler, as are the next two. */

@@ -1,7 +1,7 @@
 #include "recorder/run_log.h"
 
 #include "common/diagnostics.h"
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "recorder/process.h"
 #include "recorder/settings.h"
 

@@ -27,15 +27,15 @@ bool recording_is_wanted(void)
     return preload && strstr(preload, "libtarry");
 }
 
-void settings_complain(const char *format, ...)
+void settings_warn(const char *format, ...)
 {
-    char *text = settings.complaints.text;
+    char *text = settings.warnings.text;
     size_t length = strlen(text);
-    if (length && length + 1 < sizeof settings.complaints.text)
+    if (length && length + 1 < sizeof settings.warnings.text)
         text[length++] = '\n';
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text + length, sizeof settings.complaints.text - length, format, arguments);
+    vsnprintf(text + length, sizeof settings.warnings.text - length, format, arguments);
     va_end(arguments);
 }
 
@@ -70,8 +70,8 @@ void settings_read(void)
 {
     for (const struct variable *variable = recorder_variables; variable->name; variable++)
         if (setting_text(variable->name) && !valid_text(variable->name))
-            settings_complain("%s=%.40s is not %s; using the default", variable->name, getenv(variable->name),
-                              variable->form);
+            settings_warn("%s=%.40s is not %s; using the default", variable->name, getenv(variable->name),
+                          variable->form);
     settings.trace = valid_text("TARRY_TRACE");
     settings.tmpdir = valid_text("TARRY_TMPDIR");
     settings.filter = valid_text("TARRY_FILTER");

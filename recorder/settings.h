@@ -1,7 +1,7 @@
 /* The TARRY_ variables. docs/recording.md says what they mean. */
 #pragma once
 
-#include "common/journal/crew.h"
+#include "common/failure.h"
 #include "recorder/callpath/callpath.h"
 
 enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_TSC, CLOCK_CHOICE_MONOTONIC };
@@ -16,8 +16,8 @@ struct settings {
     enum callpath_mode callpaths;
     enum clock_choice clock;
     bool compress, throttle;
-    bool profile;              /* totals in place of a trace */
-    struct failure complaints; /* a line for each bad value, for one rank to print */
+    bool profile;            /* totals in place of a trace */
+    struct failure warnings; /* a line for each bad value, for one rank to print */
 };
 
 extern struct settings settings;
@@ -30,4 +30,4 @@ void settings_read(void);
 const char *setting_text(const char *name);
 /* The index of the variable's value among its choices; the first is the default. */
 unsigned setting_choice(const char *name);
-void settings_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void settings_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));

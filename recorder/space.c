@@ -1,7 +1,7 @@
 #include "recorder/space.h"
 
 #include "common/diagnostics.h"
-#include "recorder/lock.h"
+#include "recorder/base/lock.h"
 #include "recorder/pause.h"
 #include "recorder/settings.h"
 
@@ -26,7 +26,7 @@ void space_start(uint64_t share)
 {
     left = (int64_t)MIN(share, INT64_MAX / 2);
     reserve = left / RESERVES_PER_SHARE;
-    buffer_size = MAX(MIN(settings.buffer, share / BUFFERS_PER_SHARE) / PAGE * PAGE, JOURNAL_BUFFER_LEAST);
+    buffer_size = MAX(MIN(settings.buffer, share / BUFFERS_PER_SHARE) / PAGE * PAGE, MIN_JOURNAL_BUFFER);
 }
 
 size_t space_buffer_size(void)
@@ -99,12 +99,12 @@ static bool grow_or_spill(struct journal_file *file, size_t largest_buffer)
     const size_t size = journal_file_buffer_size(file), larger = MIN(GROWTH * size, largest_buffer);
     if (!file->head->spilled && larger > size && pay_for_growth(file, larger))
         return succeeded(journal_file_grow(file, larger), file);
-    for (size_t room = size; room >= JOURNAL_BUFFER_LEAST; room /= 2)
+    for (size_t room = size; room >= MIN_JOURNAL_BUFFER; room /= 2)
         if (pay_for_room(file, room, reserve))
             return succeeded(journal_file_spill(file, room), file);
     end_recording();
-    if (pay_for_room(file, JOURNAL_BUFFER_LEAST, 0))
-        return succeeded(journal_file_spill(file, JOURNAL_BUFFER_LEAST), file);
+    if (pay_for_room(file, MIN_JOURNAL_BUFFER, 0))
+        return succeeded(journal_file_spill(file, MIN_JOURNAL_BUFFER), file);
     stop_following();
     return false;
 }

@@ -3,7 +3,7 @@
  */
 #include "recorder/stack_sample.h"
 
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/small_file.h"
 #include "recorder/settings.h"
 

@@ -1,11 +1,11 @@
 #include "recorder/thread.h"
 
-#include "common/journal/files.h"
+#include "common/files.h"
+#include "recorder/base/lock.h"
 #include "recorder/bus_errors.h"
 #include "recorder/callpath/hazards.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
-#include "recorder/lock.h"
 #include "recorder/module.h"
 #include "recorder/pause.h"
 #include "recorder/space.h"
@@ -21,7 +21,7 @@ THREAD_LOCAL struct thread *this_thread;
 
 static struct lock lock;
 static pthread_key_t exit_key;
-static struct thread *threads[JOURNAL_THREADS_MOST];
+static struct thread *threads[MAX_JOURNAL_THREADS];
 static _Atomic uint32_t count;
 
 uint32_t thread_count(void)
@@ -83,10 +83,10 @@ static struct thread *new_thread(void)
 {
     char path[PATH_MAX];
     errno = EAGAIN;
-    if (count == JOURNAL_THREADS_MOST ||
+    if (count == MAX_JOURNAL_THREADS ||
         !format_path(path, THREAD_FILE, recording.journal, recording.rank, count))
         return NULL;
-    const size_t buffer_size = count || settings.profile ? JOURNAL_BUFFER_LEAST : space_buffer_size();
+    const size_t buffer_size = count || settings.profile ? MIN_JOURNAL_BUFFER : space_buffer_size();
     struct thread *thread = calloc(1, sizeof *thread);
     if (thread)
         thread->state = space_create_file(&thread->file, path, sizeof *thread->state, buffer_size, !count);
@@ -97,7 +97,7 @@ static struct thread *new_thread(void)
     thread->path = journal_file_path(&thread->file);
     thread->sink = thread_write_to_journal;
     thread->index = count;
-    thread->state->serial = JOURNAL_THREADS_MOST + thread->index;
+    thread->state->serial = MAX_JOURNAL_THREADS + thread->index;
     pause_adopt_thread(thread);
     threads[thread->index] = thread;
     recording.state->threads = ++count;
@@ -180,7 +180,7 @@ void thread_flush(struct thread *thread)
 void thread_write_polls(struct thread *thread)
 {
     struct poll_run *run = &thread->state->polls;
-    uint64_t fields[1 + POLL_SITES_MOST * POLL_SITE_FIELDS] = {run->last - run->first};
+    uint64_t fields[1 + MAX_POLL_SITES * POLL_SITE_FIELDS] = {run->last - run->first};
     size_t length = 1;
     for (const struct poll_site *site = run->sites; site < run->sites + run->site_count; site++) {
         fields[length++] = site->region;

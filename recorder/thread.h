@@ -95,7 +95,7 @@ uint32_t thread_define_callpath(struct thread *thread, uint32_t stack);
 
 /* Between calls, the buffer is spilled while it still has this much room, so few calls are split by a spill.
  */
-enum { ROOM_BETWEEN_CALLS = 4 * RECORD_SIZE_MOST };
+enum { ROOM_BETWEEN_CALLS = 4 * MAX_RECORD_SIZE };
 
 /* Commits the records, and spills the buffer if it is nearly full. Keeps errno. */
 static inline void thread_commit(struct thread *thread)
@@ -132,7 +132,7 @@ static inline __attribute__((always_inline)) void thread_record(struct thread *t
                                                                 uint64_t time, const uint64_t *fields,
                                                                 size_t count)
 {
-    if (__builtin_expect(thread->file.end - thread->file.cursor < RECORD_SIZE_MOST, false))
+    if (__builtin_expect(thread->file.end - thread->file.cursor < MAX_RECORD_SIZE, false))
         thread_spill(thread);
     const uint64_t ticks = time > thread->time ? time - thread->time : 0;
     thread->time += ticks;

@@ -1,11 +1,11 @@
 #include "recorder/watchdog.h"
 
 #include "common/diagnostics.h"
-#include "common/journal/files.h"
+#include "common/files.h"
+#include "recorder/base/lock.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
 #include "recorder/local_storage.h"
-#include "recorder/lock.h"
 #include "recorder/module.h"
 #include "recorder/pause.h"
 #include "recorder/stack_sample.h"

@@ -1,8 +1,8 @@
 #include "analyzer/archive/anchor.h"
 
 #include "analyzer/archive/cursor.h"
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/table.h"
-#include "analyzer/support/team.h"
 #include "common/archive_names.h"
 
 #include <dirent.h>
@@ -25,7 +25,7 @@ static bool find_in_folder(const char *folder, char path[PATH_MAX])
     struct dirent **entries;
     const int count = scandir(folder, &entries, names_an_anchor, alphasort);
     if (count < 0)
-        return team_fail("cannot read the folder %s: %s", folder, strerror(errno));
+        return fail_later("cannot read the folder %s: %s", folder, strerror(errno));
     const char *name = count == 1 ? entries[0]->d_name : NULL;
     for (int i = 0; i < count; i++)
         if (strcmp(entries[i]->d_name, ARCHIVE_NAME ".otf2") == 0)
@@ -33,12 +33,12 @@ static bool find_in_folder(const char *folder, char path[PATH_MAX])
 
     bool found = false;
     if (!count)
-        team_fail("%s holds no OTF2 archive (no .otf2 file)", folder);
+        fail_later("%s holds no OTF2 archive (no .otf2 file)", folder);
     else if (!name)
-        team_fail("%s holds several archives: name one, such as %s/%s", folder, folder, entries[0]->d_name);
+        fail_later("%s holds several archives: name one, such as %s/%s", folder, folder, entries[0]->d_name);
     else if (snprintf(path, PATH_MAX, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) >=
              PATH_MAX)
-        team_fail("the path %s is too long", folder);
+        fail_later("the path %s is too long", folder);
     else
         found = true;
     for (int i = 0; i < count; i++)
@@ -51,11 +51,11 @@ bool archive_find_anchor(const char *trace, char path[PATH_MAX])
 {
     struct stat status;
     if (stat(trace, &status) != 0)
-        return team_fail("cannot open %s: %s", trace, strerror(errno));
+        return fail_later("cannot open %s: %s", trace, strerror(errno));
     if (S_ISDIR(status.st_mode))
         return find_in_folder(trace, path);
     if (!S_ISREG(status.st_mode))
-        return team_fail("%s is neither an anchor file nor a folder", trace);
+        return fail_later("%s is neither an anchor file nor a folder", trace);
     snprintf(path, PATH_MAX, "%s", trace);
     return true;
 }
@@ -117,14 +117,14 @@ bool anchor_read(const char *path, struct anchor *anchor)
 {
     FILE *file = fopen(path, "rb");
     if (!file)
-        return team_fail("cannot open %s: %s", path, strerror(errno));
+        return fail_later("cannot open %s: %s", path, strerror(errno));
     TABLE(uint8_t) bytes = {0};
     TABLE_ZEROS(&bytes, LARGEST_ANCHOR + CURSOR_PADDING);
     const char *fault = anchor_parse(bytes.at, fread(bytes.at, 1, LARGEST_ANCHOR, file), anchor);
     fclose(file);
     TABLE_FREE(&bytes);
     if (fault)
-        return team_fail("%s %s", path, fault);
+        return fail_later("%s %s", path, fault);
 
     snprintf(anchor->stem, sizeof anchor->stem, "%s", path);
     char *extension = strrchr(anchor->stem, '.');

@@ -1,4 +1,4 @@
-/* Finds an OTF2 archive and reads its anchor file. Failures go to team_fail. */
+/* Finds an OTF2 archive and reads its anchor file. Failures go to fail_later. */
 #pragma once
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "analyzer/archive/definition_records.h"
 
 #include "analyzer/archive/record_file.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 
 #include <otf2/OTF2_Definitions.h>
 #include <stdio.h>
@@ -98,16 +98,16 @@ bool definition_records_read(struct definition_records *records, struct definiti
         read_record(records, definitions, type, &body);
         if (body.failed)
             record_file_reject(&file);
-        within_limits = ++count <= MOST_DEFINITIONS && records->members.count < INT32_MAX &&
-                        records->of[DEFINE_LOCATION].count <= MOST_LOCATIONS;
+        within_limits = ++count <= MAX_DEFINITIONS && records->members.count < INT32_MAX &&
+                        records->of[DEFINE_LOCATION].count <= MAX_LOCATIONS;
     }
     definitions->fault = file.fault;
     record_file_close(&file);
     record_file_free(&file);
 
     if (!within_limits)
-        return team_fail("%s is beyond Tarry's limits of %d threads, %d definitions and 2^31 group members",
-                         path, MOST_LOCATIONS, MOST_DEFINITIONS);
+        return fail_later("%s is beyond Tarry's limits of %d threads, %d definitions and 2^31 group members",
+                          path, MAX_LOCATIONS, MAX_DEFINITIONS);
     return true;
 }
 

@@ -38,7 +38,7 @@ struct definition_records {
     TABLE(uint64_t) members;
 };
 
-/* Also sets the clock, the strings and the fault of `definitions`. A failure goes to team_fail. */
+/* Also sets the clock, the strings and the fault of `definitions`. A failure goes to fail_later. */
 bool definition_records_read(struct definition_records *records, struct definitions *definitions);
 void definition_records_free(struct definition_records *records);
 

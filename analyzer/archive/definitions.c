@@ -1,8 +1,8 @@
 #include "analyzer/archive/definitions.h"
 
 #include "analyzer/archive/definition_records.h"
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/sort.h"
-#include "analyzer/support/team.h"
 
 #include <otf2/OTF2_Definitions.h>
 
@@ -147,7 +147,7 @@ static void resolve_ranks(struct definitions *definitions, const struct definiti
     TABLE_EACH (group, &records->of[DEFINE_GROUP]) {
         if (!is_mpi_group(group, OTF2_GROUP_TYPE_COMM_LOCATIONS) || definitions->ranks.count)
             continue;
-        for (uint32_t i = 0; i < group->fields[GROUP_SIZE] && i < MOST_LOCATIONS; i++) {
+        for (uint32_t i = 0; i < group->fields[GROUP_SIZE] && i < MAX_LOCATIONS; i++) {
             const uint64_t id = records->members.at[group->fields[GROUP_FIRST] + i];
             const bool repeated = id_map_get(&listed, id) != ID_NONE;
             add_rank(definitions, records, repeated ? OTF2_UNDEFINED_LOCATION : id, &rank_of_process);
@@ -258,11 +258,11 @@ static bool resolve(struct definitions *definitions, const struct definition_rec
 {
     resolve_ranks(definitions, records);
     if (definitions->fault && (!definitions->ranks.count || !definitions->ticks_per_second))
-        return team_fail("the definition file %s.def %s", definitions->anchor.stem, definitions->fault);
+        return fail_later("the definition file %s.def %s", definitions->anchor.stem, definitions->fault);
     if (!definitions->ranks.count)
-        return team_fail("nothing to analyze: %s.def defines no MPI ranks", definitions->anchor.stem);
+        return fail_later("nothing to analyze: %s.def defines no MPI ranks", definitions->anchor.stem);
     if (!definitions->ticks_per_second)
-        return team_fail("%s.def does not give the clock's resolution", definitions->anchor.stem);
+        return fail_later("%s.def does not give the clock's resolution", definitions->anchor.stem);
 
     definitions->idle_name = string_table_add(&definitions->strings, "omp idle");
     require_memory(definitions->idle_name != ID_NONE);

@@ -9,7 +9,7 @@
 #include "common/openmp_names.h"
 #include "common/string_table.h"
 
-enum { MOST_LOCATIONS = 1 << 24, MOST_DEFINITIONS = 1 << 26, DEEPEST_CALL_PATH = 1 << 14 };
+enum { MAX_LOCATIONS = 1 << 24, MAX_DEFINITIONS = 1 << 26, DEEPEST_CALL_PATH = 1 << 14 };
 
 /* String 0 is empty, and stands in for any that is missing. */
 enum { NO_TEXT = 0 };
@@ -50,12 +50,12 @@ struct region {
 };
 
 /* Further ones are skipped. */
-enum { MOST_COUNTERS = 32, MOST_METRIC_VALUES = ATTRIBUTE_COUNT };
+enum { MAX_COUNTERS = 32, MAX_METRIC_VALUES = ATTRIBUTE_COUNT };
 
 /* What each value of a metric record is: a counter, or ID_NONE. */
 struct metric {
     uint32_t count;
-    uint32_t counters[MOST_METRIC_VALUES];
+    uint32_t counters[MAX_METRIC_VALUES];
 };
 
 struct context {
@@ -119,7 +119,7 @@ struct definitions {
     struct id_index ids[SPACE_COUNT];
 };
 
-/* Fills an all-zero `definitions`, which must be freed either way. A failure goes to team_fail. */
+/* Fills an all-zero `definitions`, which must be freed either way. A failure goes to fail_later. */
 bool global_definitions_read(struct definitions *definitions, const char *anchor_path);
 void global_definitions_free(struct definitions *definitions);
 

@@ -177,7 +177,7 @@ static void read_metric(const struct event_reader *reader, struct cursor *body, 
 {
     event->subject = read_reference(reader, SPACE_METRIC, body);
     const uint32_t count = cursor_byte(body);
-    for (event->tag = 0; event->tag < count && event->tag < MOST_METRIC_VALUES; event->tag++) {
+    for (event->tag = 0; event->tag < count && event->tag < MAX_METRIC_VALUES; event->tag++) {
         cursor_byte(body); /* the type */
         event->attributes[event->tag] = cursor_number(body);
     }

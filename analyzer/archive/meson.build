@@ -9,4 +9,4 @@ analyzer_sources += files(
   'metrics.c',
   'record_file.c',
 )
-analyzer_sources += files('remains.c') + mpi_crew_source
+analyzer_sources += files('remains.c')

@@ -14,7 +14,7 @@ static uint32_t counter_of(struct definitions *definitions, const struct definit
     for (uint32_t counter = 0; counter < definitions->counters.count; counter++)
         if (definitions->counters.at[counter] == name)
             return counter;
-    if (definitions->counters.count == MOST_COUNTERS)
+    if (definitions->counters.count == MAX_COUNTERS)
         return ID_NONE;
     TABLE_PUSH(&definitions->counters, name);
     return (uint32_t)definitions->counters.count - 1;
@@ -26,7 +26,7 @@ void resolve_metrics(struct definitions *definitions, const struct definition_re
         if (record->fields[CLASS_OCCURRENCE] == OTF2_METRIC_ASYNCHRONOUS)
             continue;
         struct metric metric = {0};
-        for (; metric.count < record->fields[GROUP_SIZE] && metric.count < MOST_METRIC_VALUES; metric.count++)
+        for (; metric.count < record->fields[GROUP_SIZE] && metric.count < MAX_METRIC_VALUES; metric.count++)
             metric.counters[metric.count] = counter_of(
                 definitions, records, records->members.at[record->fields[GROUP_FIRST] + metric.count]);
         id_index_put(&definitions->ids[SPACE_METRIC], record->id, (uint32_t)definitions->metrics.count);

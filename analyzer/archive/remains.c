@@ -1,25 +1,18 @@
 #include "analyzer/archive/remains.h"
 
 #include "analyzer/support/interrupt.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 #include "common/archive_names.h"
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/journal/layout.h"
-#include "common/journal/mpi_crew.h"
 #include "common/journal/remains.h"
+#include "common/parallel/mpi_processes.h"
 #include "common/scratch.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-const struct crew *team_as_crew(void)
-{
-    static struct mpi_crew processes;
-    processes = team_size() > 1 ? mpi_crew_of(MPI_COMM_WORLD) : (struct mpi_crew){.crew = CREW_OF_ONE};
-    return &processes.crew;
-}
 
 void recording_folder(const char *trace, char folder[PATH_MAX])
 {
@@ -38,26 +31,25 @@ void recording_folder(const char *trace, char folder[PATH_MAX])
 bool remains_find(const char *trace, char folder[PATH_MAX])
 {
     recording_folder(trace, folder);
-    return team_combine(TEAM_MAX, team_leads() && remains_exist(folder));
+    return all_reduce_one(REDUCE_MAX, is_root_process() && remains_exist(folder));
 }
 
 static void remove_scratch(void)
 {
-    if (team_leads())
+    if (is_root_process())
         scratch_remove();
 }
 
 static bool convert_under(const char *parent, const char *folder, char scratch[PATH_MAX],
                           struct failure *failure)
 {
-    const struct crew *crew = team_as_crew();
-    if (team_leads() && !scratch_make(parent, scratch))
+    if (is_root_process() && !scratch_make(parent, scratch))
         failed(failure, "cannot write to %s: %s", parent, strerror(errno));
-    if (!crew_agree(crew, failure))
+    if (!share_failure(failure))
         return false;
-    team_broadcast(scratch, PATH_MAX);
+    broadcast_from_root(scratch, PATH_MAX);
     scratch_share(scratch);
-    return remains_convert(folder, scratch, crew, failure);
+    return remains_convert(folder, scratch, failure);
 }
 
 bool remains_open(const char *folder, const char *preferred, char anchor[PATH_MAX])
@@ -74,12 +66,12 @@ bool remains_open(const char *folder, const char *preferred, char anchor[PATH_MA
         const bool converted = convert_under(parents[i], folder, scratch, &failure);
         /* A journal loses files only once its archive is in place, so without that, all of it was read. */
         format_path(anchor, "%s/" ARCHIVE_NAME ".otf2", folder);
-        const bool replaced = team_combine(TEAM_MAX, team_leads() && access(anchor, F_OK) == 0);
+        const bool replaced = all_reduce_one(REDUCE_MAX, is_root_process() && access(anchor, F_OK) == 0);
         if (converted && !replaced)
             return format_path(anchor, "%s/" ARCHIVE_NAME ".otf2", scratch);
         remove_scratch();
         if (replaced)
             return true;
     }
-    return team_fail("cannot read the unfinished recording in %s: %s", folder, failure.text);
+    return fail_later("cannot read the unfinished recording in %s: %s", folder, failure.text);
 }

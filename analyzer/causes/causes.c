@@ -1,14 +1,14 @@
 #include "analyzer/causes/causes.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
-#include "analyzer/support/team.h"
 
-void book_cost(struct causes *causes, const struct blame *blame, uint32_t location, double ticks)
+void book_cost(struct causes *causes, const struct delay *delay, uint32_t location, double ticks)
 {
     const uint32_t rank = rank_of(causes->replay->trace, location);
-    for (size_t i = blame->first_share; i < blame->first_share + blame->share_count; i++)
-        ledger_add(&causes->costs, causes->shares.at[i].activity, rank,
-                   fractional_ticks(ticks * causes->shares.at[i].fraction), 0);
+    for (size_t i = delay->first_share; i < delay->first_share + delay->share_count; i++)
+        sums_add(&causes->costs, causes->shares.at[i].activity, rank,
+                 fractional_ticks(ticks * causes->shares.at[i].fraction), 0);
 }
 
 static bool can_be_balanced(const struct causes *causes, uint64_t activity)
@@ -22,7 +22,7 @@ static void choose_predictions(struct causes *causes)
     amount costs[PREDICTIONS] = {0};
     for (size_t i = 0; i < PREDICTIONS; i++)
         causes->balanced[i] = ID_NONE;
-    for (struct ledger_row row = {0}; ledger_next_row(&causes->costs, &row);)
+    for (struct sums_row row = {0}; sums_next_row(&causes->costs, &row);)
         for (size_t place = PREDICTIONS;
              can_be_balanced(causes, row.row) && place && row.sum > costs[place - 1]; place--) {
             if (place < PREDICTIONS) {
@@ -32,7 +32,7 @@ static void choose_predictions(struct causes *causes)
             costs[place - 1] = row.sum;
             causes->balanced[place - 1] = (uint32_t)row.row;
         }
-    team_broadcast(causes->balanced, sizeof causes->balanced);
+    broadcast_from_root(causes->balanced, sizeof causes->balanced);
 }
 
 void causes_find(struct causes *causes, struct replay *replay)
@@ -47,17 +47,17 @@ void causes_find(struct causes *causes, struct replay *replay)
     find_delays(causes);
     for (size_t i = 0; i < causes->own_direct.count; i++)
         if (causes->own_direct.at[i])
-            ledger_add(&causes->direct_costs, i / DIRECT_COLUMNS, i % DIRECT_COLUMNS,
-                       causes->own_direct.at[i], 0);
+            sums_add(&causes->direct_costs, i / DIRECT_COLUMNS, i % DIRECT_COLUMNS, causes->own_direct.at[i],
+                     0);
     TABLE_FREE(&causes->own_direct);
 
     progress_phase("tracing waits back");
     trace_back(causes);
     TABLE_FREE(&causes->shares);
-    ledger_gather(&causes->costs);
-    ledger_gather(&causes->direct_costs);
-    ledger_gather(&causes->critical_path);
-    ledger_gather(&causes->critical_ranks);
+    sums_gather(&causes->costs);
+    sums_gather(&causes->direct_costs);
+    sums_gather(&causes->critical_path);
+    sums_gather(&causes->critical_ranks);
 
     progress_phase("predicting gains");
     choose_predictions(causes);
@@ -69,8 +69,8 @@ void causes_find(struct causes *causes, struct replay *replay)
 void causes_free(struct causes *causes)
 {
     profile_free(&causes->profile);
-    ledger_free(&causes->costs);
-    ledger_free(&causes->direct_costs);
-    ledger_free(&causes->critical_path);
-    ledger_free(&causes->critical_ranks);
+    sums_free(&causes->costs);
+    sums_free(&causes->direct_costs);
+    sums_free(&causes->critical_path);
+    sums_free(&causes->critical_ranks);
 }

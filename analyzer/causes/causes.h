@@ -14,7 +14,7 @@ struct share {
 } __attribute__((packed, aligned(4)));
 
 /* A wait state, as the late thread's owner sees it. */
-struct blame {
+struct delay {
     uint32_t segment;      /* begins at the moment that was awaited */
     uint32_t waiter, wait; /* a location, and an index into its owner's waits */
     uint32_t share_count : 31, linked : 1;
@@ -26,19 +26,19 @@ struct blame {
 struct causes {
     struct replay *replay;
     struct usage usage;
-    TABLE(struct blame) blames; /* sorted by segment */
+    TABLE(struct delay) delays; /* sorted by segment */
     TABLE(struct share) shares;
     TABLE(amount) own_direct; /* by activity, then direct column */
 
-    /* The results, on the leader. Rows are activities. */
+    /* The results, on the root. Rows are activities. */
     struct profile profile;
-    struct ledger costs;            /* columns are ranks */
-    struct ledger direct_costs;     /* has the direct columns */
-    struct ledger critical_path;    /* columns are bins */
-    struct ledger critical_ranks;   /* one row, whose columns are ranks */
-    uint32_t balanced[PREDICTIONS]; /* the activities that cost most, or ID_NONE */
-    double predicted[PREDICTIONS];  /* ticks of the wall with each of them balanced */
-    double ideal_wall;              /* ticks on a network that takes no time */
+    struct sparse_sums costs;          /* columns are ranks */
+    struct sparse_sums direct_costs;   /* has the direct columns */
+    struct sparse_sums critical_path;  /* columns are bins */
+    struct sparse_sums critical_ranks; /* one row, whose columns are ranks */
+    uint32_t balanced[PREDICTIONS];    /* the activities that cost most, or ID_NONE */
+    double predicted[PREDICTIONS];     /* ticks of the wall with each of them balanced */
+    double ideal_wall;                 /* ticks on a network that takes no time */
 };
 
 /* Collective. Takes a settled replay, and uses up its links. */
@@ -50,5 +50,5 @@ void find_delays(struct causes *causes);
 void trace_back(struct causes *causes);
 void replay_ideally(struct causes *causes);
 
-/* Books `ticks` of waiting on the activities that share the blame. */
-void book_cost(struct causes *causes, const struct blame *blame, uint32_t location, double ticks);
+/* Books `ticks` of waiting on the activities that share the delay. */
+void book_cost(struct causes *causes, const struct delay *delay, uint32_t location, double ticks);

@@ -1,24 +1,25 @@
 /* For each wait state, compares what the waiting and the late thread did since they last synchronized. */
 #include "analyzer/causes/causes.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 /* Searching further back costs more than a longer comparison does. */
 enum { REMEMBERED_SCOPES = 32 };
 
 /* Another thread waited for this one's segment. */
-struct meeting {
+struct sync_point {
     uint32_t segment, other;
     tick time;
 };
 
-struct scope_meeting {
+struct scope_sync_point {
     uint32_t scope;
     tick time;
 };
 
-struct last_meeting {
+struct last_sync_point {
     tick time;
     uint32_t of; /* one more than the location whose history this entry is */
 };
@@ -29,10 +30,10 @@ struct spent {
 };
 
 /* Travels from the waiting thread's owner to the late one's, with what the waiting thread did. */
-struct complaint {
+struct waiter_interval {
     uint32_t size;
     uint32_t late_location;
-    struct blame blame;
+    struct delay delay;
     tick ticks; /* of the wait, as far as it is selected */
     enum pattern_id pattern;
     struct spent spent[];
@@ -41,56 +42,56 @@ struct complaint {
 struct comparison {
     struct causes *causes;
     struct trace *trace;
-    struct courier courier;
-    TABLE(uint64_t) complaint;
+    struct exchange exchange;
+    TABLE(uint64_t) interval;
 
     /* The history of the thread whose waits are being walked. */
-    TABLE(struct meeting) meetings;
-    size_t next_meeting, next_link;
-    TABLE(struct last_meeting) last_with;           /* by location */
-    struct scope_meeting scopes[REMEMBERED_SCOPES]; /* latest first */
+    TABLE(struct sync_point) sync_points;
+    size_t next_sync_point, next_link;
+    TABLE(struct last_sync_point) last_with;           /* by location */
+    struct scope_sync_point scopes[REMEMBERED_SCOPES]; /* latest first */
     size_t scope_count;
-    tick team_met; /* at a fork or a barrier */
+    tick team_synchronized; /* at a fork or a barrier */
 };
 
-static void take_meeting(void *comparison, const void *record, void *answer)
+static void take_sync_point(void *comparison, const void *record, void *answer)
 {
     (void)answer;
-    TABLE_PUSH(&((struct comparison *)comparison)->meetings, *(const struct meeting *)record);
+    TABLE_PUSH(&((struct comparison *)comparison)->sync_points, *(const struct sync_point *)record);
 }
 
-/* The late thread knows of such a meeting from its own link. */
-static bool met_with_all(const struct wait *wait)
+/* The late thread knows of such a synchronization point from its own link. */
+static bool synchronized_with_all(const struct wait *wait)
 {
     const enum match_kind kind = patterns[wait->pattern]->applies_to;
     return wait->linked && (kind == MATCH_BARRIER || kind == MATCH_NXN || kind == MATCH_FENCE);
 }
 
-static void announce_meetings(struct comparison *comparison)
+static void announce_sync_points(struct comparison *comparison)
 {
     const struct trace *trace = comparison->trace;
     const struct usage *usage = &comparison->causes->usage;
-    struct courier courier = {
-        .record_size = sizeof(struct meeting), .receive = take_meeting, .context = comparison};
-    courier_open(&courier);
+    struct exchange exchange = {
+        .record_size = sizeof(struct sync_point), .receive = take_sync_point, .context = comparison};
+    exchange_open(&exchange);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct thread_index *thread = thread_index_of(usage, location);
         for (size_t i = thread->first_wait; i < thread->end_wait; i++) {
             const struct wait *wait = &usage->waits[i];
-            if (!met_with_all(wait))
-                courier_send(&courier, owner_of_location(trace, wait->late_location),
-                             &(struct meeting){wait->late_segment, location, wait->to},
-                             sizeof(struct meeting));
+            if (!synchronized_with_all(wait))
+                exchange_send(&exchange, owner_of_location(trace, wait->late_location),
+                              &(struct sync_point){wait->late_segment, location, wait->to},
+                              sizeof(struct sync_point));
         }
     }
-    courier_close(&courier);
-    SORT(comparison->meetings.at, comparison->meetings.count, leading_u32, NULL);
+    exchange_close(&exchange);
+    SORT(comparison->sync_points.at, comparison->sync_points.count, leading_u32, NULL);
 }
 
 static void remember_thread(struct comparison *comparison, uint32_t location, uint32_t other, tick time)
 {
-    struct last_meeting *last = &comparison->last_with.at[other];
-    *last = (struct last_meeting){last->of == location + 1 ? later(last->time, time) : time, location + 1};
+    struct last_sync_point *last = &comparison->last_with.at[other];
+    *last = (struct last_sync_point){last->of == location + 1 ? later(last->time, time) : time, location + 1};
 }
 
 static void remember_scope(struct comparison *comparison, uint32_t scope, tick time)
@@ -100,9 +101,9 @@ static void remember_scope(struct comparison *comparison, uint32_t scope, tick t
         place++;
     if (place == comparison->scope_count && place < REMEMBERED_SCOPES)
         comparison->scope_count++;
-    for (place = earlier(place, REMEMBERED_SCOPES - 1); place; place--)
+    for (place = min_u64(place, REMEMBERED_SCOPES - 1); place; place--)
         comparison->scopes[place] = comparison->scopes[place - 1];
-    comparison->scopes[0] = (struct scope_meeting){scope, time};
+    comparison->scopes[0] = (struct scope_sync_point){scope, time};
 }
 
 /* Takes in what happened between the thread's previous wait, if it had one, and this one. */
@@ -114,13 +115,13 @@ static void catch_up(struct comparison *comparison, uint32_t location, const str
     if (previous)
         remember_thread(comparison, location, previous->late_location, previous->to);
     if (previous && previous->pattern == PATTERN_OMP_IDLE_THREADS)
-        comparison->team_met = previous->to;
-    for (; comparison->next_meeting < comparison->meetings.count; comparison->next_meeting++) {
-        const struct meeting *meeting = &comparison->meetings.at[comparison->next_meeting];
-        if (meeting->segment > wait->segment)
+        comparison->team_synchronized = previous->to;
+    for (; comparison->next_sync_point < comparison->sync_points.count; comparison->next_sync_point++) {
+        const struct sync_point *sync_point = &comparison->sync_points.at[comparison->next_sync_point];
+        if (sync_point->segment > wait->segment)
             break;
-        if (meeting->segment >= first)
-            remember_thread(comparison, location, meeting->other, meeting->time);
+        if (sync_point->segment >= first)
+            remember_thread(comparison, location, sync_point->other, sync_point->time);
     }
     for (; comparison->next_link < replay->links.count; comparison->next_link++) {
         const struct link *link = &replay->links.at[comparison->next_link];
@@ -135,7 +136,7 @@ static void catch_up(struct comparison *comparison, uint32_t location, const str
         if (link_family(link->key) == LINK_COLLECTIVE)
             remember_scope(comparison, link_owner(link->key), met);
         else if (link_family(link->key) == LINK_THREADS)
-            comparison->team_met = later(comparison->team_met, met);
+            comparison->team_synchronized = later(comparison->team_synchronized, met);
     }
 }
 
@@ -143,12 +144,12 @@ static tick last_synchronization(struct comparison *comparison, uint32_t locatio
 {
     struct trace *trace = comparison->trace;
     const struct pattern *pattern = patterns[wait->pattern];
-    if (pattern->blames_concurrent_work || pattern->blames_awaited_call)
+    if (pattern->caused_by_concurrent_work || pattern->caused_by_awaited_call)
         return wait->from;
-    const struct last_meeting *last = &comparison->last_with.at[wait->late_location];
+    const struct last_sync_point *last = &comparison->last_with.at[wait->late_location];
     tick since = last->of == location + 1 ? last->time : trace->wall_begin;
     if (pattern->between_threads)
-        return earlier(later(since, comparison->team_met), wait->from);
+        return earlier(later(since, comparison->team_synchronized), wait->from);
     for (size_t i = 0; i < comparison->scope_count && comparison->scopes[i].time > since; i++)
         if (member_side(&trace->membership, comparison->scopes[i].scope,
                         rank_of(trace, wait->late_location)) >= 0)
@@ -156,75 +157,76 @@ static tick last_synchronization(struct comparison *comparison, uint32_t locatio
     return earlier(since, wait->from);
 }
 
-static void complain(struct comparison *comparison, uint32_t location, const struct wait *wait, tick since)
+static void send_interval(struct comparison *comparison, uint32_t location, const struct wait *wait,
+                          tick since)
 {
     struct usage *usage = &comparison->causes->usage;
     usage_add(usage, location, since, wait->from, wait->segment);
-    const size_t size = sizeof(struct complaint) + usage->activities.count * sizeof(struct spent);
-    TABLE_RESERVE(&comparison->complaint, size / sizeof(uint64_t));
-    struct complaint *complaint = (struct complaint *)comparison->complaint.at;
-    complaint->size = (uint32_t)size;
-    complaint->late_location = wait->late_location;
-    complaint->pattern = wait->pattern;
-    complaint->blame = (struct blame){.segment = wait->late_segment,
-                                      .waiter = location,
-                                      .wait = (uint32_t)(wait - usage->waits),
-                                      .share_count = (uint32_t)usage->activities.count,
-                                      .linked = wait->linked,
-                                      .since = since};
-    complaint->ticks = selected_ticks(comparison->causes->replay->selection,
-                                      rank_of(comparison->trace, location), wait->from, wait->to);
+    const size_t size = sizeof(struct waiter_interval) + usage->activities.count * sizeof(struct spent);
+    TABLE_RESERVE(&comparison->interval, size / sizeof(uint64_t));
+    struct waiter_interval *interval = (struct waiter_interval *)comparison->interval.at;
+    interval->size = (uint32_t)size;
+    interval->late_location = wait->late_location;
+    interval->pattern = wait->pattern;
+    interval->delay = (struct delay){.segment = wait->late_segment,
+                                     .waiter = location,
+                                     .wait = (uint32_t)(wait - usage->waits),
+                                     .share_count = (uint32_t)usage->activities.count,
+                                     .linked = wait->linked,
+                                     .since = since};
+    interval->ticks = selected_ticks(comparison->causes->replay->selection,
+                                     rank_of(comparison->trace, location), wait->from, wait->to);
     for (size_t i = 0; i < usage->activities.count; i++)
-        complaint->spent[i] =
+        interval->spent[i] =
             (struct spent){usage->activities.at[i], usage->ticks.at[usage->activities.at[i]]};
     usage_clear(usage);
-    courier_send(&comparison->courier, owner_of_location(comparison->trace, wait->late_location), complaint,
-                 size);
+    exchange_send(&comparison->exchange, owner_of_location(comparison->trace, wait->late_location), interval,
+                  size);
 }
 
 /* The wait is shared among the late thread's excess activities and its own waiting, by their lengths. */
-static void take_complaint(void *context, const void *record, void *answer)
+static void compare_with_waiter(void *context, const void *record, void *answer)
 {
     (void)answer;
     struct causes *causes = ((struct comparison *)context)->causes;
     struct usage *usage = &causes->usage;
-    const struct complaint *complaint = record;
-    struct blame blame = complaint->blame;
-    const struct pattern *pattern = patterns[complaint->pattern];
-    if (pattern->blames_awaited_call)
-        usage_add_ticks(usage, usage->trace->activity_of.at[blame.segment], 1);
+    const struct waiter_interval *interval = record;
+    struct delay delay = interval->delay;
+    const struct pattern *pattern = patterns[interval->pattern];
+    if (pattern->caused_by_awaited_call)
+        usage_add_ticks(usage, usage->trace->activity_of.at[delay.segment], 1);
     else
-        usage_add(usage, complaint->late_location, blame.since, usage->trace->times.at[blame.segment],
-                  blame.segment);
-    for (const struct spent *spent = complaint->spent;
-         spent < complaint->spent + complaint->blame.share_count; spent++)
-        usage->ticks.at[spent->activity] -= earlier(spent->ticks, usage->ticks.at[spent->activity]);
+        usage_add(usage, interval->late_location, delay.since, usage->trace->times.at[delay.segment],
+                  delay.segment);
+    for (const struct spent *spent = interval->spent; spent < interval->spent + interval->delay.share_count;
+         spent++)
+        usage->ticks.at[spent->activity] -= min_u64(spent->ticks, usage->ticks.at[spent->activity]);
     tick total = usage->waiting;
     TABLE_EACH (activity, &usage->activities)
         total += usage->ticks.at[*activity];
 
     const double per_tick = total ? 1 / (double)total : 0;
-    blame.per_tick = usage->waiting ? per_tick : 0;
-    blame.first_share = causes->shares.count;
+    delay.per_tick = usage->waiting ? per_tick : 0;
+    delay.first_share = causes->shares.count;
     TABLE_EACH (activity, &usage->activities) {
         if (!usage->ticks.at[*activity] || *activity == UNRECORDED || *activity == DAMAGED)
             continue;
         const double fraction = (double)usage->ticks.at[*activity] * per_tick;
         TABLE_PUSH(&causes->shares, (struct share){*activity, fraction});
         causes->own_direct.at[DIRECT_COLUMNS * (size_t)*activity + pattern->between_threads] +=
-            fractional_ticks((double)complaint->ticks * fraction);
+            fractional_ticks((double)interval->ticks * fraction);
     }
-    blame.share_count = (uint32_t)(causes->shares.count - blame.first_share);
+    delay.share_count = (uint32_t)(causes->shares.count - delay.first_share);
     usage_clear(usage);
-    book_cost(causes, &blame, complaint->late_location, (double)complaint->ticks);
-    TABLE_PUSH(&causes->blames, blame);
+    book_cost(causes, &delay, interval->late_location, (double)interval->ticks);
+    TABLE_PUSH(&causes->delays, delay);
 }
 
-static uint64_t blame_order(const void *record, const void *context)
+static uint64_t delay_order(const void *record, const void *context)
 {
     (void)context;
-    const struct blame *blame = record;
-    return id_pair(blame->segment, blame->waiter);
+    const struct delay *delay = record;
+    return id_pair(delay->segment, delay->waiter);
 }
 
 void find_delays(struct causes *causes)
@@ -232,24 +234,24 @@ void find_delays(struct causes *causes)
     struct trace *trace = causes->replay->trace;
     struct comparison comparison = {.causes = causes, .trace = trace};
     TABLE_ZEROS(&comparison.last_with, trace->definitions.locations.count);
-    announce_meetings(&comparison);
+    announce_sync_points(&comparison);
 
-    comparison.courier = (struct courier){.receive = take_complaint, .context = &comparison};
-    courier_open(&comparison.courier);
+    comparison.exchange = (struct exchange){.receive = compare_with_waiter, .context = &comparison};
+    exchange_open(&comparison.exchange);
     progress_expect(causes->replay->waits.count);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct thread_index *thread = thread_index_of(&causes->usage, location);
-        comparison.scope_count = comparison.team_met = 0;
+        comparison.scope_count = comparison.team_synchronized = 0;
         for (size_t i = thread->first_wait; i < thread->end_wait; i++) {
             const struct wait *wait = &causes->usage.waits[i];
             catch_up(&comparison, location, i > thread->first_wait ? wait - 1 : NULL, wait);
-            complain(&comparison, location, wait, last_synchronization(&comparison, location, wait));
+            send_interval(&comparison, location, wait, last_synchronization(&comparison, location, wait));
         }
         progress_advance(thread->end_wait - thread->first_wait);
     }
-    courier_close(&comparison.courier);
-    TABLE_FREE(&comparison.meetings);
+    exchange_close(&comparison.exchange);
+    TABLE_FREE(&comparison.sync_points);
     TABLE_FREE(&comparison.last_with);
-    TABLE_FREE(&comparison.complaint);
-    SORT(causes->blames.at, causes->blames.count, blame_order, NULL);
+    TABLE_FREE(&comparison.interval);
+    SORT(causes->delays.at, causes->delays.count, delay_order, NULL);
 }

@@ -4,6 +4,7 @@
 #include "analyzer/causes/causes.h"
 #include "analyzer/causes/sweep.h"
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 enum { IDEAL = PREDICTIONS };
 _Static_assert((int)IDEAL < (int)LANES, "each prediction has a lane, and the ideal network the last");
@@ -21,7 +22,7 @@ struct simulation {
     const struct trace *trace;
     TABLE(struct progress_mark) marks;
     TABLE(uint8_t) treatment;   /* by activity */
-    TABLE(struct lanes) clocks; /* on the leader, by location */
+    TABLE(struct lanes) clocks; /* on the root, by location */
     struct lanes end;
 };
 
@@ -55,7 +56,7 @@ static void work_until(struct simulation *simulation, uint32_t location, uint32_
         if ((treatment & LANE_MASK) != AS_RECORDED && visited)
             change[treatment & LANE_MASK] += mark->visit[treatment & LANE_MASK] - (double)(int64_t)ticks;
     }
-    mark->segment = (uint32_t)later(mark->segment, end);
+    mark->segment = (uint32_t)max_u64(mark->segment, end);
     change[IDEAL] = -(double)(int64_t)transfer;
     for (size_t lane = 0; lane < LANES; lane++)
         step->data[lane].real = (double)(int64_t)all + change[lane];
@@ -118,11 +119,11 @@ static void link_remaining_waits(struct causes *causes)
                 TABLE_PUSH(&replay->links, await_link(replay->waits.at[i].segment,
                                                       link_key(LINK_WAIT, location, (uint32_t)i), 1));
     }
-    TABLE_EACH (blame, &causes->blames)
-        if (!blame->linked && activity_at(trace, blame->segment)->role != ROLE_FINALIZE)
+    TABLE_EACH (delay, &causes->delays)
+        if (!delay->linked && activity_at(trace, delay->segment)->role != ROLE_FINALIZE)
             TABLE_PUSH(&replay->links,
-                       signal_link(blame->segment, link_key(LINK_WAIT, blame->waiter, blame->wait)));
-    TABLE_FREE(&causes->blames);
+                       signal_link(delay->segment, link_key(LINK_WAIT, delay->waiter, delay->wait)));
+    TABLE_FREE(&causes->delays);
     SORT(replay->links.at, replay->links.count, link_order, NULL);
 }
 
@@ -188,7 +189,7 @@ void replay_ideally(struct causes *causes)
         plan_visits(&simulation, rank);
     for (size_t i = 0; i < replay->links.count; i += batch_sizes.sampled_steps)
         sweep_sample(&sweep, trace->times.at[replay->links.at[i].segment]);
-    if (team_leads())
+    if (is_root_process())
         TABLE_ZEROS(&simulation.clocks, trace->definitions.locations.count);
     sweep_run(&sweep);
 

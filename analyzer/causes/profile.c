@@ -1,6 +1,7 @@
 #include "analyzer/causes/profile.h"
 
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
+#include "common/min_max.h"
 
 #include <string.h>
 
@@ -52,8 +53,8 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
     profile->recorded += recorded;
     profile->useful += useful;
     profile->most_useful =
-        later(profile->most_useful,
-              unrecorded ? (tick)((double)useful / (double)recorded * (double)(end - begin)) : useful);
+        max_u64(profile->most_useful,
+                unrecorded ? (tick)((double)useful / (double)recorded * (double)(end - begin)) : useful);
 }
 
 static void add_rank(struct profile *profile, struct rank_profile *own, const struct replay *replay,
@@ -66,9 +67,9 @@ static void add_rank(struct profile *profile, struct rank_profile *own, const st
         const tick ticks = own->time.at[*activity];
         profile->time.at[*activity] += ticks;
         profile->visits.at[*activity] += own->visits.at[*activity];
-        profile->least.at[*activity] = earlier(profile->least.at[*activity], ticks);
-        profile->most.at[*activity] = later(profile->most.at[*activity], ticks);
-        ledger_add(&profile->by_bin, *activity, rank / replay->selection->bin_ranks, whole_ticks(ticks), 1);
+        profile->least.at[*activity] = min_u64(profile->least.at[*activity], ticks);
+        profile->most.at[*activity] = max_u64(profile->most.at[*activity], ticks);
+        sums_add(&profile->by_bin, *activity, rank / replay->selection->bin_ranks, whole_ticks(ticks), 1);
         own->ranks_with.at[*activity]++;
         own->time.at[*activity] = own->visits.at[*activity] = 0;
     }
@@ -92,25 +93,25 @@ static void combine(struct profile *profile, struct rank_profile *own, const str
 {
     struct activities *activities = &replay->trace->activities;
     const size_t count = activities->all.count;
-    team_reduce(TEAM_SUM, profile->time.at, count);
-    team_reduce(TEAM_SUM, profile->main_time.at, count);
-    team_reduce(TEAM_SUM, profile->waiting.at, count);
-    team_reduce(TEAM_SUM, profile->visits.at, count);
-    team_reduce(TEAM_SUM, own->ranks_with.at, count);
-    team_reduce(TEAM_MIN, profile->least.at, count);
-    team_reduce(TEAM_MAX, profile->most.at, count);
-    team_reduce(TEAM_SUM, (uint64_t *)activities->counts.at,
-                count * (sizeof(struct activity_counts) / sizeof(uint64_t)));
+    all_reduce(REDUCE_SUM, profile->time.at, count);
+    all_reduce(REDUCE_SUM, profile->main_time.at, count);
+    all_reduce(REDUCE_SUM, profile->waiting.at, count);
+    all_reduce(REDUCE_SUM, profile->visits.at, count);
+    all_reduce(REDUCE_SUM, own->ranks_with.at, count);
+    all_reduce(REDUCE_MIN, profile->least.at, count);
+    all_reduce(REDUCE_MAX, profile->most.at, count);
+    all_reduce(REDUCE_SUM, (uint64_t *)activities->counts.at,
+               count * (sizeof(struct activity_counts) / sizeof(uint64_t)));
     for (size_t activity = 0; activity < count; activity++)
         if (own->ranks_with.at[activity] < replay->selection->rank_count)
             profile->least.at[activity] = 0;
-    profile->mpi = team_combine(TEAM_SUM, profile->mpi);
-    profile->useful = team_combine(TEAM_SUM, profile->useful);
-    profile->most_useful = team_combine(TEAM_MAX, profile->most_useful);
-    profile->recorded = team_combine(TEAM_SUM, profile->recorded);
-    profile->unrecorded_in_threads = team_combine(TEAM_SUM, profile->unrecorded_in_threads);
-    team_reduce(TEAM_SUM, profile->unrecorded.at, profile->unrecorded.count);
-    ledger_gather(&profile->by_bin);
+    profile->mpi = all_reduce_one(REDUCE_SUM, profile->mpi);
+    profile->useful = all_reduce_one(REDUCE_SUM, profile->useful);
+    profile->most_useful = all_reduce_one(REDUCE_MAX, profile->most_useful);
+    profile->recorded = all_reduce_one(REDUCE_SUM, profile->recorded);
+    profile->unrecorded_in_threads = all_reduce_one(REDUCE_SUM, profile->unrecorded_in_threads);
+    all_reduce(REDUCE_SUM, profile->unrecorded.at, profile->unrecorded.count);
+    sums_gather(&profile->by_bin);
 }
 
 void profile_make(struct profile *profile, const struct replay *replay)
@@ -150,5 +151,5 @@ void profile_free(struct profile *profile)
     TABLE_FREE(&profile->visits);
     TABLE_FREE(&profile->least);
     TABLE_FREE(&profile->most);
-    ledger_free(&profile->by_bin);
+    sums_free(&profile->by_bin);
 }

@@ -8,7 +8,7 @@ struct profile {
     TABLE(uint64_t) time, waiting, visits;
     TABLE(uint64_t) main_time;   /* on the ranks' main threads */
     TABLE(uint64_t) least, most; /* of one rank */
-    struct ledger by_bin;        /* on the leader; rows are activities */
+    struct sparse_sums by_bin;   /* on the root; rows are activities */
     uint64_t mpi;
     TABLE(uint64_t) unrecorded; /* by rank, of its main thread */
     uint64_t unrecorded_in_threads;

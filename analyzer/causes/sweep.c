@@ -2,6 +2,7 @@
 
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 #include <assert.h>
 
@@ -175,9 +176,9 @@ static void plan_slices(struct sweep *sweep)
     tick *times = (tick *)gathered.at;
     const size_t count = gathered.count / sizeof(tick);
     SORT(times, count, leading_u64, NULL);
-    const size_t stride =
-        later(batch_sizes.slice_steps, sweep->trace->definitions.locations.count * SLICE_STEPS_PER_LOCATION) /
-        batch_sizes.sampled_steps;
+    const size_t stride = max_u64(batch_sizes.slice_steps,
+                                  sweep->trace->definitions.locations.count * SLICE_STEPS_PER_LOCATION) /
+                          batch_sizes.sampled_steps;
     sweep->samples.count = 0;
     for (size_t i = stride; i < count; i += stride)
         TABLE_PUSH(&sweep->samples, times[sweep->backward ? count - 1 - i : i]);
@@ -185,10 +186,10 @@ static void plan_slices(struct sweep *sweep)
     TABLE_FREE(&gathered);
 
     uint64_t slices = sweep->samples.count;
-    team_broadcast(&slices, sizeof slices);
+    broadcast_from_root(&slices, sizeof slices);
     TABLE_RESERVE(&sweep->samples, slices);
     sweep->samples.count = slices;
-    team_broadcast(sweep->samples.at, slices * sizeof(tick));
+    broadcast_from_root(sweep->samples.at, slices * sizeof(tick));
 }
 
 static void produce_slice(struct sweep *sweep, size_t slice)
@@ -202,21 +203,21 @@ static void produce_slice(struct sweep *sweep, size_t slice)
 void sweep_run(struct sweep *sweep)
 {
     struct evaluation evaluation = {.sweep = sweep};
-    if (team_leads())
+    if (is_root_process())
         TABLE_ZEROS(&evaluation.runners, sweep->trace->definitions.locations.count);
-    sweep->answers = (struct courier){
-        .record_size = sizeof(struct sweep_result), .receive = sweep->hear, .context = sweep->context};
+    sweep->answers = (struct exchange){
+        .record_size = sizeof(struct sweep_result), .receive = sweep->take_answer, .context = sweep->context};
     plan_slices(sweep);
     progress_expect(sweep->samples.count);
     byte_table others = {0};
     produce_slice(sweep, 0);
     for (size_t slice = 0; slice < sweep->samples.count; slice++) {
         others.count = 0;
-        gather_bytes(sweep->emitted.at, team_leads() ? 0 : sweep->emitted.count * sizeof(struct step),
+        gather_bytes(sweep->emitted.at, is_root_process() ? 0 : sweep->emitted.count * sizeof(struct step),
                      &others);
-        if (sweep->hear)
-            courier_open(&sweep->answers);
-        if (team_leads()) {
+        if (sweep->take_answer)
+            exchange_open(&sweep->answers);
+        if (is_root_process()) {
             admit(&evaluation, sweep->emitted.at, sweep->emitted.count);
             admit(&evaluation, (const struct step *)others.at, others.count / sizeof(struct step));
             run_all_ready(&evaluation);
@@ -225,8 +226,8 @@ void sweep_run(struct sweep *sweep)
             keep_leftovers(&evaluation);
         }
         produce_slice(sweep, slice + 1);
-        if (sweep->hear)
-            courier_close(&sweep->answers);
+        if (sweep->take_answer)
+            exchange_close(&sweep->answers);
         progress_advance(1);
     }
 

@@ -2,14 +2,14 @@
  *
  * A ping-pong is a chain of millions of dependences that each cross processes, so a round of messages per
  * link is out of the question. Instead the owners boil their threads down to steps, in parallel, and stream
- * them to the leader one slice of time after another. The leader runs each thread's steps until one awaits a
+ * them to the root one slice of time after another. The root runs each thread's steps until one awaits a
  * signal that has not come. Slices only bound its memory: the result does not depend on them, nor on the
  * clocks being right. Cycles are broken at the end, by letting a step go on without its signals. */
 #pragma once
 
 #include "analyzer/load/trace.h"
 #include "analyzer/replay/link.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 
 enum { LANES = 4 };
 
@@ -37,15 +37,15 @@ struct sweep {
     void *context;
     /* On owners: emits the location's next steps, as far as `bound`; the last bound is the end of time. */
     void (*produce)(struct sweep *sweep, uint32_t location, tick bound);
-    /* On the leader, for each step: before it signals, and once what it awaits has come. */
+    /* On the root, for each step: before it signals, and once what it awaits has come. */
     void (*arrive)(struct sweep *sweep, const struct step *step, struct lanes *signal);
     void (*depart)(struct sweep *sweep, const struct step *step, const struct lanes *awaited);
-    /* On owners, for what the leader passed to sweep_answer. */
-    void (*hear)(void *context, const void *result, void *unused);
+    /* On owners, for what the root passed to sweep_answer. */
+    void (*take_answer)(void *context, const void *result, void *unused);
 
     TABLE(tick) samples;
     TABLE(struct step) emitted;
-    struct courier answers;
+    struct exchange answers;
 };
 
 /* Before the run, give the time of one step in every batch_sizes.sampled_steps. */
@@ -65,7 +65,7 @@ static inline struct step *sweep_emit(struct sweep *sweep, uint32_t location, st
 
 static inline void sweep_answer(struct sweep *sweep, struct sweep_result result)
 {
-    courier_send(&sweep->answers, owner_of_location(sweep->trace, result.location), &result, sizeof result);
+    exchange_send(&sweep->answers, owner_of_location(sweep->trace, result.location), &result, sizeof result);
 }
 
 /* Collective. */

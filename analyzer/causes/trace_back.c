@@ -1,11 +1,11 @@
 /* One backward sweep over the wait states, which passes costs on to earlier waits and follows the critical
- * path. Each wait signals its cost, and whether it lies on the path, to the step of its blame on the late
+ * path. Each wait signals its cost, and whether it lies on the path, to the step of its delay on the late
  * thread. */
 #include "analyzer/causes/causes.h"
 #include "analyzer/causes/sweep.h"
 
 enum { WAIT_FROM, WAIT_TO, WAIT_TICKS };
-enum { BLAME_SINCE, BLAME_PER_TICK, BLAME_INDEX };
+enum { DELAY_SINCE, DELAY_PER_TICK, DELAY_INDEX };
 /* PATH_END is one more than the wait's end, in ticks of the wall, if the path runs through it. */
 enum { PASSED_ON, OWN, PATH_END };
 
@@ -22,14 +22,14 @@ struct thread_claims {
 
 /* What is left to emit of an owned thread. */
 struct remaining {
-    size_t first_blame, blames, waits;
+    size_t first_delay, delays, waits;
 };
 
 struct tracer {
     struct causes *causes;
     const struct trace *trace;
     TABLE(struct remaining) remaining;
-    TABLE(struct thread_claims) claims; /* on the leader, by location */
+    TABLE(struct thread_claims) claims; /* on the root, by location */
     uint32_t path_location;             /* where the path is, or ID_NONE between two threads */
     tick path_start;
 };
@@ -42,9 +42,9 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
     struct remaining *left = &tracer->remaining.at[location - tracer->trace->first_location];
     for (;;) {
         const struct wait *wait = left->waits > first_wait ? &causes->usage.waits[left->waits - 1] : NULL;
-        const struct blame *blame =
-            left->blames > left->first_blame ? &causes->blames.at[left->blames - 1] : NULL;
-        if (wait && (!blame || wait->segment >= blame->segment)) {
+        const struct delay *delay =
+            left->delays > left->first_delay ? &causes->delays.at[left->delays - 1] : NULL;
+        if (wait && (!delay || wait->segment >= delay->segment)) {
             if (wait->to < bound)
                 return;
             struct step *step = sweep_emit(
@@ -53,12 +53,12 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
             step->data[WAIT_TO].whole = wait->to;
             step->data[WAIT_TICKS].real = (double)selected_ticks(
                 causes->replay->selection, rank_of(tracer->trace, location), wait->from, wait->to);
-        } else if (blame && tracer->trace->times.at[blame->segment] >= bound) {
+        } else if (delay && tracer->trace->times.at[delay->segment] >= bound) {
             struct step *step = sweep_emit(sweep, location,
-                                           await_link(0, link_key(LINK_WAIT, blame->waiter, blame->wait), 1));
-            step->data[BLAME_SINCE].whole = blame->since;
-            step->data[BLAME_PER_TICK].real = blame->per_tick;
-            step->data[BLAME_INDEX].whole = --left->blames;
+                                           await_link(0, link_key(LINK_WAIT, delay->waiter, delay->wait), 1));
+            step->data[DELAY_SINCE].whole = delay->since;
+            step->data[DELAY_PER_TICK].real = delay->per_tick;
+            step->data[DELAY_INDEX].whole = --left->delays;
         } else {
             return;
         }
@@ -120,14 +120,14 @@ static void depart(struct sweep *sweep, const struct step *step, const struct la
 {
     struct tracer *tracer = sweep->context;
     const uint32_t location = step->link.segment;
-    const double rate = (awaited->at[PASSED_ON] + awaited->at[OWN]) * step->data[BLAME_PER_TICK].real;
+    const double rate = (awaited->at[PASSED_ON] + awaited->at[OWN]) * step->data[DELAY_PER_TICK].real;
     if (rate > 0)
-        add_claim(&tracer->claims.at[location], (struct claim){step->data[BLAME_SINCE].whole, rate});
+        add_claim(&tracer->claims.at[location], (struct claim){step->data[DELAY_SINCE].whole, rate});
     if (awaited->at[PATH_END] > 0)
         tracer->path_location = location;
     if (awaited->at[PASSED_ON] > 0 || awaited->at[PATH_END] > 0)
         sweep_answer(sweep, (struct sweep_result){location,
-                                                  (uint32_t)step->data[BLAME_INDEX].whole,
+                                                  (uint32_t)step->data[DELAY_INDEX].whole,
                                                   {awaited->at[PASSED_ON], awaited->at[PATH_END]}});
 }
 
@@ -143,25 +143,25 @@ static void add_to_path(struct causes *causes, uint32_t location, uint32_t segme
     usage_add(usage, location, later(from, selection->begin), earlier(to, selection->end), segment);
     tick total = 0;
     TABLE_EACH (activity, &usage->activities) {
-        ledger_add(&causes->critical_path, *activity, rank / selection->bin_ranks,
-                   whole_ticks(usage->ticks.at[*activity]), 0);
+        sums_add(&causes->critical_path, *activity, rank / selection->bin_ranks,
+                 whole_ticks(usage->ticks.at[*activity]), 0);
         total += usage->ticks.at[*activity];
     }
-    ledger_add(&causes->critical_ranks, 0, rank, whole_ticks(total), 0);
+    sums_add(&causes->critical_ranks, 0, rank, whole_ticks(total), 0);
     usage_clear(usage);
 }
 
-static void hear(void *context, const void *record, void *unused)
+static void take_answer(void *context, const void *record, void *unused)
 {
     (void)unused;
     struct tracer *tracer = context;
     const struct sweep_result *result = record;
-    const struct blame *blame = &tracer->causes->blames.at[result->index];
+    const struct delay *delay = &tracer->causes->delays.at[result->index];
     if (result->values[0] > 0)
-        book_cost(tracer->causes, blame, result->location, result->values[0]);
+        book_cost(tracer->causes, delay, result->location, result->values[0]);
     if (result->values[1] > 0)
-        add_to_path(tracer->causes, result->location, blame->segment,
-                    earlier(tracer->trace->times.at[blame->segment],
+        add_to_path(tracer->causes, result->location, delay->segment,
+                    earlier(tracer->trace->times.at[delay->segment],
                             tracer->trace->wall_begin + (tick)result->values[1] - 1));
 }
 
@@ -193,8 +193,8 @@ static void start_path(struct tracer *tracer)
             own = location;
         }
     }
-    const uint64_t winning = team_combine(TEAM_MAX, best);
-    tracer->path_location = (uint32_t)team_combine(TEAM_MIN, best == winning ? own : ID_NONE);
+    const uint64_t winning = all_reduce_one(REDUCE_MAX, best);
+    tracer->path_location = (uint32_t)all_reduce_one(REDUCE_MIN, best == winning ? own : ID_NONE);
     tracer->path_start = winning >> 1;
     if (tracer->path_location == own)
         add_to_path(tracer->causes, own, last_recorded(trace, timeline_of(trace, own)), tracer->path_start);
@@ -210,19 +210,19 @@ void trace_back(struct causes *causes)
                           .produce = produce,
                           .arrive = arrive,
                           .depart = depart,
-                          .hear = hear};
-    size_t blame = 0;
+                          .take_answer = take_answer};
+    size_t delay = 0;
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
-        const size_t first = blame;
-        while (blame < causes->blames.count &&
-               causes->blames.at[blame].segment <= timeline_of(trace, location)->last)
-            blame++;
+        const size_t first = delay;
+        while (delay < causes->delays.count &&
+               causes->delays.at[delay].segment <= timeline_of(trace, location)->last)
+            delay++;
         TABLE_PUSH(&tracer.remaining,
-                   (struct remaining){first, blame, thread_index_of(&causes->usage, location)->end_wait});
+                   (struct remaining){first, delay, thread_index_of(&causes->usage, location)->end_wait});
     }
     for (size_t i = 0; i < causes->replay->waits.count; i += batch_sizes.sampled_steps / 2)
         sweep_sample(&sweep, causes->replay->waits.at[i].to);
-    if (team_leads())
+    if (is_root_process())
         TABLE_ZEROS(&tracer.claims, trace->definitions.locations.count);
     start_path(&tracer);
     sweep_run(&sweep);

@@ -1,6 +1,7 @@
 #include "analyzer/causes/usage.h"
 
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 enum { SHORTEST_STRIDE = 16 };
 
@@ -49,11 +50,11 @@ size_t first_wait_from(const struct usage *usage, uint32_t location, uint32_t se
     size_t high = low;
     for (size_t step = 1; high < thread->end_wait && waits[high].segment < segment; step *= 4) {
         low = high + 1;
-        high = earlier(high + step, thread->end_wait);
+        high = min_u64(high + step, thread->end_wait);
     }
     for (size_t step = 1; low > thread->first_wait && waits[low - 1].segment >= segment; step *= 4) {
         high = low - 1;
-        low -= earlier(step, low - thread->first_wait);
+        low -= min_u64(step, low - thread->first_wait);
     }
     if (low < high)
         low += COUNT_UP_TO(waits + low, high - low, segment - 1, leading_u32, NULL);

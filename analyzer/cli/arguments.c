@@ -1,7 +1,7 @@
 #include "analyzer/cli/command.h"
 
 #include "analyzer/cli/suggest.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 #include "common/diagnostics.h"
 #include "common/quantity.h"
 
@@ -23,7 +23,7 @@ int usage_error(const struct command *command, const char *format, ...)
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    if (team_leads())
+    if (is_root_process())
         say("%s (see 'tarry %s --help')", cause, command->name);
     return STATUS_USAGE;
 }

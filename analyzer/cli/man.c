@@ -1,6 +1,6 @@
 #include "analyzer/cli/help.h"
 
-#include "analyzer/report/phrase.h"
+#include "analyzer/support/phrase.h"
 #include "common/variables.h"
 
 #include <ctype.h>

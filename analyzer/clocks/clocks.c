@@ -1,16 +1,16 @@
 #include "analyzer/clocks/clocks.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
-#include "analyzer/support/team.h"
 
 /* One is enough, unless a damaged trace pairs its records differently once their times have changed. */
-enum { MOST_LOGICAL_ROUNDS = 3 };
+enum { MAX_LOGICAL_ROUNDS = 3 };
 
 int home_of_link(const struct trace *trace, uint64_t key)
 {
     if (link_family(key) == LINK_COLLECTIVE)
-        return (int)(hash_mix(key) % (uint64_t)team_size());
+        return (int)(hash_mix(key) % (uint64_t)process_count());
     return owner_of_location(trace, link_owner(key));
 }
 
@@ -39,7 +39,7 @@ static uint64_t find_order(struct replay *replay, struct trace *trace, struct se
     selection_make(everything, trace, NULL, 0, 0);
     replay_order(replay, trace, everything);
     replay_settle(replay);
-    return team_combine(TEAM_SUM, replay->problems.counts[PROBLEM_CLOCK_VIOLATIONS]);
+    return all_reduce_one(REDUCE_SUM, replay->problems.counts[PROBLEM_CLOCK_VIOLATIONS]);
 }
 
 void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical)
@@ -58,7 +58,7 @@ void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical)
         if (logical && clocks->drift.largest)
             violations = find_order(&replay, trace, &everything);
     }
-    for (int round = 0; logical && violations && round < MOST_LOGICAL_ROUNDS; round++) {
+    for (int round = 0; logical && violations && round < MAX_LOGICAL_ROUNDS; round++) {
         progress_phase("correcting clocks");
         clocks->largest_shift += run_logical_clock(&replay);
         trace_find_wall(trace);

@@ -2,12 +2,13 @@
  * is left of the offsets in every stretch, and adds the shortest line through those bounds. */
 #include "analyzer/clocks/corridor.h"
 #include "analyzer/clocks/link_ends.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 #include <math.h>
 
-enum { MOST_STRETCHES = 256, MOST_PASSES = 8, MOST_PAIRS = 64, HOST_BITS = 24 };
+enum { MAX_STRETCHES = 256, MAX_PASSES = 8, MAX_PAIRS = 64, HOST_BITS = 24 };
 #define SHORTEST_STRETCH_SECONDS 2.0
 #define LATENCY_SECONDS 20e-6 /* the most that is assumed of a message, where nothing shows it */
 #define FASTEST_DRIFT 1e-3    /* beyond this, the trace is at fault and not the clocks */
@@ -32,7 +33,7 @@ struct estimate {
     TABLE(uint64_t) slacks; /* by stretch */
     TABLE(int64_t) proven;  /* by host: how far its clock was shown to be off */
 
-    struct courier courier;
+    struct exchange exchange;
     TABLE(struct delay) delays; /* the shortest of each pair, in this process's stretches */
     struct id_map delay_ids;
     uint64_t violation; /* the sum of the negative delays */
@@ -51,7 +52,7 @@ static tick corrected(const struct estimate *estimate, uint32_t host, tick time)
     if (stretches->count > 1) {
         const double place =
             (double)(time - earlier(time, stretches->begin)) / (double)stretches->length - 0.5;
-        const size_t before = earlier(place > 0 ? (size_t)place : 0, stretches->count - 2);
+        const size_t before = min_u64(place > 0 ? (size_t)place : 0, stretches->count - 2);
         const int64_t *knot = row_of(estimate, &estimate->offsets, before) + host;
         const double part = place < stretches->count ? place - (double)before : 2;
         offset = *knot + (int64_t)((double)(knot[estimate->hosts] - *knot) * part);
@@ -86,14 +87,14 @@ static void send_delay(struct estimate *estimate, const struct link_end *from, c
     if (from->host == to->host || delay.ticks > LONGEST_DELAY || delay.ticks < -LONGEST_DELAY)
         return;
     estimate->violation += delay.ticks < 0 ? (uint64_t)-delay.ticks : 0;
-    courier_send(&estimate->courier, (int)(stretch % (uint64_t)team_size()), &delay, sizeof delay);
+    exchange_send(&estimate->exchange, (int)(stretch % (uint64_t)process_count()), &delay, sizeof delay);
 }
 
 /* Of a large collective, only the pairs with the first host, the last to come or the first to leave. */
 static void send_delays_of_key(struct estimate *estimate, const struct link_end *signals,
                                const struct link_end *awaits, const struct link_end *end)
 {
-    const bool all_pairs = (awaits - signals) * (end - awaits) <= MOST_PAIRS;
+    const bool all_pairs = (awaits - signals) * (end - awaits) <= MAX_PAIRS;
     const struct link_end *last_in = signals;
     const struct link_end *first_out = awaits;
     for (const struct link_end *one = signals; !all_pairs && one < end; one++)
@@ -114,9 +115,9 @@ static void measure_delays(struct estimate *estimate)
 {
     estimate->delays.count = 0;
     estimate->violation = 0;
-    estimate->courier =
-        (struct courier){.record_size = sizeof(struct delay), .receive = take_delay, .context = estimate};
-    courier_open(&estimate->courier);
+    estimate->exchange =
+        (struct exchange){.record_size = sizeof(struct delay), .receive = take_delay, .context = estimate};
+    exchange_open(&estimate->exchange);
     const struct link_end *all = estimate->ends.at;
     for (size_t first = 0, end = 0; first < estimate->ends.count; first = end) {
         size_t signals = 0;
@@ -124,10 +125,10 @@ static void measure_delays(struct estimate *estimate)
             signals += !all[end].awaits;
         send_delays_of_key(estimate, all + first, all + first + signals, all + end);
     }
-    courier_close(&estimate->courier);
+    exchange_close(&estimate->exchange);
     id_map_free(&estimate->delay_ids);
     SORT(estimate->delays.at, estimate->delays.count, leading_u64, NULL);
-    estimate->violation = team_combine(TEAM_SUM, estimate->violation);
+    estimate->violation = all_reduce_one(REDUCE_SUM, estimate->violation);
 }
 
 static void load_corridor(struct estimate *estimate, uint64_t stretch)
@@ -145,7 +146,7 @@ static void load_corridor(struct estimate *estimate, uint64_t stretch)
 /* Each process has filled its own stretches of a table of zeros. */
 static void share(offset_table *table)
 {
-    team_reduce(TEAM_SUM, (uint64_t *)table->at, table->count);
+    all_reduce(REDUCE_SUM, (uint64_t *)table->at, table->count);
 }
 
 static void bound_offsets(struct estimate *estimate)
@@ -154,8 +155,8 @@ static void bound_offsets(struct estimate *estimate)
     TABLE_ZEROS(&estimate->lowest, estimate->offsets.count);
     TABLE_ZEROS(&estimate->highest, estimate->offsets.count);
     TABLE_ZEROS(&estimate->slacks, estimate->stretches.count);
-    for (size_t stretch = (size_t)team_me(); stretch < estimate->stretches.count;
-         stretch += (size_t)team_size()) {
+    for (size_t stretch = (size_t)process_index(); stretch < estimate->stretches.count;
+         stretch += (size_t)process_count()) {
         load_corridor(estimate, stretch);
         corridor_solve(&estimate->corridor, row_of(estimate, &estimate->lowest, stretch),
                        row_of(estimate, &estimate->highest, stretch));
@@ -163,7 +164,7 @@ static void bound_offsets(struct estimate *estimate)
     }
     share(&estimate->lowest);
     share(&estimate->highest);
-    team_reduce(TEAM_SUM, estimate->slacks.at, estimate->slacks.count);
+    all_reduce(REDUCE_SUM, estimate->slacks.at, estimate->slacks.count);
 }
 
 static int64_t larger(int64_t one, int64_t other)
@@ -175,7 +176,7 @@ static int64_t larger(int64_t one, int64_t other)
  * proven, so a host that may be right stays as it is. */
 static void draw_host(struct estimate *estimate, uint32_t host, offset_table *steps)
 {
-    int64_t lowest[MOST_STRETCHES] = {0}, highest[MOST_STRETCHES] = {0}, values[MOST_STRETCHES];
+    int64_t lowest[MAX_STRETCHES] = {0}, highest[MAX_STRETCHES] = {0}, values[MAX_STRETCHES];
     const size_t count = estimate->stretches.count;
     int64_t *proven = &estimate->proven.at[host];
     for (size_t i = 0; i < count; i++) {
@@ -186,12 +187,12 @@ static void draw_host(struct estimate *estimate, uint32_t host, offset_table *st
     const tick latency = (tick)(LATENCY_SECONDS * (double)estimate->trace->definitions.ticks_per_second);
     for (size_t i = 0; i < count; i++) {
         const int64_t margin =
-            (int64_t)earlier(earlier(latency, (tick)*proven), (tick)(highest[i] - lowest[i]) / 2);
+            (int64_t)min_u64(min_u64(latency, (tick)*proven), (tick)(highest[i] - lowest[i]) / 2);
         lowest[i] += margin;
         highest[i] -= margin;
     }
     thread_corridors(lowest, highest, count, estimate->open_end, values);
-    for (size_t i = (size_t)team_me(); i < count; i += (size_t)team_size())
+    for (size_t i = (size_t)process_index(); i < count; i += (size_t)process_count())
         row_of(estimate, steps, i)[host] = values[i];
 }
 
@@ -200,8 +201,8 @@ static void find_steps(struct estimate *estimate, offset_table *steps)
     TABLE_ZEROS(steps, estimate->offsets.count);
     for (uint32_t host = 1; host < estimate->hosts; host++)
         draw_host(estimate, host, steps);
-    for (size_t stretch = (size_t)team_me(); stretch < estimate->stretches.count;
-         stretch += (size_t)team_size()) {
+    for (size_t stretch = (size_t)process_index(); stretch < estimate->stretches.count;
+         stretch += (size_t)process_count()) {
         load_corridor(estimate, stretch);
         corridor_reconcile(&estimate->corridor, row_of(estimate, steps, stretch));
     }
@@ -231,7 +232,7 @@ static void fit_offsets(struct estimate *estimate)
     bound_offsets(estimate);
     const uint64_t at_first = estimate->violation;
     offset_table steps = {0};
-    for (int pass = 0; pass < MOST_PASSES && estimate->violation; pass++) {
+    for (int pass = 0; pass < MAX_PASSES && estimate->violation; pass++) {
         const uint64_t before = estimate->violation;
         find_steps(estimate, &steps);
         take_steps(estimate, &steps, 1);
@@ -249,7 +250,7 @@ static void fit_offsets(struct estimate *estimate)
 
 static void state_uncertainty(const struct estimate *estimate, struct drift *drift)
 {
-    tick worst[MOST_STRETCHES];
+    tick worst[MAX_STRETCHES];
     size_t stretches = 0;
     size_t bounded = 0;
     for (size_t i = 0; i < estimate->stretches.count; i++) {
@@ -284,10 +285,10 @@ static tick apply_offsets(const struct estimate *estimate)
         for (uint32_t segment = timeline->first; segment <= timeline->last; segment++) {
             const tick recorded = trace->times.at[segment];
             trace->times.at[segment] = time = later(time, corrected(estimate, host, recorded));
-            largest = later(largest, later(time, recorded) - earlier(time, recorded));
+            largest = max_u64(largest, max_u64(time, recorded) - min_u64(time, recorded));
         }
     }
-    return team_combine(TEAM_MAX, largest);
+    return all_reduce_one(REDUCE_MAX, largest);
 }
 
 static void plan(struct estimate *estimate)
@@ -304,7 +305,7 @@ static void plan(struct estimate *estimate)
 
     const tick span = trace->wall_end - trace->wall_begin;
     const double count = seconds_of(trace, (double)span) / SHORTEST_STRETCH_SECONDS;
-    estimate->stretches.count = (uint32_t)fmax(1, fmin(count, MOST_STRETCHES));
+    estimate->stretches.count = (uint32_t)fmax(1, fmin(count, MAX_STRETCHES));
     estimate->stretches.begin = trace->wall_begin;
     estimate->stretches.length = span / estimate->stretches.count + 1;
     estimate->corridor.hosts = estimate->hosts;

@@ -1,10 +1,10 @@
 #include "analyzer/clocks/link_ends.h"
 
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
 
 /* The links that are sampled in each stretch, of messages and again of collectives. */
-enum { LEAST_SAMPLES = 2048, SAMPLES_PER_RANK = 32 };
+enum { MIN_SAMPLES = 2048, SAMPLES_PER_RANK = 32 };
 
 struct sampling {
     const struct replay *replay;
@@ -21,8 +21,7 @@ static size_t class_of(const struct sampling *sampling, const struct link *link)
 /* Goes by the key, so that partners choose alike. The keys of epochs differ with the number of processes. */
 static bool is_sampled(const struct sampling *sampling, const struct link *link)
 {
-    const uint64_t wanted =
-        LEAST_SAMPLES + SAMPLES_PER_RANK * sampling->replay->trace->definitions.ranks.count;
+    const uint64_t wanted = MIN_SAMPLES + SAMPLES_PER_RANK * sampling->replay->trace->definitions.ranks.count;
     const double lot = (double)(uint32_t)hash_mix(hash_mix(link->key)) * 0x1p-32;
     return link_family(link->key) <= LINK_COLLECTIVE &&
            lot * (double)sampling->totals.at[class_of(sampling, link)] < (double)wanted;
@@ -34,13 +33,13 @@ static void take_end(void *ends, const void *record, void *answer)
     TABLE_PUSH((end_table *)ends, *(const struct link_end *)record);
 }
 
-static void send_ends(struct courier *courier, const struct trace *trace, const struct link *link,
+static void send_ends(struct exchange *exchange, const struct trace *trace, const struct link *link,
                       uint32_t host)
 {
     for (uint32_t awaits = !link->signals; awaits <= link->awaits; awaits++)
-        courier_send(courier, home_of_link(trace, link->key),
-                     &(struct link_end){link->key, trace->times.at[link->segment + awaits], host, awaits},
-                     sizeof(struct link_end));
+        exchange_send(exchange, home_of_link(trace, link->key),
+                      &(struct link_end){link->key, trace->times.at[link->segment + awaits], host, awaits},
+                      sizeof(struct link_end));
 }
 
 static uint64_t order_within_key(const void *record, const void *context)
@@ -83,19 +82,19 @@ void gather_link_ends(end_table *ends, const struct replay *replay, const uint32
     TABLE_ZEROS(&sampling.totals, 2 * (size_t)stretches->count);
     TABLE_EACH (link, &replay->links)
         sampling.totals.at[class_of(&sampling, link)]++;
-    team_reduce(TEAM_SUM, sampling.totals.at, sampling.totals.count);
+    all_reduce(REDUCE_SUM, sampling.totals.at, sampling.totals.count);
 
-    struct courier courier = {.record_size = sizeof(struct link_end), .receive = take_end, .context = ends};
-    courier_open(&courier);
+    struct exchange exchange = {.record_size = sizeof(struct link_end), .receive = take_end, .context = ends};
+    exchange_open(&exchange);
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
         if (trace->rank_states.at[rank] & RANK_DAMAGED)
             continue;
         const struct link *end = first_link_of(replay, rank + 1);
         for (const struct link *link = first_link_of(replay, rank); link != end; link++)
             if (is_sampled(&sampling, link))
-                send_ends(&courier, trace, link, host_of_rank[rank]);
+                send_ends(&exchange, trace, link, host_of_rank[rank]);
     }
-    courier_close(&courier);
+    exchange_close(&exchange);
     TABLE_FREE(&sampling.totals);
     condense(ends);
 }

@@ -4,6 +4,7 @@
 #include "analyzer/causes/sweep.h"
 #include "analyzer/clocks/clocks.h"
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 #include <math.h>
 
@@ -38,7 +39,7 @@ struct logical_clock {
     tick origin; /* of the signals, which are doubles */
     TABLE(struct point) points;
     TABLE(size_t) first, next;       /* points, by owned rank; `first` has one more */
-    TABLE(struct rank_clock) clocks; /* on the leader, by location */
+    TABLE(struct rank_clock) clocks; /* on the root, by location */
     TABLE(struct deadline) deadlines;
 };
 
@@ -46,7 +47,7 @@ struct logical_clock {
 static tick faded(tick shift, tick from, tick to)
 {
     const tick loss = later(from, to) / AMORTIZATION - earlier(from, to) / AMORTIZATION;
-    return shift - earlier(shift, loss);
+    return shift - min_u64(shift, loss);
 }
 
 static uint64_t point_order(const void *record, const void *context)
@@ -84,7 +85,7 @@ static void list_points(struct logical_clock *clock, const struct replay *replay
         clock->origin = earlier(clock->origin, clock->points.at[first].time);
     }
     TABLE_PUSH(&clock->first, clock->points.count);
-    clock->origin = team_combine(TEAM_MIN, clock->origin);
+    clock->origin = all_reduce_one(REDUCE_MIN, clock->origin);
 }
 
 static void produce(struct sweep *sweep, uint32_t location, tick bound)
@@ -128,7 +129,7 @@ static void depart(struct sweep *sweep, const struct step *step, const struct la
                                               {(uint32_t)(own->shift >> 32), (uint32_t)own->shift}});
 }
 
-static void hear_jump(void *context, const void *record, void *unused)
+static void take_jump_answer(void *context, const void *record, void *unused)
 {
     (void)unused;
     struct logical_clock *clock = context;
@@ -143,16 +144,16 @@ static void amortize_forward(struct logical_clock *clock)
                           .produce = produce,
                           .arrive = arrive,
                           .depart = depart,
-                          .hear = hear_jump};
+                          .take_answer = take_jump_answer};
     for (size_t i = 0; i < clock->points.count; i += batch_sizes.sampled_steps)
         sweep_sample(&sweep, clock->points.at[i].time);
-    if (team_leads())
+    if (is_root_process())
         TABLE_ZEROS(&clock->clocks, clock->trace->definitions.locations.count);
     sweep_run(&sweep);
     for (size_t rank = 0; rank < clock->next.count; rank++)
         for (size_t i = clock->first.at[rank] + 1; i < clock->first.at[rank + 1]; i++) {
             struct point *point = &clock->points.at[i];
-            point->shift = later(point->shift, faded(point[-1].shift, point[-1].time, point->time));
+            point->shift = max_u64(point->shift, faded(point[-1].shift, point[-1].time, point->time));
         }
 }
 
@@ -165,15 +166,15 @@ static void take_deadline(void *context, const void *record, void *answer)
 /* Leaves the earliest deadline of each key at its home. */
 static void post_deadlines(struct logical_clock *clock)
 {
-    struct courier courier = {
+    struct exchange exchange = {
         .record_size = sizeof(struct deadline), .receive = take_deadline, .context = clock};
-    courier_open(&courier);
+    exchange_open(&exchange);
     TABLE_EACH (point, &clock->points)
         if (!point->signals)
-            courier_send(&courier, home_of_link(clock->trace, point->link->key),
-                         &(struct deadline){point->link->key, point->time + point->shift},
-                         sizeof(struct deadline));
-    courier_close(&courier);
+            exchange_send(&exchange, home_of_link(clock->trace, point->link->key),
+                          &(struct deadline){point->link->key, point->time + point->shift},
+                          sizeof(struct deadline));
+    exchange_close(&exchange);
     struct deadline *all = clock->deadlines.at;
     SORT(all, clock->deadlines.count, leading_u64, NULL);
     size_t kept = 0;
@@ -194,7 +195,7 @@ static void answer_deadline(void *context, const void *record, void *answer)
     *(tick *)answer = count && all[count - 1].key == key ? all[count - 1].time : UINT64_MAX;
 }
 
-static void hear_deadline(void *context, const void *record, const void *answer)
+static void take_deadline_answer(void *context, const void *record, const void *answer)
 {
     struct logical_clock *clock = context;
     clock->points.at[((const struct question *)record)->point].latest = *(const tick *)answer;
@@ -203,18 +204,18 @@ static void hear_deadline(void *context, const void *record, const void *answer)
 static void find_room(struct logical_clock *clock)
 {
     post_deadlines(clock);
-    struct courier courier = {.record_size = sizeof(struct question),
-                              .answer_size = sizeof(tick),
-                              .receive = answer_deadline,
-                              .hear = hear_deadline,
-                              .context = clock};
+    struct exchange exchange = {.record_size = sizeof(struct question),
+                                .answer_size = sizeof(tick),
+                                .receive = answer_deadline,
+                                .take_answer = take_deadline_answer,
+                                .context = clock};
     struct point *points = clock->points.at;
-    courier_open(&courier);
+    exchange_open(&exchange);
     for (size_t i = 0; i < clock->points.count; i++)
         if (points[i].signals)
-            courier_send(&courier, home_of_link(clock->trace, points[i].link->key),
-                         &(struct question){points[i].link->key, i}, sizeof(struct question));
-    courier_close(&courier);
+            exchange_send(&exchange, home_of_link(clock->trace, points[i].link->key),
+                          &(struct question){points[i].link->key, i}, sizeof(struct question));
+    exchange_close(&exchange);
     /* The last of a call's signals speaks for all. */
     for (size_t i = 1; i < clock->points.count; i++)
         if (points[i].segment == points[i - 1].segment)
@@ -226,7 +227,8 @@ static void amortize_backward(struct point *points, size_t count)
     for (size_t i = count - 1; i--;) {
         struct point *point = &points[i];
         const tick room = point->latest - earlier(point->latest, point->time);
-        point->shift = later(point->shift, earlier(room, faded(point[1].shift, point[1].time, point->time)));
+        point->shift =
+            max_u64(point->shift, min_u64(room, faded(point[1].shift, point[1].time, point->time)));
     }
 }
 
@@ -259,7 +261,7 @@ static tick shift_thread(struct trace *trace, uint32_t location, const struct po
         const tick shift =
             shift_between(passed ? &points[passed - 1] : NULL, passed < count ? &points[passed] : NULL, time);
         trace->times.at[segment] = time + shift;
-        largest = later(largest, shift);
+        largest = max_u64(largest, shift);
     }
     return largest;
 }
@@ -280,12 +282,12 @@ tick run_logical_clock(const struct replay *replay)
         amortize_backward(points, count);
         const struct rank *rank = &trace->definitions.ranks.at[trace->first_rank + i];
         for (uint32_t location = rank->first_location; location < rank->end_location; location++)
-            largest = later(largest, shift_thread(trace, location, points, count));
+            largest = max_u64(largest, shift_thread(trace, location, points, count));
     }
     TABLE_FREE(&clock.points);
     TABLE_FREE(&clock.first);
     TABLE_FREE(&clock.next);
     TABLE_FREE(&clock.clocks);
     TABLE_FREE(&clock.deadlines);
-    return team_combine(TEAM_MAX, largest);
+    return all_reduce_one(REDUCE_MAX, largest);
 }

@@ -3,11 +3,11 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/trace_input.h"
 #include "analyzer/report/fields.h"
-#include "analyzer/report/files.h"
 #include "analyzer/report/json_writer.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/render.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/output.h"
+#include "analyzer/support/parallel.h"
 #include "common/diagnostics.h"
 
 #include <errno.h>
@@ -43,7 +43,7 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* Saves and prints the result, on the leader. A result that cannot be saved is still printed. */
+/* Saves and prints the result, on the root. A result that cannot be saved is still printed. */
 static int deliver(const struct arguments *arguments, const char *folder, const json_t *result)
 {
     const double start = now();
@@ -84,15 +84,15 @@ static int run_analyze(const struct arguments *arguments)
     char remains[PATH_MAX];
     const bool unfinished = remains_find(arguments->operands[0], remains);
     /* A bad -o is refused now, and not after a long analysis. */
-    if ((unfinished || archive_find_anchor(arguments->operands[0], anchor)) && folder && team_leads() &&
+    if ((unfinished || archive_find_anchor(arguments->operands[0], anchor)) && folder && is_root_process() &&
         !make_writable_folder(folder))
-        team_fail("cannot write to %s: %s", folder, strerror(errno));
-    if (!team_agree())
+        fail_later("cannot write to %s: %s", folder, strerror(errno));
+    if (!none_failed())
         return STATUS_FAILED;
     if (unfinished) {
         folder = folder ? folder : remains;
         remains_open(remains, folder, anchor);
-        if (!team_agree())
+        if (!none_failed())
             return STATUS_FAILED;
     }
 
@@ -104,7 +104,7 @@ static int run_analyze(const struct arguments *arguments)
     json_t *result = NULL;
     if (!analyze_trace(&options, &result))
         return STATUS_FAILED;
-    const int status = team_leads() ? deliver(arguments, folder, result) : STATUS_OK;
+    const int status = is_root_process() ? deliver(arguments, folder, result) : STATUS_OK;
     json_decref(result);
     return status;
 }

@@ -1,6 +1,6 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/doctor/checks.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/support/phrase.h"
 #include "common/variables.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/trace_input.h"
-#include "analyzer/report/files.h"
-#include "analyzer/report/phrase.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/output.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/phrase.h"
 #include "common/diagnostics.h"
 
 enum { LARGEST_COMFORTABLE_FILE = 1 << 30 };
@@ -25,10 +25,10 @@ static int run_export(const struct arguments *arguments)
     options.anchor = anchor;
 
     struct output output = {0};
-    if (team_combine(TEAM_OR, team_leads() && !output_open(&output, path)))
+    if (all_reduce_one(REDUCE_OR, is_root_process() && !output_open(&output, path)))
         return STATUS_FAILED;
     const bool exported = export_trace(&options, output.stream);
-    if (!team_leads())
+    if (!is_root_process())
         return exported ? STATUS_OK : STATUS_FAILED;
     if (!exported) {
         output_abandon(&output);

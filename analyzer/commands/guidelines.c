@@ -5,9 +5,10 @@
 #include "analyzer/commands/views.h"
 #include "analyzer/guidelines/view.h"
 #include "analyzer/report/files.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/phrase.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/output.h"
+#include "analyzer/support/parallel.h"
 #include "common/quantity.h"
 
 #include <errno.h>
@@ -48,8 +49,8 @@ static bool read_size(const char *word, struct guideline_options *options)
         at++;
     if (at < options->size_count && options->sizes[at] == bytes)
         return true;
-    if (options->size_count == MOST_SIZES)
-        return refuse(phrase("--sizes takes at most %d sizes", MOST_SIZES).text);
+    if (options->size_count == MAX_SIZES)
+        return refuse(phrase("--sizes takes at most %d sizes", MAX_SIZES).text);
     memmove(&options->sizes[at + 1], &options->sizes[at], (options->size_count++ - at) * sizeof bytes);
     options->sizes[at] = bytes;
     return true;
@@ -93,24 +94,24 @@ static bool read_options(const struct arguments *arguments, struct guideline_opt
 /* Collective. A bad -o is refused now, and not after the measurement. */
 static bool can_write(const char *path)
 {
-    if (path && team_leads() && strcmp(path, "-") != 0) {
+    if (path && is_root_process() && strcmp(path, "-") != 0) {
         char *copy = format_text("%s", path);
         if (is_folder(path))
-            team_fail("cannot write %s: it is a folder", path);
+            fail_later("cannot write %s: it is a folder", path);
         else if (access(path, W_OK) != 0 && access(dirname(copy), W_OK | X_OK) != 0)
-            team_fail("cannot write %s: %s", path, strerror(errno));
+            fail_later("cannot write %s: %s", path, strerror(errno));
         free(copy);
     }
-    return team_agree();
+    return none_failed();
 }
 
-/* Collective. The leader gets the report of a trace, or a saved one. */
+/* Collective. The root gets the report of a trace, or a saved one. */
 static bool load_report(const char *trace, json_t **report)
 {
     const char *extension = strrchr(trace, '.');
     if (extension && strcmp(extension, ".json") == 0) {
-        *report = team_leads() ? result_load(trace) : NULL;
-        return team_combine(TEAM_MAX, *report != NULL);
+        *report = is_root_process() ? result_load(trace) : NULL;
+        return all_reduce_one(REDUCE_MAX, *report != NULL);
     }
     char anchor[PATH_MAX];
     return open_trace(trace, anchor) && analyze_trace(&(struct analysis_options){.anchor = anchor}, report);
@@ -122,7 +123,7 @@ static int run_guidelines(const struct arguments *arguments)
     size_t top = 10;
     if (!read_options(arguments, &options) || !argument_count(arguments, "top", &top))
         return STATUS_USAGE;
-    if (team_size() < 2)
+    if (process_count() < 2)
         return usage_error(&guidelines_command,
                            "collectives need two or more ranks: mpirun -n 2 tarry guidelines");
     json_t *report = NULL;
@@ -132,7 +133,7 @@ static int run_guidelines(const struct arguments *arguments)
     options.report = report;
     json_t *result;
     const bool written = check_guidelines(&options, &result) &&
-                         (!team_leads() || write_view(arguments, result, guidelines_write, top));
+                         (!is_root_process() || write_view(arguments, result, guidelines_write, top));
     json_decref(result);
     json_decref(report);
     return written ? STATUS_OK : STATUS_FAILED;

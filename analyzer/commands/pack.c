@@ -1,7 +1,7 @@
 /* `tarry pack` and its inverse, `tarry unpack`. */
 #include "analyzer/archive/anchor.h"
 #include "analyzer/commands/commands.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 #include "common/archive_names.h"
 #include "common/packing.h"
 #include "common/vector.h"
@@ -82,10 +82,10 @@ static bool consider(const char *stem, const char *name, const struct direction 
     snprintf(path, sizeof path, "%s%s", stem, name);
     struct stat status;
     if (stat(path, &status) != 0)
-        return errno == ENOENT || team_fail("cannot %s %s: %s", direction->verb, path, strerror(errno));
+        return errno == ENOENT || fail_later("cannot %s %s: %s", direction->verb, path, strerror(errno));
     file.size = (uint64_t)status.st_size;
     memcpy(file.name, name, length);
-    return VECTOR_PUSH(files, file) || team_fail("out of memory");
+    return VECTOR_PUSH(files, file) || fail_later("out of memory");
 }
 
 static int larger_first(const void *left, const void *right)
@@ -100,7 +100,7 @@ static void list_files(const char *stem, const struct direction *direction, arch
     tidy_archive(stem);
     DIR *folder = opendir(stem);
     if (!folder) {
-        team_fail("cannot read the folder %s: %s", stem, strerror(errno));
+        fail_later("cannot read the folder %s: %s", stem, strerror(errno));
         return;
     }
     bool going = consider(stem, *direction->source_suffix ? ".def" PACKED_SUFFIX : ".def", direction, files);
@@ -119,24 +119,25 @@ static bool lock_archive(const char *anchor)
 {
     const int descriptor = open(anchor, O_RDONLY | O_CLOEXEC);
     return descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           team_fail("another tarry is packing or unpacking %s", anchor);
+           fail_later("another tarry is packing or unpacking %s", anchor);
 }
 
-/* Collective. Only the leader looks at the folder, since it changes as soon as the work starts. */
+/* Collective. Only the root looks at the folder, since it changes as soon as the work starts. */
 static bool share_files(const char *trace, const struct direction *direction, struct anchor *anchor,
                         archive_files *files)
 {
     char path[PATH_MAX];
-    if (team_leads() && archive_find_anchor(trace, path) && anchor_read(path, anchor) && lock_archive(path))
+    if (is_root_process() && archive_find_anchor(trace, path) && anchor_read(path, anchor) &&
+        lock_archive(path))
         list_files(anchor->stem, direction, files);
-    const size_t count = team_combine(TEAM_MAX, files->count);
+    const size_t count = all_reduce_one(REDUCE_MAX, files->count);
     if (!VECTOR_RESERVE(files, count))
-        team_fail("out of memory");
-    if (!team_agree())
+        fail_later("out of memory");
+    if (!none_failed())
         return false;
     files->count = count;
-    team_broadcast(anchor, sizeof *anchor);
-    team_broadcast(files->at, count * sizeof *files->at);
+    broadcast_from_root(anchor, sizeof *anchor);
+    broadcast_from_root(files->at, count * sizeof *files->at);
     return true;
 }
 
@@ -164,7 +165,7 @@ static int convert_archive(const char *trace, const struct direction *direction)
     }
     uint64_t totals[TOTAL_COUNT] = {0};
     /* One damaged file does not keep the others from being converted. */
-    for (size_t i = (size_t)team_me(); i < files.count; i += (size_t)team_size()) {
+    for (size_t i = (size_t)process_index(); i < files.count; i += (size_t)process_count()) {
         char path[PATH_MAX + sizeof files.at->name];
         snprintf(path, sizeof path, "%s%s", anchor.stem, files.at[i].name);
         struct packing outcome;
@@ -173,13 +174,13 @@ static int convert_archive(const char *trace, const struct direction *direction)
             totals[PLAIN_BYTES] += outcome.plain_bytes;
             totals[PACKED_BYTES] += outcome.packed_bytes;
         } else {
-            team_fail("cannot %s %s%s: %s", direction->verb, path, direction->source_suffix, outcome.error);
+            fail_later("cannot %s %s%s: %s", direction->verb, path, direction->source_suffix, outcome.error);
         }
     }
     free(files.at);
-    team_reduce(TEAM_SUM, totals, TOTAL_COUNT);
-    const bool whole = team_agree();
-    if (team_leads())
+    all_reduce(REDUCE_SUM, totals, TOTAL_COUNT);
+    const bool whole = none_failed();
+    if (is_root_process())
         print_totals(direction, totals, files.count);
     return whole ? STATUS_OK : STATUS_FAILED;
 }

@@ -1,10 +1,10 @@
 #include "analyzer/archive/remains.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/support/interrupt.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/journal/layout.h"
 #include "common/journal/remains.h"
 
@@ -17,11 +17,11 @@ static void explain_absence(const char *folder)
 {
     char anchor[PATH_MAX];
     if (access(folder, F_OK) != 0)
-        team_fail("%s: %s", folder, strerror(errno));
+        fail_later("%s: %s", folder, strerror(errno));
     else if (format_path(anchor, "%s/" ARCHIVE_NAME ".otf2", folder) && access(anchor, F_OK) == 0)
         printf("nothing to recover: %s is an archive already\n", folder);
     else
-        team_fail("%s holds neither an archive nor what a recorded job leaves", folder);
+        fail_later("%s holds neither an archive nor what a recorded job leaves", folder);
 }
 
 static void report(enum replacement outcome, const char *folder)
@@ -41,20 +41,19 @@ static int run_recover(const struct arguments *arguments)
     char folder[PATH_MAX];
     struct failure failure = {0};
     if (!remains_find(arguments->operands[0], folder)) {
-        if (team_leads()) {
+        if (is_root_process()) {
             replacement_remove_journal(folder);
             explain_absence(folder);
         }
-        return team_agree() ? STATUS_OK : STATUS_FAILED;
+        return none_failed() ? STATUS_OK : STATUS_FAILED;
     }
     clean_up_on_interrupt();
-    const enum replacement outcome =
-        remains_recover(folder, argument_flag(arguments, "partial"), team_as_crew(), &failure);
+    const enum replacement outcome = remains_recover(folder, argument_flag(arguments, "partial"), &failure);
     if (outcome == REPLACEMENT_FAILED && failure.text[0])
-        team_fail("cannot recover %s: %s", folder, failure.text);
-    else if (outcome != REPLACEMENT_FAILED && team_leads())
+        fail_later("cannot recover %s: %s", folder, failure.text);
+    else if (outcome != REPLACEMENT_FAILED && is_root_process())
         report(outcome, folder);
-    return team_agree() ? STATUS_OK : STATUS_FAILED;
+    return none_failed() ? STATUS_OK : STATUS_FAILED;
 }
 
 const struct command recover_command = {

@@ -6,6 +6,7 @@
 #include "analyzer/report/phase.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/report/render.h"
+#include "analyzer/support/output.h"
 #include "common/diagnostics.h"
 #include "patterns/pattern.h"
 

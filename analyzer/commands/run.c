@@ -4,8 +4,9 @@
 #include "analyzer/launch/job.h"
 #include "analyzer/launch/process.h"
 #include "analyzer/report/files.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/render.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/output.h"
 #include "common/diagnostics.h"
 #include "common/variables.h"
 

@@ -2,7 +2,7 @@
 
 #include "analyzer/archive/anchor.h"
 #include "analyzer/archive/remains.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 #include "common/quantity.h"
 
 static bool is_rank_list(const char *text)
@@ -36,5 +36,5 @@ bool open_trace(const char *trace, char anchor[PATH_MAX])
         remains_open(remains, remains, anchor);
     else
         archive_find_anchor(trace, anchor);
-    return team_agree();
+    return none_failed();
 }

@@ -1,9 +1,9 @@
 #include "analyzer/commands/views.h"
 
-#include "analyzer/report/files.h"
 #include "analyzer/report/html_page.h"
 #include "analyzer/report/json_writer.h"
 #include "analyzer/report/phrase.h"
+#include "analyzer/support/output.h"
 
 bool write_view(const struct arguments *arguments, const json_t *tree, view_writer *write, size_t top)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/cli/command.h"
-#include "analyzer/report/document.h"
+#include "analyzer/support/document.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* What got better and worse between two results. docs/comparing.md describes the tree. */
 #pragma once
 
-#include "analyzer/report/document.h"
+#include "analyzer/support/document.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* Where scaling is lost, by the method of expectations. docs/comparing.md has the formulas and the tree. */
 #pragma once
 
-#include "analyzer/report/document.h"
+#include "analyzer/support/document.h"
 
 #include <jansson.h>
 

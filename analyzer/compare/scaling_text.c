@@ -1,8 +1,8 @@
 #include "analyzer/compare/scaling.h"
 
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/plot.h"
+#include "analyzer/support/allocate.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "analyzer/compare/site_match.h"
 
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 #include "analyzer/support/table.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "analyzer/launch/lost_preload.h"
 #include "analyzer/launch/process.h"
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 
 #include <errno.h>
 #include <stdlib.h>

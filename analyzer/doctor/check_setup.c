@@ -3,9 +3,9 @@
 #include "analyzer/cli/suggest.h"
 #include "analyzer/launch/launcher.h"
 #include "analyzer/launch/process.h"
-#include "analyzer/report/files.h"
-#include "analyzer/report/memory.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/output.h"
+#include "analyzer/support/phrase.h"
 #include "common/variables.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/doctor/executable.h"
-#include "analyzer/report/document.h"
+#include "analyzer/support/document.h"
 
 /* A problem means that there will be no trace; a warning, that it may disappoint. */
 enum finding { FINDING_OK, FINDING_WARNING, FINDING_PROBLEM };

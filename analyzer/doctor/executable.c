@@ -1,7 +1,7 @@
 #include "analyzer/doctor/executable.h"
 
 #include "analyzer/launch/process.h"
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 #include "common/symbols/module_file.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "analyzer/export/flows.h"
 
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 
 struct departure {
     uint64_t key; /* names the receiving location and call */
@@ -38,9 +38,9 @@ void gather_flows(flow_table *flows, const struct replay *replay)
 {
     const struct trace *trace = replay->trace;
     struct gathering gathering = {replay, flows};
-    struct courier courier = {
+    struct exchange exchange = {
         .record_size = sizeof(struct departure), .receive = take_departure, .context = &gathering};
-    courier_open(&courier);
+    exchange_open(&exchange);
     uint32_t location = trace->first_location;
     TABLE_EACH (link, &replay->links) {
         while (timeline_of(trace, location)->last < link->segment)
@@ -48,8 +48,8 @@ void gather_flows(flow_table *flows, const struct replay *replay)
         const struct departure departure = {link->key, trace->times.at[link->segment], location};
         if (link->signals && link_family(link->key) == LINK_MESSAGES &&
             is_selected(replay, location, departure.time))
-            courier_send(&courier, owner_of_location(trace, link_owner(link->key)), &departure,
-                         sizeof departure);
+            exchange_send(&exchange, owner_of_location(trace, link_owner(link->key)), &departure,
+                          sizeof departure);
     }
-    courier_close(&courier);
+    exchange_close(&exchange);
 }

@@ -3,7 +3,7 @@
 #include "analyzer/export/flows.h"
 #include "analyzer/export/slices.h"
 #include "analyzer/result/values.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/progress.h"
 
 #include <inttypes.h>
@@ -13,8 +13,8 @@
 
 enum { PARCEL_BYTES = 1 << 16 };
 
-/* Whole events on their way to the leader. */
-struct parcel_head {
+/* Whole events on their way to the root. */
+struct byte_span_head {
     uint32_t size, length;
 };
 
@@ -24,7 +24,7 @@ struct writer {
     tick origin;
     TABLE(char *) quoted; /* by string, made on first use */
     byte_table parcel;
-    struct courier courier;
+    struct exchange exchange;
 };
 
 struct destination {
@@ -37,7 +37,7 @@ static void write_parcel(void *context, const void *record, void *answer)
 {
     (void)answer;
     struct destination *destination = context;
-    const struct parcel_head *head = record;
+    const struct byte_span_head *head = record;
     const size_t skipped = head->length && !destination->begun;
     fwrite((const char *)(head + 1) + skipped, 1, head->length - skipped, destination->out);
     destination->begun |= head->length > 0;
@@ -45,11 +45,11 @@ static void write_parcel(void *context, const void *record, void *answer)
 
 static void send_parcel(struct writer *writer)
 {
-    struct parcel_head head = {.length = (uint32_t)(writer->parcel.count - sizeof head)};
+    struct byte_span_head head = {.length = (uint32_t)(writer->parcel.count - sizeof head)};
     head.size = (uint32_t)((writer->parcel.count + sizeof head - 1) / sizeof head * sizeof head);
     TABLE_RESERVE(&writer->parcel, head.size);
     memcpy(writer->parcel.at, &head, sizeof head);
-    courier_send(&writer->courier, 0, writer->parcel.at, head.size);
+    exchange_send(&writer->exchange, 0, writer->parcel.at, head.size);
     writer->parcel.count = sizeof head;
 }
 
@@ -76,7 +76,7 @@ static const char *escaped(struct writer *writer, uint32_t string)
         *text = json_dumps(value, JSON_ENCODE_ANY);
         json_decref(value);
         if (!*text)
-            team_abort("out of memory");
+            abort_analysis("out of memory");
         (*text)[strlen(*text) - 1] = '\0';
     }
     return *text + 1;
@@ -185,7 +185,7 @@ static tick first_event(const struct trace *trace)
     TABLE_EACH (timeline, &trace->timelines)
         if (timeline->first < timeline->last)
             first = earlier(first, trace->times.at[timeline->first]);
-    return earlier(team_combine(TEAM_MIN, first), trace->first_init_leave);
+    return earlier(all_reduce_one(REDUCE_MIN, first), trace->first_init_leave);
 }
 
 void write_perfetto(FILE *out, const struct replay *replay)
@@ -197,27 +197,27 @@ void write_perfetto(FILE *out, const struct replay *replay)
     struct writer writer = {.replay = replay,
                             .trace = replay->trace,
                             .origin = first_event(replay->trace),
-                            .courier = {.receive = write_parcel, .context = &destination}};
+                            .exchange = {.receive = write_parcel, .context = &destination}};
     TABLE_ZEROS(&writer.quoted, replay->trace->definitions.strings.strings.count);
-    TABLE_ZEROS(&writer.parcel, sizeof(struct parcel_head));
-    if (team_leads())
+    TABLE_ZEROS(&writer.parcel, sizeof(struct byte_span_head));
+    if (is_root_process())
         fprintf(out,
                 "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"mpi_init_leave_ns\":%" PRIu64
                 "},\"traceEvents\":[",
                 nanoseconds(&writer, replay->trace->first_init_leave));
 
-    courier_open(&writer.courier);
+    exchange_open(&writer.exchange);
     put_threads(&writer);
     /* A flow attaches to slices that the file has already opened. */
     send_parcel(&writer);
-    courier_close(&writer.courier);
-    writer.courier = (struct courier){.receive = write_parcel, .context = &destination};
-    courier_open(&writer.courier);
+    exchange_close(&writer.exchange);
+    writer.exchange = (struct exchange){.receive = write_parcel, .context = &destination};
+    exchange_open(&writer.exchange);
     for (size_t i = 0; i < flows.count; i++)
-        put_flow(&writer, &flows.at[i], 1 + i * (uint64_t)team_size() + (uint64_t)team_me());
+        put_flow(&writer, &flows.at[i], 1 + i * (uint64_t)process_count() + (uint64_t)process_index());
     send_parcel(&writer);
-    courier_close(&writer.courier);
-    if (team_leads())
+    exchange_close(&writer.exchange);
+    if (is_root_process())
         fputs("\n]}\n", out);
 
     TABLE_EACH (text, &writer.quoted)

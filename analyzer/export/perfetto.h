@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-/* Collective. Takes a settled replay, and writes to the leader's `out`. */
+/* Collective. Takes a settled replay, and writes to the root's `out`. */
 void write_perfetto(FILE *out, const struct replay *replay);

@@ -1,6 +1,6 @@
 #include "analyzer/guidelines/checks.h"
 
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ static void add(struct checks *checks, enum guideline guideline, struct subject 
                                                   .rival = rival,
                                                   .rival_bytes = rival_bytes,
                                                   .rival_calls = rival_calls}))
-        team_abort("out of memory");
+        abort_analysis("out of memory");
 }
 
 void checks_add_guidelines(struct checks *checks, struct subject subject, uint64_t larger_bytes)

@@ -1,6 +1,6 @@
 #include "analyzer/guidelines/exchange.h"
 
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 #include "analyzer/guidelines/savings.h"
 #include "analyzer/guidelines/verdicts.h"
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/phrase.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/parallel.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -44,7 +44,7 @@ static void plan_sizes(struct checks *checks, const struct guideline_options *op
     for (size_t i = 0; i < count; i++)
         for (int operation = 0; operation < OPERATION_COUNT; operation++)
             if (!options->left_out[operation])
-                plan_subject(checks, options, (struct subject){operation, team_size(), sizes[i]},
+                plan_subject(checks, options, (struct subject){operation, process_count(), sizes[i]},
                              i + 1 < count ? sizes[i + 1] : next_power_of_two(sizes[i]));
 }
 
@@ -63,7 +63,7 @@ static void warn_of_unchecked(json_t *result, const json_t *report, const json_t
                               "the trace is incomplete, so savings count only the part that was analyzed");
 }
 
-/* On the leader: the different ways in which the run called collectives, the costliest first. */
+/* On the root: the different ways in which the run called collectives, the costliest first. */
 static size_t list_subjects(const struct guideline_options *options, struct subject *subjects, json_t *result)
 {
     size_t count = 0;
@@ -80,7 +80,7 @@ static size_t list_subjects(const struct guideline_options *options, struct subj
         size_t at = 0;
         while (at < count && !same_subject(subjects[at], subject))
             at++;
-        if (at == count && subject.ranks <= team_size())
+        if (at == count && subject.ranks <= process_count())
             subjects[count++] = subject;
     }
     warn_of_unchecked(result, options->report, uncovered);
@@ -88,20 +88,21 @@ static size_t list_subjects(const struct guideline_options *options, struct subj
 
     const struct phrase too_few =
         phrase("the run's collectives on more than %d ranks cannot be checked; start this with mpirun -n %d",
-               team_size(), ranks_needed);
-    if (ranks_needed > team_size() && !count)
-        team_fail("%s", too_few.text);
-    else if (ranks_needed > team_size())
+               process_count(), ranks_needed);
+    if (ranks_needed > process_count() && !count)
+        fail_later("%s", too_few.text);
+    else if (ranks_needed > process_count())
         add_guideline_warning(result, "too_few_ranks", too_few.text);
     return count;
 }
 
 static void plan_trace(struct checks *checks, const struct guideline_options *options, json_t *result)
 {
-    const size_t most = team_combine(TEAM_MAX, json_array_size(field(options->report, "collective_use")));
+    const size_t most = all_reduce_one(REDUCE_MAX, json_array_size(field(options->report, "collective_use")));
     struct subject *subjects = allocate(most, sizeof *subjects);
-    const size_t count = team_combine(TEAM_MAX, team_leads() ? list_subjects(options, subjects, result) : 0);
-    team_broadcast(subjects, count * sizeof *subjects);
+    const size_t count =
+        all_reduce_one(REDUCE_MAX, is_root_process() ? list_subjects(options, subjects, result) : 0);
+    broadcast_from_root(subjects, count * sizeof *subjects);
     for (size_t i = 0; i < count; i++)
         plan_subject(checks, options, subjects[i], next_power_of_two(subjects[i].bytes));
     free(subjects);
@@ -118,7 +119,7 @@ static void warn_of_memory(json_t *result, const struct checks *checks)
     if (checks->all.count)
         add_guideline_warning(result, "too_large", text.text);
     else
-        team_fail("%s", text.text);
+        fail_later("%s", text.text);
 }
 
 static void warn_of_crowding(json_t *result)
@@ -148,7 +149,7 @@ bool check_guidelines(const struct guideline_options *options, json_t **result)
 {
     json_t *root =
         json_pack("{si so si sf sf s[]}", "format", RESULT_FORMAT, "library", library_name(), "ranks",
-                  team_size(), "effect", options->effect, "significance", SIGNIFICANCE, "warnings");
+                  process_count(), "effect", options->effect, "significance", SIGNIFICANCE, "warnings");
     /* MPI counts are ints. */
     struct checks checks = {.span_limit = MIN(options->memory / BUFFERS, INT_MAX)};
     if (options->from_trace)
@@ -158,11 +159,11 @@ bool check_guidelines(const struct guideline_options *options, json_t **result)
     warn_of_memory(root, &checks);
     warn_of_crowding(root);
 
-    const bool planned = team_agree();
+    const bool planned = none_failed();
     if (planned)
         field_add(root, "seconds", measure_checks(&checks, 1 + options->effect, options->budget));
     *result = NULL;
-    if (planned && team_leads()) {
+    if (planned && is_root_process()) {
         add_verdicts(root, &checks, 1 + options->effect);
         if (options->from_trace)
             add_savings(root, options->report);

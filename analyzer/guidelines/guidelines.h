@@ -6,20 +6,20 @@
 #include <jansson.h>
 #include <stdint.h>
 
-enum { MOST_SIZES = 64 };
+enum { MAX_SIZES = 64 };
 
 struct guideline_options {
     bool left_out[OPERATION_COUNT]; /* by index into `operations` */
-    uint64_t sizes[MOST_SIZES];     /* rising; bytes between a pair of ranks */
+    uint64_t sizes[MAX_SIZES];      /* rising; bytes between a pair of ranks */
     size_t size_count;              /* 0 for the default sizes */
     bool from_trace;                /* check what `report` used instead of `sizes` */
-    const json_t *report;           /* the tree of report.json, on the leader */
+    const json_t *report;           /* the tree of report.json, on the root */
     bool self_check;
     double effect;   /* the least slowdown that counts: 0.1 is 10% */
     double budget;   /* seconds */
     uint64_t memory; /* bytes of buffers in each process */
 };
 
-/* Every process of a team of two or more calls this. On success the leader owns *result and the others get
+/* Every process of a team of two or more calls this. On success the root owns *result and the others get
  * NULL. On failure it is false everywhere, and the cause was said once. */
 bool check_guidelines(const struct guideline_options *options, json_t **result);

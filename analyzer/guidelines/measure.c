@@ -2,16 +2,16 @@
  * disturb the measurement of another. */
 #include "analyzer/guidelines/measure.h"
 
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
-#include "analyzer/support/team.h"
 
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { FIRST_BATCH = 5, LARGEST_BATCH = 20, MOST_REPETITIONS = 400, PROGRESS_UNITS = 1000 };
+enum { FIRST_BATCH = 5, LARGEST_BATCH = 20, MAX_REPETITIONS = 400, PROGRESS_UNITS = 1000 };
 
 /* A median is stable once its confidence interval is no wider than this share of it. */
 #define STABLE_WIDTH 0.05
@@ -29,22 +29,23 @@ struct bench {
 
 static void make_comms(struct bench *bench, const struct checks *checks)
 {
-    bench->comms = allocate((size_t)team_size() + 1, sizeof(MPI_Comm));
-    bool *wanted = allocate((size_t)team_size() + 1, sizeof *wanted);
+    bench->comms = allocate((size_t)process_count() + 1, sizeof(MPI_Comm));
+    bool *wanted = allocate((size_t)process_count() + 1, sizeof *wanted);
     for (size_t i = 0; i < checks->all.count; i++)
         wanted[checks->all.at[i].subject.ranks] = true;
-    for (int size = 0; size < team_size(); size++) {
+    for (int size = 0; size < process_count(); size++) {
         bench->comms[size] = MPI_COMM_NULL;
         if (wanted[size])
-            MPI_Comm_split(MPI_COMM_WORLD, team_me() < size ? 0 : MPI_UNDEFINED, 0, &bench->comms[size]);
+            MPI_Comm_split(MPI_COMM_WORLD, process_index() < size ? 0 : MPI_UNDEFINED, 0,
+                           &bench->comms[size]);
     }
-    bench->comms[team_size()] = MPI_COMM_WORLD;
+    bench->comms[process_count()] = MPI_COMM_WORLD;
     free(wanted);
 }
 
 static void free_comms(struct bench *bench)
 {
-    for (int size = 0; size < team_size(); size++)
+    for (int size = 0; size < process_count(); size++)
         if (bench->comms[size] != MPI_COMM_NULL)
             MPI_Comm_free(&bench->comms[size]);
     free(bench->comms);
@@ -98,7 +99,7 @@ static bool is_settled(const struct bench *bench, const struct check *check)
     const struct median subject = check_median(check, SUBJECT);
     const struct median rival = check_median(check, RIVAL);
     const bool clearly_holds = subject.high < bench->least_ratio * rival.low;
-    return clearly_holds || check->repetitions >= MOST_REPETITIONS ||
+    return clearly_holds || check->repetitions >= MAX_REPETITIONS ||
            (check->repetitions >= ENOUGH_REPETITIONS && is_stable(subject) && is_stable(rival));
 }
 
@@ -113,7 +114,7 @@ static void repeat(struct bench *bench, struct check *check)
 
     for (size_t side = 0; side < SIDES; side++) {
         if (!check->seconds[side])
-            check->seconds[side] = allocate(MOST_REPETITIONS, sizeof(double));
+            check->seconds[side] = allocate(MAX_REPETITIONS, sizeof(double));
         for (size_t i = 0; i < count; i++)
             check->seconds[side][check->repetitions + i] = seconds[SIDES * i + side];
         sort_rising(check->seconds[side], check->repetitions + count);
@@ -152,7 +153,7 @@ double measure_checks(struct checks *checks, double least_ratio, double budget)
     PMPI_Allreduce(MPI_IN_PLACE, &bench.tick, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     make_comms(&bench, checks);
     /* Only the `v` forms read the arrays of counts, and they are never compared at two sizes. */
-    bench.sides[SUBJECT] = bench.sides[RIVAL] = exchange_make(checks->span, team_size());
+    bench.sides[SUBJECT] = bench.sides[RIVAL] = exchange_make(checks->span, process_count());
 
     progress_start(false);
     progress_phase("measuring collectives");

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum { OPERATION_COUNT = 11, MOST_EMULATIONS = 4 };
+enum { OPERATION_COUNT = 11, MAX_EMULATIONS = 4 };
 
 struct form {
     const char *name; /* "MPI_Gather", or "MPI_Reduce+MPI_Bcast" */
@@ -16,7 +16,7 @@ struct operation {
     struct form native;
     bool has_blocks; /* some buffer holds `count` elements for each rank */
     bool irregular;  /* takes a count for each rank, so that monotony and splitting are not defined */
-    struct form emulations[MOST_EMULATIONS + 1]; /* ends with an empty one */
+    struct form emulations[MAX_EMULATIONS + 1]; /* ends with an empty one */
 };
 
 extern const struct operation operations[OPERATION_COUNT];

@@ -1,6 +1,6 @@
 #include "analyzer/guidelines/statistics.h"
 
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 
 #include <math.h>
 #include <stdlib.h>

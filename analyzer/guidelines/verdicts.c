@@ -2,8 +2,8 @@
 
 #include "analyzer/guidelines/measure.h"
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/phrase.h"
+#include "analyzer/support/allocate.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The result of check_guidelines as a document. */
 #pragma once
 
-#include "analyzer/report/document.h"
+#include "analyzer/support/document.h"
 
 #include <jansson.h>
 

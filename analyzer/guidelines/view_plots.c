@@ -1,7 +1,7 @@
 #include "analyzer/guidelines/view.h"
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/plot.h"
+#include "analyzer/support/allocate.h"
 
 #include <stdlib.h>
 

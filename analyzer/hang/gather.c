@@ -1,6 +1,6 @@
-/* Each owner describes how its ranks' records end, and the leader collects that. */
+/* Each owner describes how its ranks' records end, and the root collects that. */
 #include "analyzer/hang/hang.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 
 struct describing {
     struct hang *hang;
@@ -171,7 +171,7 @@ static void add_positions(struct describing *describing)
         TABLE_PUSH(&hang->positions, main_thread);
 }
 
-/* Leaves the leader with everyone's items, in the order of the processes. */
+/* Leaves the root with everyone's items, in the order of the processes. */
 #define GATHER(table)                                                          \
     do {                                                                       \
         byte_table all = {0};                                                  \

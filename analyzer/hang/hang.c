@@ -1,7 +1,7 @@
 #include "analyzer/hang/hang.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/sort.h"
-#include "analyzer/support/team.h"
 
 #include <stdlib.h>
 
@@ -48,7 +48,7 @@ void hang_diagnose(struct hang *hang, struct replay *replay)
     if (!any_rank_is(replay->trace, RANK_UNFINISHED))
         return;
     gather_standstill(hang, replay);
-    if (!team_leads())
+    if (!is_root_process())
         return;
     if (hang->standings.count)
         qsort(hang->standings.at, hang->standings.count, sizeof *hang->standings.at, compare_standings);

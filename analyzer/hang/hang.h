@@ -1,4 +1,4 @@
-/* Where the ranks of an unfinished run stood, and whom they waited for. Only the leader's is filled.
+/* Where the ranks of an unfinished run stood, and whom they waited for. Only the root's is filled.
  * docs/hangs.md has the rules. Ranks are world ranks; what is absent or a wildcard is ID_NONE. */
 #pragma once
 
@@ -64,7 +64,7 @@ struct hang {
 void hang_diagnose(struct hang *hang, struct replay *replay);
 void hang_free(struct hang *hang);
 
-/* The steps. The first is collective, and the others run on the leader. */
+/* The steps. The first is collective, and the others run on the root. */
 void gather_standstill(struct hang *hang, struct replay *replay);
 void find_awaited_messages(struct hang *hang);
 void find_awaited_collectives(struct hang *hang);

@@ -1,7 +1,7 @@
 #include "analyzer/launch/job.h"
 
-#include "analyzer/report/escape.h"
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/escape.h"
 
 #include <stdarg.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "analyzer/launch/lost_preload.h"
 
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 #include "analyzer/support/table.h"
 #include "common/small_file.h"
 

@@ -1,6 +1,6 @@
 #include "analyzer/launch/process.h"
 
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 #include "common/diagnostics.h"
 
 #include <errno.h>

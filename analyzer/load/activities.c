@@ -1,6 +1,6 @@
 #include "analyzer/load/activities.h"
 
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 
 void activities_start(struct activities *activities)
 {
@@ -34,8 +34,8 @@ uint32_t activity_intern(struct activities *activities, struct activity activity
 {
     const uint32_t id = string_table_add_bytes(&activities->activity_ids, &activity, sizeof activity);
     require_memory(id != ID_NONE);
-    if (id >= MOST_ACTIVITIES)
-        team_abort("the trace is beyond Tarry's limit of %d call paths", MOST_ACTIVITIES);
+    if (id >= MAX_ACTIVITIES)
+        abort_analysis("the trace is beyond Tarry's limit of %d call paths", MAX_ACTIVITIES);
     if (id == activities->all.count) {
         TABLE_PUSH(&activities->all, activity);
         TABLE_PUSH(&activities->counts, (struct activity_counts){0});
@@ -43,7 +43,7 @@ uint32_t activity_intern(struct activities *activities, struct activity activity
     return id;
 }
 
-/* The leader adopts the others' paths, then their activities. */
+/* The root adopts the others' paths, then their activities. */
 struct offer {
     uint32_t process;
     uint32_t is_path;
@@ -53,7 +53,7 @@ struct offer {
 
 struct unification {
     struct activities *activities;
-    TABLE(id_table) paths_of; /* on the leader: its ids for each process's paths */
+    TABLE(id_table) paths_of; /* on the root: its ids for each process's paths */
     id_table *renumbered;
 };
 
@@ -75,35 +75,35 @@ static void adopt(void *context, const void *record, void *answer)
     memcpy(answer, &id, sizeof id);
 }
 
-static void hear_id(void *context, const void *record, const void *answer)
+static void take_id_answer(void *context, const void *record, const void *answer)
 {
     const struct unification *unification = context;
     if (!((const struct offer *)record)->is_path)
         TABLE_PUSH(unification->renumbered, *(const uint32_t *)answer);
 }
 
-static void offer_to_leader(struct activities *activities, id_table *renumbered)
+static void offer_to_root(struct activities *activities, id_table *renumbered)
 {
     struct unification unification = {.activities = activities, .renumbered = renumbered};
-    TABLE_ZEROS(&unification.paths_of, team_size());
-    struct courier courier = {.record_size = sizeof(struct offer),
-                              .answer_size = sizeof(uint32_t),
-                              .receive = adopt,
-                              .hear = hear_id,
-                              .context = &unification};
-    courier_open(&courier);
-    const uint32_t me = (uint32_t)team_me();
+    TABLE_ZEROS(&unification.paths_of, process_count());
+    struct exchange exchange = {.record_size = sizeof(struct offer),
+                                .answer_size = sizeof(uint32_t),
+                                .receive = adopt,
+                                .take_answer = take_id_answer,
+                                .context = &unification};
+    exchange_open(&exchange);
+    const uint32_t me = (uint32_t)process_index();
     for (size_t i = 1; me && i < activities->paths.count; i++)
-        courier_send(&courier, 0, &(struct offer){me, true, .path = activities->paths.at[i]},
-                     courier.record_size);
+        exchange_send(&exchange, 0, &(struct offer){me, true, .path = activities->paths.at[i]},
+                      exchange.record_size);
     for (uint32_t i = 0; i < activities->all.count; i++) {
         if (me)
-            courier_send(&courier, 0, &(struct offer){me, false, .activity = activities->all.at[i]},
-                         courier.record_size);
+            exchange_send(&exchange, 0, &(struct offer){me, false, .activity = activities->all.at[i]},
+                          exchange.record_size);
         else
             TABLE_PUSH(renumbered, i);
     }
-    courier_close(&courier);
+    exchange_close(&exchange);
     TABLE_EACH (paths, &unification.paths_of)
         TABLE_FREE(paths);
     TABLE_FREE(&unification.paths_of);
@@ -111,15 +111,15 @@ static void offer_to_leader(struct activities *activities, id_table *renumbered)
 
 void activities_unify(struct activities *activities, id_table *renumbered)
 {
-    offer_to_leader(activities, renumbered);
+    offer_to_root(activities, renumbered);
     uint64_t sizes[2] = {activities->paths.count, activities->all.count};
-    team_broadcast(sizes, sizeof sizes);
-    if (!team_leads()) {
+    broadcast_from_root(sizes, sizeof sizes);
+    if (!is_root_process()) {
         TABLE_ZEROS(&activities->paths, sizes[0]);
         TABLE_ZEROS(&activities->all, sizes[1]);
     }
-    team_broadcast(activities->paths.at, sizes[0] * sizeof *activities->paths.at);
-    team_broadcast(activities->all.at, sizes[1] * sizeof *activities->all.at);
+    broadcast_from_root(activities->paths.at, sizes[0] * sizeof *activities->paths.at);
+    broadcast_from_root(activities->all.at, sizes[1] * sizeof *activities->all.at);
 
     __typeof__(activities->counts) counts = {0};
     TABLE_ZEROS(&counts, sizes[1]);

@@ -18,7 +18,7 @@ enum activity_kind {
 
 /* The same in every process. */
 enum { UNRECORDED, DAMAGED, RECORDER_FLUSH, FIXED_ACTIVITIES };
-enum { ROOT_PATH = 0, MOST_ACTIVITIES = 1 << 24 };
+enum { ROOT_PATH = 0, MAX_ACTIVITIES = 1 << 24 };
 
 struct path {
     uint32_t parent, name;

@@ -2,6 +2,7 @@
 #include "analyzer/load/traffic_builder.h"
 
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 #include <otf2/OTF2_Events.h>
 
@@ -121,7 +122,7 @@ void describe_collective(struct traffic_builder *builder, const struct event *ev
     collective->receives = event->received > 0;
     if (!event->sent && !event->received)
         return;
-    collective->bytes = (uint32_t)earlier(bytes_per_pair(event, collective, &trace->definitions), UINT32_MAX);
+    collective->bytes = (uint32_t)min_u64(bytes_per_pair(event, collective, &trace->definitions), UINT32_MAX);
     struct activity_counts *counts = traffic_counts(builder, collective->start);
     counts->bytes_sent += event->sent;
     counts->bytes_received += event->received;

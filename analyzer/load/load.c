@@ -1,8 +1,9 @@
 /* Shares the ranks among the processes, reads them, and agrees on what all must know. */
 #include "analyzer/load/rank_reader.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
-#include "analyzer/support/team.h"
+#include "common/min_max.h"
 #include "common/packed_reader.h"
 
 /* Opening a location costs about as much as reading this many bytes. */
@@ -12,14 +13,14 @@ enum { LOCATION_COST = 4096, TYPICAL_EVENT_BYTES = 12 };
 static bool has_local_definitions(const struct definitions *definitions)
 {
     bool any = definitions->anchor.ours || strncmp(definitions->anchor.creator, "Score-P", 7) == 0;
-    for (size_t location = (size_t)team_me(); !any && location < definitions->locations.count;
-         location += (size_t)team_size()) {
+    for (size_t location = (size_t)process_index(); !any && location < definitions->locations.count;
+         location += (size_t)process_count()) {
         char path[PATH_MAX];
         uint64_t size;
         location_path(definitions, (uint32_t)location, "def", path);
         any = packed_plain_size(path, &size);
     }
-    return team_combine(TEAM_OR, any);
+    return all_reduce_one(REDUCE_OR, any);
 }
 
 /* Gives each process a range of ranks with about the same bytes of events. Returns its own bytes. */
@@ -28,15 +29,15 @@ static uint64_t share_ranks(struct trace *trace)
     const struct definitions *definitions = &trace->definitions;
     TABLE(uint64_t) costs = {0};
     TABLE_ZEROS(&costs, definitions->ranks.count);
-    for (size_t location = (size_t)team_me(); location < definitions->locations.count;
-         location += (size_t)team_size()) {
+    for (size_t location = (size_t)process_index(); location < definitions->locations.count;
+         location += (size_t)process_count()) {
         char path[PATH_MAX];
         uint64_t size = 0;
         location_path(definitions, (uint32_t)location, "evt", path);
         packed_plain_size(path, &size);
-        costs.at[rank_of(trace, (uint32_t)location)] += LOCATION_COST + earlier(size, UINT64_C(1) << 38);
+        costs.at[rank_of(trace, (uint32_t)location)] += LOCATION_COST + min_u64(size, UINT64_C(1) << 38);
     }
-    team_reduce(TEAM_SUM, costs.at, costs.count);
+    all_reduce(REDUCE_SUM, costs.at, costs.count);
 
     double total = 0;
     TABLE_EACH (cost, &costs)
@@ -44,11 +45,11 @@ static uint64_t share_ranks(struct trace *trace)
     double before = 0;
     uint64_t own = 0;
     TABLE_EACH (cost, &costs) {
-        const int owner = (int)((before + (double)*cost / 2) / total * team_size());
-        TABLE_PUSH(&trace->owner_of_rank, owner < team_size() ? owner : team_size() - 1);
-        trace->first_rank += *TABLE_LAST(&trace->owner_of_rank) < team_me();
-        trace->end_rank += *TABLE_LAST(&trace->owner_of_rank) <= team_me();
-        own += *TABLE_LAST(&trace->owner_of_rank) == team_me() ? *cost : 0;
+        const int owner = (int)((before + (double)*cost / 2) / total * process_count());
+        TABLE_PUSH(&trace->owner_of_rank, owner < process_count() ? owner : process_count() - 1);
+        trace->first_rank += *TABLE_LAST(&trace->owner_of_rank) < process_index();
+        trace->end_rank += *TABLE_LAST(&trace->owner_of_rank) <= process_index();
+        own += *TABLE_LAST(&trace->owner_of_rank) == process_index() ? *cost : 0;
         before += (double)*cost;
     }
     if (trace->first_rank < trace->end_rank) {
@@ -92,9 +93,9 @@ static void unify(struct trace *trace)
         if (pending->activity != ID_NONE)
             pending->activity = renumbered.at[pending->activity];
     TABLE_FREE(&renumbered);
-    trace->measures.is_profile = team_combine(TEAM_OR, trace->measures.is_profile);
-    trace->events = team_combine(TEAM_SUM, trace->events);
-    team_reduce(TEAM_OR, trace->rank_states.at, trace->rank_states.count);
+    trace->measures.is_profile = all_reduce_one(REDUCE_OR, trace->measures.is_profile);
+    trace->events = all_reduce_one(REDUCE_SUM, trace->events);
+    all_reduce(REDUCE_OR, trace->rank_states.at, trace->rank_states.count);
 }
 
 static bool has_something_to_analyze(const struct trace *trace, const char *anchor_path)
@@ -107,12 +108,12 @@ static bool has_something_to_analyze(const struct trace *trace, const char *anch
     const char *damage = *trace->problems.examples[PROBLEM_DAMAGED_EVENTS]
                              ? trace->problems.examples[PROBLEM_DAMAGED_EVENTS]
                              : trace->problems.examples[PROBLEM_DAMAGED_DEFINITIONS];
-    const bool damaged = team_combine(TEAM_OR, *damage != '\0');
+    const bool damaged = all_reduce_one(REDUCE_OR, *damage != '\0');
     if (*damage)
-        team_fail("nothing to analyze in %s: no MPI call could be read, and %s", anchor_path, damage);
+        fail_later("nothing to analyze in %s: no MPI call could be read, and %s", anchor_path, damage);
     else if (!damaged)
-        team_fail("nothing to analyze in %s: it holds no %s", anchor_path,
-                  trace->events ? "MPI calls" : "events");
+        fail_later("nothing to analyze in %s: it holds no %s", anchor_path,
+                   trace->events ? "MPI calls" : "events");
     return false;
 }
 
@@ -121,24 +122,24 @@ bool trace_load(struct trace *trace, const char *anchor_path)
     trace->membership.definitions = &trace->definitions;
     progress_phase("reading definitions");
     global_definitions_read(&trace->definitions, anchor_path);
-    if (!team_agree())
+    if (!none_failed())
         return false;
     /* The archive of a running job may change between two processes' reads. */
     const uint64_t shape = hash_mix(id_pair((uint32_t)trace->definitions.strings.strings.count,
                                             (uint32_t)trace->definitions.scopes.count)) +
                            trace->definitions.locations.count;
-    if (team_combine(TEAM_MIN, shape) != team_combine(TEAM_MAX, shape))
-        team_fail("%s is not the same archive on every process", anchor_path);
-    if (!team_agree())
+    if (all_reduce_one(REDUCE_MIN, shape) != all_reduce_one(REDUCE_MAX, shape))
+        fail_later("%s is not the same archive on every process", anchor_path);
+    if (!none_failed())
         return false;
 
     progress_phase("reading events");
     read_share(trace);
-    if (!team_agree())
+    if (!none_failed())
         return false;
     unify(trace);
     has_something_to_analyze(trace, anchor_path);
-    if (!team_agree())
+    if (!none_failed())
         return false;
 
     trace_find_wall(trace);

@@ -2,7 +2,7 @@
 
 void measures_start(struct measures *measures, uint32_t ranks, size_t strings)
 {
-    measures->ranks_per_row = (ranks + MATRIX_SIDE_MOST - 1) / MATRIX_SIDE_MOST;
+    measures->ranks_per_row = (ranks + MAX_MATRIX_SIDE - 1) / MAX_MATRIX_SIDE;
     measures->side = (ranks + measures->ranks_per_row - 1) / measures->ranks_per_row;
     for (uint32_t rank = 0; rank < ranks; rank++)
         TABLE_PUSH(&measures->row_of_rank, (uint8_t)(rank / measures->ranks_per_row));

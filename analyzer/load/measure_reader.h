@@ -13,7 +13,7 @@ struct measure_reader {
         bool known;
         uint32_t segment; /* the first that the next gain belongs to */
         uint64_t value;
-    } counters[MOST_COUNTERS];
+    } counters[MAX_COUNTERS];
 
     bool in_totals, counts_calls;
     tick totals_end; /* of the totals so far */

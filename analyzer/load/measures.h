@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MATRIX_SIDE_MOST = 128 };
+enum { MAX_MATRIX_SIDE = 128 };
 
 /* What a counter gained during a run of segments. */
 struct counter_gain {

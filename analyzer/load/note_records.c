@@ -1,7 +1,8 @@
 /* Reads what Tarry's recorder notes about pauses and unfinished runs; see docs/archive-format.md. */
 #include "analyzer/load/traffic_builder.h"
+#include "common/min_max.h"
 
-#define MOST_SKIPPED (UINT64_C(1) << 40)
+#define MAX_SKIPPED (UINT64_C(1) << 40)
 
 static void add_neighbor_ends(struct traffic_builder *builder, uint32_t group_id, struct message message,
                               bool sends)
@@ -82,7 +83,7 @@ static bool add_skipped(struct traffic_builder *builder, const struct event *eve
 
     const bool collective =
         event->subject == NOTE_SKIPPED_COLLECTIVES || event->subject == NOTE_SKIPPED_NEIGHBOR_COLLECTIVES;
-    if (scope == ID_NONE || event->value > MOST_SKIPPED ||
+    if (scope == ID_NONE || event->value > MAX_SKIPPED ||
         (collective ? member_side(&trace->membership, scope, builder->timeline->rank) < 0 : peer == ID_NONE))
         return false;
 
@@ -98,7 +99,7 @@ static bool add_skipped(struct traffic_builder *builder, const struct event *eve
         add_neighbors(builder, event, MESSAGE_SKIPPED, count);
     } else if (event->subject == NOTE_SKIPPED_SENDS || event->subject == NOTE_SKIPPED_RECEIVES) {
         const uint32_t tags = event_has(event, ATTRIBUTE_TAGS) ? event_attribute(event, ATTRIBUTE_TAGS) : 1;
-        if (tags > TAGS_IN_A_NOTE_MOST || (tags > 1 && event->value > INT32_MAX))
+        if (tags > MAX_TAGS_IN_A_NOTE || (tags > 1 && event->value > INT32_MAX))
             return false;
         for (uint32_t i = 0; i < tags; i++)
             TABLE_PUSH(event->subject == NOTE_SKIPPED_SENDS ? &traffic->sends : &traffic->receives,
@@ -125,8 +126,8 @@ void add_note(struct traffic_builder *builder, const struct event *event)
     case NOTE_SKIPPED_STARTS:
     case NOTE_SKIPPED_POSTS:
         /* A record holds 31 bits of the count. */
-        for (uint64_t left = event->value; left; left -= earlier(left, INT32_MAX))
-            if (!add_skipped(builder, event, scope, peer, (uint32_t)earlier(left, INT32_MAX))) {
+        for (uint64_t left = event->value; left; left -= min_u64(left, INT32_MAX))
+            if (!add_skipped(builder, event, scope, peer, (uint32_t)min_u64(left, INT32_MAX))) {
                 traffic_reject(builder);
                 break;
             }

@@ -1,14 +1,14 @@
 #include "analyzer/load/rank_reader.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
-#include "analyzer/support/team.h"
 
 #include <inttypes.h>
 #include <otf2/OTF2_Events.h>
 #include <stdio.h>
 
 enum { BATCH = 64 };
-#define MOST_SEGMENTS (UINT32_MAX - 1024)
+#define MAX_SEGMENTS (UINT32_MAX - 1024)
 
 /* Keeps a thread's time from running backwards. */
 struct time_guard {
@@ -179,8 +179,8 @@ static bool take_batch(struct rank_reader *reader, struct time_guard *guard, str
         if (!take_event(reader, event))
             return false;
     }
-    return reader->timeline.trace->times.count < MOST_SEGMENTS ||
-           team_fail("one process cannot hold this many calls: analyze with more processes");
+    return reader->timeline.trace->times.count < MAX_SEGMENTS ||
+           fail_later("one process cannot hold this many calls: analyze with more processes");
 }
 
 static bool read_events(struct rank_reader *reader, struct time_guard *guard)

@@ -15,6 +15,6 @@ struct rank_reader {
 };
 
 void rank_reader_start(struct rank_reader *reader, struct trace *trace, bool with_local_definitions);
-/* Damage becomes a problem of the trace. False, after team_fail, only beyond a limit. */
+/* Damage becomes a problem of the trace. False, after fail_later, only beyond a limit. */
 bool read_rank(struct rank_reader *reader, uint32_t rank);
 void rank_reader_free(struct rank_reader *reader);

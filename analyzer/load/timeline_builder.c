@@ -1,6 +1,7 @@
 #include "analyzer/load/timeline_builder.h"
 
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
+#include "common/min_max.h"
 
 /* Until it gets its name, a gap has an activity that is safe to count bytes on. */
 enum { UNNAMED = UNRECORDED };
@@ -44,7 +45,7 @@ static inline void close_gap(struct timeline_builder *builder, tick time, uint32
     builder->unnamed = 0;
 }
 
-static void complain(struct timeline_builder *builder)
+static void note_unbalanced(struct timeline_builder *builder)
 {
     problem_add(&builder->trace->problems, PROBLEM_UNBALANCED_REGIONS, builder->rank);
 }
@@ -121,8 +122,8 @@ bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region,
         region);
     const struct frame *entered = &builder->frames.all.at[frame];
     if (entered->depth > DEEPEST_CALL_PATH || builder->stack.count >= DEEPEST_CALL_PATH)
-        return team_fail("calls on rank %u nest deeper than Tarry's limit of %d", builder->rank,
-                         DEEPEST_CALL_PATH);
+        return fail_later("calls on rank %u nest deeper than Tarry's limit of %d", builder->rank,
+                          DEEPEST_CALL_PATH);
 
     struct open_region open = {.region = region, .frame = builder->enclosing, .own_frame = frame};
     if (role != ROLE_USER) {
@@ -151,7 +152,7 @@ static void unfold_polls(struct timeline_builder *builder, const struct event *e
     struct trace *trace = builder->trace;
     const tick span = event->time - trace->times.at[builder->call];
     const tick ticks = event_has(event, ATTRIBUTE_POLL_TICKS)
-                           ? earlier(event->attributes[ATTRIBUTE_POLL_TICKS], span)
+                           ? min_u64(event->attributes[ATTRIBUTE_POLL_TICKS], span)
                            : span;
     struct activity_counts *counts = &trace->activities.counts.at[trace->activity_of.at[builder->call]];
     counts->polls += event->attributes[ATTRIBUTE_POLLS];
@@ -179,7 +180,7 @@ static bool unwind_to(struct timeline_builder *builder, uint32_t region)
     if (!builder->was_paused && !overlaps_by_design(builder, region) &&
         !(depth && depth + 1 == builder->stack.count &&
           overlaps_by_design(builder, TABLE_LAST(&builder->stack)->region)))
-        complain(builder);
+        note_unbalanced(builder);
     for (; depth && builder->stack.count > depth; builder->stack.count--)
         if (builder->call && TABLE_LAST(&builder->stack)->call == builder->call)
             interrupt_call(builder);
@@ -248,7 +249,7 @@ void builder_end(struct timeline_builder *builder, tick time, bool whole)
     TABLE_EACH (open, &builder->stack)
         lost_leave |= open->call && open->call != builder->timeline.finalize;
     if (whole && lost_leave && !builder->was_paused)
-        complain(builder);
+        note_unbalanced(builder);
     if (builder->call)
         interrupt_call(builder);
     if (builder->is_worker && whole && !builder->paused && !builder->stack.count)

@@ -31,7 +31,7 @@ struct timeline_builder {
 };
 
 void builder_begin(struct timeline_builder *builder, uint32_t location);
-/* False, after team_fail, beyond the limit on depth. */
+/* False, after fail_later, beyond the limit on depth. */
 bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region, uint32_t context);
 void builder_leave(struct timeline_builder *builder, const struct event *event, uint32_t region);
 void builder_flush(struct timeline_builder *builder, tick begin, tick end);

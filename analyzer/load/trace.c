@@ -1,7 +1,7 @@
 #include "analyzer/load/trace.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/sort.h"
-#include "analyzer/support/team.h"
 #include "common/quantity.h"
 
 uint32_t segment_at(const struct trace *trace, uint32_t location, tick time, uint32_t near)
@@ -100,8 +100,8 @@ void trace_find_wall(struct trace *trace)
         }
         maxima[END] = later(maxima[END], finalize ? trace->times.at[finalize] : last_event);
     }
-    team_reduce(TEAM_MIN, minima, MINIMA);
-    team_reduce(TEAM_MAX, maxima, MAXIMA);
+    all_reduce(REDUCE_MIN, minima, MINIMA);
+    all_reduce(REDUCE_MAX, maxima, MAXIMA);
 
     trace->first_init_leave = minima[INIT_LEAVE] != UINT64_MAX ? minima[INIT_LEAVE] : minima[FIRST_EVENT];
     trace->wall_begin = trace->first_init_leave;

@@ -1,13 +1,13 @@
 #include "analyzer/load/traffic_builder.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/sort.h"
-#include "analyzer/support/team.h"
 
 #include <otf2/OTF2_Definitions.h>
 #include <otf2/OTF2_Events.h>
 
 enum request_table { OF_SENDS, OF_RECEIVES, OF_COLLECTIVES };
-enum { TABLE_BITS = 2, MOST_RECORDS = (1 << 30) - 1 };
+enum { TABLE_BITS = 2, MAX_RECORDS = (1 << 30) - 1 };
 
 void traffic_reject(struct traffic_builder *builder)
 {
@@ -17,8 +17,8 @@ void traffic_reject(struct traffic_builder *builder)
 
 static void open_request(struct traffic_builder *builder, uint64_t id, enum request_table table, size_t index)
 {
-    if (index >= MOST_RECORDS)
-        team_abort("one process cannot hold this many messages: analyze with more processes");
+    if (index >= MAX_RECORDS)
+        abort_analysis("one process cannot hold this many messages: analyze with more processes");
     require_memory(id_map_put(&builder->requests, id, (uint32_t)index << TABLE_BITS | table));
 }
 

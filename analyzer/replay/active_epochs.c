@@ -2,7 +2,7 @@
  * epochs. */
 #include "analyzer/replay/channels.h"
 #include "analyzer/replay/epochs.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 
 struct access_epoch {
     struct channel_key channel;
@@ -55,7 +55,7 @@ static void meet_exposure(void *context, const void *record, void *answer)
     memcpy(answer, &reply, sizeof reply);
 }
 
-static void hear_exposure(void *context, const void *record, const void *answer)
+static void take_exposure_answer(void *context, const void *record, const void *answer)
 {
     struct pairing *pairing = context;
     const struct access_epoch *epoch = record;
@@ -80,12 +80,12 @@ static const struct rank_epochs *epochs_of(const struct pairing *pairing, uint32
 static void send_access_epochs(struct pairing *pairing)
 {
     const struct trace *trace = pairing->trace;
-    struct courier courier = {.record_size = sizeof(struct access_epoch),
-                              .answer_size = sizeof(struct exposure_reply),
-                              .receive = meet_exposure,
-                              .hear = hear_exposure,
-                              .context = pairing};
-    courier_open(&courier);
+    struct exchange exchange = {.record_size = sizeof(struct access_epoch),
+                                .answer_size = sizeof(struct exposure_reply),
+                                .receive = meet_exposure,
+                                .take_answer = take_exposure_answer,
+                                .context = pairing};
+    exchange_open(&exchange);
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
         for (size_t i = epochs_of(pairing, rank)->starts; i < epochs_of(pairing, rank + 1)->starts; i++) {
             const struct message *start = &pairing->epochs->starts.at[i];
@@ -95,9 +95,9 @@ static void send_access_epochs(struct pairing *pairing)
                                                .last_operation = pairing->epochs->last_operations.at[i],
                                                .index = (uint32_t)i,
                                                .places = skipped ? start->done : 1};
-            courier_send(&courier, trace->owner_of_rank.at[start->peer], &epoch, sizeof epoch);
+            exchange_send(&exchange, trace->owner_of_rank.at[start->peer], &epoch, sizeof epoch);
         }
-    courier_close(&courier);
+    exchange_close(&exchange);
 }
 
 static void judge_against_post(struct pairing *pairing, uint32_t rank, enum match_kind kind, uint32_t call,

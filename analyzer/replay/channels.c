@@ -1,4 +1,5 @@
 #include "analyzer/replay/channels.h"
+#include "common/min_max.h"
 
 #include <string.h>
 
@@ -21,7 +22,7 @@ struct channel *channel_find(const struct channels *channels, struct channel_key
 static struct channel *find_or_add(struct channels *channels, struct channel_key key)
 {
     if (channels->all.count * 2 >= channels->slots.count) {
-        const size_t larger = later(channels->slots.count * 4, 64);
+        const size_t larger = max_u64(channels->slots.count * 4, 64);
         TABLE_ZEROS(&channels->slots, larger);
         for (uint32_t i = 0; i < channels->all.count; i++)
             *slot_of(channels, channels->all.at[i].key) = i + 1;
@@ -60,7 +61,7 @@ uint32_t channel_take(const struct channels *channels, struct channel *channel, 
     }
     const struct message *entry = &channels->entries[head];
     const uint32_t held = entry->kind == MESSAGE_SKIPPED ? entry->done : entry->kind == MESSAGE;
-    const uint32_t taken = (uint32_t)earlier(*places, held - channel->skipped);
+    const uint32_t taken = (uint32_t)min_u64(*places, held - channel->skipped);
     *places -= taken;
     channel->skipped += taken;
     if (channel->skipped == held) {

@@ -1,6 +1,7 @@
 /* Judges each member of a collective, on a communicator or a window, by its instance's summary. */
 #include "analyzer/replay/instances.h"
 #include "analyzer/replay/scans.h"
+#include "common/min_max.h"
 
 struct judging {
     struct replay *replay;
@@ -65,7 +66,7 @@ static void add_inter_links(struct replay *replay, const struct strand *strand,
         const bool first =
             member_position(&replay->trace->membership, strand->scope, strand->side, strand->rank) == 0;
         link.many_signal = link.many_await = 1;
-        link.count = (uint32_t)later(own->present, remote->present);
+        link.count = (uint32_t)max_u64(own->present, remote->present);
         const uint32_t copies = first ? 1 + link.count - own->present : 1;
         signals = must_synchronize(own) ? copies : 0;
         awaits = must_synchronize(remote) ? copies : 0;
@@ -136,9 +137,9 @@ static void add_use(struct judging *judging, const struct strand *strand, const 
         from = later(from, summary->instance.last.time);
     const tick ticks =
         selected_ticks(judging->replay->selection, strand->rank, from, trace->times.at[collective->done + 1]);
-    ledger_add(&judging->replay->collective_use,
-               use_row(trace->activity_of.at[collective->done], collective->bytes), summary->present - 1,
-               whole_ticks(ticks), 1);
+    sums_add(&judging->replay->collective_use,
+             use_row(trace->activity_of.at[collective->done], collective->bytes), summary->present - 1,
+             whole_ticks(ticks), 1);
 }
 
 static void judge(struct judging *judging, const struct strand *strand, const struct scope_state *scope,

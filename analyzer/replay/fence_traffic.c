@@ -1,6 +1,6 @@
 /* Tells each fence what was aimed at its rank in the epoch that it closes. */
 #include "analyzer/replay/epochs.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
 
 static uint64_t instance_of(const void *record, const void *context)
@@ -32,10 +32,10 @@ static void take_traffic(void *context, const void *record, void *answer)
 
 void replay_fence_traffic(struct replay *replay, const struct epochs *epochs)
 {
-    struct courier courier = {
+    struct exchange exchange = {
         .record_size = sizeof(struct fence_traffic), .receive = take_traffic, .context = replay};
-    courier_open(&courier);
+    exchange_open(&exchange);
     TABLE_EACH (traffic, &epochs->fence_traffic)
-        courier_send(&courier, replay->trace->owner_of_rank.at[traffic->target], traffic, sizeof *traffic);
-    courier_close(&courier);
+        exchange_send(&exchange, replay->trace->owner_of_rank.at[traffic->target], traffic, sizeof *traffic);
+    exchange_close(&exchange);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/replay/instances.h"
 
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
+#include "common/min_max.h"
 
 #include <otf2/OTF2_Events.h>
 
@@ -65,11 +66,11 @@ static void agree_on_lengths(struct instances *instances)
     TABLE_EACH (strand, &instances->strands) {
         const uint64_t length = trace->traffic.collectives.at[strand->end - 1].number + 1;
         uint64_t *pair = &lengths.at[2 * (size_t)strand->scope];
-        pair[0] = later(pair[0], length);
+        pair[0] = max_u64(pair[0], length);
         if (!(trace->rank_states.at[strand->rank] & (RANK_ENDS_PAUSED | RANK_UNFINISHED)))
-            pair[1] = later(pair[1], ~length);
+            pair[1] = max_u64(pair[1], ~length);
     }
-    team_reduce(TEAM_MAX, lengths.at, lengths.count);
+    all_reduce(REDUCE_MAX, lengths.at, lengths.count);
     TABLE_EACH (scope, &instances->scopes) {
         scope->length = (uint32_t)lengths.at[2 * (size_t)scope->id];
         scope->uneven = ~lengths.at[2 * (size_t)scope->id + 1] < scope->length;
@@ -183,7 +184,7 @@ static void answer_summary(void *instances, const void *address, void *answer)
     *(struct summary *)answer = summary ? *summary : (struct summary){0};
 }
 
-static void hear_summary(void *instances, const void *address, const void *answer)
+static void take_summary_answer(void *instances, const void *address, const void *answer)
 {
     *summary_at(instances, address) = *(const struct summary *)answer;
 }
@@ -193,23 +194,23 @@ static uint32_t round_end(const struct instances *instances, const struct scope_
     return (uint32_t)earlier(instances->end, scope->length);
 }
 
-/* Sends each summary to its home, or with a courier that expects answers, only its address. */
-static void visit_homes(struct instances *instances, struct courier courier)
+/* Sends each summary to its home, or with an exchange that expects answers, only its address. */
+static void visit_homes(struct instances *instances, struct exchange exchange)
 {
-    courier_open(&courier);
+    exchange_open(&exchange);
     TABLE_EACH (scope, &instances->scopes) {
         int home = 0;
         for (uint32_t number = instances->begin; number < round_end(instances, scope); number++) {
             if (number == instances->begin || number % INSTANCES_PER_HOME == 0)
                 home = home_of_instance(instances->replay->trace, scope->id, number);
-            for (uint32_t side = 0; home != courier.me && side < scope->sides; side++) {
+            for (uint32_t side = 0; home != exchange.me && side < scope->sides; side++) {
                 const struct contribution contribution = {{scope->id, number, side},
                                                           summary_of(instances, scope, number)[side]};
-                courier_send(&courier, home, &contribution, courier.record_size);
+                exchange_send(&exchange, home, &contribution, exchange.record_size);
             }
         }
     }
-    courier_close(&courier);
+    exchange_close(&exchange);
 }
 
 bool instance_is_whole(const struct instances *instances, const struct scope_state *scope, uint32_t number)
@@ -247,7 +248,7 @@ static bool plan_round(struct instances *instances)
             instances->strands.at[kept++] = *strand;
         }
     instances->strands.count = kept;
-    begin = team_combine(TEAM_MIN, begin);
+    begin = all_reduce_one(REDUCE_MIN, begin);
     if (begin == UINT64_MAX)
         return false;
 
@@ -260,7 +261,7 @@ static bool plan_round(struct instances *instances)
     instances->scopes.count = kept;
     instances->begin = (uint32_t)begin;
     instances->end =
-        (uint32_t)(begin + team_combine(TEAM_MIN, batch_sizes.round_collectives / later(kept, 1) + 1));
+        (uint32_t)(begin + all_reduce_one(REDUCE_MIN, batch_sizes.round_collectives / later(kept, 1) + 1));
     return true;
 }
 
@@ -278,15 +279,15 @@ bool instances_next_round(struct instances *instances)
     TABLE_EACH (strand, &instances->strands)
         summarize_strand(instances, strand);
 
-    if (team_size() > 1) {
-        visit_homes(instances, (struct courier){.record_size = sizeof(struct contribution),
-                                                .receive = take_contribution,
-                                                .context = instances});
-        visit_homes(instances, (struct courier){.record_size = sizeof(struct summary_address),
-                                                .answer_size = sizeof(struct summary),
-                                                .receive = answer_summary,
-                                                .hear = hear_summary,
-                                                .context = instances});
+    if (process_count() > 1) {
+        visit_homes(instances, (struct exchange){.record_size = sizeof(struct contribution),
+                                                 .receive = take_contribution,
+                                                 .context = instances});
+        visit_homes(instances, (struct exchange){.record_size = sizeof(struct summary_address),
+                                                 .answer_size = sizeof(struct summary),
+                                                 .receive = answer_summary,
+                                                 .take_answer = take_summary_answer,
+                                                 .context = instances});
     }
     TABLE_EACH (scope, &instances->scopes)
         if (scope->uneven)

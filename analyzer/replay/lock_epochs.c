@@ -1,7 +1,7 @@
 /* Passive target: releases travel to the target's owner, which then answers for each call of an epoch which
  * rival released the lock during it, and when the target next called MPI. */
 #include "analyzer/replay/epochs.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
 
 /* A lock's releases are kept in four lists, so that a search never steps over ones that do not count. */
@@ -55,17 +55,17 @@ static uint64_t list_of(const void *release, const void *context)
 static void collect_releases(struct contention *contention, const struct epochs *epochs)
 {
     const struct trace *trace = contention->trace;
-    struct courier courier = {
+    struct exchange exchange = {
         .record_size = sizeof(struct release), .receive = take_release, .context = contention};
-    courier_open(&courier);
+    exchange_open(&exchange);
     for (unsigned at = 0; at <= AT_ENTER; at += AT_ENTER)
         TABLE_EACH (epoch, &epochs->locks) {
             const struct release release = {(at ? enter_of : leave_of)(trace, epoch->origin, epoch->unlock),
                                             list_key(epoch->scope, epoch->target, at | epoch->exclusive)};
             if (release.moment.segment)
-                courier_send(&courier, trace->owner_of_rank.at[epoch->target], &release, sizeof release);
+                exchange_send(&exchange, trace->owner_of_rank.at[epoch->target], &release, sizeof release);
         }
-    courier_close(&courier);
+    exchange_close(&exchange);
 
     struct release *releases = contention->releases.at;
     SORT(releases, contention->releases.count, list_of, NULL);
@@ -137,7 +137,7 @@ static void answer_question(void *context, const void *record, void *answer)
     memcpy(answer, &verdict, sizeof verdict);
 }
 
-static void hear_verdict(void *context, const void *record, const void *answer)
+static void take_verdict_answer(void *context, const void *record, const void *answer)
 {
     const struct contention *contention = context;
     const struct question *question = record;
@@ -154,12 +154,12 @@ void replay_lock_epochs(struct replay *replay, const struct epochs *epochs)
     struct contention contention = {.replay = replay, .trace = trace};
     collect_releases(&contention, epochs);
 
-    struct courier courier = {.record_size = sizeof(struct question),
-                              .answer_size = sizeof(struct verdict),
-                              .receive = answer_question,
-                              .hear = hear_verdict,
-                              .context = &contention};
-    courier_open(&courier);
+    struct exchange exchange = {.record_size = sizeof(struct question),
+                                .answer_size = sizeof(struct verdict),
+                                .receive = answer_question,
+                                .take_answer = take_verdict_answer,
+                                .context = &contention};
+    exchange_open(&exchange);
     TABLE_EACH (call, &epochs->lock_calls) {
         const struct lock_epoch *epoch = &epochs->locks.at[call->epoch];
         if (!is_call(trace, call->call) || trace->times.at[call->call] == trace->times.at[call->call + 1])
@@ -172,9 +172,9 @@ void replay_lock_epochs(struct replay *replay, const struct epochs *epochs)
                                           call->call,
                                           epoch->exclusive,
                                           call->call == epoch->lock};
-        courier_send(&courier, trace->owner_of_rank.at[epoch->target], &question, sizeof question);
+        exchange_send(&exchange, trace->owner_of_rank.at[epoch->target], &question, sizeof question);
     }
-    courier_close(&courier);
+    exchange_close(&exchange);
     TABLE_FREE(&contention.releases);
     TABLE_FREE(&contention.lists);
     id_map_free(&contention.list_ids);

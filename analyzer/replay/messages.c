@@ -1,7 +1,7 @@
 /* Point-to-point: sends travel to their receivers' owners and are matched there; receipts travel back. */
 #include "analyzer/replay/channels.h"
 #include "analyzer/replay/replay.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
 
 struct envelope {
@@ -41,7 +41,7 @@ struct matching {
     TABLE(bool) owed; /* by owned rank: something was sent to it in vain */
     TABLE(struct completion) completions;
     bool unfinished;
-    struct courier courier;
+    struct exchange exchange;
 };
 
 static void note_surplus(struct matching *matching, const struct envelope *envelope)
@@ -88,9 +88,9 @@ static void match_envelope(void *context, const void *record, void *answer)
 static void send_envelopes(struct matching *matching)
 {
     const struct trace *trace = matching->trace;
-    matching->courier = (struct courier){
+    matching->exchange = (struct exchange){
         .record_size = sizeof(struct envelope), .receive = match_envelope, .context = matching};
-    courier_open(&matching->courier);
+    exchange_open(&matching->exchange);
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
         for (size_t i = traffic_of(trace, rank)->sends; i < traffic_of(trace, rank + 1)->sends; i++) {
             const struct message *send = &trace->traffic.sends.at[i];
@@ -102,9 +102,10 @@ static void send_envelopes(struct matching *matching)
                                               .index = (uint32_t)i,
                                               .places = skipped ? send->done : 1,
                                               .damaged = trace->activity_of.at[send->start] == DAMAGED};
-            courier_send(&matching->courier, trace->owner_of_rank.at[send->peer], &envelope, sizeof envelope);
+            exchange_send(&matching->exchange, trace->owner_of_rank.at[send->peer], &envelope,
+                          sizeof envelope);
         }
-    courier_close(&matching->courier);
+    exchange_close(&matching->exchange);
 }
 
 static const struct channel *channel_of(const struct matching *matching, uint32_t rank,
@@ -259,7 +260,7 @@ static void complete_call(struct matching *matching, uint32_t rank, const struct
             problem_add(&replay->problems, PROBLEM_CLOCK_VIOLATIONS, rank);
         const struct receipt receipt = {enter_of(trace, rank, receive->start), link, receive->peer,
                                         arrival->index};
-        courier_send(&matching->courier, trace->owner_of_rank.at[receive->peer], &receipt, sizeof receipt);
+        exchange_send(&matching->exchange, trace->owner_of_rank.at[receive->peer], &receipt, sizeof receipt);
     }
     if (!count)
         return;
@@ -279,9 +280,9 @@ static void complete_receives(struct matching *matching)
 {
     const struct trace *trace = matching->trace;
     TABLE_ZEROS(&matching->replay->links, trace->traffic.sends.count);
-    matching->courier =
-        (struct courier){.record_size = sizeof(struct receipt), .receive = take_receipt, .context = matching};
-    courier_open(&matching->courier);
+    matching->exchange = (struct exchange){
+        .record_size = sizeof(struct receipt), .receive = take_receipt, .context = matching};
+    exchange_open(&matching->exchange);
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
         list_completions(matching, rank);
         mark_overtaken(matching);
@@ -295,7 +296,7 @@ static void complete_receives(struct matching *matching)
                 complete_call(matching, rank, all + first, all + end, LINK_NEIGHBORS);
         }
     }
-    courier_close(&matching->courier);
+    exchange_close(&matching->exchange);
 }
 
 void replay_messages(struct replay *replay)

@@ -2,14 +2,14 @@
 #include "analyzer/replay/threads.h"
 
 /* Of a longer queue, the oldest holder that is looked at takes the rest. */
-enum { MOST_HOLDERS = 1024 };
+enum { MAX_HOLDERS = 1024 };
 
 static void judge_acquisition(struct thread_replay *threads, uint32_t call, const id_table *releases)
 {
     const struct trace *trace = threads->trace;
     struct match match = match_of(trace, MATCH_MUTEX, call);
     size_t i = releases->count;
-    while (i && releases->count - i < MOST_HOLDERS && trace->times.at[releases->at[i - 1]] > match.enter)
+    while (i && releases->count - i < MAX_HOLDERS && trace->times.at[releases->at[i - 1]] > match.enter)
         i--;
     for (; i < releases->count; i++) {
         const uint32_t release = releases->at[i];

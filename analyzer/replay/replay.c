@@ -2,6 +2,7 @@
 
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 enum { MANTISSA_BITS = 11, SIZE_BITS = 16 };
 
@@ -48,7 +49,7 @@ tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const str
             tally_add(&replay->tally, location_of(replay->trace, rank, call), &wait);
         } else {
             TABLE_PUSH(&replay->waits, wait);
-            waited = later(waited, finding.to - finding.from);
+            waited = max_u64(waited, finding.to - finding.from);
         }
     }
     return waited;
@@ -80,7 +81,7 @@ static void settle_waits(struct replay *replay)
     for (size_t i = 0; i < replay->waits.count;) {
         struct wait wait = waits[i];
         while (++i < replay->waits.count && booking_order(&waits[i], NULL) == booking_order(&wait, NULL) &&
-               !patterns[wait.pattern]->blames_awaited_call)
+               !patterns[wait.pattern]->caused_by_awaited_call)
             if (outlasts(&waits[i], &wait))
                 wait = waits[i];
         if (kept && waits[kept - 1].segment == wait.segment)
@@ -149,7 +150,7 @@ void replay_free(struct replay *replay)
     TABLE_FREE(&replay->waits);
     TABLE_FREE(&replay->links);
     tally_free(&replay->tally);
-    ledger_free(&replay->collective_use);
+    sums_free(&replay->collective_use);
     TABLE_FREE(&replay->problems.of_rank);
     TABLE_FREE(&replay->unreceived);
     TABLE_FREE(&replay->unanswered);

@@ -30,8 +30,8 @@ struct replay {
     TABLE(struct wait) waits; /* the top-level waiting, without overlaps */
     TABLE(struct link) links;
     struct tally tally;
-    struct ledger collective_use; /* rows by use_row, columns by communicator size less one */
-    struct problems problems;     /* beside the trace's own */
+    struct sparse_sums collective_use; /* rows by use_row, columns by communicator size less one */
+    struct problems problems;          /* beside the trace's own */
     uint64_t counts[REPLAY_COUNTS];
     loose_table unreceived,
         unanswered; /* sends and open receives, by the receiver's owner; only of unfinished runs */

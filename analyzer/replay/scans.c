@@ -1,7 +1,7 @@
 #include "analyzer/replay/scans.h"
 
 #include "analyzer/replay/instances.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
 
 static void collect_member(void *collected, const void *record, void *answer)
@@ -32,22 +32,22 @@ static uint64_t position_of(const void *member, const void *context)
 void replay_scans(struct replay *replay, scan_members *members)
 {
     scan_members collected = {0};
-    struct courier courier = {
+    struct exchange exchange = {
         .record_size = sizeof(struct scan_member), .receive = collect_member, .context = &collected};
-    courier_open(&courier);
+    exchange_open(&exchange);
     TABLE_EACH (member, members)
-        courier_send(
-            &courier,
+        exchange_send(
+            &exchange,
             home_of_instance(replay->trace, (uint32_t)(member->instance >> 32), (uint32_t)member->instance),
             member, sizeof *member);
-    courier_close(&courier);
+    exchange_close(&exchange);
     TABLE_FREE(members);
     SORT(collected.at, collected.count, position_of, NULL);
     SORT(collected.at, collected.count, leading_u64, NULL);
 
-    courier = (struct courier){
+    exchange = (struct exchange){
         .record_size = sizeof(struct scan_member), .receive = judge_member, .context = replay};
-    courier_open(&courier);
+    exchange_open(&exchange);
     struct moment latest = {0};
     TABLE_EACH (member, &collected) {
         struct scan_member reply = *member;
@@ -55,8 +55,8 @@ void replay_scans(struct replay *replay, scan_members *members)
             latest = (struct moment){0};
         reply.enter = latest;
         keep_latest(&latest, &member->enter);
-        courier_send(&courier, replay->trace->owner_of_rank.at[member->rank], &reply, sizeof reply);
+        exchange_send(&exchange, replay->trace->owner_of_rank.at[member->rank], &reply, sizeof reply);
     }
-    courier_close(&courier);
+    exchange_close(&exchange);
     TABLE_FREE(&collected);
 }

@@ -1,6 +1,6 @@
 #include "analyzer/replay/selection.h"
 
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 #include "common/quantity.h"
 
 static bool select_ranks(struct selection *selection, const char *list)
@@ -9,10 +9,10 @@ static bool select_ranks(struct selection *selection, const char *list)
         uint32_t first;
         uint32_t last;
         if (!next_rank_range(&rest, &first, &last))
-            return team_fail("--ranks needs a list such as 0-3,8, not '%s'", list);
+            return fail_later("--ranks needs a list such as 0-3,8, not '%s'", list);
         if (last >= selection->ranks.count)
-            return team_fail("--ranks names rank %u, but the trace has ranks 0-%zu", last,
-                             selection->ranks.count - 1);
+            return fail_later("--ranks names rank %u, but the trace has ranks 0-%zu", last,
+                              selection->ranks.count - 1);
         for (uint32_t rank = first; rank <= last; rank++)
             selection->ranks.at[rank] = true;
     }
@@ -32,7 +32,7 @@ bool selection_make(struct selection *selection, const struct trace *trace, cons
     *selection = (struct selection){.from = length > 0 ? time_after_init(trace, start) : 0,
                                     .to = length > 0 ? time_after_init(trace, start + length) : UINT64_MAX,
                                     .restricted = ranks || length > 0,
-                                    .bin_ranks = (uint32_t)((count + MOST_BINS - 1) / MOST_BINS)};
+                                    .bin_ranks = (uint32_t)((count + MAX_BINS - 1) / MAX_BINS)};
     selection->begin = later(selection->from, trace->wall_begin);
     selection->end = earlier(selection->to, trace->wall_end);
     TABLE_ZEROS(&selection->ranks, count);
@@ -43,10 +43,10 @@ bool selection_make(struct selection *selection, const struct trace *trace, cons
         selection->rank_count += *selected;
     }
     if (length > 0 && selection->begin >= selection->end)
-        return team_fail("--window %g:%g lies outside the trace, which covers %g to %g s after MPI_Init",
-                         start, length,
-                         seconds_of(trace, (double)(trace->wall_begin - trace->first_init_leave)),
-                         seconds_of(trace, (double)(trace->wall_end - trace->first_init_leave)));
+        return fail_later("--window %g:%g lies outside the trace, which covers %g to %g s after MPI_Init",
+                          start, length,
+                          seconds_of(trace, (double)(trace->wall_begin - trace->first_init_leave)),
+                          seconds_of(trace, (double)(trace->wall_end - trace->first_init_leave)));
     return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include "analyzer/load/trace.h"
 
-enum { MOST_BINS = 1024 };
+enum { MAX_BINS = 1024 };
 
 struct selection {
     TABLE(bool) ranks;
@@ -14,7 +14,7 @@ struct selection {
     uint32_t bin_ranks; /* ranks in each entry of a by_bin list */
 };
 
-/* `ranks` is a list such as "0-3,8", or NULL; a `length` of 0 is the whole run. A failure goes to team_fail.
+/* `ranks` is a list such as "0-3,8", or NULL; a `length` of 0 is the whole run. A failure goes to fail_later.
  */
 bool selection_make(struct selection *selection, const struct trace *trace, const char *ranks, double start,
                     double length);

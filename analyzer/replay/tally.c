@@ -1,4 +1,5 @@
 #include "analyzer/replay/tally.h"
+#include "common/min_max.h"
 
 void tally_start(struct tally *tally, const struct trace *trace, const struct selection *selection)
 {
@@ -6,7 +7,7 @@ void tally_start(struct tally *tally, const struct trace *trace, const struct se
         .trace = trace,
         .selection = selection,
         .map_ranks = (uint32_t)((trace->definitions.ranks.count + MAP_ROWS - 1) / MAP_ROWS),
-        .column_ticks = later((selection->end - selection->begin + MAP_COLUMNS - 1) / MAP_COLUMNS, 1)};
+        .column_ticks = max_u64((selection->end - selection->begin + MAP_COLUMNS - 1) / MAP_COLUMNS, 1)};
     TABLE_ZEROS(&tally->heat_map, (size_t)MAP_ROWS * MAP_COLUMNS);
     TABLE_ZEROS(&tally->wait_matrix, (size_t)MAP_ROWS * MAP_ROWS);
 }
@@ -38,7 +39,7 @@ static void add_to_maps(struct tally *tally, uint32_t rank, const struct wait *w
     const tick to = earlier(wait->to, selection->end);
     for (tick from = later(wait->from, selection->begin); from < to;) {
         const tick column = (from - selection->begin) / tally->column_ticks;
-        const tick stop = earlier(to, selection->begin + (column + 1) * tally->column_ticks);
+        const tick stop = min_u64(to, selection->begin + (column + 1) * tally->column_ticks);
         tally->heat_map.at[row * MAP_COLUMNS + column] += stop - from;
         from = stop;
     }
@@ -57,8 +58,8 @@ void tally_add(struct tally *tally, uint32_t location, const struct wait *wait)
         TABLE_ZEROS(&pattern->by_late_rank, trace->definitions.ranks.count);
     }
     pattern->by_rank.at[rank] += ticks;
-    ledger_add(&tally->sites, site_row(wait->pattern, trace->activity_of.at[wait->segment]),
-               rank / tally->selection->bin_ranks, whole_ticks(ticks), 1);
+    sums_add(&tally->sites, site_row(wait->pattern, trace->activity_of.at[wait->segment]),
+             rank / tally->selection->bin_ranks, whole_ticks(ticks), 1);
     if (!wait->late_segment)
         return;
     pattern->by_late_rank.at[rank_of(trace, wait->late_location)] += ticks;
@@ -74,7 +75,7 @@ void tally_free(struct tally *tally)
         TABLE_FREE(&tally->patterns[pattern].by_rank);
         TABLE_FREE(&tally->patterns[pattern].by_late_rank);
     }
-    ledger_free(&tally->sites);
+    sums_free(&tally->sites);
     TABLE_FREE(&tally->heat_map);
     TABLE_FREE(&tally->wait_matrix);
 }

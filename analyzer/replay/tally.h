@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/replay/selection.h"
-#include "analyzer/support/ledger.h"
+#include "analyzer/support/sparse_sums.h"
 #include "patterns/pattern.h"
 
 enum { WORST_INSTANCES = 5, MAP_ROWS = 128, MAP_COLUMNS = 200, ACTIVITY_BITS = 24 };
@@ -31,8 +31,8 @@ struct tally {
     const struct trace *trace;
     const struct selection *selection;
     struct pattern_tally patterns[PATTERN_COUNT];
-    struct ledger sites; /* rows by site_row, columns by bin */
-    uint32_t map_ranks;  /* ranks in each row of the two maps */
+    struct sparse_sums sites; /* rows by site_row, columns by bin */
+    uint32_t map_ranks;       /* ranks in each row of the two maps */
     tick column_ticks;
     TABLE(uint64_t) heat_map, wait_matrix;
 };

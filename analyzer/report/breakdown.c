@@ -1,7 +1,7 @@
 #include "analyzer/report/breakdown.h"
 
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "analyzer/report/call_tree.h"
 
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* One row per metric, call site and rank, so that any grouping adds up. */
 #include "analyzer/report/breakdown.h"
-#include "analyzer/report/escape.h"
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/render.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/escape.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 
 #include "analyzer/report/breakdown.h"
 #include "analyzer/report/fields.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/report/render.h"
+#include "analyzer/support/allocate.h"
 #include "common/diagnostics.h"
 #include "patterns/pattern.h"
 

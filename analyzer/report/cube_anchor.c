@@ -1,8 +1,8 @@
 #include "analyzer/report/cube.h"
 
-#include "analyzer/report/escape.h"
 #include "analyzer/report/fields.h"
 #include "analyzer/report/phrase.h"
+#include "analyzer/support/escape.h"
 
 #include <string.h>
 #include <sys/param.h>

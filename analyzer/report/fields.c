@@ -1,6 +1,6 @@
 #include "analyzer/report/fields.h"
 
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 #include "patterns/pattern.h"
 
 #include <stdlib.h>

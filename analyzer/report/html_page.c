@@ -1,7 +1,7 @@
 #include "analyzer/report/html_page.h"
 
-#include "analyzer/report/escape.h"
 #include "analyzer/report/page/assets.h"
+#include "analyzer/support/escape.h"
 
 void html_begin(FILE *out, const char *title)
 {

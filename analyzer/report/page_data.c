@@ -15,8 +15,8 @@ enum {
     WORST_PER_PATTERN = 5,
     SLICES_PER_RANK = 100,
     DEEPEST_PATH = 64,
-    MOST_THREADS = 8192,
-    MOST_VALUES = 400000, /* of all sites' ranks together; beyond it, bins get wider */
+    MAX_THREADS = 8192,
+    MAX_VALUES = 400000, /* of all sites' ranks together; beyond it, bins get wider */
     LARGEST_WEIGHT = 9999
 };
 
@@ -197,7 +197,7 @@ static json_t *page_threads(const struct page *page)
 {
     json_t *threads = json_array();
     EACH_ITEM (thread, page->bin_ranks == 1 ? field(page->result, "threads") : NULL) {
-        if (thread_index == MOST_THREADS)
+        if (thread_index == MAX_THREADS)
             break;
         json_t *seconds = json_object();
         EACH_ITEM (entry, field(page->result, "patterns"))
@@ -217,7 +217,7 @@ json_t *page_data_of(const json_t *result)
     size_t values = 0;
     EACH_ITEM (metric, field(breakdown, "metrics"))
         values += bins * json_array_size(field(metric, "sites"));
-    struct page page = {result, 1 + values / MOST_VALUES, .names = json_array(), .name_ids = json_object()};
+    struct page page = {result, 1 + values / MAX_VALUES, .names = json_array(), .name_ids = json_object()};
     page.bins = (bins + page.fold - 1) / page.fold;
     page.bin_ranks = page.fold * count_of(field(breakdown, "bin_ranks"));
 

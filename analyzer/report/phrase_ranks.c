@@ -4,39 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { LISTED_RANGES = 4 };
-
-static void close_range(struct rank_ranges *ranges)
-{
-    if (!ranges->count || ranges->ranges > LISTED_RANGES)
-        return;
-    phrase_append(&ranges->closed, "%s%zu", ranges->listed ? ", " : "", ranges->first);
-    if (ranges->last > ranges->first)
-        phrase_append(&ranges->closed, "-%zu", ranges->last);
-    ranges->listed = ranges->count;
-}
-
-void rank_ranges_add(struct rank_ranges *ranges, size_t rank)
-{
-    if (!ranges->count || rank != ranges->last + 1) {
-        close_range(ranges);
-        ranges->first = rank;
-        ranges->ranges++;
-    }
-    ranges->last = rank;
-    ranges->count++;
-}
-
-struct phrase phrase_ranges(const struct rank_ranges *ranges)
-{
-    struct rank_ranges all = *ranges;
-    close_range(&all);
-    struct phrase result = phrase("rank%s %s", all.count == 1 ? "" : "s", all.closed.text);
-    if (all.listed < all.count)
-        phrase_append(&result, " and %s more", phrase_number((double)(all.count - all.listed)).text);
-    return all.count ? result : phrase("no rank");
-}
-
 struct phrase phrase_rank(const json_t *result, size_t rank)
 {
     const char *host = rank_label(field(result, "hosts"), rank);

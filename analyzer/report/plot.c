@@ -1,6 +1,6 @@
 #include "analyzer/report/plot.h"
 
-#include "analyzer/report/escape.h"
+#include "analyzer/support/escape.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Waiting and its causes, summed per host and per executable. */
 #include "analyzer/report/sections.h"
 
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Where the ranks of an unfinished run stood: cycles, near misses, and groups of ranks that are stuck alike.
  */
-#include "analyzer/report/memory.h"
 #include "analyzer/report/sections.h"
+#include "analyzer/support/allocate.h"
 
 #include <math.h>
 #include <stdlib.h>

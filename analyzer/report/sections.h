@@ -2,9 +2,9 @@
  * result has nothing for it. */
 #pragma once
 
-#include "analyzer/report/document.h"
 #include "analyzer/report/fields.h"
 #include "analyzer/report/phrase.h"
+#include "analyzer/support/document.h"
 
 struct view {
     struct document *document;

@@ -6,7 +6,7 @@
 /* What is left below this fraction of the waiting is rounding, not a missing cause. */
 #define ROUNDING 1e-9
 
-static json_t *with_costs(struct result *result, json_t *cause, const struct ledger_row *row, double ticks,
+static json_t *with_costs(struct result *result, json_t *cause, const struct sums_row *row, double ticks,
                           double direct)
 {
     set_field(cause, "seconds", seconds_value(result, ticks));
@@ -19,15 +19,15 @@ static json_t *cause_list(struct result *result)
 {
     const struct causes *causes = result->causes;
     row_table rows = {0};
-    struct ledger rest = {0};
-    rank_rows(&causes->costs, 0, MOST_ACTIVITIES, result->trace->definitions.ranks.count, &rows, &rest);
+    struct sparse_sums rest = {0};
+    rank_rows(&causes->costs, 0, MAX_ACTIVITIES, result->trace->definitions.ranks.count, &rows, &rest);
     json_t *list = json_array();
     amount placed = 0;
     amount other_direct = 0;
     TABLE_EACH (cell, &causes->direct_costs.cells)
         other_direct += cell->sum;
     TABLE_EACH (row, &rows) {
-        const struct ledger_row directs = ledger_find_row(&causes->direct_costs, row->row);
+        const struct sums_row directs = sums_find_row(&causes->direct_costs, row->row);
         const amount direct = directs.sum;
         json_t *cause = with_costs(result, activity_value(result, (uint32_t)row->row), row,
                                    ticks_in(row->sum), ticks_in(direct));
@@ -40,20 +40,20 @@ static json_t *cause_list(struct result *result)
         placed += row->sum;
         other_direct -= direct;
     }
-    const struct ledger_row others = ledger_find_row(&rest, 0);
+    const struct sums_row others = sums_find_row(&rest, 0);
     if (others.sum)
         insert_by_seconds(list, with_costs(result, label_value("(other causes)"), &others,
                                            ticks_in(others.sum), ticks_in(other_direct)));
     const double unplaced = (double)result->waiting - ticks_in(placed + others.sum);
     if (unplaced > ROUNDING * (double)result->waiting && unplaced > 0.01)
         insert_by_seconds(
-            list, with_costs(result, label_value("(unplaced)"), &(struct ledger_row){0}, unplaced, unplaced));
+            list, with_costs(result, label_value("(unplaced)"), &(struct sums_row){0}, unplaced, unplaced));
     TABLE_FREE(&rows);
-    ledger_free(&rest);
+    sums_free(&rest);
     return list;
 }
 
-static json_t *with_path_time(struct result *result, json_t *site, const struct ledger_row *row, double mean)
+static json_t *with_path_time(struct result *result, json_t *site, const struct sums_row *row, double mean)
 {
     set_field(site, "seconds", seconds_value(result, ticks_in(row->sum)));
     set_field(site, "imbalance_seconds", seconds_value(result, ticks_in(row->sum) - mean));
@@ -75,8 +75,8 @@ static json_t *critical_path(struct result *result)
 {
     const struct causes *causes = result->causes;
     row_table rows = {0};
-    struct ledger rest = {0};
-    rank_rows(&causes->critical_path, 0, MOST_ACTIVITIES, 2 * bin_count(result), &rows, &rest);
+    struct sparse_sums rest = {0};
+    rank_rows(&causes->critical_path, 0, MAX_ACTIVITIES, 2 * bin_count(result), &rows, &rest);
     json_t *sites = json_array();
     TABLE_EACH (row, &rows) {
         const double mean =
@@ -84,13 +84,13 @@ static json_t *critical_path(struct result *result)
             result->selection->rank_count / threads_sharing(result, (uint32_t)row->row);
         append_item(sites, with_path_time(result, activity_value(result, (uint32_t)row->row), row, mean));
     }
-    const struct ledger_row others = ledger_find_row(&rest, 0);
+    const struct sums_row others = sums_find_row(&rest, 0);
     if (others.sum)
         insert_by_seconds(
             sites, with_path_time(result, label_value("(other activities)"), &others, ticks_in(others.sum)));
     TABLE_FREE(&rows);
-    ledger_free(&rest);
-    const struct ledger_row ranks = ledger_find_row(&causes->critical_ranks, 0);
+    sums_free(&rest);
+    const struct sums_row ranks = sums_find_row(&causes->critical_ranks, 0);
     return json_pack("{s:o, s:o, s:o}", "seconds", seconds_value(result, ticks_in(ranks.sum)), "by_rank",
                      row_list(result, &ranks, result->trace->definitions.ranks.count), "sites", sites);
 }

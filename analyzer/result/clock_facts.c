@@ -1,6 +1,7 @@
 /* `clocks`: what was corrected, and how sure the times are now. */
 #include "analyzer/clocks/clocks.h"
 #include "analyzer/result/values.h"
+#include "common/min_max.h"
 
 static json_t *drift_value(const struct result *result, const struct drift *drift)
 {
@@ -21,7 +22,7 @@ void add_clocks(struct result *result)
     const uint64_t left = result->trace->problems.counts[PROBLEM_CLOCK_VIOLATIONS];
     json_t *facts = json_object();
     set_field(facts, "violations_removed",
-              json_integer((json_int_t)(clocks->violations - earlier(clocks->violations, left))));
+              json_integer((json_int_t)(clocks->violations - min_u64(clocks->violations, left))));
     if (clocks->logical)
         set_field(facts, "largest_shift", seconds_value(result, (double)clocks->largest_shift));
     if (clocks->drift.hosts)

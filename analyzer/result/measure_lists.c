@@ -1,6 +1,7 @@
 /* `counters`, `phases`, `throttled` and `comm_matrix`, and what a profile leaves out. */
 #include "analyzer/result/values.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
+#include "common/min_max.h"
 
 /* Where the gain spans several segments, each gets a part in proportion to its length. */
 static void book_gain(struct result *result, const struct counter_gain *gain)
@@ -32,16 +33,16 @@ void gather_measures(struct result *result)
     TABLE_EACH (gain, &measures->gains)
         if (result->selection->ranks.at[gain->rank])
             book_gain(result, gain);
-    team_reduce(TEAM_SUM, result->counters.at, result->counters.count);
-    team_reduce(TEAM_OR, measures->throttled.at, measures->throttled.count);
-    team_reduce(TEAM_SUM, (uint64_t *)measures->matrix.at,
-                measures->matrix.count * (sizeof(struct matrix_cell) / sizeof(uint64_t)));
-    measures->trace_bytes = team_combine(TEAM_SUM, measures->trace_bytes);
+    all_reduce(REDUCE_SUM, result->counters.at, result->counters.count);
+    all_reduce(REDUCE_OR, measures->throttled.at, measures->throttled.count);
+    all_reduce(REDUCE_SUM, (uint64_t *)measures->matrix.at,
+               measures->matrix.count * (sizeof(struct matrix_cell) / sizeof(uint64_t)));
+    measures->trace_bytes = all_reduce_one(REDUCE_SUM, measures->trace_bytes);
 }
 
 static json_t *count_value(uint64_t count)
 {
-    return json_integer((json_int_t)earlier(count, INT64_MAX));
+    return json_integer((json_int_t)min_u64(count, INT64_MAX));
 }
 
 void add_activity_counters(struct result *result, json_t *entry, uint32_t activity)

@@ -1,8 +1,8 @@
 /* `patterns`, and the two maps of waiting. */
 #include "analyzer/result/values.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 
-static json_t *with_counts(struct result *result, json_t *site, const struct ledger_row *row)
+static json_t *with_counts(struct result *result, json_t *site, const struct sums_row *row)
 {
     set_field(site, "seconds", seconds_value(result, ticks_in(row->sum)));
     set_field(site, "instances", json_integer((json_int_t)row->count));
@@ -13,8 +13,8 @@ static json_t *with_counts(struct result *result, json_t *site, const struct led
 static json_t *site_list(struct result *result, enum pattern_id id, uint64_t *instances)
 {
     row_table rows = {0};
-    struct ledger rest = {0};
-    rank_rows(&result->replay->tally.sites, site_row(id, 0), site_row(id, MOST_ACTIVITIES - 1),
+    struct sparse_sums rest = {0};
+    rank_rows(&result->replay->tally.sites, site_row(id, 0), site_row(id, MAX_ACTIVITIES - 1),
               4 * bin_count(result), &rows, &rest);
     json_t *sites = json_array();
     TABLE_EACH (row, &rows) {
@@ -22,12 +22,12 @@ static json_t *site_list(struct result *result, enum pattern_id id, uint64_t *in
                     with_counts(result, site_value(result, (uint32_t)(row->row - site_row(id, 0))), row));
         *instances += row->count;
     }
-    const struct ledger_row others = ledger_find_row(&rest, 0);
+    const struct sums_row others = sums_find_row(&rest, 0);
     if (others.count)
         insert_by_seconds(sites, with_counts(result, label_value("(other sites)"), &others));
     *instances += others.count;
     TABLE_FREE(&rows);
-    ledger_free(&rest);
+    sums_free(&rest);
     return sites;
 }
 
@@ -78,14 +78,14 @@ void gather_patterns(struct result *result)
 {
     struct tally *tally = &result->replay->tally;
     const size_t ranks = result->trace->definitions.ranks.count;
-    ledger_gather(&tally->sites);
-    team_reduce(TEAM_SUM, tally->heat_map.at, tally->heat_map.count);
-    team_reduce(TEAM_SUM, tally->wait_matrix.at, tally->wait_matrix.count);
+    sums_gather(&tally->sites);
+    all_reduce(REDUCE_SUM, tally->heat_map.at, tally->heat_map.count);
+    all_reduce(REDUCE_SUM, tally->wait_matrix.at, tally->wait_matrix.count);
     json_t *worst = gather_worst_instances(result);
     uint64_t occurs[PATTERN_COUNT];
     for (size_t id = 0; id < PATTERN_COUNT; id++)
         occurs[id] = tally->patterns[id].by_rank.count;
-    team_reduce(TEAM_OR, occurs, PATTERN_COUNT);
+    all_reduce(REDUCE_OR, occurs, PATTERN_COUNT);
 
     for (size_t id = 0; id < PATTERN_COUNT; id++) {
         struct pattern_tally *pattern = &tally->patterns[id];
@@ -95,13 +95,13 @@ void gather_patterns(struct result *result)
             TABLE_ZEROS(&pattern->by_rank, ranks);
             TABLE_ZEROS(&pattern->by_late_rank, ranks);
         }
-        team_reduce(TEAM_SUM, pattern->by_rank.at, ranks);
-        team_reduce(TEAM_SUM, pattern->by_late_rank.at, ranks);
-        if (team_leads())
+        all_reduce(REDUCE_SUM, pattern->by_rank.at, ranks);
+        all_reduce(REDUCE_SUM, pattern->by_late_rank.at, ranks);
+        if (is_root_process())
             insert_by_seconds(json_object_get(result->root, "patterns"),
                               pattern_value(result, id, json_array_get(worst, id)));
     }
-    if (team_leads())
+    if (is_root_process())
         add_maps(result);
     json_decref(worst);
 }

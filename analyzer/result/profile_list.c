@@ -1,9 +1,10 @@
 /* `profile`, `polling` and `collective_use`. */
 #include "analyzer/result/values.h"
+#include "common/min_max.h"
 
 #include <stdlib.h>
 
-enum { MOST_USES = 500 };
+enum { MAX_USES = 500 };
 
 static uint64_t calls_of(const struct result *result, uint32_t activity)
 {
@@ -13,10 +14,10 @@ static uint64_t calls_of(const struct result *result, uint32_t activity)
         return counts->entries + counts->polls;
     if (result->selection->restricted)
         return visits;
-    return counts->entries ? counts->entries : visits + counts->polls - earlier(counts->poll_runs, visits);
+    return counts->entries ? counts->entries : visits + counts->polls - min_u64(counts->poll_runs, visits);
 }
 
-static json_t *profile_entry(struct result *result, const struct ledger_row *row)
+static json_t *profile_entry(struct result *result, const struct sums_row *row)
 {
     const struct profile *profile = &result->causes->profile;
     const uint32_t activity = (uint32_t)row->row;
@@ -44,12 +45,12 @@ static json_t *profile_entry(struct result *result, const struct ledger_row *row
 static json_t *profile_list(struct result *result)
 {
     row_table rows = {0};
-    struct ledger rest = {0};
-    rank_rows(&result->causes->profile.by_bin, 0, MOST_ACTIVITIES, bin_count(result), &rows, &rest);
+    struct sparse_sums rest = {0};
+    rank_rows(&result->causes->profile.by_bin, 0, MAX_ACTIVITIES, bin_count(result), &rows, &rest);
     json_t *list = json_array();
     TABLE_EACH (row, &rows)
         append_item(list, profile_entry(result, row));
-    const struct ledger_row others = ledger_find_row(&rest, 0);
+    const struct sums_row others = sums_find_row(&rest, 0);
     if (others.sum) {
         json_t *entry = label_value("(other activities)");
         set_field(entry, "seconds", seconds_value(result, ticks_in(others.sum)));
@@ -57,7 +58,7 @@ static json_t *profile_list(struct result *result)
         insert_by_seconds(list, entry);
     }
     TABLE_FREE(&rows);
-    ledger_free(&rest);
+    sums_free(&rest);
     return list;
 }
 
@@ -87,11 +88,11 @@ static int by_falling_sum(const void *one, const void *other)
 
 static json_t *collective_use(struct result *result)
 {
-    struct ledger *uses = &result->replay->collective_use;
+    struct sparse_sums *uses = &result->replay->collective_use;
     if (uses->cells.count)
         qsort(uses->cells.at, uses->cells.count, sizeof *uses->cells.at, by_falling_sum);
     json_t *list = json_array();
-    for (size_t i = 0; i < uses->cells.count && i < MOST_USES && uses->cells.at[i].sum; i++) {
+    for (size_t i = 0; i < uses->cells.count && i < MAX_USES && uses->cells.at[i].sum; i++) {
         const struct cell *use = &uses->cells.at[i];
         json_t *site = site_value(result, use_activity(cell_row(use)));
         set_field(site, "comm_size", json_integer(cell_column(use) + 1));

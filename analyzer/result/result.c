@@ -1,7 +1,7 @@
 #include "analyzer/result/result.h"
 
 #include "analyzer/result/values.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 
 enum { REPORT_FORMAT = 1 };
 
@@ -10,8 +10,8 @@ static void add_totals(struct result *result)
     const struct trace *trace = result->trace;
     uint64_t *counts = result->replay->counts;
     const uint64_t *problems = trace->problems.counts;
-    team_reduce(TEAM_SUM, counts, REPLAY_COUNTS);
-    const uint64_t rma_operations = team_combine(TEAM_SUM, trace->traffic.rma_operations);
+    all_reduce(REDUCE_SUM, counts, REPLAY_COUNTS);
+    const uint64_t rma_operations = all_reduce_one(REDUCE_SUM, trace->traffic.rma_operations);
     const double wall = (double)(result->selection->end - result->selection->begin);
     set_field(
         result->root, "seconds",
@@ -62,8 +62,8 @@ json_t *result_build(struct result *result)
     add_totals(result);
     gather_threads(result);
     gather_measures(result);
-    ledger_gather(&result->replay->collective_use);
-    if (team_leads()) {
+    sums_gather(&result->replay->collective_use);
+    if (is_root_process()) {
         add_causes(result);
         add_profile(result);
         add_run(result);
@@ -77,7 +77,7 @@ json_t *result_build(struct result *result)
     TABLE_FREE(&result->names);
     TABLE_FREE(&result->counters);
     json_decref(result->zero);
-    if (team_leads())
+    if (is_root_process())
         return result->root;
     json_decref(result->root);
     return NULL;

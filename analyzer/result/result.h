@@ -15,7 +15,7 @@ struct result {
     struct causes *causes;
     const struct clocks *clocks;
     const struct hang *hang;
-    json_t *root; /* only the leader's is complete */
+    json_t *root; /* only the root's is complete */
     json_t *zero;
     TABLE(json_t *) names;            /* by string, made on first use */
     TABLE(uint64_t) counters;         /* by activity, then counter */
@@ -23,7 +23,7 @@ struct result {
     uint64_t waiting, thread_waiting; /* ticks; the second is part of the first */
 };
 
-/* Collective. The leader gets the tree, and the others NULL. */
+/* Collective. The root gets the tree, and the others NULL. */
 json_t *result_build(struct result *result);
 
 /* The parts. Those that gather are collective. */

@@ -2,8 +2,9 @@
 #include "analyzer/hang/hang.h"
 #include "analyzer/result/values.h"
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
-enum { MOST_NEAR_MISSES = 256, NUMBERS_PER_ITEM = 32, FEWEST_ITEMS = 4 };
+enum { MAX_NEAR_MISSES = 256, NUMBERS_PER_ITEM = 32, FEWEST_ITEMS = 4 };
 
 struct listing {
     struct result *result;
@@ -94,7 +95,7 @@ static void add_awaited(struct listing *listing, json_t *entry, const struct ope
     size_t unlisted = 0;
     for (const struct open_item *item = first; item != end; item++)
         if (item->awaited && (any_unmet ? !item->matched : item->peer != ID_NONE))
-            unlisted = later(unlisted, take_partners(listing, item));
+            unlisted = max_u64(unlisted, take_partners(listing, item));
     SORT(listing->awaited.at, listing->awaited.count, leading_u32, NULL);
     json_t *ranks = json_array();
     TABLE_EACH (rank, &listing->awaited)
@@ -195,7 +196,7 @@ static void add_findings(struct result *result, const struct hang *hang)
         append_item(cycles, cycle);
     }
     json_t *misses = json_array();
-    for (size_t i = 0; i < hang->near_misses.count && i < MOST_NEAR_MISSES; i++)
+    for (size_t i = 0; i < hang->near_misses.count && i < MAX_NEAR_MISSES; i++)
         append_item(misses, near_miss_value(result, hang, &hang->near_misses.at[i]));
     set_field(result->root, "hang",
               json_pack("{s:o, s:o, s:I}", "cycles", cycles, "near_misses", misses, "near_miss_count",
@@ -210,8 +211,8 @@ void add_stuck(struct result *result)
     const size_t share = LIST_NUMBERS / hang->positions.count;
     struct listing listing = {.result = result,
                               .hang = hang,
-                              .most_ranks = later(share, SHORTEST_LIST),
-                              .most_items = later(share / NUMBERS_PER_ITEM, FEWEST_ITEMS)};
+                              .most_ranks = max_u64(share, SHORTEST_LIST),
+                              .most_items = max_u64(share / NUMBERS_PER_ITEM, FEWEST_ITEMS)};
     TABLE_ZEROS(&listing.rank_marks, result->trace->definitions.ranks.count);
     TABLE_ZEROS(&listing.crowd_marks, hang->crowds.count);
     add_positions(&listing);

@@ -1,8 +1,8 @@
 /* `threads`: the waiting of each thread, where ranks have several. */
 #include "analyzer/result/values.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 
-static void add_up(const struct result *result, struct ledger *waiting)
+static void add_up(const struct result *result, struct sparse_sums *waiting)
 {
     const struct trace *trace = result->trace;
     uint32_t location = trace->first_location;
@@ -11,15 +11,15 @@ static void add_up(const struct result *result, struct ledger *waiting)
             location++;
         const uint32_t rank = rank_of(trace, location);
         if (is_threaded(trace, rank))
-            ledger_add(waiting, location, wait->pattern,
-                       whole_ticks(selected_ticks(result->selection, rank, wait->from, wait->to)), 1);
+            sums_add(waiting, location, wait->pattern,
+                     whole_ticks(selected_ticks(result->selection, rank, wait->from, wait->to)), 1);
     }
 }
 
-static json_t *thread_value(const struct result *result, const struct ledger *waiting, uint32_t location)
+static json_t *thread_value(const struct result *result, const struct sparse_sums *waiting, uint32_t location)
 {
     const uint32_t rank = rank_of(result->trace, location);
-    const struct ledger_row row = ledger_find_row(waiting, location);
+    const struct sums_row row = sums_find_row(waiting, location);
     json_t *seconds = json_object();
     for (const struct cell *cell = row.cells; cell != row.end; cell++)
         if (cell->sum)
@@ -50,19 +50,20 @@ void gather_threads(struct result *result)
     const struct trace *trace = result->trace;
     if (!has_threads(trace))
         return;
-    struct ledger waiting = {0};
+    struct sparse_sums waiting = {0};
     add_up(result, &waiting);
-    ledger_gather(&waiting);
+    sums_gather(&waiting);
     json_t *list = json_array();
     const uint64_t total =
-        team_combine(TEAM_SUM, own_thread_ticks(result)) - result->causes->profile.unrecorded_in_threads;
-    for (uint32_t location = 0; team_leads() && location < trace->definitions.locations.count; location++) {
+        all_reduce_one(REDUCE_SUM, own_thread_ticks(result)) - result->causes->profile.unrecorded_in_threads;
+    for (uint32_t location = 0; is_root_process() && location < trace->definitions.locations.count;
+         location++) {
         const uint32_t rank = rank_of(trace, location);
 
         if (result->selection->ranks.at[rank] && is_threaded(trace, rank))
             append_item(list, thread_value(result, &waiting, location));
     }
-    ledger_free(&waiting);
+    sums_free(&waiting);
     set_field(result->root, "threads", list);
     json_t *seconds = json_object_get(result->root, "seconds");
     set_field(seconds, "thread_total", seconds_value(result, (double)total));

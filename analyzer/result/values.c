@@ -1,7 +1,8 @@
 #include "analyzer/result/values.h"
 
-#include "analyzer/report/escape.h"
+#include "analyzer/support/escape.h"
 #include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 #include <stdlib.h>
 
@@ -58,7 +59,7 @@ json_t *seconds_list(const struct result *result, const uint64_t *ticks, size_t 
     return list;
 }
 
-json_t *row_list(const struct result *result, const struct ledger_row *row, size_t count)
+json_t *row_list(const struct result *result, const struct sums_row *row, size_t count)
 {
     json_t *list = json_array();
     const struct cell *cell = row->cells;
@@ -78,7 +79,7 @@ size_t bin_count(const struct result *result)
 const char *activity_label(uint32_t activity)
 {
     static const char *const labels[] = {"(not recorded)", "(damaged)", "(recorder flush)", "(computation)"};
-    return labels[earlier(activity, FIXED_ACTIVITIES)];
+    return labels[min_u64(activity, FIXED_ACTIVITIES)];
 }
 
 static json_t *path_value(struct result *result, uint32_t activity)
@@ -161,25 +162,25 @@ json_t *activity_name(struct result *result, uint32_t activity)
 
 static int by_falling_sum(const void *one, const void *other)
 {
-    const struct ledger_row *a = one;
-    const struct ledger_row *b = other;
+    const struct sums_row *a = one;
+    const struct sums_row *b = other;
     if (a->sum != b->sum)
         return a->sum < b->sum ? 1 : -1;
     return (a->row > b->row) - (a->row < b->row);
 }
 
-void rank_rows(const struct ledger *ledger, uint64_t first, uint64_t last, size_t columns, row_table *rows,
-               struct ledger *rest)
+void rank_rows(const struct sparse_sums *sums, uint64_t first, uint64_t last, size_t columns, row_table *rows,
+               struct sparse_sums *rest)
 {
-    for (struct ledger_row row = {0}; ledger_next_row(ledger, &row) && row.row <= last;)
+    for (struct sums_row row = {0}; sums_next_row(sums, &row) && row.row <= last;)
         if (row.row >= first && row.sum)
             TABLE_PUSH(rows, row);
     if (rows->count)
         qsort(rows->at, rows->count, sizeof *rows->at, by_falling_sum);
-    const size_t room = earlier(later(LIST_NUMBERS / columns, SHORTEST_LIST), LONGEST_LIST);
+    const size_t room = min_u64(max_u64(LIST_NUMBERS / columns, SHORTEST_LIST), LONGEST_LIST);
     for (; rows->count > room; rows->count--)
         for (const struct cell *cell = TABLE_LAST(rows)->cells; cell < TABLE_LAST(rows)->end; cell++)
-            ledger_add(rest, 0, cell_column(cell), cell->sum, cell->count);
+            sums_add(rest, 0, cell_column(cell), cell->sum, cell->count);
     SORT(rest->cells.at, rest->cells.count, leading_u64, NULL);
 }
 

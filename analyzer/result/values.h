@@ -13,7 +13,7 @@ json_t *name_value(struct result *result, uint32_t string);
 json_t *seconds_value(const struct result *result, double ticks);
 json_t *seconds_list(const struct result *result, const uint64_t *ticks, size_t count);
 /* The row's cells as seconds, in a list of `count` columns. */
-json_t *row_list(const struct result *result, const struct ledger_row *row, size_t count);
+json_t *row_list(const struct result *result, const struct sums_row *row, size_t count);
 
 /* For an activity: an object with `path`, `source` and `file`. */
 json_t *site_value(struct result *result, uint32_t id);
@@ -32,9 +32,9 @@ size_t bin_count(const struct result *result);
 /* Puts an entry where its `seconds` belong in a list that is sorted by them. */
 void insert_by_seconds(json_t *list, json_t *entry);
 
-typedef TABLE(struct ledger_row) row_table;
+typedef TABLE(struct sums_row) row_table;
 
-/* A gathered ledger's rows first..last that have time, largest first. Those that would take the list past
- * LIST_NUMBERS are merged into `rest`, one row of another ledger, which the caller frees. */
-void rank_rows(const struct ledger *ledger, uint64_t first, uint64_t last, size_t columns, row_table *rows,
-               struct ledger *rest);
+/* A gathered sums's rows first..last that have time, largest first. Those that would take the list past
+ * LIST_NUMBERS are merged into `rest`, one row of another sums, which the caller frees. */
+void rank_rows(const struct sparse_sums *sums, uint64_t first, uint64_t last, size_t columns, row_table *rows,
+               struct sparse_sums *rest);

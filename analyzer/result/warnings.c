@@ -1,7 +1,7 @@
 /* `warnings` and `complete`: says once for each kind what was skipped, and on which ranks. */
-#include "analyzer/report/phrase.h"
 #include "analyzer/result/values.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
+#include "analyzer/support/phrase.h"
 #include "analyzer/support/sort.h"
 #include "common/quantity.h"
 
@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_CPUS = 4096 };
+enum { MAX_CPUS = 4096 };
 
 /* The text is "SUBJECT on RANKS (EXAMPLE)SEQUEL"; with a `unit`, the subject follows the count of those. */
 static const struct {
@@ -109,15 +109,15 @@ static void gather_problems(struct result *result)
         problems->counts[problem] += result->replay->problems.counts[problem];
     for (size_t rank = 0; rank < problems->of_rank.count; rank++)
         problems->of_rank.at[rank] |= result->replay->problems.of_rank.at[rank];
-    team_reduce(TEAM_SUM, problems->counts, PROBLEM_COUNT);
-    team_reduce(TEAM_OR, problems->of_rank.at, problems->of_rank.count);
+    all_reduce(REDUCE_SUM, problems->counts, PROBLEM_COUNT);
+    all_reduce(REDUCE_OR, problems->of_rank.at, problems->of_rank.count);
     for (size_t problem = 0; problem < PROBLEM_COUNT; problem++) {
         if (!problems->counts[problem])
             continue;
         const char *own = problems->examples[problem];
         byte_table examples = {0};
         gather_bytes(own, *own ? strlen(own) + 1 : 0, &examples);
-        if (team_leads())
+        if (is_root_process())
             add_problem(result, problem, examples.count ? examples.at : "");
         TABLE_FREE(&examples);
     }
@@ -182,7 +182,7 @@ static void warn_of_size_limit(struct result *result)
 static bool host_is_overloaded(const struct definitions *definitions, const struct placement *ranks,
                                size_t count)
 {
-    double load[MOST_CPUS] = {0};
+    double load[MAX_CPUS] = {0};
     bool overloaded = false;
     for (size_t i = 0; i < count; i++) {
         const char *cpus =
@@ -193,7 +193,7 @@ static bool host_is_overloaded(const struct definitions *definitions, const stru
         for (const char *rest = cpus; next_rank_range(&rest, &first, &last);)
             allowed += (double)last - first + 1;
         for (const char *rest = cpus; next_rank_range(&rest, &first, &last);)
-            for (uint32_t cpu = first; cpu <= last && cpu < MOST_CPUS; cpu++)
+            for (uint32_t cpu = first; cpu <= last && cpu < MAX_CPUS; cpu++)
                 overloaded |= (load[cpu] += 1 / allowed) > 1.001;
     }
     return overloaded;
@@ -233,7 +233,7 @@ void gather_warnings(struct result *result)
                     "skipped.",
                     definitions->fault);
     gather_problems(result);
-    if (!team_leads())
+    if (!is_root_process())
         return;
     pass_on_recorder_warnings(result);
     if (definitions->has_other_paradigms)

@@ -1,6 +1,6 @@
 /* Each pattern's longest instances, with a little of the two timelines around them. */
 #include "analyzer/result/values.h"
-#include "analyzer/support/courier.h"
+#include "analyzer/support/exchange.h"
 
 enum { SLICES_BEFORE = 30, SLICES_AFTER = 6 };
 enum side { WAITING, LATE };
@@ -24,13 +24,13 @@ static void agree_on_worst(const struct tally *tally, struct all_worst *worst)
     for (size_t id = 0; id < PATTERN_COUNT; id++)
         memcpy(worst->of[id], tally->patterns[id].worst, sizeof worst->of[id]);
     byte_table gathered = {0};
-    gather_bytes(worst, team_leads() ? 0 : sizeof *worst, &gathered);
+    gather_bytes(worst, is_root_process() ? 0 : sizeof *worst, &gathered);
     const struct worst_wait *candidates = (const struct worst_wait *)gathered.at;
     for (size_t i = 0; i < gathered.count / sizeof *candidates; i++)
         if (candidates[i].ticks)
             rank_among_worst(worst->of[candidates[i].wait.pattern], &candidates[i]);
     TABLE_FREE(&gathered);
-    team_broadcast(worst, sizeof *worst);
+    broadcast_from_root(worst, sizeof *worst);
 }
 
 static void cut_slices(const struct trace *trace, const struct worst_wait *worst, struct slice slice,
@@ -115,7 +115,7 @@ json_t *gather_worst_instances(struct result *result)
     gather_bytes(own.at, own.count * sizeof *own.at, &slices);
 
     json_t *lists = json_array();
-    for (uint32_t id = 0; team_leads() && id < PATTERN_COUNT; id++) {
+    for (uint32_t id = 0; is_root_process() && id < PATTERN_COUNT; id++) {
         json_t *list = json_array();
         for (uint32_t place = 0; place < WORST_INSTANCES && worst.of[id][place].ticks; place++)
             append_item(list,

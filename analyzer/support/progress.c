@@ -1,6 +1,6 @@
 #include "analyzer/support/progress.h"
 
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 #include "common/diagnostics.h"
 
 #include <stdio.h>
@@ -29,7 +29,7 @@ static double now(void)
 /* A launcher hands its processes pipes, so the terminal to look for is the launcher's. */
 static bool launcher_or_self_has_terminal(void)
 {
-    if (!team_launched())
+    if (!parallel_is_launched())
         return isatty(STDERR_FILENO);
     char link[64];
     char target[64] = "";
@@ -40,8 +40,8 @@ static bool launcher_or_self_has_terminal(void)
 
 void progress_start(bool verbose)
 {
-    progress.verbose = verbose && team_leads();
-    progress.terminal = team_leads() && launcher_or_self_has_terminal();
+    progress.verbose = verbose && is_root_process();
+    progress.terminal = is_root_process() && launcher_or_self_has_terminal();
     progress.phase = NULL;
     progress.start = now();
 }

@@ -1,5 +1,5 @@
 /* Tells the user how far the analysis is: a line on a terminal once it has run for a while, and with
- * --verbose the time of each phase. Only the leader speaks. */
+ * --verbose the time of each phase. Only the root speaks. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "analyzer/support/table.h"
 
-#include "analyzer/support/spill.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/memory_limit.h"
+#include "analyzer/support/parallel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,7 @@ enum { SMALLEST_MAPPING = 256 << 10, HUGE_PAGE = 2 << 20 };
 void require_memory(int allocated)
 {
     if (!allocated)
-        team_abort("out of memory: analyze on more nodes, or pass --memory SIZE to use scratch files");
+        abort_analysis("out of memory: analyze on more nodes, or pass --memory SIZE to use scratch files");
 }
 
 /* Sizes come from capacities, so one capacity must always give one size. */
@@ -24,8 +24,8 @@ static size_t mapping_size(size_t bytes)
 
 static void *resize_mapping(void *old, size_t old_size, size_t size)
 {
-    if (spill_active())
-        return spill_resize(old, size);
+    if (memory_limit_active())
+        return scratch_mapping_resize(old, size);
     void *memory = old ? mremap(old, old_size, size, MREMAP_MAYMOVE)
                        : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require_memory(memory != MAP_FAILED);
@@ -67,8 +67,8 @@ void table_release(void *address_of_items, size_t *capacity, size_t item_size)
     memcpy(&items, address_of_items, sizeof items);
     if (*capacity * item_size < SMALLEST_MAPPING)
         free(items);
-    else if (spill_active())
-        spill_release(items);
+    else if (memory_limit_active())
+        scratch_mapping_release(items);
     else
         munmap(items, mapping_size(*capacity * item_size));
     memset(address_of_items, 0, sizeof items);

@@ -1,6 +1,6 @@
 #include "common/journal/convert.h"
 
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/journal/locations.h"
 #include "common/journal/otf2_guard.h"
 #include "common/symbols/debug_sections.h"
@@ -13,9 +13,8 @@
 
 struct converter {
     const struct conversion *conversion;
-    const struct crew *crew;
     struct failure *failure;
-    struct definitions table;
+    struct definition_table table;
     struct traced_rank *ranks;
     uint32_t count;
     struct archive_clock clock;
@@ -74,9 +73,8 @@ static void load_ranks(void *context)
 {
     struct converter *converter = context;
     const struct conversion *conversion = converter->conversion;
-    const struct crew *crew = converter->crew;
-    const uint32_t first = first_rank_of(crew->rank, crew, conversion->rank_count);
-    const uint32_t count = first_rank_of(crew->rank + 1, crew, conversion->rank_count) - first;
+    const uint32_t first = first_rank_of(process_index(), conversion->rank_count);
+    const uint32_t count = first_rank_of(process_index() + 1, conversion->rank_count) - first;
     struct stack_table *stacks = stack_table_new();
     converter->ranks = calloc(count + 1, sizeof *converter->ranks);
     converter->table.out_of_memory |= !stacks || !converter->ranks;
@@ -85,7 +83,7 @@ static void load_ranks(void *context)
         *rank = (struct traced_rank){.rank = first + converter->count,
                                      .rank_count = conversion->rank_count,
                                      .table = &converter->table};
-        rank_load(rank, conversion->folders, JOURNAL_FOLDERS_MOST, stacks);
+        rank_load(rank, conversion->folders, MAX_JOURNAL_FOLDERS, stacks);
         if (converter->clock.rate == 0)
             converter->clock.rate = rank_clock_rate(rank);
     }
@@ -96,15 +94,15 @@ static void load_ranks(void *context)
 /* Ends a phase: shares its definitions, what it found out about the clock, and whether it failed. */
 static bool share(struct converter *converter)
 {
-    if (!definitions_unify(&converter->table, converter->crew))
+    if (!definitions_unify(&converter->table))
         failed(converter->failure, "out of memory");
-    crew_combine(converter->crew, &converter->clock, sizeof converter->clock, combine_clocks);
-    return crew_agree(converter->crew, converter->failure);
+    all_combine(&converter->clock, sizeof converter->clock, combine_clocks);
+    return share_failure(converter->failure);
 }
 
 static bool prepare(struct converter *converter)
 {
-    const bool is_root = converter->crew->rank == 0;
+    const bool is_root = is_root_process();
     if (is_root) {
         add_fixed_names(&converter->table);
         converter->members = calloc(converter->conversion->rank_count, sizeof *converter->members);
@@ -118,7 +116,7 @@ static bool prepare(struct converter *converter)
         return failed(converter->failure, "no rank left a readable journal");
     if (is_root)
         otf2_guarded(open_primary, converter, converter->failure);
-    return crew_agree(converter->crew, converter->failure);
+    return share_failure(converter->failure);
 }
 
 static bool write_events(struct converter *converter)
@@ -135,17 +133,16 @@ static bool write_events(struct converter *converter)
 
 static bool finish(struct converter *converter)
 {
-    if (converter->crew->rank == 0)
+    if (is_root_process())
         otf2_guarded(close_primary, converter, converter->failure);
-    return crew_agree(converter->crew, converter->failure);
+    return share_failure(converter->failure);
 }
 
-bool journal_convert(const struct conversion *conversion, const struct crew *crew, bool *whole,
-                     struct failure *failure)
+bool journal_convert(const struct conversion *conversion, bool *whole, struct failure *failure)
 {
-    struct converter converter = {.conversion = conversion, .crew = crew, .failure = failure};
+    struct converter converter = {.conversion = conversion, .failure = failure};
     const bool done = prepare(&converter) && write_events(&converter) && finish(&converter);
-    if (!done && crew->rank == 0)
+    if (!done && is_root_process())
         remove_archive(conversion->archive);
     struct failure loss = {0};
     for (uint32_t i = 0; i < converter.count; i++) {
@@ -153,7 +150,7 @@ bool journal_convert(const struct conversion *conversion, const struct crew *cre
             failed(&loss, "lost");
         rank_free(&converter.ranks[i]);
     }
-    *whole = crew_agree(crew, &loss);
+    *whole = share_failure(&loss);
     free(converter.ranks);
     free(converter.members);
     definitions_free(&converter.table);

@@ -26,7 +26,7 @@ static const struct {
 
 typedef VECTOR(uint32_t) id_list;
 
-static bool settle_references(const struct definitions *table, struct definition *definition)
+static bool settle_references(const struct definition_table *table, struct definition *definition)
 {
     for (size_t i = 0; i < DEFINITION_PARTS; i++) {
         const uint32_t id = definition->references[i];
@@ -41,7 +41,7 @@ static bool settle_references(const struct definitions *table, struct definition
     return true;
 }
 
-uint32_t definitions_add(struct definitions *table, struct definition definition, const void *bytes,
+uint32_t definitions_add(struct definition_table *table, struct definition definition, const void *bytes,
                          size_t size)
 {
     if (definition.kind >= DEFINITION_KIND_COUNT || !settle_references(table, &definition))
@@ -59,13 +59,13 @@ uint32_t definitions_add(struct definitions *table, struct definition definition
     return id;
 }
 
-uint32_t definitions_add_string(struct definitions *table, const char *text)
+uint32_t definitions_add_string(struct definition_table *table, const char *text)
 {
     return definitions_add(table, (struct definition){.kind = DEFINE_STRING}, text,
-                           strnlen(text, STRING_SIZE_MOST));
+                           strnlen(text, MAX_STRING_SIZE));
 }
 
-static void send_table(struct definitions *table, const struct crew *crew, uint32_t to)
+static void send_table(struct definition_table *table, uint32_t to)
 {
     size_t size = 0;
     for (size_t id = 0; id < definitions_count(table); id++)
@@ -77,15 +77,15 @@ static void send_table(struct definitions *table, const struct crew *crew, uint3
         at = mempcpy(mempcpy(at, &entry->length, sizeof entry->length), entry->bytes, entry->length);
     }
     table->out_of_memory |= !message;
-    crew_send_sized(crew, to, message, message ? size : 0);
+    send_sized(to, message, message ? size : 0);
     free(message);
 }
 
 /* Fills `ids` with our id for each of the sender's. */
-static void receive_table(struct definitions *table, const struct crew *crew, uint32_t from, id_list *ids)
+static void receive_table(struct definition_table *table, uint32_t from, id_list *ids)
 {
     size_t size;
-    char *message = crew_receive_sized(crew, from, &size);
+    char *message = receive_sized(from, &size);
     table->out_of_memory |= !message;
     for (size_t at = 0, length; at < size && !table->out_of_memory; at += sizeof length + length) {
         struct definition definition;
@@ -101,7 +101,7 @@ static void receive_table(struct definitions *table, const struct crew *crew, ui
     free(message);
 }
 
-static void number_all(struct definitions *table)
+static void number_all(struct definition_table *table)
 {
     uint32_t counts[DEFINITION_KIND_COUNT] = {0};
     for (uint32_t id = 0; id < definitions_count(table); id++) {
@@ -110,44 +110,44 @@ static void number_all(struct definitions *table)
     }
 }
 
-static void receive_numbers(struct definitions *table, const struct crew *crew, uint32_t from)
+static void receive_numbers(struct definition_table *table, uint32_t from)
 {
     size_t size;
     free(table->otf2_ids.at);
-    table->otf2_ids.at = crew_receive_sized(crew, from, &size);
+    table->otf2_ids.at = receive_sized(from, &size);
     table->otf2_ids.count = table->otf2_ids.capacity = size / sizeof(uint32_t);
     table->out_of_memory |= table->otf2_ids.count != definitions_count(table);
 }
 
-bool definitions_unify(struct definitions *table, const struct crew *crew)
+bool definitions_unify(struct definition_table *table)
 {
-    uint32_t children[CREW_CHILDREN_MOST];
-    id_list ids[CREW_CHILDREN_MOST] = {0};
-    size_t count = crew_children(crew, children);
+    uint32_t children[MAX_TREE_CHILDREN];
+    id_list ids[MAX_TREE_CHILDREN] = {0};
+    size_t count = tree_children(process_index(), process_count(), children);
     for (size_t i = 0; i < count; i++)
-        receive_table(table, crew, children[i], &ids[i]);
+        receive_table(table, children[i], &ids[i]);
 
     table->otf2_ids.count = 0;
-    if (crew->rank == 0) {
+    if (is_root_process()) {
         number_all(table);
     } else {
-        send_table(table, crew, crew_parent(crew));
-        receive_numbers(table, crew, crew_parent(crew));
+        send_table(table, tree_parent(process_index()));
+        receive_numbers(table, tree_parent(process_index()));
     }
 
     while (count--) {
         const size_t known = table->out_of_memory ? 0 : ids[count].count;
         for (size_t i = 0; i < known; i++)
             ids[count].at[i] = table->otf2_ids.at[ids[count].at[i]];
-        crew_send_sized(crew, children[count], ids[count].at, known * sizeof(uint32_t));
+        send_sized(children[count], ids[count].at, known * sizeof(uint32_t));
         free(ids[count].at);
     }
     return !table->out_of_memory;
 }
 
-void definitions_free(struct definitions *table)
+void definitions_free(struct definition_table *table)
 {
     string_table_free(&table->entries);
     free(table->otf2_ids.at);
-    *table = (struct definitions){0};
+    *table = (struct definition_table){0};
 }

@@ -2,7 +2,7 @@
  * the same when they are equal in every part. */
 #pragma once
 
-#include "common/journal/crew.h"
+#include "common/parallel/processes.h"
 #include "common/string_table.h"
 
 /* New kinds go last.       references                            numbers                 bytes */
@@ -26,7 +26,7 @@ enum definition_kind {
     DEFINITION_KIND_COUNT
 };
 
-enum { DEFINITION_PARTS = 4, STRING_SIZE_MOST = 1 << 16 };
+enum { DEFINITION_PARTS = 4, MAX_STRING_SIZE = 1 << 16 };
 
 struct definition {
     uint32_t kind;
@@ -40,30 +40,30 @@ struct rank_run {
 };
 
 /* All zeros is an empty table. */
-struct definitions {
+struct definition_table {
     struct string_table entries;
     VECTOR(uint32_t) otf2_ids; /* by id, once numbered */
     bool out_of_memory;
 };
 
 /* ID_NONE when a reference is missing or of the wrong kind, or when memory ran out. */
-uint32_t definitions_add(struct definitions *table, struct definition definition, const void *bytes,
+uint32_t definitions_add(struct definition_table *table, struct definition definition, const void *bytes,
                          size_t size);
 /* Cuts a text that is too long. */
-uint32_t definitions_add_string(struct definitions *table, const char *text);
+uint32_t definitions_add_string(struct definition_table *table, const char *text);
 
-static inline size_t definitions_count(const struct definitions *table)
+static inline size_t definitions_count(const struct definition_table *table)
 {
     return table->entries.strings.count;
 }
 
-static inline const struct definition *definitions_get(const struct definitions *table, uint32_t id)
+static inline const struct definition *definitions_get(const struct definition_table *table, uint32_t id)
 {
     return (const struct definition *)table->entries.strings.at[id].bytes;
 }
 
 /* They are followed by a NUL. */
-static inline const void *definitions_bytes(const struct definitions *table, uint32_t id, size_t *size)
+static inline const void *definitions_bytes(const struct definition_table *table, uint32_t id, size_t *size)
 {
     *size = table->entries.strings.at[id].length - sizeof(struct definition);
     return definitions_get(table, id) + 1;
@@ -71,5 +71,5 @@ static inline const void *definitions_bytes(const struct definitions *table, uin
 
 /* Collective. Merges all tables into that of process 0 over a tree, and gives every definition its OTF2 id.
  * Ids from an earlier call stay. False when memory ran out, on at least one process. */
-bool definitions_unify(struct definitions *table, const struct crew *crew);
-void definitions_free(struct definitions *table);
+bool definitions_unify(struct definition_table *table);
+void definitions_free(struct definition_table *table);

@@ -14,31 +14,31 @@ static void note(struct encoder *encoder, enum tarry_note kind, bool awaited)
     ENCODE(encoder, EVENT_NOTE, 0, kind, awaited);
 }
 
-static void note_message(struct encoder *encoder, const struct pending *what, bool is_request, bool awaited)
+static void note_message(struct encoder *encoder, const struct operation *what, bool is_request, bool awaited)
 {
     if (what->peer != ID_NONE)
         encode_attribute(encoder, ATTRIBUTE_PEER, what->peer);
     if (what->tag != ID_NONE)
         encode_attribute(encoder, ATTRIBUTE_TAG, what->tag);
-    if (is_request && what->kind == PENDING_RECEIVE)
+    if (is_request && what->kind == OPERATION_RECEIVE)
         encode_attribute(encoder, ATTRIBUTE_REQUEST, what->number);
-    note(encoder, what->kind == PENDING_SEND ? NOTE_PENDING_SEND : NOTE_PENDING_RECEIVE, awaited);
+    note(encoder, what->kind == OPERATION_SEND ? NOTE_PENDING_SEND : NOTE_PENDING_RECEIVE, awaited);
 }
 
-static void note_pending(struct encoder *encoder, const struct pending *what, bool is_request, bool awaited)
+static void note_pending(struct encoder *encoder, const struct operation *what, bool is_request, bool awaited)
 {
-    if (what->kind == PENDING_NONE || what->kind > PENDING_GROUP)
+    if (what->kind == OPERATION_NONE || what->kind > OPERATION_GROUP)
         return;
-    if (what->kind == PENDING_GROUP) {
+    if (what->kind == OPERATION_GROUP) {
         ENCODE(encoder, EVENT_GROUP_NOTE, 0, NOTE_PENDING_EPOCH, awaited, what->scope, what->peer);
         return;
     }
-    const bool in_window = what->kind == PENDING_WINDOW_COLLECTIVE || what->kind == PENDING_TARGET;
+    const bool in_window = what->kind == OPERATION_WINDOW_COLLECTIVE || what->kind == OPERATION_TARGET;
     if (!encode_attribute(encoder, in_window ? ATTRIBUTE_WINDOW : ATTRIBUTE_COMM, what->scope))
         return;
-    if (what->kind == PENDING_SEND || what->kind == PENDING_RECEIVE) {
+    if (what->kind == OPERATION_SEND || what->kind == OPERATION_RECEIVE) {
         note_message(encoder, what, is_request, awaited);
-    } else if (what->kind == PENDING_TARGET) {
+    } else if (what->kind == OPERATION_TARGET) {
         encode_attribute(encoder, ATTRIBUTE_PEER, what->peer);
         note(encoder, NOTE_PENDING_EPOCH, awaited);
     } else {
@@ -61,9 +61,9 @@ static void note_requests(struct encoder *encoder, const struct thread_state *th
                           bool in_call)
 {
     for (uint32_t owner = 0; owner < encoder->rank->state.threads; owner++)
-        for (size_t i = 0; i < VISIBLE_REQUESTS_MOST; i++) {
+        for (size_t i = 0; i < MAX_VISIBLE_REQUESTS; i++) {
             const struct visible_request *request = &threads[owner].requests[i];
-            if (request->what.kind == PENDING_NONE)
+            if (request->what.kind == OPERATION_NONE)
                 continue;
             const bool ours = request->waiter && request->waiter == threads[thread].serial;
             if (ours || (owner == thread && !is_awaited_by_other(encoder->rank, threads, request->waiter)))
@@ -73,9 +73,9 @@ static void note_requests(struct encoder *encoder, const struct thread_state *th
 
 static void note_intents(struct encoder *encoder, const struct thread_state *state)
 {
-    for (size_t i = 0; i < state->intent_count && i < INTENTS_MOST; i++) {
-        const struct pending *what = &state->intents[i];
-        if (what->kind == PENDING_SEND && state->recorded)
+    for (size_t i = 0; i < state->intent_count && i < MAX_INTENTS; i++) {
+        const struct operation *what = &state->intents[i];
+        if (what->kind == OPERATION_SEND && state->recorded)
             ENCODE(encoder, EVENT_SEND, 0, what->peer, what->scope, what->tag, what->number);
         note_pending(encoder, what, false, true);
     }
@@ -85,7 +85,7 @@ static void encode_open_polls(struct encoder *encoder, const struct poll_run *ru
 {
     struct record record = {.kind = EVENT_POLLS, .count = 1, .time = run->first};
     record.fields[0] = run->last - run->first;
-    for (size_t i = 0; i < run->site_count && i < POLL_SITES_MOST; i++) {
+    for (size_t i = 0; i < run->site_count && i < MAX_POLL_SITES; i++) {
         record.fields[record.count++] = run->sites[i].region;
         record.fields[record.count++] = callpath_field(run->sites[i].callpath);
         record.fields[record.count++] = run->sites[i].count;

@@ -50,7 +50,7 @@ bool encode_attribute(struct encoder *encoder, uint64_t attribute, uint64_t valu
 }
 
 /* ID_NONE when the world rank is no member. */
-static uint32_t place_in_group(const struct definitions *table, uint32_t group, uint32_t world_rank)
+static uint32_t place_in_group(const struct definition_table *table, uint32_t group, uint32_t world_rank)
 {
     size_t size;
     const struct rank_run *runs = definitions_bytes(table, group, &size);
@@ -67,7 +67,7 @@ static uint32_t place_in_group(const struct definitions *table, uint32_t group, 
 
 bool encode_group_note(struct encoder *encoder, const struct record *record)
 {
-    const struct definitions *table = encoder->rank->table;
+    const struct definition_table *table = encoder->rank->table;
     const uint32_t window = rank_definition(encoder->rank, record->fields[2], DEFINE_WINDOW);
     const uint32_t members =
         definitions_get(table, definitions_get(table, window)->references[1])->references[1];

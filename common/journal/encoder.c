@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-enum { NAMED_FIELDS_MOST = 8 };
+enum { MAX_NAMED_FIELDS = 8 };
 
-#define CHECK_FIELDS(kind, fields) _Static_assert(sizeof(fields) - 1 <= NAMED_FIELDS_MOST, #kind);
+#define CHECK_FIELDS(kind, fields) _Static_assert(sizeof(fields) - 1 <= MAX_NAMED_FIELDS, #kind);
 EVENT_KINDS(CHECK_FIELDS)
 
 #define EVENT_FIELDS(kind, fields) [EVENT_##kind] = {fields, sizeof(fields) - 1},
@@ -167,7 +167,7 @@ static bool is_of_endless_pause(const struct encoder *encoder, const struct reco
 
 bool encode_event(struct encoder *encoder, struct record *record)
 {
-    uint64_t field[NAMED_FIELDS_MOST] = {0};
+    uint64_t field[MAX_NAMED_FIELDS] = {0};
     if (record->kind == EVENT_INVALID || record->kind >= EVENT_KIND_COUNT ||
         record->count < shapes[record->kind].count || !translate(encoder->rank, record, field))
         return false;

@@ -15,12 +15,12 @@ static const char *const notes[] = {TARRY_NOTES(NOTE_NAME)};
 
 struct writing {
     OTF2_GlobalDefWriter *writer;
-    struct definitions *table;
+    struct definition_table *table;
     uint64_t *members;
     OTF2_StringRef empty;
 };
 
-void add_fixed_names(struct definitions *table)
+void add_fixed_names(struct definition_table *table)
 {
     static const char *const words[] = {"", "MPI", "MPI-IO", "machine", "node"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
@@ -31,7 +31,7 @@ void add_fixed_names(struct definitions *table)
         definitions_add_string(table, notes[i]);
 }
 
-static uint32_t otf2_id(const struct definitions *table, uint32_t id)
+static uint32_t otf2_id(const struct definition_table *table, uint32_t id)
 {
     return id < table->otf2_ids.count ? table->otf2_ids.at[id] : OTF2_UNDEFINED_UINT32;
 }
@@ -156,7 +156,7 @@ static void write_fixed(const struct writing *writing)
                                             OTF2_PARAMETER_TYPE_UINT64);
 }
 
-void write_global_definitions(OTF2_GlobalDefWriter *writer, struct definitions *table,
+void write_global_definitions(OTF2_GlobalDefWriter *writer, struct definition_table *table,
                               const struct archive_clock *clock, uint32_t rank_count, uint64_t *members)
 {
     const unsigned strings = 1U << DEFINE_STRING;

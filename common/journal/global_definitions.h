@@ -17,7 +17,7 @@ static inline OTF2_LocationRef location_of(uint32_t rank, uint32_t thread)
 }
 
 /* Adds the names that write_global_definitions needs. Call it before the table is numbered. */
-void add_fixed_names(struct definitions *table);
+void add_fixed_names(struct definition_table *table);
 /* Under otf2_guarded. `members` has room for one number per rank. */
-void write_global_definitions(OTF2_GlobalDefWriter *writer, struct definitions *table,
+void write_global_definitions(OTF2_GlobalDefWriter *writer, struct definition_table *table,
                               const struct archive_clock *clock, uint32_t rank_count, uint64_t *members);

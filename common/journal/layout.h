@@ -12,12 +12,12 @@
 #define THREAD_FILE "%s/%u.%u.thread" /* folder, rank, thread */
 
 enum {
-    JOURNAL_RANKS_MOST = 1 << 20,
-    JOURNAL_THREADS_MOST = 1 << 14,
-    JOURNAL_BUFFER_MOST = 1 << 30,
-    INTENTS_MOST = 8,
-    POLL_SITES_MOST = 16,
-    VISIBLE_REQUESTS_MOST = 1024,
+    MAX_JOURNAL_RANKS = 1 << 20,
+    MAX_JOURNAL_THREADS = 1 << 14,
+    MAX_JOURNAL_BUFFER = 1 << 30,
+    MAX_INTENTS = 8,
+    MAX_POLL_SITES = 16,
+    MAX_VISIBLE_REQUESTS = 1024,
     POLL_GAP_NANOSECONDS = 1000000,
 };
 
@@ -67,18 +67,18 @@ struct rank_state {
     uint32_t is_snapshot; /* a copy that was made while the rank ran on */
 };
 
-enum pending_kind {
-    PENDING_NONE,
-    PENDING_SEND,
-    PENDING_RECEIVE,
-    PENDING_COLLECTIVE,        /* `peer` is the region that started it */
-    PENDING_WINDOW_COLLECTIVE, /* likewise */
-    PENDING_TARGET,
-    PENDING_GROUP, /* `peer` is a group, all of which the epoch needs */
+enum operation_kind {
+    OPERATION_NONE,
+    OPERATION_SEND,
+    OPERATION_RECEIVE,
+    OPERATION_COLLECTIVE,        /* `peer` is the region that started it */
+    OPERATION_WINDOW_COLLECTIVE, /* likewise */
+    OPERATION_TARGET,
+    OPERATION_GROUP, /* `peer` is a group, all of which the epoch needs */
 };
 
 /* Something that a call or a request waits for. A peer or tag of ID_NONE is a wildcard. */
-struct pending {
+struct operation {
     uint32_t kind;
     uint32_t scope; /* the definition of a communicator or window */
     uint32_t peer, tag;
@@ -86,7 +86,7 @@ struct pending {
 };
 
 struct visible_request {
-    struct pending what;
+    struct operation what;
     uint64_t waiter; /* the `serial` of the last call that waited for it or tested it */
 };
 
@@ -99,7 +99,7 @@ struct poll_site {
 struct poll_run {
     uint64_t first, last;
     uint64_t site_count;
-    struct poll_site sites[POLL_SITES_MOST];
+    struct poll_site sites[MAX_POLL_SITES];
 };
 
 struct thread_state {
@@ -109,7 +109,7 @@ struct thread_state {
     uint64_t serial; /* unique within the rank, and shared by the polls of one run */
     uint32_t region, callpath;
     uint32_t recorded, intent_count;
-    struct pending intents[INTENTS_MOST];
+    struct operation intents[MAX_INTENTS];
 
     uint64_t foreign_calls;  /* with processes outside MPI_COMM_WORLD */
     uint64_t sampled_serial; /* `serial` when the stack was sampled outside MPI, or 0 */
@@ -117,7 +117,7 @@ struct thread_state {
     uint32_t exited;
     uint64_t team_end; /* set by its master, while an OpenMP worker sleeps in a team that has ended */
     struct poll_run polls;
-    struct visible_request requests[VISIBLE_REQUESTS_MOST];
+    struct visible_request requests[MAX_VISIBLE_REQUESTS];
     /* A profile's totals are records that lie elsewhere in the buffer, and belong after the first
      * `totals_after` bytes. `totals` holds their offset, and in its low half their size, so one store
      * replaces them. */

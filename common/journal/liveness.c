@@ -1,7 +1,7 @@
 #include "common/journal/liveness.h"
 
+#include "common/files.h"
 #include "common/id_map.h"
-#include "common/journal/files.h"
 #include "common/journal/layout.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * lock does where locks work, and else its watchdog's beat. */
 #pragma once
 
-#include "common/journal/crew.h"
+#include "common/parallel/processes.h"
 
 /* Of several ranks. Start with all zeros. */
 struct liveness {

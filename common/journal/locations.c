@@ -1,7 +1,7 @@
 #include "common/journal/locations.h"
 
+#include "common/files.h"
 #include "common/journal/encoder.h"
-#include "common/journal/files.h"
 #include "common/journal/otf2_guard.h"
 #include "common/packing.h"
 

@@ -4,7 +4,6 @@ journal_lib = static_library('journal',
   'encode_ending.c',
   'encode_notes.c',
   'encoder.c',
-  'files.c',
   'global_definitions.c',
   'liveness.c',
   'locations.c',
@@ -14,8 +13,7 @@ journal_lib = static_library('journal',
   'reader.c',
   'remains.c',
   'replace.c',
-  'crew.c',
-  dependencies: [common_dep, otf2_dep], gnu_symbol_visibility: 'hidden')
-journal_dep = declare_dependency(link_with: journal_lib, dependencies: [common_dep, otf2_dep])
+  '../parallel/processes.c',
+  dependencies: [common_dep, mpi_dep, otf2_dep], gnu_symbol_visibility: 'hidden')
+journal_dep = declare_dependency(link_with: journal_lib, dependencies: [common_dep, mpi_dep, otf2_dep])
 
-mpi_crew_source = files('mpi_crew.c')

@@ -1,7 +1,7 @@
 #include "common/journal/otf2_guard.h"
 
 #include "common/archive_names.h"
-#include "common/journal/files.h"
+#include "common/files.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * return to it: they jump out, and what it had open is abandoned. */
 #pragma once
 
-#include "common/journal/crew.h"
+#include "common/parallel/processes.h"
 
 #include <otf2/otf2.h>
 

@@ -15,7 +15,7 @@ static void add_property(struct traced_rank *rank, uint32_t id, const char *text
     rank->table->out_of_memory |= !VECTOR_PUSH(&rank->properties, property);
 }
 
-static uint32_t add_frame(struct definitions *table, const struct source_frame *frame, uint32_t parent)
+static uint32_t add_frame(struct definition_table *table, const struct source_frame *frame, uint32_t parent)
 {
     const uint32_t file = frame->file ? definitions_add_string(table, frame->file) : ID_NONE;
     const struct definition region = {DEFINE_REGION,
@@ -29,7 +29,7 @@ static uint32_t add_frame(struct definitions *table, const struct source_frame *
     return definitions_add(table, context, NULL, 0);
 }
 
-static uint32_t add_callpath(struct definitions *table, struct stack_table *stacks, uint32_t stack)
+static uint32_t add_callpath(struct definition_table *table, struct stack_table *stacks, uint32_t stack)
 {
     const struct source_frame *frames;
     const size_t depth = stack_table_frames(stacks, stack, &frames);
@@ -66,7 +66,7 @@ static uint32_t add_definition(struct traced_rank *rank, const struct record *re
     case DEFINE_STACK:
         return add_callpath(rank->table, stacks, definition.numbers[0]);
     case DEFINE_STRING:
-        if (record->size > STRING_SIZE_MOST)
+        if (record->size > MAX_STRING_SIZE)
             return ID_NONE;
         break;
     case DEFINE_GROUP:
@@ -145,8 +145,8 @@ void rank_load(struct traced_rank *rank, const char *const *folders, size_t fold
         }
         journal_close(&reader);
     }
-    rank->damaged |= rank->state.threads > JOURNAL_THREADS_MOST;
-    if (rank->state.threads == 0 || rank->state.threads > JOURNAL_THREADS_MOST)
+    rank->damaged |= rank->state.threads > MAX_JOURNAL_THREADS;
+    if (rank->state.threads == 0 || rank->state.threads > MAX_JOURNAL_THREADS)
         rank->state.threads = 1;
 }
 
@@ -218,7 +218,7 @@ static void add_findings(struct traced_rank *rank)
 
 void rank_define(struct traced_rank *rank)
 {
-    struct definitions *table = rank->table;
+    struct definition_table *table = rank->table;
     if (rank->host == ID_NONE)
         rank->host = definitions_add_string(table, "unknown");
     char name[32];
@@ -233,7 +233,7 @@ void rank_describe(struct traced_rank *rank)
 {
 #define PROPERTY_NAME(id, name) name,
     static const char *const names[] = {TARRY_RANK_PROPERTIES(PROPERTY_NAME)};
-    struct definitions *table = rank->table;
+    struct definition_table *table = rank->table;
     add_findings(rank);
     for (size_t i = 0; i < rank->properties.count; i++) {
         const struct rank_property *property = &rank->properties.at[i];

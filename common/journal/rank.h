@@ -14,8 +14,8 @@ struct traced_rank {
     uint32_t rank, rank_count;
     const char *folder; /* of its files; NULL when they are missing */
     struct rank_state state;
-    struct definitions *table; /* shared by the ranks of this process */
-    VECTOR(uint32_t) ids;      /* in the table, by the journal's id; ID_NONE for a bad definition */
+    struct definition_table *table; /* shared by the ranks of this process */
+    VECTOR(uint32_t) ids;           /* in the table, by the journal's id; ID_NONE for a bad definition */
     VECTOR(struct rank_property) properties;
     uint32_t host;
     bool damaged;

@@ -1,9 +1,9 @@
 /* Relates a rank's ticks to seconds and to the archive's clock. */
 #include "common/journal/rank.h"
 
-#define RATE_LEAST 1e3
-#define RATE_MOST 1e12
-#define OFFSET_MOST 4e18
+#define MIN_RATE 1e3
+#define MAX_RATE 1e12
+#define MAX_OFFSET 4e18
 
 double rank_clock_rate(const struct traced_rank *rank)
 {
@@ -12,13 +12,13 @@ double rank_clock_rate(const struct traced_rank *rank)
         return 0;
     const double rate =
         (double)(latest.ticks - start.ticks) / (double)(latest.nanoseconds - start.nanoseconds) * 1e9;
-    return rate >= RATE_LEAST && rate <= RATE_MOST ? rate : 0;
+    return rate >= MIN_RATE && rate <= MAX_RATE ? rate : 0;
 }
 
 /* Wraps around where a damaged journal would overflow. */
 static uint64_t shifted(uint64_t ticks, double by)
 {
-    return by > -OFFSET_MOST && by < OFFSET_MOST ? ticks + (uint64_t)(int64_t)by : ticks;
+    return by > -MAX_OFFSET && by < MAX_OFFSET ? ticks + (uint64_t)(int64_t)by : ticks;
 }
 
 void rank_clock_offsets(const struct traced_rank *rank, double rate, struct clock_offset offsets[2])

@@ -24,8 +24,8 @@ static size_t read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
 static bool is_sound(const struct journal_head *head, size_t state_size)
 {
     return memcmp(head->magic, JOURNAL_MAGIC, sizeof head->magic) == 0 && head->version == JOURNAL_VERSION &&
-           head->buffer_at >= state_size && head->buffer_at <= JOURNAL_BUFFER_MOST &&
-           head->buffer_size <= JOURNAL_BUFFER_MOST && head->spilled <= INT64_MAX / 2;
+           head->buffer_at >= state_size && head->buffer_at <= MAX_JOURNAL_BUFFER &&
+           head->buffer_size <= MAX_JOURNAL_BUFFER && head->spilled <= INT64_MAX / 2;
 }
 
 /* Copies the buffer. False when a running job spilled it meanwhile. */
@@ -67,7 +67,7 @@ void journal_include_totals(struct journal_reader *reader, const struct thread_s
     for (int tries = 0; totals && reader->tail && !head->spilled && before <= size && tries < SNAPSHOT_TRIES;
          tries++) {
         const uint64_t read = totals, added = (uint32_t)totals;
-        unsigned char *joined = added <= JOURNAL_BUFFER_MOST ? malloc(size + added + 1) : NULL;
+        unsigned char *joined = added <= MAX_JOURNAL_BUFFER ? malloc(size + added + 1) : NULL;
         const bool got = joined && read_at(reader->descriptor, joined + before, added,
                                            head->buffer_at + (totals >> 32)) == added;
         read_at(reader->descriptor, &totals, sizeof totals, offsetof(struct thread_state, totals));
@@ -109,7 +109,7 @@ static bool fill(struct journal_reader *reader, size_t wanted)
         return true;
     const size_t capacity = wanted > WINDOW_SIZE ? wanted : WINDOW_SIZE;
     if (capacity > reader->capacity || !reader->window) {
-        unsigned char *larger = realloc(reader->window, capacity + RECORD_SIZE_MOST);
+        unsigned char *larger = realloc(reader->window, capacity + MAX_RECORD_SIZE);
         if (!larger)
             return false;
         reader->window = larger;
@@ -120,7 +120,7 @@ static bool fill(struct journal_reader *reader, size_t wanted)
     reader->at = 0;
     while (reader->end < wanted && reader->taken < reader->head.written)
         reader->end += take(reader, reader->window + reader->end, reader->capacity - reader->end);
-    memset(reader->window + reader->end, 0, RECORD_SIZE_MOST);
+    memset(reader->window + reader->end, 0, MAX_RECORD_SIZE);
     return true;
 }
 
@@ -134,7 +134,7 @@ static bool give_up(struct journal_reader *reader)
 
 static bool take_bytes(struct journal_reader *reader, struct record *record)
 {
-    if (!record->count || record->fields[record->count - 1] > RECORD_BYTES_MOST)
+    if (!record->count || record->fields[record->count - 1] > MAX_RECORD_BYTES)
         return give_up(reader);
     record->size = record->fields[--record->count];
     if (reader->end - reader->at < record->size &&
@@ -147,7 +147,7 @@ static bool take_bytes(struct journal_reader *reader, struct record *record)
 
 bool journal_next(struct journal_reader *reader, struct record *record)
 {
-    if (reader->end - reader->at < RECORD_SIZE_MOST && !fill(reader, RECORD_SIZE_MOST))
+    if (reader->end - reader->at < MAX_RECORD_SIZE && !fill(reader, MAX_RECORD_SIZE))
         return give_up(reader);
     if (reader->at == reader->end)
         return false;
@@ -155,7 +155,7 @@ bool journal_next(struct journal_reader *reader, struct record *record)
     const unsigned char *at = reader->window + reader->at;
     const bool has_bytes = at[1] & RECORD_HAS_BYTES;
     const size_t count = at[1] & ~RECORD_HAS_BYTES;
-    if (count > RECORD_FIELDS_MOST)
+    if (count > MAX_RECORD_FIELDS)
         return give_up(reader);
     record->kind = at[0];
     record->count = count;

@@ -10,7 +10,7 @@ struct record {
     unsigned kind;
     size_t count;
     uint64_t time;
-    uint64_t fields[RECORD_FIELDS_MOST];
+    uint64_t fields[MAX_RECORD_FIELDS];
     const unsigned char *bytes; /* last until the next record is read */
     size_t size;
 };

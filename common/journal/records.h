@@ -72,11 +72,11 @@ enum { PROPERTY_HOST = 64 };
 enum {
     ROOT_BIAS = 3, /* makes OTF2's three special roots small numbers */
     POLL_SITE_FIELDS = 4,
-    RECORD_FIELDS_MOST = 80,
+    MAX_RECORD_FIELDS = 80,
     RECORD_HAS_BYTES = 0x80, /* in the second byte: the last field counts the bytes that follow the record */
-    NUMBER_SIZE_MOST = 10,
-    RECORD_SIZE_MOST = 2 + NUMBER_SIZE_MOST * (1 + RECORD_FIELDS_MOST),
-    RECORD_BYTES_MOST = 16 << 20,
+    MAX_NUMBER_SIZE = 10,
+    MAX_RECORD_SIZE = 2 + MAX_NUMBER_SIZE * (1 + MAX_RECORD_FIELDS),
+    MAX_RECORD_BYTES = 16 << 20,
 };
 
 static inline unsigned char *encode_number(unsigned char *at, uint64_t number)

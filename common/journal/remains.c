@@ -1,8 +1,8 @@
 #include "common/journal/remains.h"
 
 #include "common/archive_names.h"
+#include "common/files.h"
 #include "common/journal/convert.h"
-#include "common/journal/files.h"
 #include "common/journal/layout.h"
 #include "common/journal/liveness.h"
 #include "common/scratch.h"
@@ -70,9 +70,8 @@ static bool job_file_read(const char *journal_folder, struct job_file *job, stru
     if (!take_number(&at, "ranks ", &ranks) || !take_number(&at, "compress ", &compress) ||
         !take_number(&at, "id ", &job->id) || strncmp(at, "tmpdir ", strlen("tmpdir ")) != 0 || !ranks)
         return failed(failure, "%s is damaged", path);
-    if (ranks > JOURNAL_RANKS_MOST)
-        return failed(failure, "%s names %" PRIu64 " ranks; the limit is %d", path, ranks,
-                      JOURNAL_RANKS_MOST);
+    if (ranks > MAX_JOURNAL_RANKS)
+        return failed(failure, "%s names %" PRIu64 " ranks; the limit is %d", path, ranks, MAX_JOURNAL_RANKS);
     job->rank_count = (uint32_t)ranks;
     job->compress = compress;
     at += strlen("tmpdir ");
@@ -88,16 +87,15 @@ bool remains_exist(const char *folder)
            access(anchor, F_OK) != 0;
 }
 
-static bool find_remains(const char *folder, struct remains *remains, const struct crew *crew,
-                         struct failure *failure)
+static bool find_remains(const char *folder, struct remains *remains, struct failure *failure)
 {
     *remains = (struct remains){0};
     format_path(remains->journal, "%s/" JOURNAL_FOLDER, folder);
-    if (crew->rank == 0)
+    if (is_root_process())
         job_file_read(remains->journal, &remains->job, failure);
-    if (!crew_agree(crew, failure))
+    if (!share_failure(failure))
         return false;
-    crew_broadcast(crew, &remains->job, sizeof remains->job);
+    broadcast_from_root(&remains->job, sizeof remains->job);
     const char *tmpdirs[2] = {getenv("TARRY_TMPDIR"), remains->job.tmpdir};
     for (size_t i = 0; i < 2; i++)
         if (tmpdirs[i] && tmpdirs[i][0])
@@ -105,11 +103,10 @@ static bool find_remains(const char *folder, struct remains *remains, const stru
     return true;
 }
 
-bool remains_convert(const char *folder, const char *scratch, const struct crew *crew,
-                     struct failure *failure)
+bool remains_convert(const char *folder, const char *scratch, struct failure *failure)
 {
     struct remains remains;
-    if (!find_remains(folder, &remains, crew, failure))
+    if (!find_remains(folder, &remains, failure))
         return false;
     const struct conversion conversion = {.folders = {remains.local[0][0] ? remains.local[0] : NULL,
                                                       remains.local[1][0] ? remains.local[1] : NULL,
@@ -118,8 +115,8 @@ bool remains_convert(const char *folder, const char *scratch, const struct crew 
                                           .rank_count = remains.job.rank_count};
     /* `tarry recover` may have moved a rank from its node just as it was read. */
     bool whole;
-    return journal_convert(&conversion, crew, &whole, failure) &&
-           (whole || !remains.job.tmpdir[0] || journal_convert(&conversion, crew, &whole, failure));
+    return journal_convert(&conversion, &whole, failure) &&
+           (whole || !remains.job.tmpdir[0] || journal_convert(&conversion, &whole, failure));
 }
 
 void journal_remove_rank(const char *journal_folder, uint32_t rank)
@@ -182,7 +179,6 @@ static void collect_node(const char *local, const char *journal_folder, struct f
 struct recovery {
     struct remains remains;
     bool partial;
-    const struct crew *crew;
     struct failure *failure;
     struct liveness first_look;
 };
@@ -190,10 +186,9 @@ struct recovery {
 static struct liveness look_at_share(const struct recovery *recovery)
 {
     const struct remains *remains = &recovery->remains;
-    const struct crew *crew = recovery->crew;
     struct liveness liveness = {0};
-    const uint32_t end = first_rank_of(crew->rank + 1, crew, remains->job.rank_count);
-    for (uint32_t rank = first_rank_of(crew->rank, crew, remains->job.rank_count);
+    const uint32_t end = first_rank_of(process_index() + 1, remains->job.rank_count);
+    for (uint32_t rank = first_rank_of(process_index(), remains->job.rank_count);
          rank < end && liveness_check(remains->journal, rank, &liveness, recovery->failure); rank++)
         if (!recovery->partial && remains->job.tmpdir[0] && liveness.lies_elsewhere)
             failed(recovery->failure,
@@ -209,7 +204,7 @@ static bool is_unchanged(void *context)
     const struct recovery *recovery = context;
     if (look_at_share(recovery).fingerprint != recovery->first_look.fingerprint)
         failed(recovery->failure, "the job is still running; `tarry analyze` can read a running job");
-    return crew_agree(recovery->crew, recovery->failure);
+    return share_failure(recovery->failure);
 }
 
 /* An archive that is still in the page cache is no replacement yet. */
@@ -226,11 +221,11 @@ static bool is_unchanged_and_stored(void *context)
 
 static bool prepare_recovery(const char *folder, struct recovery *recovery)
 {
-    if (!find_remains(folder, &recovery->remains, recovery->crew, recovery->failure))
+    if (!find_remains(folder, &recovery->remains, recovery->failure))
         return false;
     for (size_t i = 0; i < 2; i++)
         collect_node(recovery->remains.local[i], recovery->remains.journal, recovery->failure);
-    if (!crew_agree(recovery->crew, recovery->failure))
+    if (!share_failure(recovery->failure))
         return false;
     recovery->first_look = look_at_share(recovery);
     if (!recovery->failure->text[0])
@@ -238,20 +233,19 @@ static bool prepare_recovery(const char *folder, struct recovery *recovery)
     return is_unchanged(recovery);
 }
 
-enum replacement remains_recover(const char *folder, bool partial, const struct crew *crew,
-                                 struct failure *failure)
+enum replacement remains_recover(const char *folder, bool partial, struct failure *failure)
 {
-    struct recovery recovery = {.partial = partial, .crew = crew, .failure = failure};
+    struct recovery recovery = {.partial = partial, .failure = failure};
     const struct job_file *job = &recovery.remains.job;
     enum replacement outcome = REPLACEMENT_FAILED;
     if (prepare_recovery(folder, &recovery))
         outcome = journal_replace(
-            &(struct conversion){{recovery.remains.journal}, folder, job->rank_count, job->compress}, crew,
+            &(struct conversion){{recovery.remains.journal}, folder, job->rank_count, job->compress},
             is_unchanged_and_stored, &recovery, failure);
-    else if (crew->rank == 0 && replacement_finish(folder))
+    else if (is_root_process() && replacement_finish(folder))
         outcome = REPLACEMENT_BY_OTHER;
-    crew_broadcast(crew, &outcome, sizeof outcome);
-    if (crew->rank == 0)
+    broadcast_from_root(&outcome, sizeof outcome);
+    if (is_root_process())
         replacement_remove_journal(folder);
     return outcome;
 }

@@ -23,13 +23,11 @@ bool job_file_write(const char *journal_folder, const struct job_file *job);
 bool remains_exist(const char *folder);
 
 /* Collective. Writes an archive of the remains into the folder `scratch`, and leaves them as they are. */
-bool remains_convert(const char *folder, const char *scratch, const struct crew *crew,
-                     struct failure *failure);
+bool remains_convert(const char *folder, const char *scratch, struct failure *failure);
 
 /* Collective. Collects what the job left on these nodes, and puts an archive in the journal's place. Refuses
  * while the job runs, and, unless `partial`, while ranks may still lie on other nodes. */
-enum replacement remains_recover(const char *folder, bool partial, const struct crew *crew,
-                                 struct failure *failure);
+enum replacement remains_recover(const char *folder, bool partial, struct failure *failure);
 
 /* Removes a rank's files from a journal's folder. */
 void journal_remove_rank(const char *journal_folder, uint32_t rank);

@@ -1,7 +1,7 @@
 #include "common/journal/replace.h"
 
 #include "common/archive_names.h"
-#include "common/journal/files.h"
+#include "common/files.h"
 #include "common/journal/layout.h"
 #include "common/scratch.h"
 
@@ -78,33 +78,31 @@ static enum replacement choose(const char *folder, const char *scratch, bool who
     return REPLACEMENT_FAILED;
 }
 
-enum replacement journal_replace(const struct conversion *conversion, const struct crew *crew,
-                                 bool (*is_still_valid)(void *context), void *context,
-                                 struct failure *failure)
+enum replacement journal_replace(const struct conversion *conversion, bool (*is_still_valid)(void *context),
+                                 void *context, struct failure *failure)
 {
     const char *folder = conversion->archive;
     char journal[PATH_MAX], scratch[PATH_MAX] = "";
-    if (crew->rank == 0) {
+    if (is_root_process()) {
         remove_half_archive(folder);
         if (!format_path(journal, "%s/" JOURNAL_FOLDER, folder) || !scratch_make(journal, scratch))
             failed(failure, "cannot write to %s: %s", journal, strerror(errno));
     }
     struct conversion aside = *conversion;
     aside.archive = scratch;
-    bool whole = false, converted = crew_agree(crew, failure);
+    bool whole = false, converted = share_failure(failure);
     if (converted) {
-        crew_broadcast(crew, scratch, sizeof scratch);
-        converted =
-            journal_convert(&aside, crew, &whole, failure) && (!is_still_valid || is_still_valid(context));
+        broadcast_from_root(scratch, sizeof scratch);
+        converted = journal_convert(&aside, &whole, failure) && (!is_still_valid || is_still_valid(context));
     }
     enum replacement outcome = REPLACEMENT_FAILED;
-    if (crew->rank == 0) {
+    if (is_root_process()) {
         if (converted)
             outcome = choose(folder, scratch, whole, failure);
         scratch_remove();
         if (outcome == REPLACEMENT_FAILED && replacement_finish(folder))
             outcome = REPLACEMENT_BY_OTHER;
     }
-    crew_broadcast(crew, &outcome, sizeof outcome);
+    broadcast_from_root(&outcome, sizeof outcome);
     return outcome;
 }

@@ -17,9 +17,8 @@ enum replacement {
 
 /* Collective, and so is `is_still_valid`, which may be NULL: it is asked last thing before the archive
  * counts. `conversion->archive` is the recording's folder. */
-enum replacement journal_replace(const struct conversion *conversion, const struct crew *crew,
-                                 bool (*is_still_valid)(void *context), void *context,
-                                 struct failure *failure);
+enum replacement journal_replace(const struct conversion *conversion, bool (*is_still_valid)(void *context),
+                                 void *context, struct failure *failure);
 
 /* For one process. Finishes a replacement that another has decided, and returns whether the folder has its
  * archive. */

@@ -9,7 +9,7 @@
 void build_id_format(const unsigned char *bytes, size_t count, build_id_text text)
 {
     text[0] = '\0';
-    for (size_t i = 0; i < count && i < BUILD_ID_MOST; i++)
+    for (size_t i = 0; i < count && i < MAX_BUILD_ID; i++)
         snprintf(text + 2 * i, 3, "%02x", bytes[i]);
 }
 

@@ -6,7 +6,7 @@
 #include <libelf.h>
 #include <stdbool.h>
 
-typedef char build_id_text[2 * BUILD_ID_MOST + 1];
+typedef char build_id_text[2 * MAX_BUILD_ID + 1];
 
 void build_id_format(const unsigned char *bytes, size_t count, build_id_text text);
 void build_id_of(Elf *elf, build_id_text text);

@@ -15,7 +15,7 @@
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
-enum { NESTING_MOST = 64 };
+enum { MAX_NESTING = 64 };
 
 struct code_range {
     uint64_t low, high;
@@ -205,7 +205,7 @@ bool module_file_find_symbol(struct module_file *file, const char *symbol, uint6
 static void index_functions(struct unit *unit, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die child;
-    if (depth > NESTING_MOST || dwarf_child(scope, &child) != 0)
+    if (depth > MAX_NESTING || dwarf_child(scope, &child) != 0)
         return;
     do {
         if (dwarf_tag(&child) == DW_TAG_subprogram)

@@ -6,7 +6,7 @@
 #define CALLPATH_NONE UINT32_MAX
 #define MODULE_NONE UINT32_MAX
 
-enum { STACK_RECORD_MOST = 4096, BUILD_ID_MOST = 64 };
+enum { MAX_STACK_RECORD = 4096, MAX_BUILD_ID = 64 };
 
 /* Modules count from 0 in the order of their records. So do the nodes, of both kinds together. */
 enum stack_record_kind {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NODE_DEPTH_MOST = 4096 };
+enum { MAX_NODE_DEPTH = 4096 };
 
 /* Shared by all processes that loaded the same file. */
 struct known_module {
@@ -101,7 +101,7 @@ static bool add_node(struct stack_table *table, struct stack_record record, cons
 {
     struct node node = {.record = record, .depth = 1};
     if (record.parent != CALLPATH_NONE) {
-        if (record.parent >= table->nodes.count || table->nodes.at[record.parent].depth == NODE_DEPTH_MOST)
+        if (record.parent >= table->nodes.count || table->nodes.at[record.parent].depth == MAX_NODE_DEPTH)
             return false;
         node.depth += table->nodes.at[record.parent].depth;
     }

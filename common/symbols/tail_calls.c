@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { CHAIN_MOST = 4, NESTING_MOST = 64, VISITS_MOST = 256 };
+enum { MAX_CHAIN = 4, MAX_NESTING = 64, MAX_VISITS = 256 };
 
 struct call_site {
     uint64_t address; /* within the instruction */
@@ -18,8 +18,8 @@ typedef VECTOR(struct call_site) call_sites;
 struct search {
     struct module_file *file;
     const char *callee;
-    uint64_t chain[CHAIN_MOST]; /* the jumps on the way being tried */
-    uint64_t found[CHAIN_MOST]; /* those on the first way that arrived */
+    uint64_t chain[MAX_CHAIN]; /* the jumps on the way being tried */
+    uint64_t found[MAX_CHAIN]; /* those on the first way that arrived */
     size_t found_length;
     size_t shared; /* how many of them are on every way that arrived */
     bool ambiguous;
@@ -53,7 +53,7 @@ static bool read_call_site(Dwarf_Die *die, struct call_site *site)
 static void list_call_sites(Dwarf_Die *scope, call_sites *sites, int depth)
 {
     Dwarf_Die child;
-    if (depth > NESTING_MOST || dwarf_child(scope, &child) != 0)
+    if (depth > MAX_NESTING || dwarf_child(scope, &child) != 0)
         return;
     do {
         const int tag = dwarf_tag(&child);
@@ -103,7 +103,7 @@ static void follow(struct search *search, const struct call_site *site, size_t l
         return;
     }
     struct debug_function target;
-    if (length == CHAIN_MOST || ++search->visits > VISITS_MOST || !find_target(search->file, site, &target))
+    if (length == MAX_CHAIN || ++search->visits > MAX_VISITS || !find_target(search->file, site, &target))
         return;
     call_sites sites = {0};
     list_call_sites(&target.die, &sites, 0);

@@ -1,12 +1,12 @@
 #include "recorder/callpath/callpath.h"
 
+#include "recorder/base/interpose.h"
+#include "recorder/base/lock.h"
 #include "recorder/callpath/hazards.h"
 #include "recorder/callpath/modules.h"
 #include "recorder/callpath/nodes.h"
 #include "recorder/callpath/sleeping_stack.h"
 #include "recorder/callpath/stack_cache.h"
-#include "recorder/interpose.h"
-#include "recorder/lock.h"
 
 #include <errno.h>
 #include <link.h>
@@ -20,7 +20,7 @@
 #define INTERPRETED (CALLPATH_NONE - 2)
 
 /* A thread's caches start afresh at this size, about 4 MiB each. */
-enum { CACHE_ENTRIES_MOST = 1 << 18 };
+enum { MAX_CACHE_ENTRIES = 1 << 18 };
 
 struct thread_paths {
     uint64_t unloads; /* the count for which the caches hold */
@@ -93,7 +93,7 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *dat
     struct callpath_sample *stack = data;
     int interrupted = 0;
     const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-    if (!address || stack->depth == CALLPATH_DEPTH_MOST)
+    if (!address || stack->depth == MAX_CALLPATH_DEPTH)
         return _URC_END_OF_STACK;
     stack->addresses[stack->depth++] = address - !interrupted;
     return _URC_NO_REASON;
@@ -286,8 +286,8 @@ static const struct stack_step *find_or_learn(struct frame_registers caller, boo
         return NULL;
     struct thread_paths *paths = own_paths ? own_paths : new_thread_paths();
     const struct stack_step *found = NULL;
-    if (paths && (is_outdated(&paths->unloads) || paths->cache.steps.count > CACHE_ENTRIES_MOST ||
-                  paths->by_hash.count > CACHE_ENTRIES_MOST)) {
+    if (paths && (is_outdated(&paths->unloads) || paths->cache.steps.count > MAX_CACHE_ENTRIES ||
+                  paths->by_hash.count > MAX_CACHE_ENTRIES)) {
         stack_cache_free(&paths->cache);
         id_map_free(&paths->by_hash);
     }
@@ -326,7 +326,7 @@ static uint32_t capture_in_general(struct frame_registers caller, const struct s
     if ((!last || last->rule.kind == FRAME_IRREGULAR) &&
         (strict ? stack_hazards() != 0 : callpath_is_unsafe_here()))
         return CALLPATH_UNSAFE;
-    if (!last || own_paths->by_hash.count > CACHE_ENTRIES_MOST)
+    if (!last || own_paths->by_hash.count > MAX_CACHE_ENTRIES)
         last = find_or_learn(caller, strict);
     struct thread_paths *paths = own_paths;
     if (!paths || mode == CALLPATH_OFF)

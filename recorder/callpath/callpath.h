@@ -9,7 +9,7 @@
 
 enum callpath_mode { CALLPATH_FULL, CALLPATH_SITE, CALLPATH_OFF };
 
-/* Stores one record for stack_table_add: opaque, and at most STACK_RECORD_MOST bytes. It is called on the
+/* Stores one record for stack_table_add: opaque, and at most MAX_STACK_RECORD bytes. It is called on the
  * capturing thread before the number that needs it is returned, never by two threads at once, and must not
  * capture. */
 typedef void callpath_announce(const void *record, size_t size);
@@ -32,11 +32,11 @@ bool callpath_is_unsafe_here(void);
 /* Frees this thread's caches and the process's tables. Every later capture gives CALLPATH_NONE. */
 void callpath_give_back(void);
 
-enum { CALLPATH_DEPTH_MOST = 1024 };
+enum { MAX_CALLPATH_DEPTH = 1024 };
 
 struct callpath_sample {
     size_t depth;
-    uintptr_t addresses[CALLPATH_DEPTH_MOST]; /* innermost first; each lies within its instruction */
+    uintptr_t addresses[MAX_CALLPATH_DEPTH]; /* innermost first; each lies within its instruction */
 };
 
 /* For a signal handler: notes the interrupted stack, without a lock or an allocation. */

@@ -1,13 +1,13 @@
 callpath_sources = files(
   'callpath.c',
-  'errand.c',
   'frame_rule.c',
   'hazards.c',
+  'helper_thread.c',
   'modules.c',
   'nodes.c',
   'python.c',
   'python_traceback.c',
   'sleeping_stack.c',
   'stack_cache.c',
-  '../lock.c',
+  '../base/lock.c',
 )

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Recursion can make new paths without end. Beyond this many nodes, a new path keeps only its caller. */
-enum { NODES_MOST = 1 << 20 };
+enum { MAX_NODES = 1 << 20 };
 
 static enum callpath_mode mode;
 static callpath_announce *announce;
@@ -15,12 +15,12 @@ static uint32_t module_count;
 
 struct record_bytes {
     size_t size;
-    char at[STACK_RECORD_MOST];
+    char at[MAX_STACK_RECORD];
 };
 
 struct path {
     uint32_t node;
-    bool failed; /* cut off by a lack of memory, or by NODES_MOST */
+    bool failed; /* cut off by a lack of memory, or by MAX_NODES */
     uint32_t flags;
 };
 
@@ -49,8 +49,8 @@ static void compose(struct record_bytes *bytes, struct stack_record record, cons
     memcpy(bytes->at, &record, sizeof record);
     bytes->size = sizeof record;
     if (name) {
-        append_text(bytes, name, STACK_RECORD_MOST / 4);
-        append_text(bytes, path, STACK_RECORD_MOST - bytes->size);
+        append_text(bytes, name, MAX_STACK_RECORD / 4);
+        append_text(bytes, path, MAX_STACK_RECORD - bytes->size);
     }
 }
 
@@ -68,7 +68,7 @@ static uint32_t number_of(struct module *module)
 static void extend(struct path *path, struct stack_record record, const char *function, const char *file)
 {
     const size_t count = nodes.strings.count;
-    if (path->failed || (count >= NODES_MOST && path->node != CALLPATH_NONE)) {
+    if (path->failed || (count >= MAX_NODES && path->node != CALLPATH_NONE)) {
         path->failed = true;
         return;
     }
@@ -123,7 +123,7 @@ static size_t depth_within_program(const struct callpath_sample *stack, bool *st
 {
     size_t depth = stack->depth;
     const struct module *outermost = depth ? module_at(stack->addresses[depth - 1]) : NULL;
-    const bool from_start = depth > 1 && depth < CALLPATH_DEPTH_MOST && outermost &&
+    const bool from_start = depth > 1 && depth < MAX_CALLPATH_DEPTH && outermost &&
                             outermost->is_executable && role_at(stack, depth - 2) == MODULE_RUNTIME;
     depth -= from_start;
     while (depth &&

@@ -2,7 +2,7 @@
 
 #include "common/symbols/source_frames.h"
 #include "recorder/callpath/callpath.h"
-#include "recorder/callpath/errand.h"
+#include "recorder/callpath/helper_thread.h"
 #include "recorder/callpath/python_traceback.h"
 
 #include <dlfcn.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* A cached code object is kept alive, or another could take its address. */
-enum { CODES_MOST = 1 << 14 };
+enum { MAX_CODES = 1 << 14 };
 
 /* Nanoseconds to wait for the lock. Python hands it over after 5 ms, which is worth waiting for only where
  * there is no other way to the frames. */
@@ -97,7 +97,7 @@ static struct script_frame describe(struct python_reader *reader, void *frame)
     } else {
         described.function = text_attribute(reader, code, "co_name");
         described.file = text_attribute(reader, code, "co_filename");
-        keep_code = reader->codes.count < CODES_MOST && VECTOR_PUSH(&reader->codes, described) &&
+        keep_code = reader->codes.count < MAX_CODES && VECTOR_PUSH(&reader->codes, described) &&
                     id_map_put(&reader->code_by_address, (uintptr_t)code, (uint32_t)reader->codes.count - 1);
     }
     if (!keep_code)
@@ -114,7 +114,7 @@ static void read_with_lock(struct python_reader *reader, void *thread_state)
     void *error[3];
     api.PyErr_Fetch(&error[0], &error[1], &error[2]);
     void *frame = api.PyThreadState_GetFrame(thread_state);
-    while (frame && reader->frames.count < CALLPATH_DEPTH_MOST) {
+    while (frame && reader->frames.count < MAX_CALLPATH_DEPTH) {
         const struct script_frame described = describe(reader, frame);
         if (!described.function || !described.file || !VECTOR_PUSH(&reader->frames, described))
             break;
@@ -128,17 +128,17 @@ static void read_with_lock(struct python_reader *reader, void *thread_state)
         api.PyGC_Enable();
 }
 
-static void *_Atomic errand_state;
+static void *_Atomic helper_state;
 
 static bool join_interpreter(void)
 {
-    errand_state = api.PyThreadState_New(api.PyInterpreterState_Head());
-    return errand_state != NULL;
+    helper_state = api.PyThreadState_New(api.PyInterpreterState_Head());
+    return helper_state != NULL;
 }
 
 static void take_interpreter_lock(void)
 {
-    api.PyEval_RestoreThread(errand_state);
+    api.PyEval_RestoreThread(helper_state);
 }
 
 static void release_interpreter_lock(void)
@@ -158,12 +158,12 @@ static void read_for_other_thread(void *data)
 }
 
 /* Whoever holds the lock might be waiting for this thread, so another one asks for it. */
-static bool read_by_errand(struct python_reader *reader, void *thread_state)
+static bool read_by_helper(struct python_reader *reader, void *thread_state)
 {
-    static struct errand errand = {.prepare = join_interpreter,
-                                   .take_lock = take_interpreter_lock,
-                                   .release_lock = release_interpreter_lock};
-    return errand_run(&errand, read_for_other_thread, &(struct reading){reader, thread_state},
+    static struct helper_thread helper = {.prepare = join_interpreter,
+                                          .take_lock = take_interpreter_lock,
+                                          .release_lock = release_interpreter_lock};
+    return helper_run(&helper, read_for_other_thread, &(struct reading){reader, thread_state},
                       api.write_traceback ? SHORT_PATIENCE : LONG_PATIENCE);
 }
 
@@ -177,11 +177,11 @@ static void drop_interpreter_frames(struct python_reader *reader)
     reader->frames.count = kept;
 }
 
-/* The errand's thread never holds the lock for long, so it does not count. */
+/* The helper's thread never holds the lock for long, so it does not count. */
 static bool is_only_thread(void *interpreter, void *thread_state)
 {
     void *listed = api.PyInterpreterState_ThreadHead(interpreter);
-    while (listed && (listed == thread_state || listed == errand_state))
+    while (listed && (listed == thread_state || listed == helper_state))
         listed = api.PyThreadState_Next(listed);
     return !listed;
 }
@@ -202,7 +202,7 @@ void python_read_frames(struct python_reader *reader)
         const int before = api.PyGILState_Ensure();
         read_with_lock(reader, thread_state);
         api.PyGILState_Release(before);
-    } else if (!(one_interpreter && read_by_errand(reader, thread_state)) && api.write_traceback) {
+    } else if (!(one_interpreter && read_by_helper(reader, thread_state)) && api.write_traceback) {
         python_read_traceback(reader, api.write_traceback, thread_state);
     }
     drop_interpreter_frames(reader);

@@ -38,7 +38,7 @@ void unwind_sleeping_stack(struct callpath_sample *stack, uintptr_t instruction,
 {
     memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
     struct frame_registers at = {instruction, stack_pointer, 0};
-    for (bool more = true; more && at.ip && stack->depth < CALLPATH_DEPTH_MOST;) {
+    for (bool more = true; more && at.ip && stack->depth < MAX_CALLPATH_DEPTH;) {
         stack->addresses[stack->depth++] = at.ip - 1;
         const struct frame_rule rule = frame_rule_at(at.ip);
         if (!at.bp && (rule.kind == FRAME_FROM_BP || rule.kind == FRAME_REALIGNED))

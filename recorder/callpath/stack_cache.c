@@ -6,14 +6,14 @@ struct stack_step *stack_cache_learn(struct stack_cache *cache, const struct sta
                                      enum callpath_mode mode, struct callpath_sample *stack)
 {
     const size_t first = cache->steps.count;
-    if (!VECTOR_RESERVE(&cache->steps, first + CALLPATH_DEPTH_MOST))
+    if (!VECTOR_RESERVE(&cache->steps, first + MAX_CALLPATH_DEPTH))
         return NULL;
     struct frame_registers at = walk->start;
     stack->depth = 0;
     for (bool more = true; more;) {
         struct stack_step step = {at.ip, frame_rule_at(at.ip)};
         stack->addresses[stack->depth++] = at.ip - 1;
-        if ((mode == CALLPATH_SITE && !step.rule.hidden) || stack->depth == CALLPATH_DEPTH_MOST ||
+        if ((mode == CALLPATH_SITE && !step.rule.hidden) || stack->depth == MAX_CALLPATH_DEPTH ||
             (step.rule.kind < FRAME_LAST && !frame_step(&at, step.rule, walk->limit)))
             step.rule.kind = FRAME_LAST;
         more = step.rule.kind < FRAME_LAST;

@@ -1,4 +1,4 @@
-#include "recorder/interpose.h"
+#include "recorder/base/interpose.h"
 
 EXPORTED const char *__asan_default_options(void);
 

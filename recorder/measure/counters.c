@@ -22,13 +22,14 @@ struct counter {
 
 struct thread_counters {
     bool open;
-    int descriptors[COUNTERS_MOST];
+    int descriptors[MAX_RECORDED_COUNTERS];
     struct papi_set papi;
-    uint64_t inherited[COUNTERS_MOST], values[COUNTERS_MOST], after_poll[COUNTERS_MOST];
+    uint64_t inherited[MAX_RECORDED_COUNTERS], values[MAX_RECORDED_COUNTERS],
+        after_poll[MAX_RECORDED_COUNTERS];
 };
 
 size_t counter_count;
-static struct counter counters[COUNTERS_MOST];
+static struct counter counters[MAX_RECORDED_COUNTERS];
 
 static const char *why_perf_refuses(int error)
 {
@@ -78,14 +79,14 @@ static void choose_counters(void)
         if (!*name || is_repeated(names, name))
             continue;
         const char *refusal = "Tarry records at most 8 counters";
-        if (counter_count < COUNTERS_MOST) {
+        if (counter_count < MAX_RECORDED_COUNTERS) {
             struct counter *counter = &counters[counter_count];
             *counter = (struct counter){.name = name};
             counter->from_papi = !perf_event_find(name, &counter->event);
             refusal = open_counter(counter_count, &trial);
         }
         if (refusal)
-            settings_complain("TARRY_COUNTERS: %.48s is left out: %s", name, refusal);
+            settings_warn("TARRY_COUNTERS: %.48s is left out: %s", name, refusal);
         else
             counter_count++;
     }
@@ -127,7 +128,7 @@ static void open_all(struct thread_counters *own)
 
 static void read_all(struct thread_counters *own)
 {
-    long long from_papi[COUNTERS_MOST];
+    long long from_papi[MAX_RECORDED_COUNTERS];
     const bool has_papi = papi_set_read(&own->papi, from_papi);
     for (size_t i = 0, next_papi = 0; i < counter_count; i++) {
         uint64_t value = own->values[i] - own->inherited[i];

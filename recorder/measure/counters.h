@@ -3,7 +3,7 @@
 
 #include "recorder/thread.h"
 
-enum { COUNTERS_MOST = 8 };
+enum { MAX_RECORDED_COUNTERS = 8 };
 
 /* 0 unless counters were asked for and some of them work. */
 extern size_t counter_count __attribute__((visibility("hidden")));

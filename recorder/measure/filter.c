@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { FILE_SIZE_MOST = 16 << 20 };
+enum { MAX_FILE_SIZE = 16 << 20 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -151,11 +151,11 @@ bool filter_load(struct filter *filter, const char *path)
     FILE *file = fopen(path, "re");
     if (!file)
         return fail(filter, strerror(errno));
-    char *text = malloc(FILE_SIZE_MOST);
-    const size_t size = text ? fread(text, 1, FILE_SIZE_MOST, file) : 0;
-    const bool good = !text || ferror(file)    ? fail(filter, strerror(errno))
-                      : size == FILE_SIZE_MOST ? fail(filter, "larger than 16 MiB")
-                                               : filter_parse(filter, text, size);
+    char *text = malloc(MAX_FILE_SIZE);
+    const size_t size = text ? fread(text, 1, MAX_FILE_SIZE, file) : 0;
+    const bool good = !text || ferror(file)   ? fail(filter, strerror(errno))
+                      : size == MAX_FILE_SIZE ? fail(filter, "larger than 16 MiB")
+                                              : filter_parse(filter, text, size);
     free(text);
     fclose(file);
     return good;

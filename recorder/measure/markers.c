@@ -1,7 +1,7 @@
 #include "recorder/measure/markers.h"
 
+#include "recorder/base/lock.h"
 #include "recorder/define.h"
-#include "recorder/lock.h"
 #include "recorder/measure/filter.h"
 #include "recorder/recording.h"
 #include "recorder/settings.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* A function is throttled once this many calls in a row took less than this on average. */
-enum { TRIAL_CALLS = 10000, NAME_LENGTH_MOST = 1024 };
+enum { TRIAL_CALLS = 10000, MAX_NAME_LENGTH = 1024 };
 #define TINY_SECONDS 10e-6
 
 static struct filter filter;
@@ -19,7 +19,7 @@ static struct filter filter;
 void markers_read_settings(void)
 {
     if (settings.filter && !filter_load(&filter, settings.filter))
-        settings_complain("TARRY_FILTER=%.100s is not used: %s", settings.filter, filter.error);
+        settings_warn("TARRY_FILTER=%.100s is not used: %s", settings.filter, filter.error);
 }
 
 static uint32_t add_marker(struct markers *markers, struct id_map *map, uint64_t key, struct marker marker)
@@ -48,7 +48,7 @@ uint32_t marker_of_function(struct markers *markers, uintptr_t address)
 uint32_t marker_of_name(struct markers *markers, enum marker_kind kind, const char *name, size_t length)
 {
     const uint32_t text =
-        string_table_add_bytes(&markers->names, name, length < NAME_LENGTH_MOST ? length : NAME_LENGTH_MOST);
+        string_table_add_bytes(&markers->names, name, length < MAX_NAME_LENGTH ? length : MAX_NAME_LENGTH);
     if (text == ID_NONE)
         return ID_NONE;
     const uint32_t known = id_map_get(&markers->by_name, id_pair(kind, text));

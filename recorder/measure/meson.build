@@ -9,8 +9,6 @@ measure_sources = filter_source + files(
   'totals.c',
 )
 
-install_headers('../../include/tarry.h', '../../include/tarry.f90')
-
 # Only the header: the library is loaded at run time.
 has_papi = cc.check_header('papi.h')
 papi_dep = declare_dependency(compile_args: '-DHAS_PAPI=@0@'.format(has_papi.to_int()))

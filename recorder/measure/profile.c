@@ -1,8 +1,8 @@
 #include "recorder/measure/profile.h"
 
 #include "common/archive_names.h"
+#include "recorder/base/lock.h"
 #include "recorder/clock.h"
-#include "recorder/lock.h"
 #include "recorder/measure/totals.h"
 #include "recorder/module.h"
 #include "recorder/settings.h"
@@ -15,7 +15,7 @@
 #define STORE_SECONDS 0.75
 
 /* The file's buffer has the thread's few plain records, and from here on its totals. */
-enum { TOTALS_AT = JOURNAL_BUFFER_LEAST, PAGE = 4096 };
+enum { TOTALS_AT = MIN_JOURNAL_BUFFER, PAGE = 4096 };
 
 struct profile {
     struct lock lock; /* against the thread that finalizes */
@@ -26,7 +26,7 @@ struct profile {
     struct journal_file file;
     struct thread_state *state;
     uint64_t fixed_time, start_time;
-    uint64_t first_counters[COUNTERS_MOST];
+    uint64_t first_counters[MAX_RECORDED_COUNTERS];
 
     struct journal_head head;
     unsigned char buffer[64 << 10];
@@ -36,7 +36,7 @@ struct writer {
     struct thread out; /* only a buffer, a time and a sink */
     bool out_of_memory;
     uint64_t time;
-    uint64_t counters[COUNTERS_MOST];
+    uint64_t counters[MAX_RECORDED_COUNTERS];
 };
 
 static void enlarge_output(struct thread *out)
@@ -125,7 +125,7 @@ static bool replace_totals(struct profile *profile, const unsigned char *bytes, 
     const size_t old_at = profile->state->totals >> 32, old_size = (uint32_t)profile->state->totals;
     const size_t at = !old_size || TOTALS_AT + size <= old_at ? TOTALS_AT : old_at + old_size;
     const size_t needed = (at + size + PAGE - 1) / PAGE * PAGE;
-    if (journal_file_is_closed(&profile->file) || !recording_had_memory(needed <= JOURNAL_BUFFER_MOST) ||
+    if (journal_file_is_closed(&profile->file) || !recording_had_memory(needed <= MAX_JOURNAL_BUFFER) ||
         (needed > journal_file_buffer_size(&profile->file) && !space_grow(&profile->file, needed)))
         return false;
     memcpy(profile->file.buffer + at, bytes, size);

@@ -5,10 +5,10 @@
  * the place is safe. A function that runs in an unsafe one is not recorded, and its time counts for what it
  * interrupted. */
 #include "common/archive_names.h"
-#include "include/tarry.h"
 #include "recorder/callpath/hazards.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
+#include "recorder/include/tarry.h"
 #include "recorder/measure/counters.h"
 #include "recorder/measure/markers.h"
 #include "recorder/module.h"
@@ -25,7 +25,7 @@ EXPORTED void __cyg_profile_func_enter(void *function, void *caller);
 EXPORTED void __cyg_profile_func_exit(void *function, void *caller);
 
 /* Deeper regions, as in runaway recursion or begins without ends, are followed and not recorded. */
-enum { RECORDED_DEPTH_MOST = 512, FIRST_STACK_SIZE = 4096 };
+enum { MAX_RECORDED_DEPTH = 512, FIRST_STACK_SIZE = 4096 };
 
 struct open_region {
     uintptr_t function; /* 0 for a mark */
@@ -66,7 +66,7 @@ static void record_enter(struct thread *thread, struct open_region *open, uint64
         marker_define(marker);
     if (!marker || marker->state == MARKER_IGNORED)
         return;
-    if (regions.recorded_depth == RECORDED_DEPTH_MOST) {
+    if (regions.recorded_depth == MAX_RECORDED_DEPTH) {
         if (!atomic_exchange(&said_too_deep, true))
             define_property(PROPERTY_WARNING,
                             "regions_too_deep: regions nested more than 512 deep were left out");
@@ -250,7 +250,7 @@ void __cyg_profile_func_enter(void *function, void *caller)
                                .stack = CALLPATH_NONE,
                                .unsafe = regions.count && regions.open[regions.count - 1].unsafe};
     open.unsafe = open.unsafe || (open.marker == ID_NONE && function_hazards(open.function));
-    open.ignored = open.unsafe || (regions.recorded_depth == RECORDED_DEPTH_MOST && said_too_deep) ||
+    open.ignored = open.unsafe || (regions.recorded_depth == MAX_RECORDED_DEPTH && said_too_deep) ||
                    (open.marker != ID_NONE && regions.markers.all.at[open.marker].state == MARKER_IGNORED);
     if (live && !open.ignored) {
         open.stack = callpath_capture_strictly();

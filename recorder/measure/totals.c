@@ -301,7 +301,7 @@ static uint64_t size_in_otf2(enum event_kind kind, uint64_t ticks, const uint64_
 
 void totals_add_records(struct totals *totals, const unsigned char *bytes, const unsigned char *end)
 {
-    uint64_t fields[RECORD_FIELDS_MOST] = {0};
+    uint64_t fields[MAX_RECORD_FIELDS] = {0};
     while (bytes < end && !totals->out_of_memory) {
         const enum event_kind kind = bytes[0];
         const size_t count = bytes[1];

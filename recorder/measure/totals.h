@@ -6,7 +6,7 @@
 
 struct total {
     uint64_t ticks, calls, failed_polls, poll_ticks, bytes_sent, bytes_received;
-    uint64_t counters[COUNTERS_MOST];
+    uint64_t counters[MAX_RECORDED_COUNTERS];
 };
 
 /* A call or region, entered from one call path inside one region. Place 0 is outside everything. */
@@ -44,11 +44,11 @@ struct totals {
     uint32_t current, previous;
     uint64_t counted_until;
     struct total unplaced; /* since the last Enter or Leave */
-    uint64_t counter_values[COUNTERS_MOST];
+    uint64_t counter_values[MAX_RECORDED_COUNTERS];
     size_t next_counter;
     bool has_counter_values, paused;
     struct {
-        uint64_t time, fields[RECORD_FIELDS_MOST], counters[COUNTERS_MOST];
+        uint64_t time, fields[MAX_RECORD_FIELDS], counters[MAX_RECORDED_COUNTERS];
         size_t count;
     } polls;               /* a run that waits for the counters after it */
     uint32_t named_region; /* by the last attribute */

@@ -1,6 +1,6 @@
 #include "recorder/mpi/agreement.h"
 
-#include "common/journal/mpi_crew.h"
+#include "common/parallel/mpi_processes.h"
 #include "recorder/clock.h"
 #include "recorder/mpi/key_store.h"
 #include "recorder/run_log.h"

@@ -53,7 +53,7 @@ bool call_begin(struct call *call, struct mpi_function *function, uintptr_t fram
 
     struct thread_state *state = thread->state;
     if (!function->polls || !state->polls.site_count)
-        PUBLISH(state->serial, state->serial + JOURNAL_THREADS_MOST);
+        PUBLISH(state->serial, state->serial + MAX_JOURNAL_THREADS);
     state->region = region;
     state->callpath = callpath;
     state->recorded = call->recorded;

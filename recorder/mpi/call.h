@@ -93,10 +93,10 @@ static inline void call_unwind(struct call *call)
     }
 }
 
-static inline void call_intend(const struct call *call, struct pending what)
+static inline void call_intend(const struct call *call, struct operation what)
 {
     struct thread_state *state = call->thread->state;
-    if (what.scope != ID_NONE && state->intent_count < INTENTS_MOST)
+    if (what.scope != ID_NONE && state->intent_count < MAX_INTENTS)
         state->intents[state->intent_count++] = what;
 }
 

@@ -42,7 +42,8 @@ void intend_file(struct call *call, MPI_File handle, bool collective)
 {
     call->file = handles_get(&call->thread->mpi->handles, HANDLE_FILE, HANDLE_KEY(handle));
     if (call->file && collective)
-        call_intend(call, (struct pending){PENDING_COLLECTIVE, call->file->comm, call_region(call), 0, 0});
+        call_intend(call,
+                    (struct operation){OPERATION_COLLECTIVE, call->file->comm, call_region(call), 0, 0});
 }
 
 void intend_file_close(struct call *call, const MPI_File *handle)

@@ -20,7 +20,7 @@ static struct mpi_function init = {.name = "MPI_Init", .role = OTF2_REGION_ROLE_
 static struct mpi_function init_thread = {.name = "MPI_Init_thread", .role = OTF2_REGION_ROLE_FUNCTION};
 static struct mpi_function finalize = {.name = "MPI_Finalize", .role = OTF2_REGION_ROLE_FUNCTION};
 
-static struct mpi_crew ranks;
+static MPI_Comm own_comm;
 static pid_t recorded_process;
 static uint32_t finalize_stack = CALLPATH_NONE;
 
@@ -90,7 +90,7 @@ static void record_finalize(void)
         if (settings.profile)
             profile_finish(call.thread, call.enter, call_region(&call), call.thread->state->callpath + 1);
     }
-    crew_barrier(&ranks.crew);
+    barrier_of_all();
     if (followed) {
         call_returned(&call);
         call_end(&call);
@@ -108,9 +108,9 @@ static int finish_recording(MPI_Comm self, int key, void *value, void *state)
     recorded_process = 0;
     record_finalize();
     recording_stop();
-    measure_clock_offset(&ranks);
-    recording_close(&ranks.crew);
-    PMPI_Comm_free(&ranks.comm);
+    measure_clock_offset();
+    recording_close();
+    PMPI_Comm_free(&own_comm);
     errno = saved_errno;
     return MPI_SUCCESS;
 }
@@ -120,14 +120,13 @@ static void start_recording(struct mpi_function *function, uint64_t enter)
     if (!all_ranks_are_traced())
         return;
     int level, key;
-    MPI_Comm comm;
     MPI_Request request;
-    PMPI_Comm_idup(MPI_COMM_WORLD, &comm, &request);
+    PMPI_Comm_idup(MPI_COMM_WORLD, &own_comm, &request);
     wait_gently(&request);
-    ranks = mpi_crew_of(comm);
+    processes_use(own_comm, WAIT_GENTLY);
     PMPI_Query_thread(&level);
     recording.concurrent = level == MPI_THREAD_MULTIPLE;
-    if (!recording_open(&ranks.crew))
+    if (!recording_open())
         return;
     recorded_process = getpid();
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_recording, &key, NULL);
@@ -143,8 +142,8 @@ static void start_recording(struct mpi_function *function, uint64_t enter)
 
     /* Our own messages are not the program's, and none of the above must look like a late rank. */
     const bool entered = entry_begin(CALLER_FRAME);
-    measure_clock_offset(&ranks);
-    crew_barrier(&ranks.crew);
+    measure_clock_offset();
+    barrier_of_all();
     if (entered)
         entry_end();
     record_plain_call(function, enter);

@@ -26,15 +26,15 @@ void intend_send(struct call *call, MPI_Comm comm, int peer, int tag, MPI_Count 
     call->comm = comm_of(call->thread, comm);
     call->handle = bytes_of(count, type);
     if (peer != MPI_PROC_NULL)
-        call_intend(call, (struct pending){PENDING_SEND, call->comm.id, peer, tag, call->handle});
+        call_intend(call, (struct operation){OPERATION_SEND, call->comm.id, peer, tag, call->handle});
 }
 
 void intend_receive(struct call *call, MPI_Comm comm, int peer, int tag)
 {
     call->comm = comm_of(call->thread, comm);
     if (peer != MPI_PROC_NULL)
-        call_intend(call,
-                    (struct pending){PENDING_RECEIVE, call->comm.id, peer_field(peer), tag_field(tag), 0});
+        call_intend(
+            call, (struct operation){OPERATION_RECEIVE, call->comm.id, peer_field(peer), tag_field(tag), 0});
 }
 
 void record_send(struct call *call, int result, int peer, int tag)

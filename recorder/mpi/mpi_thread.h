@@ -21,7 +21,7 @@ struct quick_site {
 };
 
 struct mpi_thread {
-    struct quick_site quick_sites[POLL_SITES_MOST];
+    struct quick_site quick_sites[MAX_POLL_SITES];
     struct handle_cache handles;
     uint64_t next_id, ids_end;
     bool resumed; /* and has not yet written the notes on what the pause skipped */

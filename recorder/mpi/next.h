@@ -3,7 +3,7 @@
  * stands behind us gets it too. */
 #pragma once
 
-#include "recorder/interpose.h"
+#include "recorder/base/interpose.h"
 
 /* Ends the program when no library has the function, as the dynamic linker would. Keeps errno. */
 any_function find_next(_Atomic any_function *kept, const char *name);

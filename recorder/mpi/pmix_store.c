@@ -2,7 +2,7 @@
  * own, with the PMIx library that it has chosen and set up, so Tarry needs only the header. */
 #include "recorder/mpi/key_store.h"
 
-#include "recorder/interpose.h"
+#include "recorder/base/interpose.h"
 #include "recorder/settings.h"
 
 #if HAS_PMIX
@@ -15,7 +15,7 @@
 #define KEY "tarry.traced"
 
 /* With less, a busy server's answer could be taken for a no on one side only. */
-enum { LEAST_PATIENCE = 2 };
+enum { MIN_PATIENCE = 2 };
 
 static atomic_bool wanted;
 static __typeof__(PMIx_Get) *get; /* once the key is in */
@@ -65,9 +65,7 @@ static bool is_traced(int rank, double patience)
     const pmix_key_t key = KEY;
     pmix_proc_t peer = {.rank = (pmix_rank_t)rank};
     snprintf(peer.nspace, sizeof peer.nspace, "%s", setting_text("PMIX_NAMESPACE"));
-    const int seconds = patience < LEAST_PATIENCE ? LEAST_PATIENCE
-                        : patience < INT_MAX      ? (int)patience
-                                                  : INT_MAX;
+    const int seconds = patience < MIN_PATIENCE ? MIN_PATIENCE : patience < INT_MAX ? (int)patience : INT_MAX;
     const pmix_info_t limit = {.key = PMIX_TIMEOUT, .value = {.type = PMIX_INT, .data.integer = seconds}};
     pmix_value_t *value = NULL;
     const bool found = get(&peer, key, &limit, 1, &value) == PMIX_SUCCESS;

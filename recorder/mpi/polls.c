@@ -29,7 +29,7 @@ static uint32_t add_site(const struct call *call)
 {
     struct thread_state *state = call->thread->state;
     struct poll_run *run = &state->polls;
-    if (run->site_count == POLL_SITES_MOST)
+    if (run->site_count == MAX_POLL_SITES)
         thread_end_polls(call->thread);
     const uint32_t index = (uint32_t)run->site_count;
     if (!index)

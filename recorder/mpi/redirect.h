@@ -3,7 +3,7 @@
  * name a third entry of each wrapper, which calls the library's real function. */
 #pragma once
 
-#include "recorder/interpose.h"
+#include "recorder/base/interpose.h"
 
 #include <stdbool.h>
 

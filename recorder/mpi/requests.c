@@ -3,7 +3,7 @@
 #include "recorder/mpi/mpi_thread.h"
 
 /* How many slots of a shared handle are searched for the one with the right address. */
-enum { RING_SEARCH_MOST = 16 };
+enum { MAX_RING_SEARCH = 16 };
 
 static uint32_t index_of(struct found_request found)
 {
@@ -12,17 +12,17 @@ static uint32_t index_of(struct found_request found)
 
 static void publish(struct thread *owner, uint32_t index, const struct request *request)
 {
-    static const uint8_t pending_kinds[] = {[REQUEST_SEND] = PENDING_SEND,
-                                            [REQUEST_RECEIVE] = PENDING_RECEIVE,
-                                            [REQUEST_COLLECTIVE] = PENDING_COLLECTIVE,
-                                            [REQUEST_ONE_SIDED] = PENDING_TARGET,
-                                            [REQUEST_IO] = PENDING_NONE};
-    if (index >= VISIBLE_REQUESTS_MOST)
+    static const uint8_t pending_kinds[] = {[REQUEST_SEND] = OPERATION_SEND,
+                                            [REQUEST_RECEIVE] = OPERATION_RECEIVE,
+                                            [REQUEST_COLLECTIVE] = OPERATION_COLLECTIVE,
+                                            [REQUEST_ONE_SIDED] = OPERATION_TARGET,
+                                            [REQUEST_IO] = OPERATION_NONE};
+    if (index >= MAX_VISIBLE_REQUESTS)
         return;
     const uint32_t peer = request->kind == REQUEST_COLLECTIVE ? request->tag : request->peer;
     owner->state->requests[index].what =
-        (struct pending){request->active ? pending_kinds[request->kind] : PENDING_NONE, request->scope, peer,
-                         request->tag, request->id};
+        (struct operation){request->active ? pending_kinds[request->kind] : OPERATION_NONE, request->scope,
+                           peer, request->tag, request->id};
 }
 
 static void release_slot(struct thread *owner, uint32_t index)
@@ -41,8 +41,8 @@ static void release_slot(struct thread *owner, uint32_t index)
     slot->address = NULL;
     slot->next = table->first_free;
     table->first_free = index;
-    if (index < VISIBLE_REQUESTS_MOST) {
-        owner->state->requests[index].what.kind = PENDING_NONE;
+    if (index < MAX_VISIBLE_REQUESTS) {
+        owner->state->requests[index].what.kind = OPERATION_NONE;
         owner->state->requests[index].waiter = 0;
     }
 }
@@ -102,7 +102,7 @@ static inline struct request *find_in(struct mpi_thread *mpi, uint64_t key, cons
     }
     uint32_t index = oldest;
     for (int steps = 0; slots[index].address != address; steps++)
-        if ((index = slots[index].next) == oldest || steps == RING_SEARCH_MOST)
+        if ((index = slots[index].next) == oldest || steps == MAX_RING_SEARCH)
             return &slots[oldest].request;
     return &slots[index].request;
 }
@@ -136,7 +136,7 @@ void requests_mark_awaited(struct thread *thread, uint64_t key, const void *addr
     const struct found_request found = requests_find(thread, key, address);
     if (!found.request)
         return;
-    if (index_of(found) < VISIBLE_REQUESTS_MOST)
+    if (index_of(found) < MAX_VISIBLE_REQUESTS)
         found.owner->state->requests[index_of(found)].waiter = thread->state->serial;
     unlock_if_concurrent(&found.owner->mpi->lock);
 }

@@ -8,7 +8,7 @@
 
 typedef VECTOR(uint64_t) id_list;
 
-enum { CHANNELS_MOST = TAGS_IN_A_NOTE_MOST };
+enum { MAX_CHANNELS = MAX_TAGS_IN_A_NOTE };
 
 void note_message(struct thread *thread, struct channel channel, uint64_t time, uint64_t value)
 {
@@ -46,7 +46,7 @@ static void note_channel(struct thread *thread, struct channel channel, uint64_t
 static uint32_t take_run_of_tags(struct mpi_thread *mpi, struct channel channel, uint64_t count)
 {
     uint32_t tags = 1;
-    for (; tags < TAGS_IN_A_NOTE_MOST; tags++) {
+    for (; tags < MAX_TAGS_IN_A_NOTE; tags++) {
         channel.second++;
         const uint32_t next = string_table_find_bytes(&mpi->skipped_channels, &channel, sizeof channel);
         if (next == ID_NONE || mpi->skipped_counts.at[next] != count)
@@ -82,7 +82,7 @@ void count_skipped(const struct call *call, struct channel channel)
         return;
     lock_if_concurrent(&mpi->lock);
     /* Not within a recorded call, whose attributes may be waiting for their record. */
-    if (mpi->skipped_counts.count >= CHANNELS_MOST && !call->recorded)
+    if (mpi->skipped_counts.count >= MAX_CHANNELS && !call->recorded)
         note_counts(call->thread, mpi, call->leave);
     const uint32_t index = string_table_add_bytes(&mpi->skipped_channels, &channel, sizeof channel);
     const bool counted =

@@ -133,8 +133,8 @@ void record_new_window(struct call *call, MPI_Win made, bool allocates)
 
 void intend_window_collective(struct call *call, MPI_Win win)
 {
-    call_intend(call,
-                (struct pending){PENDING_WINDOW_COLLECTIVE, find_window(call, win), call_region(call), 0, 0});
+    call_intend(call, (struct operation){OPERATION_WINDOW_COLLECTIVE, find_window(call, win),
+                                         call_region(call), 0, 0});
 }
 
 /* The handle is forgotten first, since another thread may get it as soon as MPI has freed it. */
@@ -178,7 +178,7 @@ void intend_epoch_open(struct call *call, MPI_Win win, MPI_Group group, enum epo
     const uint32_t window = find_window(call, win);
     call->handle = window == ID_NONE ? ID_NONE : group_definition(group);
     if (side == ACCESS && call->handle != ID_NONE)
-        call_intend(call, (struct pending){PENDING_GROUP, window, (uint32_t)call->handle, 0, 0});
+        call_intend(call, (struct operation){OPERATION_GROUP, window, (uint32_t)call->handle, 0, 0});
 }
 
 void record_epoch_open(struct call *call, enum epoch_side side)
@@ -199,7 +199,8 @@ void intend_epoch_close(struct call *call, MPI_Win win, enum epoch_side side)
 {
     const uint32_t window = find_window(call, win);
     if (window != ID_NONE && call->window->epochs[side].group != ID_NONE)
-        call_intend(call, (struct pending){PENDING_GROUP, window, call->window->epochs[side].group, 0, 0});
+        call_intend(call,
+                    (struct operation){OPERATION_GROUP, window, call->window->epochs[side].group, 0, 0});
 }
 
 void record_epoch_close(struct call *call, enum epoch_side side)
@@ -219,14 +220,14 @@ void intend_target(struct call *call, MPI_Win win, int target)
     const uint32_t id = find_window(call, win);
     struct window *window = call->window;
     if (target >= 0)
-        call_intend(call, (struct pending){PENDING_TARGET, id, (uint32_t)target, 0, 0});
+        call_intend(call, (struct operation){OPERATION_TARGET, id, (uint32_t)target, 0, 0});
     if (target != ALL_TARGETS || !window)
         return;
     lock_if_concurrent(&window->lock);
-    for (size_t i = 0; i < window->unsettled.count && i < INTENTS_MOST; i++) {
+    for (size_t i = 0; i < window->unsettled.count && i < MAX_INTENTS; i++) {
         const struct target *known = &window->targets.at[window->unsettled.at[i]];
         if (known->open_there)
-            call_intend(call, (struct pending){PENDING_TARGET, id, (uint32_t)known->rank, 0, 0});
+            call_intend(call, (struct operation){OPERATION_TARGET, id, (uint32_t)known->rank, 0, 0});
     }
     unlock_if_concurrent(&window->lock);
 }

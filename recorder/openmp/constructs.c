@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum { SERIAL_BITS = 28, NO_SITE = ID_NONE - 1 };
-_Static_assert(JOURNAL_THREADS_MOST <= 1 << (ID_BITS - SERIAL_BITS), "an id holds its thread");
+_Static_assert(MAX_JOURNAL_THREADS <= 1 << (ID_BITS - SERIAL_BITS), "an id holds its thread");
 
 _Thread_local struct openmp_thread openmp_thread;
 
@@ -158,7 +158,7 @@ uint64_t callback_new_id(const struct callback *callback)
 {
     struct thread *thread = callback->thread;
     thread->openmp_serial = thread->openmp_serial % ((1U << SERIAL_BITS) - 1) + 1;
-    return (uint64_t)thread->openmp_serial * JOURNAL_THREADS_MOST + thread->index;
+    return (uint64_t)thread->openmp_serial * MAX_JOURNAL_THREADS + thread->index;
 }
 
 void construct_open(const struct callback *callback, struct open_construct construct)

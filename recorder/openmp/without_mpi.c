@@ -44,7 +44,7 @@ static void finish(void)
         thread_release(thread);
     }
     recording_stop();
-    recording_close(&CREW_OF_ONE);
+    recording_close();
 }
 
 static void start(void)
@@ -53,7 +53,7 @@ static void start(void)
         return;
     has_begun = true;
     recording_prepare();
-    if (!recording_open(&CREW_OF_ONE))
+    if (!recording_open())
         return;
     recorded_process = getpid();
     atexit(finish);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { STEP_US = 5000000, SPREAD_US = 2000, LATENCY_US = 3, MOST_RANKS = 32 };
+enum { STEP_US = 5000000, SPREAD_US = 2000, LATENCY_US = 3, MAX_RANKS = 32 };
 
 static struct drifting_run current;
 static double largest_error;
@@ -36,7 +36,7 @@ static int64_t after(int64_t one, int64_t other)
 /* Everyone sends `distance` ranks ahead, and is then ready again. */
 static void shift_data(int64_t *ready, int ranks, int distance)
 {
-    int64_t leaves[MOST_RANKS];
+    int64_t leaves[MAX_RANKS];
     for (int rank = 0; rank < ranks; rank++) {
         const int source = (rank + ranks - distance) % ranks;
         leaves[rank] = after(ready[rank], ready[source]);
@@ -67,7 +67,7 @@ double write_drifting_run(struct drifting_run run, const char *folder)
     with_clock_error(clock_error);
     TRACE(ranks, .folder = folder, .unit_ns = 1000);
     for (int64_t step = 1; step <= DRIFT_STEPS; step++) {
-        int64_t ready[MOST_RANKS];
+        int64_t ready[MAX_RANKS];
         for (int rank = 0; rank < ranks; rank++)
             ready[rank] = step * STEP_US + random_below(&dice, SPREAD_US);
         if (run.traffic == DRIFT_ALLREDUCE)

@@ -1,8 +1,8 @@
 /* Converts the journal of one rank with one thread. The input is four parts, each after its size in two
  * bytes: the start of the rank's state, its records, and the same for the thread. The states follow a sound
  * head, so that mutations reach the records; the first byte may ask for the head to be overwritten too. */
+#include "common/files.h"
 #include "common/journal/convert.h"
-#include "common/journal/files.h"
 #include "common/journal/layout.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -78,8 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     /* No journal may make libotf2 fail. */
     struct failure failure = {0};
-    if (!journal_convert(&(struct conversion){{folder}, folder, RANK_COUNT, false}, &CREW_OF_ONE, &(bool){0},
-                         &failure) &&
+    if (!journal_convert(&(struct conversion){{folder}, folder, RANK_COUNT, false}, &(bool){0}, &failure) &&
         !strstr(failure.text, "no rank left"))
         abort();
     return 0;

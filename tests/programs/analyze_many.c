@@ -1,7 +1,7 @@
 /* analyze_many NAME FOLDER...: writes the report of each archive to FOLDER/NAME, all in one MPI job. */
 #include "analyzer/analysis.h"
 #include "analyzer/support/batch_sizes.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@ int main(int argc, char **argv)
 {
     if (getenv("TINY_BATCHES"))
         batch_sizes = TINY_BATCHES;
-    team_start();
+    parallel_start();
     int failures = 0;
     for (int i = 2; i < argc; i++) {
         char anchor[PATH_MAX], output[PATH_MAX];
@@ -23,6 +23,6 @@ int main(int argc, char **argv)
             failures++;
         json_decref(report);
     }
-    team_finish();
+    parallel_finish();
     return failures > 0;
 }

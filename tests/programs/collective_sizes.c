@@ -6,16 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANKS = 8, MOST_BYTES = 1 << 15 };
+enum { MAX_RANKS = 8, MAX_BYTES = 1 << 15 };
 
-static unsigned char out[MOST_RANKS * MOST_BYTES], in[MOST_RANKS * MOST_BYTES];
+static unsigned char out[MAX_RANKS * MAX_BYTES], in[MAX_RANKS * MAX_BYTES];
 
 static inline __attribute__((always_inline)) void call_each(int n, int in_place)
 {
     MPI_Comm world = MPI_COMM_WORLD;
     MPI_Datatype type = MPI_UNSIGNED_CHAR;
-    int counts[MOST_RANKS], offsets[MOST_RANKS];
-    for (int rank = 0; rank < MOST_RANKS; rank++) {
+    int counts[MAX_RANKS], offsets[MAX_RANKS];
+    for (int rank = 0; rank < MAX_RANKS; rank++) {
         counts[rank] = n;
         offsets[rank] = rank * n;
     }
@@ -85,12 +85,12 @@ static NOINLINE void solver(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    REQUIRE(argc > 1 && world_size() <= MOST_RANKS);
+    REQUIRE(argc > 1 && world_size() <= MAX_RANKS);
     if (strcmp(argv[1], "solver") == 0)
         solver();
     for (int i = 2; i < argc; i++) {
         const int bytes = (int)strtol(argv[i], NULL, 10);
-        REQUIRE(bytes <= MOST_BYTES);
+        REQUIRE(bytes <= MAX_BYTES);
         separate(bytes);
         in_place(bytes);
     }

@@ -1,5 +1,5 @@
 /* Enters 2,000 regions in turn, for long enough that a profile is stored more than once. */
-#include "include/tarry.h"
+#include "recorder/include/tarry.h"
 #include "tests/programs/program.h"
 
 int main(int argc, char **argv)

@@ -1,4 +1,4 @@
-#include "include/tarry.h"
+#include "recorder/include/tarry.h"
 
 #include <mpi.h>
 

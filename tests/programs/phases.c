@@ -1,6 +1,6 @@
 /* A slow set-up and a solver, marked as phases, with rank 1 late in both. Usage: phases STEPS DELAY_MS [MODE]
  */
-#include "include/tarry.h"
+#include "recorder/include/tarry.h"
 #include "tests/programs/program.h"
 
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "analyzer/launch/job.h"
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Converts journals that are written here, whole and damaged. */
 #include "common/archive_names.h"
+#include "common/files.h"
 #include "common/journal/definitions.h"
-#include "common/journal/files.h"
 #include "common/journal/rank.h"
 #include "common/journal/reader.h"
 #include "common/journal/remains.h"
@@ -77,7 +77,7 @@ static void write_rank(uint32_t rank)
     }
     static struct thread_state thread = {
         .enter = 800000, .region = REGION, .callpath = ID_NONE, .recorded = true, .intent_count = 1};
-    thread.intents[0] = (struct pending){PENDING_SEND, COMM, !rank, 5, 8};
+    thread.intents[0] = (struct operation){OPERATION_SEND, COMM, !rank, 5, 8};
     format_path(path, THREAD_FILE, FOLDER, rank, 0);
     write_file(path, &thread, sizeof thread);
 }
@@ -114,10 +114,10 @@ TEST(conversion_leaves_the_journal_and_recovery_replaces_it)
 {
     struct failure failure = {0};
     write_journal();
-    ck_assert(remains_convert("run", "scratch", &CREW_OF_ONE, &failure));
+    ck_assert(remains_convert("run", "scratch", &failure));
     ck_assert_uint_eq(events_of("scratch/traces.otf2", 1), EVENTS);
     ck_assert(remains_exist("run"));
-    ck_assert(remains_recover("run", false, &CREW_OF_ONE, &failure));
+    ck_assert(remains_recover("run", false, &failure));
     ck_assert_uint_eq(events_of("run/traces.otf2", 0), EVENTS);
     ck_assert_int_ne(access(FOLDER, F_OK), 0);
 }
@@ -129,7 +129,7 @@ TEST(a_cut_file_keeps_its_whole_calls_and_a_missing_rank_is_empty)
     ck_assert(
         !truncate(FOLDER "/0.0.thread", sizeof(struct thread_state) + BUFFER_SIZE + 10 * CALL_SIZE + 3));
     ck_assert(!unlink(FOLDER "/1.rank"));
-    ck_assert(remains_recover("run", false, &CREW_OF_ONE, &failure));
+    ck_assert(remains_recover("run", false, &failure));
     ck_assert_uint_eq(events_of("run/traces.otf2", 0), 30);
     ck_assert_uint_eq(events_of("run/traces.otf2", 1), 0);
     ck_assert(!access(FOLDER "/0.0.thread", F_OK));
@@ -141,7 +141,7 @@ static bool recover_and_abandon(struct failure *failure)
 #ifdef __SANITIZE_ADDRESS__
     __lsan_disable();
 #endif
-    const bool recovered = remains_recover("run", false, &CREW_OF_ONE, failure);
+    const bool recovered = remains_recover("run", false, failure);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_enable();
 #endif
@@ -160,7 +160,7 @@ TEST(a_failed_write_keeps_the_journal_and_leaves_no_archive)
     ck_assert(!recovered);
     ck_assert_str_ne(failure.text, "");
     ck_assert_int_ne(access("run/traces", F_OK), 0);
-    ck_assert(remains_recover("run", false, &CREW_OF_ONE, &(struct failure){0}));
+    ck_assert(remains_recover("run", false, &(struct failure){0}));
     ck_assert_uint_eq(events_of("run/traces.otf2", 1), EVENTS);
 }
 
@@ -182,7 +182,7 @@ LOOP_TEST(a_bad_job_file_is_named, LENGTH_OF(bad_job_files))
     FILE *file = fopen(FOLDER "/job", "w");
     fputs(bad_job_files[iteration].text, file);
     fclose(file);
-    ck_assert(!remains_recover("run", false, &CREW_OF_ONE, &failure));
+    ck_assert(!remains_recover("run", false, &failure));
     ck_assert_msg(strstr(failure.text, bad_job_files[iteration].complaint), "%s", failure.text);
 }
 
@@ -215,8 +215,7 @@ TEST(corruption_of_one_rank_gives_a_valid_archive_with_all_of_the_other)
             corrupt(FOLDER "/0.rank", sizeof(struct rank_state), &seed);
         else
             corrupt(FOLDER "/0.0.thread", sizeof(struct thread_state), &seed);
-        ck_assert_msg(remains_convert("run", "scratch", &CREW_OF_ONE, &failure), "round %u: %s", round,
-                      failure.text);
+        ck_assert_msg(remains_convert("run", "scratch", &failure), "round %u: %s", round, failure.text);
         events_of("scratch/traces.otf2", 0);
         ck_assert_uint_eq(events_of("scratch/traces.otf2", 1), EVENTS);
     }

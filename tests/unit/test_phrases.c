@@ -1,10 +1,10 @@
 #include "tests/unit/unit.h"
 
 #include "analyzer/cli/suggest.h"
-#include "analyzer/report/escape.h"
 #include "analyzer/report/json_writer.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/phrase.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/escape.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,12 +4,12 @@
 
 #include "analyzer/compare/diff.h"
 #include "analyzer/compare/scaling.h"
-#include "analyzer/report/escape.h"
 #include "analyzer/report/json_writer.h"
-#include "analyzer/report/memory.h"
 #include "analyzer/report/page_data.h"
 #include "analyzer/report/phase.h"
 #include "analyzer/report/render.h"
+#include "analyzer/support/allocate.h"
+#include "analyzer/support/escape.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The analyzer's own containers: tables, with and without scratch files, sorting, and ledgers. */
-#include "analyzer/support/ledger.h"
+#include "analyzer/support/memory_limit.h"
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/sort.h"
-#include "analyzer/support/spill.h"
-#include "analyzer/support/team.h"
+#include "analyzer/support/sparse_sums.h"
 #include "tests/unit/unit.h"
 
 struct keyed {
@@ -33,16 +33,16 @@ TEST(a_table_keeps_its_items_as_it_becomes_a_mapping)
 
 TEST(a_table_keeps_its_items_in_scratch_files)
 {
-    ck_assert(spill_start(UINT64_C(1) << 40, "."));
+    ck_assert(memory_limit_start(UINT64_C(1) << 40, "."));
     fill_and_check(1000000);
-    spill_stop();
+    memory_limit_stop();
 }
 
 TEST(a_limit_below_the_program_itself_is_refused)
 {
-    ck_assert(!spill_start(1 << 20, "."));
+    ck_assert(!memory_limit_start(1 << 20, "."));
     capture_stderr();
-    ck_assert(!team_agree());
+    ck_assert(!none_failed());
     ck_assert_ptr_nonnull(strstr(captured_stderr(), "--memory must be at least"));
 }
 
@@ -67,17 +67,17 @@ LOOP_TEST(sorting_is_stable, 3)
 
 TEST(a_ledger_sums_by_row_and_column)
 {
-    struct ledger ledger = {0};
-    ledger_add(&ledger, 7, 3, whole_ticks(10), 1);
-    ledger_add(&ledger, 2, 0, fractional_ticks(0.25), 1);
-    ledger_add(&ledger, 7, 1, whole_ticks(UINT64_C(1) << 62), 1);
-    ledger_add(&ledger, 7, 3, whole_ticks(5), 2);
-    ledger_gather(&ledger);
-    const struct ledger_row row = ledger_find_row(&ledger, 7);
+    struct sparse_sums sums = {0};
+    sums_add(&sums, 7, 3, whole_ticks(10), 1);
+    sums_add(&sums, 2, 0, fractional_ticks(0.25), 1);
+    sums_add(&sums, 7, 1, whole_ticks(UINT64_C(1) << 62), 1);
+    sums_add(&sums, 7, 3, whole_ticks(5), 2);
+    sums_gather(&sums);
+    const struct sums_row row = sums_find_row(&sums, 7);
     ck_assert(row.sum == whole_ticks((UINT64_C(1) << 62) + 15));
     ck_assert_uint_eq(row.count, 4);
     ck_assert_uint_eq(cell_column(row.cells), 1);
-    ck_assert_double_eq(ticks_in(ledger_find_row(&ledger, 2).sum), 0.25);
-    ck_assert_uint_eq(ledger_find_row(&ledger, 5).count, 0);
-    ledger_free(&ledger);
+    ck_assert_double_eq(ticks_in(sums_find_row(&sums, 2).sum), 0.25);
+    ck_assert_uint_eq(sums_find_row(&sums, 5).count, 0);
+    sums_free(&sums);
 }

@@ -12,7 +12,7 @@
 #define NOINLINE __attribute__((noinline))
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
-enum { THREADS = 3, WAYS = 10000, DEPTH_MOST = 7 };
+enum { THREADS = 3, WAYS = 10000, MAX_DEPTH = 7 };
 
 struct way {
     unsigned seed;
@@ -77,7 +77,7 @@ static void *wander(void *seed)
     struct way way = {.seed = *(unsigned *)seed};
     for (int i = 0; i < WAYS; i++) {
         way.expected[0] = '\0';
-        way.frames_left = rand_r(&way.seed) % DEPTH_MOST;
+        way.frames_left = rand_r(&way.seed) % MAX_DEPTH;
         next_room(&way, __func__)(&way);
     }
     return NULL;

@@ -1,4 +1,4 @@
-#include "common/journal/files.h"
+#include "common/files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "recorder/lock.h"
+#include "recorder/base/lock.h"
 
 sigset_t asynchronous_signals(void)
 {

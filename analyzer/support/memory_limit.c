@@ -1,7 +1,7 @@
-#include "analyzer/support/spill.h"
+#include "analyzer/support/memory_limit.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/table.h"
-#include "analyzer/support/team.h"
 #include "common/diagnostics.h"
 #include "common/vector.h"
 
@@ -98,32 +98,32 @@ static bool start_timer(void)
     return true;
 }
 
-bool spill_start(uint64_t limit, const char *folder)
+bool memory_limit_start(uint64_t limit, const char *folder)
 {
     const int probe = open_scratch_file(folder);
     if (probe < 0)
-        return team_fail("cannot write the scratch files of --memory in %s: %s", folder, strerror(errno));
+        return fail_later("cannot write the scratch files of --memory in %s: %s", folder, strerror(errno));
     close(probe);
     spill.statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     if (spill.statm < 0)
-        return team_fail("--memory needs /proc/self/statm: %s", strerror(errno));
+        return fail_later("--memory needs /proc/self/statm: %s", strerror(errno));
     spill.page_size = (uint64_t)sysconf(_SC_PAGESIZE);
     spill.limit = limit;
     spill.peak = spill.floor = resident_bytes();
 
     if (limit < spill.floor + SMALLEST_ROOM)
-        team_fail("--memory must be at least %dM: the program and its libraries take %dM",
-                  (int)((spill.floor + SMALLEST_ROOM) / MEBIBYTE) + 1, (int)(spill.floor / MEBIBYTE) + 1);
+        fail_later("--memory must be at least %dM: the program and its libraries take %dM",
+                   (int)((spill.floor + SMALLEST_ROOM) / MEBIBYTE) + 1, (int)(spill.floor / MEBIBYTE) + 1);
     else if (!start_timer())
-        team_fail("--memory cannot start its timer: %s", strerror(errno));
+        fail_later("--memory cannot start its timer: %s", strerror(errno));
     else
         spill.folder = folder;
     if (!spill.folder)
         close(spill.statm);
-    return spill_active();
+    return memory_limit_active();
 }
 
-void spill_stop(void)
+void memory_limit_stop(void)
 {
     if (!spill.folder)
         return;
@@ -131,13 +131,13 @@ void spill_stop(void)
     sigaction(SIGALRM, &spill.earlier_action, NULL);
     if (spill.peak > spill.limit)
         say("process %d needed %dM, more than --memory: names and results cannot go to scratch files",
-            team_me(), (int)(spill.peak / MEBIBYTE) + 1);
+            process_index(), (int)(spill.peak / MEBIBYTE) + 1);
     close(spill.statm);
     free(spill.mappings.at);
     memset(&spill, 0, sizeof spill);
 }
 
-bool spill_active(void)
+bool memory_limit_active(void)
 {
     return spill.folder != NULL;
 }
@@ -150,7 +150,7 @@ static struct mapping *find_mapping(const void *address)
     return mapping;
 }
 
-void *spill_resize(void *address, size_t size)
+void *scratch_mapping_resize(void *address, size_t size)
 {
     hold_timer(SIG_BLOCK);
     if (!address)
@@ -161,7 +161,7 @@ void *spill_resize(void *address, size_t size)
     /* Blocks are claimed now: on a full disk, a write to a sparse mapping would be a SIGBUS. */
     const int error = mapping->file < 0 ? errno : posix_fallocate(mapping->file, 0, (off_t)size);
     if (error)
-        team_abort("cannot write the scratch files of --memory in %s: %s", spill.folder, strerror(error));
+        abort_analysis("cannot write the scratch files of --memory in %s: %s", spill.folder, strerror(error));
     if (address)
         munmap(address, mapping->size);
     mapping->address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, mapping->file, 0);
@@ -174,7 +174,7 @@ void *spill_resize(void *address, size_t size)
     return address;
 }
 
-void spill_release(void *address)
+void scratch_mapping_release(void *address)
 {
     hold_timer(SIG_BLOCK);
     struct mapping *mapping = find_mapping(address);

@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Set the three functions, which run on the errand's thread, and leave the rest zero. */
-struct errand {
+/* Set the three functions, which run on that thread, and leave the rest zero. */
+struct helper_thread {
     bool (*prepare)(void); /* once; must not block */
     void (*take_lock)(void);
     void (*release_lock)(void);
@@ -20,5 +20,5 @@ struct errand {
 };
 
 /* True once the job is done. False, and the job never runs, if the lock took longer than `patience`
- * nanoseconds or the thread has another errand. */
-bool errand_run(struct errand *errand, void (*job)(void *), void *argument, long patience);
+ * nanoseconds or the thread has another job. */
+bool helper_run(struct helper_thread *helper, void (*job)(void *), void *argument, long patience);

@@ -44,39 +44,39 @@ static inline uint32_t cell_column(const struct cell *cell)
     return cell->key & ((1U << COLUMN_BITS) - 1);
 }
 
-/* All zeros is an empty ledger. */
-struct ledger {
+/* All zeros is an empty table. */
+struct sparse_sums {
     TABLE(struct cell) cells;
     struct id_map index;
 };
 
-static inline void ledger_add(struct ledger *ledger, uint64_t row, uint32_t column, amount sum,
-                              uint64_t count)
+static inline void sums_add(struct sparse_sums *sums, uint64_t row, uint32_t column, amount sum,
+                            uint64_t count)
 {
     const uint64_t key = row << COLUMN_BITS | column;
-    uint32_t at = id_map_get(&ledger->index, key);
+    uint32_t at = id_map_get(&sums->index, key);
     if (at == ID_NONE) {
-        at = (uint32_t)ledger->cells.count;
-        require_memory(id_map_put(&ledger->index, key, at));
-        TABLE_PUSH(&ledger->cells, (struct cell){.key = key});
+        at = (uint32_t)sums->cells.count;
+        require_memory(id_map_put(&sums->index, key, at));
+        TABLE_PUSH(&sums->cells, (struct cell){.key = key});
     }
-    ledger->cells.at[at].sum += sum;
-    ledger->cells.at[at].count += count;
+    sums->cells.at[at].sum += sum;
+    sums->cells.at[at].count += count;
 }
 
-/* Collective. The leader ends with everyone's sums, sorted by row and column; nothing can be added
+/* Collective. The root ends with everyone's sums, sorted by row and column; nothing can be added
  * afterwards. */
-void ledger_gather(struct ledger *ledger);
-void ledger_free(struct ledger *ledger);
+void sums_gather(struct sparse_sums *sums);
+void sums_free(struct sparse_sums *sums);
 
-/* One row of a gathered ledger. */
-struct ledger_row {
+/* One row of gathered sums. */
+struct sums_row {
     uint64_t row, count;
     amount sum;
     const struct cell *cells, *end;
 };
 
 /* Steps to the next row, from an all-zero one. False after the last. */
-bool ledger_next_row(const struct ledger *ledger, struct ledger_row *row);
+bool sums_next_row(const struct sparse_sums *sums, struct sums_row *row);
 /* An absent row has no cells. */
-struct ledger_row ledger_find_row(const struct ledger *ledger, uint64_t row);
+struct sums_row sums_find_row(const struct sparse_sums *sums, uint64_t row);

@@ -1,4 +1,4 @@
-#include "analyzer/report/escape.h"
+#include "analyzer/support/escape.h"
 
 #include <stdbool.h>
 #include <string.h>

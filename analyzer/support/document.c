@@ -1,6 +1,6 @@
-#include "analyzer/report/document.h"
+#include "analyzer/support/document.h"
 
-#include "analyzer/report/escape.h"
+#include "analyzer/support/escape.h"
 
 #include <ctype.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
-#include "analyzer/report/memory.h"
+#include "analyzer/support/allocate.h"
 
-#include "analyzer/support/team.h"
+#include "analyzer/support/parallel.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@ void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size);
     if (!memory)
-        team_abort("out of memory");
+        abort_analysis("out of memory");
     return memory;
 }
 
@@ -22,7 +22,7 @@ char *format_text(const char *format, ...)
     const int length = vasprintf(&text, format, values);
     va_end(values);
     if (length < 0)
-        team_abort("out of memory");
+        abort_analysis("out of memory");
     return text;
 }
 
@@ -30,12 +30,12 @@ void text_buffer_open(struct text_buffer *buffer)
 {
     buffer->stream = open_memstream(&buffer->text, &buffer->size);
     if (!buffer->stream)
-        team_abort("out of memory");
+        abort_analysis("out of memory");
 }
 
 char *text_buffer_close(struct text_buffer *buffer)
 {
     if (ferror(buffer->stream) || fclose(buffer->stream) != 0)
-        team_abort("out of memory");
+        abort_analysis("out of memory");
     return buffer->text;
 }

@@ -1,0 +1,18 @@
+/* Starts the analyzer's processes, and has them fail together. Without a launcher, there is only this one.
+ * Functions marked "collective" must be called by every process. */
+#pragma once
+
+#include "common/parallel/processes.h"
+
+/* Starts MPI if a launcher such as mpirun or srun started this process. */
+void parallel_start(void);
+void parallel_finish(void);
+/* Whether parallel_start found a launcher. */
+bool parallel_is_launched(void);
+
+/* Remembers this process's first failure for the next none_failed. Always false, to be returned. */
+bool fail_later(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Collective. True when no process failed; otherwise the lowest that did says why. */
+bool none_failed(void);
+/* Ends all processes with status 1, for failures that leave no way to reach none_failed. */
+_Noreturn void abort_analysis(const char *format, ...) __attribute__((format(printf, 1, 2)));
