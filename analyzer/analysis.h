@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct analysis_options {
-    const char *anchor; /* from archive_find_anchor */
+    const char *trace; /* as source_open takes it */
     bool correct_clocks;
     bool verbose;         /* say the time of each phase */
     uint64_t memory;      /* bytes that each process may hold; 0 for no limit */

@@ -3,7 +3,7 @@ analyzer_sources = files('analysis.c')
 analyzer_deps = [common_dep, jansson_dep, journal_dep, math_dep, mpi_dep, otf2_dep, patterns_dep, zstd_dep]
 
 subdir('support')
-subdir('archive')
+subdir('source')
 subdir('load')
 subdir('replay')
 subdir('causes')

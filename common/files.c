@@ -122,3 +122,16 @@ void release_file_size_signal(struct held_signal held)
         pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
     errno = error;
 }
+
+size_t read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        const ssize_t got = pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0 || errno != EINTR)
+            break;
+    }
+    return done;
+}

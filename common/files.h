@@ -13,6 +13,9 @@ bool make_folders(const char *path);
 /* Removes a folder that holds files only. */
 void remove_flat_folder(const char *path);
 
+/* Returns the bytes that it got, which are fewer at the end of the file. */
+size_t read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
+
 /* These two may be called from a signal handler. */
 bool write_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
 /* The copy appears whole or not at all; it is made as `scratch`. A `durable` one is on disk by then. */

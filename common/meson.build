@@ -29,3 +29,9 @@ common_dep = declare_dependency(link_with: common_lib, include_directories: root
   dependencies: common_deps)
 
 subdir('journal')
+subdir('otf2')
+journal_deps = [common_dep, mpi_dep, otf2_dep, dependency('libxxhash', include_type: 'system').partial_dependency(
+  compile_args: true, includes: true)]
+journal_lib = static_library('journal', journal_sources, otf2_sources, 'parallel/processes.c',
+  dependencies: journal_deps, gnu_symbol_visibility: 'hidden')
+journal_dep = declare_dependency(link_with: journal_lib, dependencies: journal_deps)

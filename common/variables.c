@@ -62,6 +62,8 @@ const struct variable recorder_variables[] = {
      "The most memory for a thread's records, and so the size of each write.", is_buffer_size},
     {"TARRY_TMPDIR", "a folder", "none",
      "A node-local folder to record into; the files move to the archive at the end.", is_text},
+    {"TARRY_FORMAT", "otf2|journal", "otf2",
+     "An archive that other tools read too, or the compact journal, which MPI_Finalize only seals.", NULL},
     {"TARRY_COMPRESS", "none|zstd", "none", "Plain OTF2, or packed event files.", NULL},
     {"TARRY_HANG_AFTER", "a number of seconds", "off",
      "The time in one MPI call after which the ranks write where they are.", is_time},

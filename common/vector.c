@@ -17,3 +17,13 @@ bool vector_grow(void *address_of_items, size_t *capacity, size_t wanted, size_t
     *capacity = larger;
     return true;
 }
+
+bool bytes_append(byte_vector *vector, const void *bytes, size_t size)
+{
+    if (!VECTOR_RESERVE(vector, vector->count + size + 1))
+        return false;
+    if (size)
+        memcpy(vector->at + vector->count, bytes, size);
+    vector->count += size;
+    return true;
+}

@@ -19,3 +19,8 @@
     (VECTOR_RESERVE(vector, (vector)->count + 1) && ((vector)->at[(vector)->count++] = (__VA_ARGS__), true))
 
 bool vector_grow(void *address_of_items, size_t *capacity, size_t wanted, size_t item_size);
+
+typedef VECTOR(unsigned char) byte_vector;
+
+/* False, and no change, when memory ran out. */
+bool bytes_append(byte_vector *vector, const void *bytes, size_t size);

@@ -38,8 +38,8 @@ struct rank_state *definitions_open(void)
     char path[PATH_MAX];
     if (!format_path(path, RANK_FILE, recording.journal, recording.rank))
         return NULL;
-    return space_create_file(&file, path, sizeof(struct rank_state), MIN(largest_buffer(), FIRST_BUFFER),
-                             true);
+    return space_create_file(&file, path, ID_NONE, sizeof(struct rank_state),
+                             MIN(largest_buffer(), FIRST_BUFFER), true);
 }
 
 static void memory_free(struct memory *memory)
@@ -84,22 +84,18 @@ static void append_record(enum rank_record_kind kind, const uint64_t *fields, si
     if (++appended % RECORDS_PER_MEMORY_CHECK == 0)
         recording_check_memory();
     unsigned char record[MAX_RECORD_SIZE];
-    const unsigned char *end = encode_record(record, kind, 0, fields, count);
-    record[1] |= RECORD_HAS_BYTES;
-    append(record, (size_t)(end - record));
+    append(record, encode_rank_record(record, kind, fields, count));
     append(bytes, fields[count - 1]);
     journal_file_commit(&file);
+    if (file.cursor > file.due)
+        journal_file_end_block(&file);
 }
 
 static uint32_t append_definition(const struct definition *definition, const void *bytes, size_t size)
 {
-    uint64_t fields[2 + 2 * DEFINITION_PARTS] = {definition->kind};
-    for (size_t i = 0; i < DEFINITION_PARTS; i++) {
-        fields[1 + i] = definition->references[i];
-        fields[1 + DEFINITION_PARTS + i] = definition->numbers[i];
-    }
-    fields[1 + 2 * DEFINITION_PARTS] = size;
-    append_record(RANK_DEFINITION, fields, sizeof fields / sizeof *fields, bytes);
+    uint64_t fields[DEFINITION_FIELDS];
+    definition_fields(definition, size, fields);
+    append_record(RANK_DEFINITION, fields, DEFINITION_FIELDS, bytes);
     return journal_file_is_closed(&file) ? ID_NONE : next_id++;
 }
 

@@ -4,7 +4,7 @@
 #include "common/diagnostics.h"
 #include "common/files.h"
 #include "common/id_map.h"
-#include "common/journal/remains.h"
+#include "common/journal/job_file.h"
 #include "recorder/clock.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "recorder/journal_file.h"
 
 #include "common/files.h"
-#include "common/journal/records.h"
+#include "common/journal/blocks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ZEROS_AT_ONCE = 4 << 20 };
+/* The open block has no checksum, so blocks are small. */
+enum { ZEROS_AT_ONCE = 4 << 20, BLOCK_SIZE = 4 << 10 };
 
 struct mapping {
     unsigned char *_Atomic bytes;
@@ -24,6 +25,8 @@ struct mapping {
 struct mapped_file {
     struct mapped_file *next;
     struct mapping state, buffer;
+    struct stream stream;
+    uint64_t stored; /* bytes behind the buffer */
     atomic_bool closed;
     struct journal_head no_head;
     unsigned char nowhere[MAX_RECORD_SIZE];
@@ -81,7 +84,52 @@ static void unmap(struct mapping *mapping)
         munmap(mapping->bytes, size);
 }
 
-void *journal_file_create(struct journal_file *file, const char *path, size_t state_size, size_t buffer_size)
+static void set_due(struct journal_file *file)
+{
+    file->due = file->end - file->block > BLOCK_SIZE + ROOM_BETWEEN_CALLS ? file->block + BLOCK_SIZE
+                                                                          : file->end - ROOM_BETWEEN_CALLS;
+}
+
+static struct block_header header_of(const struct journal_file *file)
+{
+    return (struct block_header){.mark = BLOCK_MARK,
+                                 .stream = file->mapped->stream,
+                                 .buffered = (uint64_t)(file->cursor - file->block),
+                                 .start_time = file->block_time,
+                                 .last_time = file->time};
+}
+
+static void open_block(struct journal_file *file, unsigned char *at)
+{
+    file->block = file->cursor = at;
+    file->block_time = file->time;
+    const struct block_header header = header_of(file);
+    file->cursor = mempcpy(at, &header, sizeof header);
+    set_due(file);
+}
+
+void journal_file_end_block(struct journal_file *file)
+{
+    if (file->mapped->closed || file->end - file->cursor < ROOM_BETWEEN_CALLS)
+        return;
+    block_close(file->block, file->cursor, header_of(file));
+    open_block(file, file->cursor);
+}
+
+void journal_file_rewind(struct journal_file *file)
+{
+    file->time = 0;
+    if (!file->mapped->closed)
+        open_block(file, file->buffer);
+}
+
+uint64_t journal_file_stored(const struct journal_file *file)
+{
+    return file->mapped->stored;
+}
+
+void *journal_file_create(struct journal_file *file, const char *path, struct stream stream,
+                          size_t state_size, size_t buffer_size)
 {
     const size_t buffer_at = whole_pages(state_size);
     const int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -108,7 +156,10 @@ void *journal_file_create(struct journal_file *file, const char *path, size_t st
     populate(&mapped->buffer);
 
     unsigned char *buffer = mapped->buffer.bytes;
-    *file = (struct journal_file){buffer, buffer, buffer + buffer_size, (void *)mapped->state.bytes, mapped};
+    mapped->stream = stream;
+    *file = (struct journal_file){
+        .buffer = buffer, .end = buffer + buffer_size, .head = (void *)mapped->state.bytes, .mapped = mapped};
+    open_block(file, buffer);
     *file->head =
         (struct journal_head){.version = JOURNAL_VERSION, .buffer_at = buffer_at, .buffer_size = buffer_size};
     memcpy(file->head->magic, JOURNAL_MAGIC, sizeof file->head->magic);
@@ -157,28 +208,62 @@ bool journal_file_grow(struct journal_file *file, size_t buffer_size)
     mapped->buffer.size = buffer_size;
     populate(&mapped->buffer);
     file->cursor = buffer + (file->cursor - file->buffer);
+    file->block = buffer + (file->block - file->buffer);
     file->buffer = buffer;
     file->end = buffer + buffer_size;
+    set_due(file);
     file->head->buffer_size = buffer_size;
     return true;
 }
 
-bool journal_file_spill(struct journal_file *file, size_t room)
+/* After a fault, the buffer may hold anything. */
+static bool join_blocks(const struct journal_file *file, byte_vector *joined)
 {
-    const struct mapped_file *mapped = file->mapped;
-    journal_file_commit(file);
-    const uint64_t length = mapped->state.size + mapped->buffer.size + file->head->spilled;
+    struct block_joiner joiner = {0};
+    struct block block;
+    bool done = true;
+    for (const unsigned char *at = file->buffer; done && at < file->cursor; at += block.header.size) {
+        memcpy(&block.header, at, sizeof block.header);
+        block.bytes = at + sizeof block.header;
+        block.size = block.header.size - sizeof block.header;
+        done = block.header.size >= sizeof block.header && block.header.size <= file->cursor - at &&
+               joiner_add(&joiner, &block, joined);
+    }
+    return joiner_finish(&joiner, joined) && done;
+}
+
+static bool append(struct mapped_file *mapped, const unsigned char *bytes, size_t size)
+{
+    const uint64_t length = mapped->state.size + mapped->buffer.size + mapped->stored;
     const int descriptor = open_for_appending(mapped, length);
     if (descriptor < 0)
         return false;
     const struct held_signal was_held = hold_file_size_signal();
-    const bool written = write_at(descriptor, file->buffer, (size_t)(file->cursor - file->buffer), length);
+    const bool written = write_at(descriptor, bytes, size, length);
     release_file_size_signal(was_held);
     if (close(descriptor) != 0 || !written)
         return false;
+    mapped->stored += size;
+    return true;
+}
+
+bool journal_file_spill(struct journal_file *file, size_t room, bool compress)
+{
+    journal_file_commit(file);
+    block_close(file->block, file->cursor, header_of(file));
+    byte_vector joined = {0};
+    const bool written = compress && file->mapped->stream.thread != ID_NONE && join_blocks(file, &joined)
+                             ? append(file->mapped, joined.at, joined.count)
+                             : append(file->mapped, file->buffer, (size_t)(file->cursor - file->buffer));
+    const int error = errno;
+    if (joined.at)
+        free(joined.at);
+    errno = error;
+    if (!written)
+        return false;
     __atomic_store_n(&file->head->spilled, file->head->written, __ATOMIC_SEQ_CST);
-    file->cursor = file->buffer;
     file->end = file->buffer + room;
+    open_block(file, file->buffer);
     return true;
 }
 
@@ -186,8 +271,9 @@ void journal_file_close(struct journal_file *file)
 {
     struct mapped_file *mapped = file->mapped;
     mapped->closed = true;
-    *file = (struct journal_file){mapped->nowhere, mapped->nowhere, mapped->nowhere + sizeof mapped->nowhere,
-                                  &mapped->no_head, mapped};
+    file->cursor = file->buffer = file->block = file->due = mapped->nowhere;
+    file->end = mapped->nowhere + sizeof mapped->nowhere;
+    file->head = &mapped->no_head;
     unmap(&mapped->buffer);
 }
 

@@ -1,7 +1,7 @@
 #include "recorder/local_storage.h"
 
 #include "common/files.h"
-#include "common/journal/remains.h"
+#include "common/journal/job_file.h"
 #include "recorder/settings.h"
 #include "recorder/thread.h"
 

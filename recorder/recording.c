@@ -3,7 +3,8 @@
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
 #include "common/files.h"
-#include "common/journal/remains.h"
+#include "common/journal/seal.h"
+#include "common/otf2/replace.h"
 #include "recorder/bus_errors.h"
 #include "recorder/clock.h"
 #include "recorder/define.h"
@@ -131,9 +132,9 @@ void recording_run(void)
 {
     struct thread *thread = thread_claim();
     /* MPI_Init has just ended. A program without it has only begun to be followed. */
-    const uint64_t now = thread && thread->mpi ? thread->time : clock_now();
+    const uint64_t now = thread && thread->mpi ? thread->file.time : clock_now();
     if (thread) {
-        CALL_MODULES(begin_thread, thread, thread->time);
+        CALL_MODULES(begin_thread, thread, thread->file.time);
         thread_release(thread);
     }
     watchdog_beat();
@@ -190,15 +191,28 @@ void recording_stop(void)
     thread_give_back();
 }
 
-void recording_close(void)
+static void seal(const struct journal_files *files, struct failure *failure)
 {
-    struct failure failure = {0};
-    const struct conversion conversion = {
-        {recording.journal}, recording.folder, process_count(), settings.compress};
-    if (address_space_left() < ROOM_FOR_CONVERSION)
-        failed(&failure, "rank %u is too near its limit on memory", process_index());
+    if (!failure->text[0] && journal_seal_rank(files, recording.rank, recording.shared, failure))
+        local_storage_remove();
+    else
+        local_storage_copy();
+    const bool sealed = share_failure(failure);
+    if (sealed && is_root_process())
+        say("journal written to %s", recording.folder);
+    else if (is_root_process())
+        say("cannot seal the journal in %s: %s; `tarry analyze` can read what was recorded, as long as the "
+            "program is not rebuilt",
+            recording.folder, failure->text);
+}
+
+static void convert(const struct journal_files *files, struct failure *failure)
+{
     const enum replacement outcome =
-        share_failure(&failure) ? journal_replace(&conversion, NULL, NULL, &failure) : REPLACEMENT_FAILED;
+        share_failure(failure)
+            ? journal_replace(&(struct conversion){files, recording.folder, settings.compress}, NULL, NULL,
+                              failure)
+            : REPLACEMENT_FAILED;
     if (outcome == REPLACEMENT_WHOLE)
         remove_ranks();
     else
@@ -215,8 +229,22 @@ void recording_close(void)
     } else {
         say("cannot write the archive in %s: %s; `tarry analyze` and `tarry recover` can read what was "
             "recorded",
-            recording.folder, failure.text);
+            recording.folder, failure->text);
     }
+}
+
+void recording_close(void)
+{
+    static struct journal_files files;
+    struct failure failure = {0};
+    files.rank_count = recording.rank_count;
+    format_path(files.folders[0], "%s", recording.journal);
+    if (address_space_left() < ROOM_FOR_CONVERSION)
+        failed(&failure, "rank %u is too near its limit on memory", recording.rank);
+    if (settings.keeps_journal)
+        seal(&files, &failure);
+    else
+        convert(&files, &failure);
 }
 
 void recording_check_memory(void)

@@ -31,7 +31,7 @@ bool recording_open(void);
 void recording_run(void);
 /* Stops following calls. */
 void recording_stop(void);
-/* Collective, after recording_stop. Replaces the journal by the archive. */
+/* Collective, after recording_stop. Seals the journal, or replaces it by the archive. */
 void recording_close(void);
 
 /* Stops following calls, for good and without a word. False when it had stopped already. Safe in a signal

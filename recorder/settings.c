@@ -86,6 +86,7 @@ void settings_read(void)
     settings.callpaths = setting_choice("TARRY_CALLPATHS");
     settings.clock = setting_choice("TARRY_CLOCK");
     settings.profile = setting_choice("TARRY_MODE");
+    settings.keeps_journal = setting_choice("TARRY_FORMAT");
     settings.compress = setting_choice("TARRY_COMPRESS");
     settings.throttle = setting_choice("TARRY_THROTTLE") == 0;
 }

@@ -16,6 +16,7 @@ struct settings {
     enum callpath_mode callpaths;
     enum clock_choice clock;
     bool compress, throttle;
+    bool keeps_journal;      /* in place of an archive */
     bool profile;            /* totals in place of a trace */
     struct failure warnings; /* a line for each bad value, for one rank to print */
 };

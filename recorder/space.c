@@ -2,15 +2,16 @@
 
 #include "common/diagnostics.h"
 #include "recorder/base/lock.h"
+#include "recorder/callpath/hazards.h"
 #include "recorder/pause.h"
 #include "recorder/settings.h"
 
 #include <errno.h>
 #include <sys/param.h>
 
-/* A record grows at most fourfold in OTF2, and journal and archive exist side by side for a moment. A byte of
- * a buffer is in the journal twice once it has been spilled. */
-enum { COST_OF_ROOM = 5, COST_OF_BUFFER = 6 };
+/* A record grows at most fourfold in OTF2, and not at all when it is sealed. The journal and what replaces it
+ * exist side by side for a moment. */
+enum { COST_WITH_OTF2 = 5, COST_WHEN_SEALED = 2 };
 /* For a file: the rounding of its state and buffer, and its location's two files in the archive. */
 enum { COST_OF_FILE = 16 << 10 };
 enum { BUFFERS_PER_SHARE = 32, RESERVES_PER_SHARE = 16, GROWTH = 4, PAGE = 4096 };
@@ -21,6 +22,17 @@ static int64_t left;
  */
 static int64_t reserve;
 static size_t buffer_size;
+
+static size_t cost_of_room(void)
+{
+    return settings.keeps_journal ? COST_WHEN_SEALED : COST_WITH_OTF2;
+}
+
+/* A byte of a buffer is in the journal twice once it has been spilled. */
+static size_t cost_of_buffer(void)
+{
+    return cost_of_room() + 1;
+}
 
 void space_start(uint64_t share)
 {
@@ -56,11 +68,11 @@ static void stop_following(void)
     recording_halt(END_SIZE_LIMIT);
 }
 
-void *space_create_file(struct journal_file *file, const char *path, size_t state_size, size_t size,
-                        bool needed)
+void *space_create_file(struct journal_file *file, const char *path, uint32_t thread, size_t state_size,
+                        size_t size, bool needed)
 {
-    if (pay(COST_OF_FILE + state_size + COST_OF_BUFFER * size, needed ? INT64_MIN : reserve))
-        return journal_file_create(file, path, state_size, size);
+    if (pay(COST_OF_FILE + state_size + cost_of_buffer() * size, needed ? INT64_MIN : reserve))
+        return journal_file_create(file, path, (struct stream){recording.rank, thread}, state_size, size);
     stop_following();
     errno = EDQUOT;
     return NULL;
@@ -68,7 +80,7 @@ void *space_create_file(struct journal_file *file, const char *path, size_t stat
 
 static bool pay_for_growth(const struct journal_file *file, size_t size)
 {
-    return pay(COST_OF_BUFFER * (size - journal_file_buffer_size(file)), reserve);
+    return pay(cost_of_buffer() * (size - journal_file_buffer_size(file)), reserve);
 }
 
 static bool succeeded(bool done, const struct journal_file *file)
@@ -91,7 +103,19 @@ bool space_grow(struct journal_file *file, size_t size)
 /* Of the new room, what the last one left unused is paid for already. */
 static bool pay_for_room(const struct journal_file *file, size_t room, int64_t kept)
 {
-    return pay(COST_OF_ROOM * (room - (size_t)(file->end - file->cursor)), kept);
+    return pay(cost_of_room() * (room - (size_t)(file->end - file->cursor)), kept);
+}
+
+/* What compression saves is room for later records. */
+static bool spill(struct journal_file *file, size_t room)
+{
+    const uint64_t paid_for = journal_file_stored(file) + (uint64_t)(file->cursor - file->buffer);
+    if (!succeeded(journal_file_spill(file, room, settings.keeps_journal && !stack_hazards()), file))
+        return false;
+    lock_take(&lock);
+    left += (int64_t)cost_of_room() * (int64_t)(paid_for - journal_file_stored(file));
+    lock_release(&lock);
+    return true;
 }
 
 static bool grow_or_spill(struct journal_file *file, size_t largest_buffer)
@@ -101,10 +125,10 @@ static bool grow_or_spill(struct journal_file *file, size_t largest_buffer)
         return succeeded(journal_file_grow(file, larger), file);
     for (size_t room = size; room >= MIN_JOURNAL_BUFFER; room /= 2)
         if (pay_for_room(file, room, reserve))
-            return succeeded(journal_file_spill(file, room), file);
+            return spill(file, room);
     end_recording();
     if (pay_for_room(file, MIN_JOURNAL_BUFFER, 0))
-        return succeeded(journal_file_spill(file, MIN_JOURNAL_BUFFER), file);
+        return spill(file, MIN_JOURNAL_BUFFER);
     stop_following();
     return false;
 }

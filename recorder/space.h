@@ -8,10 +8,10 @@ void space_start(uint64_t share);
 /* The largest buffer that a thread gets. */
 size_t space_buffer_size(void);
 
-/* As journal_file_create. A file that does not fit ends the recording, and gives errno EDQUOT; a `needed` one
- * is made all the same. */
-void *space_create_file(struct journal_file *file, const char *path, size_t state_size, size_t buffer_size,
-                        bool needed);
+/* As journal_file_create; `thread` is ID_NONE for the rank's file. A file that does not fit ends the
+ * recording, and gives errno EDQUOT; a `needed` one is made all the same. */
+void *space_create_file(struct journal_file *file, const char *path, uint32_t thread, size_t state_size,
+                        size_t buffer_size, bool needed);
 /* Grows or spills the buffer. If neither can be done, the recording ends and the file is closed. Keeps errno.
  */
 void space_make_room(struct journal_file *file, size_t largest_buffer);

@@ -89,7 +89,8 @@ static struct thread *new_thread(void)
     const size_t buffer_size = count || settings.profile ? MIN_JOURNAL_BUFFER : space_buffer_size();
     struct thread *thread = calloc(1, sizeof *thread);
     if (thread)
-        thread->state = space_create_file(&thread->file, path, sizeof *thread->state, buffer_size, !count);
+        thread->state =
+            space_create_file(&thread->file, path, count, sizeof *thread->state, buffer_size, !count);
     if (!thread || !thread->state) {
         free(thread);
         return NULL;
@@ -165,8 +166,12 @@ void thread_spill(struct thread *thread)
 
 void thread_flush(struct thread *thread)
 {
+    if (!thread->wants_flush && thread->file.end - thread->file.cursor >= ROOM_BETWEEN_CALLS) {
+        journal_file_end_block(&thread->file);
+        return;
+    }
     /* A spill within a call came after the call's last clock reading. */
-    const uint64_t start = thread->spilled ? thread->time : clock_now();
+    const uint64_t start = thread->spilled ? thread->file.time : clock_now();
     thread_end_polls(thread);
     thread->spilled = false;
     thread->wants_flush = false;
@@ -180,16 +185,9 @@ void thread_flush(struct thread *thread)
 void thread_write_polls(struct thread *thread)
 {
     struct poll_run *run = &thread->state->polls;
-    uint64_t fields[1 + MAX_POLL_SITES * POLL_SITE_FIELDS] = {run->last - run->first};
-    size_t length = 1;
-    for (const struct poll_site *site = run->sites; site < run->sites + run->site_count; site++) {
-        fields[length++] = site->region;
-        fields[length++] = (uint32_t)(site->callpath + 1);
-        fields[length++] = site->count;
-        fields[length++] = site->ticks;
-    }
     if (thread->recorded) {
-        thread_record(thread, EVENT_POLLS, run->first, fields, length);
+        uint64_t fields[MAX_RECORD_FIELDS];
+        thread_record(thread, EVENT_POLLS, run->first, fields, poll_run_fields(run, fields));
         CALL_MODULES(end_polls, thread, run->last);
         journal_file_commit(&thread->file);
     }

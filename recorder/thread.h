@@ -19,7 +19,6 @@
 
 struct thread {
     struct journal_file file;
-    uint64_t time; /* of the last record */
     struct thread_state *state;
     int *errno_at;
     bool recorded;           /* not paused, as far as this thread has seen */
@@ -93,16 +92,12 @@ void thread_flush(struct thread *thread);
 void thread_write_polls(struct thread *thread);
 uint32_t thread_define_callpath(struct thread *thread, uint32_t stack);
 
-/* Between calls, the buffer is spilled while it still has this much room, so few calls are split by a spill.
- */
-enum { ROOM_BETWEEN_CALLS = 4 * MAX_RECORD_SIZE };
-
 /* Commits the records, and spills the buffer if it is nearly full. Keeps errno. */
 static inline void thread_commit(struct thread *thread)
 {
     journal_file_commit(&thread->file);
     if (UNLIKELY(atomic_load_explicit(&thread->wants_flush, memory_order_relaxed) ||
-                 thread->file.end - thread->file.cursor < ROOM_BETWEEN_CALLS))
+                 thread->file.cursor > thread->file.due))
         thread_flush(thread);
 }
 
@@ -134,8 +129,8 @@ static inline __attribute__((always_inline)) void thread_record(struct thread *t
 {
     if (__builtin_expect(thread->file.end - thread->file.cursor < MAX_RECORD_SIZE, false))
         thread_spill(thread);
-    const uint64_t ticks = time > thread->time ? time - thread->time : 0;
-    thread->time += ticks;
+    const uint64_t ticks = time > thread->file.time ? time - thread->file.time : 0;
+    thread->file.time += ticks;
     thread->file.cursor = encode_record(thread->file.cursor, kind, ticks, fields, count);
 }
 

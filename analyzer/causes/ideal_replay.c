@@ -77,8 +77,7 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
     /* The run ends when the main threads do; the others matter only through their links. */
     const uint32_t rank = rank_of(trace, location);
     const struct timeline *timeline = timeline_of(trace, location);
-    if (!mark->done && location == trace->definitions.ranks.at[rank].first_location &&
-        replay->selection->ranks.at[rank])
+    if (!mark->done && is_main_thread(trace, location) && replay->selection->ranks.at[rank])
         work_until(simulation, location, timeline->finalize ? timeline->finalize : timeline->last,
                    sweep_emit(sweep, location, (struct link){0}));
     mark->done = true;

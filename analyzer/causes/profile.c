@@ -9,8 +9,29 @@ struct rank_profile {
     TABLE(tick) time;
     TABLE(uint64_t) visits;
     id_table activities;
+    size_t next_total;
     TABLE(uint64_t) ranks_with; /* by activity, over all ranks so far */
 };
+
+struct thread_sums {
+    bool is_main;
+    tick mpi, useful;
+};
+
+static inline void add_ticks(struct profile *profile, struct rank_profile *own, struct thread_sums *sums,
+                             const struct trace *trace, uint32_t activity, tick ticks, bool in_run)
+{
+    if (!own->visits.at[activity]++)
+        TABLE_PUSH(&own->activities, activity);
+    own->time.at[activity] += ticks;
+    const enum activity_kind kind = trace->activities.all.at[activity].kind;
+    if (kind == ACTIVITY_CALL)
+        sums->mpi += ticks;
+    else if (kind != ACTIVITY_IDLE && in_run)
+        sums->useful += ticks;
+    if (sums->is_main)
+        profile->main_time.at[activity] += ticks;
+}
 
 static void add_thread(struct profile *profile, struct rank_profile *own, const struct replay *replay,
                        uint32_t location)
@@ -20,28 +41,23 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
     const tick *times = trace->times.at;
     const tick begin = replay->selection->begin;
     const tick end = replay->selection->end;
-    const bool is_main = thread_number(trace, location) == 0;
+    const bool is_main = is_main_thread(trace, location);
     const uint32_t run_end = timeline->finalize ? timeline->finalize : timeline->last;
-    tick mpi = 0;
-    tick useful = 0;
+    struct thread_sums sums = {.is_main = is_main};
     for (uint32_t segment = timeline->first; segment < timeline->last; segment++) {
-        if (times[segment] > end || (times[segment + 1] <= begin && times[segment] < begin))
-            continue;
         const uint32_t activity = trace->activity_of.at[segment];
-        const tick ticks = overlap(times[segment], times[segment + 1], begin, end);
-        if (activity <= DAMAGED)
-            continue;
-        if (!own->visits.at[activity]++)
-            TABLE_PUSH(&own->activities, activity);
-        own->time.at[activity] += ticks;
-        const enum activity_kind kind = trace->activities.all.at[activity].kind;
-        if (kind == ACTIVITY_CALL)
-            mpi += ticks;
-        else if (kind != ACTIVITY_IDLE && segment < run_end)
-            useful += ticks;
-        if (is_main)
-            profile->main_time.at[activity] += ticks;
+        if (times[segment] <= end && (times[segment + 1] > begin || times[segment] >= begin) &&
+            activity > DAMAGED && activity != SUMMED)
+            add_ticks(profile, own, &sums, trace, activity,
+                      overlap(times[segment], times[segment + 1], begin, end), segment < run_end);
     }
+    for (const struct activity_total *total;
+         own->next_total < trace->measures.totals.count &&
+         (total = &trace->measures.totals.at[own->next_total])->location <= location;
+         own->next_total++)
+        if (total->location == location)
+            add_ticks(profile, own, &sums, trace, total->activity, total->ticks, true);
+    const tick mpi = sums.mpi, useful = sums.useful;
     profile->mpi += mpi;
     const tick unrecorded = unrecorded_ticks(trace, location, begin, end),
                recorded = end - begin - unrecorded;

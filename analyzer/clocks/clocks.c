@@ -27,7 +27,7 @@ static bool may_drift(const struct definitions *definitions)
 {
     TABLE_EACH (rank, &definitions->ranks)
         if (rank->host != definitions->ranks.at[0].host && rank->host != NO_TEXT)
-            return definitions->anchor.ours;
+            return definitions->ours;
     return false;
 }
 

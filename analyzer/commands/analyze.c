@@ -1,10 +1,10 @@
-#include "analyzer/archive/anchor.h"
-#include "analyzer/archive/remains.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/trace_input.h"
 #include "analyzer/report/fields.h"
 #include "analyzer/report/json_writer.h"
 #include "analyzer/report/render.h"
+#include "analyzer/source/anchor.h"
+#include "analyzer/source/source.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/output.h"
 #include "analyzer/support/parallel.h"
@@ -79,27 +79,17 @@ static int run_analyze(const struct arguments *arguments)
     struct analysis_options options;
     if (!read_options(arguments, &options))
         return STATUS_USAGE;
-    char anchor[PATH_MAX] = "";
+    char place[PATH_MAX];
     const char *folder = argument_text(arguments, "output");
-    char remains[PATH_MAX];
-    const bool unfinished = remains_find(arguments->operands[0], remains);
+    const bool is_journal = source_is_journal(options.trace, place);
     /* A bad -o is refused now, and not after a long analysis. */
-    if ((unfinished || archive_find_anchor(arguments->operands[0], anchor)) && folder && is_root_process() &&
+    if ((is_journal || archive_find_anchor(options.trace, place)) && folder && is_root_process() &&
         !make_writable_folder(folder))
         fail_later("cannot write to %s: %s", folder, strerror(errno));
     if (!none_failed())
         return STATUS_FAILED;
-    if (unfinished) {
-        folder = folder ? folder : remains;
-        remains_open(remains, folder, anchor);
-        if (!none_failed())
-            return STATUS_FAILED;
-    }
-
-    char anchor_copy[PATH_MAX];
     if (!folder)
-        folder = dirname(memcpy(anchor_copy, anchor, sizeof anchor));
-    options.anchor = anchor;
+        folder = is_journal ? place : dirname(place);
     options.scratch = options.memory ? scratch_folder(folder) : NULL;
     json_t *result = NULL;
     if (!analyze_trace(&options, &result))

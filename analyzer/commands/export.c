@@ -1,11 +1,37 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/trace_input.h"
+#include "analyzer/source/anchor.h"
+#include "analyzer/source/source.h"
+#include "analyzer/support/interrupt.h"
 #include "analyzer/support/output.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/phrase.h"
 #include "common/diagnostics.h"
+#include "common/otf2/replace.h"
+
+#include <string.h>
 
 enum { LARGEST_COMFORTABLE_FILE = 1 << 30 };
+
+static int export_archive(const char *trace, const char *to)
+{
+    char folder[PATH_MAX], anchor[PATH_MAX];
+    struct job_file job;
+    struct journal_files files;
+    struct failure failure = {0};
+    bool whole = true;
+    clean_up_on_interrupt();
+    if (!source_is_journal(trace, folder)) {
+        if (archive_find_anchor(trace, anchor))
+            fail_later("%s is an OTF2 archive already; 'tarry unpack' makes a packed one plain", anchor);
+    } else if (!journal_locate(folder, &job, &files, &failure) ||
+               !journal_export(&(struct conversion){&files, to, false}, &whole, &failure)) {
+        fail_later("cannot export %s: %s", folder, failure.text);
+    } else if (!whole && is_root_process()) {
+        say("part of the journal is damaged or missing, and is not in the archive");
+    }
+    return none_failed() ? STATUS_OK : STATUS_FAILED;
+}
 
 static int run_export(const struct arguments *arguments)
 {
@@ -13,17 +39,20 @@ static int run_export(const struct arguments *arguments)
     if (!read_replay_options(arguments, &options))
         return STATUS_USAGE;
     const char *path = argument_text(arguments, "output");
-    if (argument_flag(arguments, "format") && !argument_is(arguments, "format", "perfetto"))
-        return usage_error(arguments->command, "--format takes perfetto, not '%s'",
+    const bool as_archive = argument_is(arguments, "format", "otf2");
+    if (argument_flag(arguments, "format") && !as_archive && !argument_is(arguments, "format", "perfetto"))
+        return usage_error(arguments->command, "--format takes perfetto or otf2, not '%s'",
                            argument_text(arguments, "format"));
+    if (as_archive && (!path || strcmp(path, "-") == 0))
+        return usage_error(arguments->command, "name the archive's folder with -o");
+    if (as_archive && (options.ranks || options.window_length > 0 || options.correct_clocks))
+        return usage_error(arguments->command, "an archive holds the whole run as it was recorded; --ranks, "
+                                               "--window and --correct-clocks are for perfetto");
+    if (as_archive)
+        return export_archive(options.trace, path);
     if (!path)
         return usage_error(arguments->command,
                            "name the file to write with -o, or '-o -' for standard output");
-    char anchor[PATH_MAX];
-    if (!open_trace(arguments->operands[0], anchor))
-        return STATUS_FAILED;
-    options.anchor = anchor;
-
     struct output output = {0};
     if (all_reduce_one(REDUCE_OR, is_root_process() && !output_open(&output, path)))
         return STATUS_FAILED;
@@ -43,20 +72,23 @@ static int run_export(const struct arguments *arguments)
 
 const struct command export_command = {
     .name = "export",
-    .summary = "write a trace as a timeline that Perfetto opens",
+    .summary = "write a trace as a timeline for Perfetto, or a journal as OTF2",
     .operands = "TRACE",
     .description =
         "Write a timeline with a track for each thread: its call paths and MPI calls, the wait states "
-        "inside them, and an arrow for each message. The file is in the JSON form of the Trace Event Format.",
+        "inside them, and an arrow for each message. The file is in the JSON form of the Trace Event "
+        "Format.\n"
+        "With --format otf2, write a standard archive of a journal into the folder that -o names. The "
+        "journal stays.",
     .examples = "tarry export run1 --format perfetto -o run1.json\ntarry export run1 -o slice.json --ranks "
-                "0-15 --window 60:2",
+                "0-15 --window 60:2\ntarry export run1 --format otf2 -o run1-otf2",
     .min_operands = 1,
     .max_operands = 1,
     .parallel = true,
     .options =
         {
-            {"format", 'f', "perfetto", "what to write (perfetto)"},
-            {"output", 'o', "FILE", "the file to write, or - for standard output"},
+            {"format", 'f', "perfetto|otf2", "what to write (perfetto)"},
+            {"output", 'o', "FILE", "the file to write, or - for standard output; for otf2, a folder"},
             REPLAY_OPTIONS("export"),
         },
     .run = run_export,

@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -113,8 +114,7 @@ static bool load_report(const char *trace, json_t **report)
         *report = is_root_process() ? result_load(trace) : NULL;
         return all_reduce_one(REDUCE_MAX, *report != NULL);
     }
-    char anchor[PATH_MAX];
-    return open_trace(trace, anchor) && analyze_trace(&(struct analysis_options){.anchor = anchor}, report);
+    return analyze_trace(&(struct analysis_options){.trace = trace}, report);
 }
 
 static int run_guidelines(const struct arguments *arguments)

@@ -1,6 +1,6 @@
 /* `tarry pack` and its inverse, `tarry unpack`. */
-#include "analyzer/archive/anchor.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/source/anchor.h"
 #include "analyzer/support/parallel.h"
 #include "common/archive_names.h"
 #include "common/packing.h"

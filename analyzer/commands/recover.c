@@ -1,12 +1,12 @@
-#include "analyzer/archive/remains.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/source/source.h"
 #include "analyzer/support/interrupt.h"
 #include "analyzer/support/parallel.h"
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
 #include "common/files.h"
 #include "common/journal/layout.h"
-#include "common/journal/remains.h"
+#include "common/otf2/recovery.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -40,7 +40,7 @@ static int run_recover(const struct arguments *arguments)
 {
     char folder[PATH_MAX];
     struct failure failure = {0};
-    if (!remains_find(arguments->operands[0], folder)) {
+    if (!source_is_journal(arguments->operands[0], folder)) {
         if (is_root_process()) {
             replacement_remove_journal(folder);
             explain_absence(folder);
@@ -48,7 +48,7 @@ static int run_recover(const struct arguments *arguments)
         return none_failed() ? STATUS_OK : STATUS_FAILED;
     }
     clean_up_on_interrupt();
-    const enum replacement outcome = remains_recover(folder, argument_flag(arguments, "partial"), &failure);
+    const enum replacement outcome = journal_recover(folder, argument_flag(arguments, "partial"), &failure);
     if (outcome == REPLACEMENT_FAILED && failure.text[0])
         fail_later("cannot recover %s: %s", folder, failure.text);
     else if (outcome != REPLACEMENT_FAILED && is_root_process())
@@ -61,7 +61,8 @@ const struct command recover_command = {
     .summary = "turn what a killed job left into a valid OTF2 archive",
     .operands = "TRACE",
     .description =
-        "Replace the journal of a job that never finished by an OTF2 archive that other tools read. "
+        "Replace the journal of a job that never finished, or that had TARRY_FORMAT=journal, by an OTF2 "
+        "archive that other tools read. "
         "'tarry analyze' needs no recovery. The journal stays until the archive is whole.\n"
         "If the job had TARRY_TMPDIR set, run this under its launcher, with a process on each of its "
         "nodes, to collect the files that are still there.",

@@ -1,8 +1,5 @@
 #include "analyzer/commands/trace_input.h"
 
-#include "analyzer/archive/anchor.h"
-#include "analyzer/archive/remains.h"
-#include "analyzer/support/parallel.h"
 #include "common/quantity.h"
 
 static bool is_rank_list(const char *text)
@@ -18,6 +15,7 @@ static bool is_rank_list(const char *text)
 bool read_replay_options(const struct arguments *arguments, struct analysis_options *options)
 {
     *options = (struct analysis_options){
+        .trace = arguments->operands[0],
         .correct_clocks = argument_flag(arguments, "correct-clocks"),
         .verbose = argument_flag(arguments, "verbose"),
         .ranks = argument_text(arguments, "ranks"),
@@ -26,15 +24,4 @@ bool read_replay_options(const struct arguments *arguments, struct analysis_opti
         return argument_window(arguments, "window", &options->window_start, &options->window_length);
     usage_error(arguments->command, "--ranks takes a list such as 0-3,8, not '%s'", options->ranks);
     return false;
-}
-
-bool open_trace(const char *trace, char anchor[PATH_MAX])
-{
-    char remains[PATH_MAX];
-    *anchor = '\0';
-    if (remains_find(trace, remains))
-        remains_open(remains, remains, anchor);
-    else
-        archive_find_anchor(trace, anchor);
-    return none_failed();
 }

@@ -1,10 +1,8 @@
-/* What the commands that replay a trace share: its operand, and the options that choose a part of it. */
+/* What the commands that replay a trace share: the options that choose a part of it. */
 #pragma once
 
 #include "analyzer/analysis.h"
 #include "analyzer/cli/command.h"
-
-#include <limits.h>
 
 // clang-format off
 #define REPLAY_OPTIONS(verb) \
@@ -16,7 +14,3 @@
 
 /* False after a usage error was said. */
 bool read_replay_options(const struct arguments *arguments, struct analysis_options *options);
-
-/* Collective. Finds the anchor of an archive, or converts an unfinished recording within its own folder.
- * False after the cause was said. */
-bool open_trace(const char *trace, char anchor[PATH_MAX]);

@@ -17,11 +17,11 @@ static json_t *identity_of(const json_t *run, bool by_name)
 {
     json_t *names = json_object();
     EACH_ITEM (name, by_name ? field(field(run, "executables"), "names") : NULL)
-        if (*text_of(name))
-            json_object_set_new(names, basename(text_of(name)), json_true());
+        if (*value_text(name))
+            json_object_set_new(names, basename(value_text(name)), json_true());
     EACH_ITEM (site, by_name ? NULL : field(run, "profile"))
         EACH_ITEM (function, field(site, "path")) {
-            const char *name = text_of(function);
+            const char *name = value_text(function);
             if (strncmp(name, "MPI_", 4) != 0 && strcmp(name, "main") != 0 && *name != '(')
                 json_object_set_new(names, name, json_true());
         }

@@ -17,20 +17,20 @@ static bool describe_operation(struct traffic_builder *builder, const struct eve
         return false;
     access->id = folded(event->value);
     struct activity_counts *counts = traffic_counts(builder, access->call);
-    counts->bytes_sent += event->sent;
-    counts->bytes_received += event->received;
+    counts->bytes_sent += event_bytes_put(event);
+    counts->bytes_received += event_bytes_got(event);
     struct measures *measures = &builder->timeline->trace->measures;
-    measures_add_transfer(measures, builder->timeline->rank, access->peer, 1, event->sent);
-    measures_add_transfer(measures, access->peer, builder->timeline->rank, 0, event->received);
+    measures_add_transfer(measures, builder->timeline->rank, access->peer, 1, event_bytes_put(event));
+    measures_add_transfer(measures, access->peer, builder->timeline->rank, 0, event_bytes_got(event));
     builder->timeline->trace->traffic.rma_operations++;
     return true;
 }
 
 static bool describe_lock(struct traffic_builder *builder, const struct event *event, struct access *access)
 {
-    access->kind = event->type == EVENT_RELEASE_LOCK    ? ACCESS_UNLOCK
-                   : event->mode == OTF2_LOCK_EXCLUSIVE ? ACCESS_LOCK_EXCLUSIVE
-                                                        : ACCESS_LOCK_SHARED;
+    access->kind = event->kind == EVENT_RMA_RELEASE_LOCK ? ACCESS_UNLOCK
+                   : event->mode == OTF2_LOCK_EXCLUSIVE  ? ACCESS_LOCK_EXCLUSIVE
+                                                         : ACCESS_LOCK_SHARED;
     access->peer = traffic_peer(builder, event->scope, event->peer);
     return access->peer != ID_NONE || event->peer == OTF2_UNDEFINED_UINT32;
 }
@@ -50,27 +50,27 @@ void add_access(struct traffic_builder *builder, const struct event *event)
     const enum call_role role = builder->timeline->role;
     struct access access = {.call = builder_segment(builder->timeline)};
     bool valid = true;
-    switch (event->type) {
-    case EVENT_PUT:
-    case EVENT_GET:
-    case EVENT_ATOMIC:
+    switch (event->kind) {
+    case EVENT_RMA_PUT:
+    case EVENT_RMA_GET:
+    case EVENT_RMA_ATOMIC:
         valid = describe_operation(builder, event, &access);
         break;
-    case EVENT_OPERATION_DONE_BLOCKING:
-    case EVENT_OPERATION_DONE:
-    case EVENT_OPERATION_DONE_REMOTE:
+    case EVENT_RMA_COMPLETE_BLOCKING:
+    case EVENT_RMA_COMPLETE_LOCAL:
+    case EVENT_RMA_COMPLETE_REMOTE:
         if (role != ROLE_WIN_FLUSH && role != ROLE_WAIT)
             return;
         access.kind =
-            event->type == EVENT_OPERATION_DONE_REMOTE ? ACCESS_OPERATION_GONE : ACCESS_OPERATION_DONE;
+            event->kind == EVENT_RMA_COMPLETE_REMOTE ? ACCESS_OPERATION_GONE : ACCESS_OPERATION_DONE;
         access.id = folded(event->value);
         break;
-    case EVENT_REQUEST_LOCK:
-    case EVENT_ACQUIRE_LOCK:
-    case EVENT_RELEASE_LOCK:
+    case EVENT_RMA_REQUEST_LOCK:
+    case EVENT_RMA_ACQUIRE_LOCK:
+    case EVENT_RMA_RELEASE_LOCK:
         valid = describe_lock(builder, event, &access);
         break;
-    case EVENT_GROUP_SYNC:
+    case EVENT_RMA_GROUP_SYNC:
         if (role < ROLE_WIN_POST || role > ROLE_WIN_TEST)
             return;
         valid = describe_group_sync(role, event, &access);

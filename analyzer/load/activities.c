@@ -8,6 +8,7 @@ void activities_start(struct activities *activities)
     activity_intern(activities, (struct activity){.kind = ACTIVITY_UNKNOWN});
     activity_intern(activities, (struct activity){.kind = ACTIVITY_UNKNOWN, .source.line = DAMAGED});
     activity_intern(activities, (struct activity){.kind = ACTIVITY_FLUSH});
+    activity_intern(activities, (struct activity){.kind = ACTIVITY_UNKNOWN, .source.line = SUMMED});
 }
 
 void activities_free(struct activities *activities)

@@ -2,7 +2,7 @@
  * activities_unify. Names and files are strings of the definitions. */
 #pragma once
 
-#include "analyzer/archive/call_role.h"
+#include "analyzer/source/call_role.h"
 #include "analyzer/support/table.h"
 #include "common/string_table.h"
 
@@ -16,8 +16,8 @@ enum activity_kind {
     ACTIVITY_IDLE,   /* a worker between teams */
 };
 
-/* The same in every process. */
-enum { UNRECORDED, DAMAGED, RECORDER_FLUSH, FIXED_ACTIVITIES };
+/* The same in every process. SUMMED is the stretch that a profile has totals for. */
+enum { UNRECORDED, DAMAGED, RECORDER_FLUSH, SUMMED, FIXED_ACTIVITIES };
 enum { ROOT_PATH = 0, MAX_ACTIVITIES = 1 << 24 };
 
 struct path {

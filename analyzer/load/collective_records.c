@@ -66,7 +66,7 @@ static uint64_t bytes_per_pair(const struct event *event, const struct collectiv
                                const struct definitions *definitions)
 {
     const uint32_t members = scope_size(definitions, event->scope);
-    const bool ours = definitions->anchor.ours;
+    const bool ours = definitions->ours;
     const uint64_t both = event->sent + event->received;
     switch (collective->kind) {
     case MATCH_BROADCAST:
@@ -108,7 +108,7 @@ void describe_collective(struct traffic_builder *builder, const struct event *ev
     collective->scope = event->scope;
     collective->operation = event->mode % OPERATIONS;
     collective->kind =
-        event->type == EVENT_RMA_COLLECTIVE_END ? kind_on_window(event->mode) : kind_on_comm(event->mode);
+        event->kind == EVENT_RMA_COLLECTIVE_END ? kind_on_window(event->mode) : kind_on_comm(event->mode);
     /* Newer Score-P versions record the making of MPI_COMM_WORLD in MPI_Init. */
     const enum call_role role = activity_at(trace, collective->start)->role;
     if (role == ROLE_INIT || role == ROLE_FINALIZE)

@@ -2,8 +2,8 @@
  * instrumented regions with unwound call paths, and to name the computation between two calls. */
 #pragma once
 
-#include "analyzer/archive/definitions.h"
 #include "analyzer/load/activities.h"
+#include "analyzer/source/definitions.h"
 
 enum { ROOT_FRAME = 0, RECENT_ENTRIES = 1024 };
 

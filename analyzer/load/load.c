@@ -3,40 +3,15 @@
 
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
-#include "common/min_max.h"
-#include "common/packed_reader.h"
 
-/* Opening a location costs about as much as reading this many bytes. */
-enum { LOCATION_COST = 4096, TYPICAL_EVENT_BYTES = 12 };
-
-/* Local definitions are optional in OTF2, but a recorder writes them for every location or for none. */
-static bool has_local_definitions(const struct definitions *definitions)
-{
-    bool any = definitions->anchor.ours || strncmp(definitions->anchor.creator, "Score-P", 7) == 0;
-    for (size_t location = (size_t)process_index(); !any && location < definitions->locations.count;
-         location += (size_t)process_count()) {
-        char path[PATH_MAX];
-        uint64_t size;
-        location_path(definitions, (uint32_t)location, "def", path);
-        any = packed_plain_size(path, &size);
-    }
-    return all_reduce_one(REDUCE_OR, any);
-}
+enum { TYPICAL_EVENT_BYTES = 12, MAX_TRIES = 3 };
 
 /* Gives each process a range of ranks with about the same bytes of events. Returns its own bytes. */
-static uint64_t share_ranks(struct trace *trace)
+static uint64_t share_ranks(struct trace *trace, struct source *source)
 {
-    const struct definitions *definitions = &trace->definitions;
     TABLE(uint64_t) costs = {0};
-    TABLE_ZEROS(&costs, definitions->ranks.count);
-    for (size_t location = (size_t)process_index(); location < definitions->locations.count;
-         location += (size_t)process_count()) {
-        char path[PATH_MAX];
-        uint64_t size = 0;
-        location_path(definitions, (uint32_t)location, "evt", path);
-        packed_plain_size(path, &size);
-        costs.at[rank_of(trace, (uint32_t)location)] += LOCATION_COST + min_u64(size, UINT64_C(1) << 38);
-    }
+    TABLE_ZEROS(&costs, source->rank_count);
+    source->format->weigh(source, costs.at);
     all_reduce(REDUCE_SUM, costs.at, costs.count);
 
     double total = 0;
@@ -52,17 +27,16 @@ static uint64_t share_ranks(struct trace *trace)
         own += *TABLE_LAST(&trace->owner_of_rank) == process_index() ? *cost : 0;
         before += (double)*cost;
     }
-    if (trace->first_rank < trace->end_rank) {
-        trace->first_location = definitions->ranks.at[trace->first_rank].first_location;
-        trace->end_location = definitions->ranks.at[trace->end_rank - 1].end_location;
-    }
     TABLE_FREE(&costs);
     return own;
 }
 
-static void read_share(struct trace *trace)
+static void read_share(struct trace *trace, struct source *source, uint64_t bytes)
 {
-    const uint64_t bytes = share_ranks(trace);
+    if (trace->first_rank < trace->end_rank) {
+        trace->first_location = trace->definitions.ranks.at[trace->first_rank].first_location;
+        trace->end_location = trace->definitions.ranks.at[trace->end_rank - 1].end_location;
+    }
     TABLE_ZEROS(&trace->problems.of_rank, trace->definitions.ranks.count);
     TABLE_ZEROS(&trace->rank_states, trace->definitions.ranks.count);
     activities_start(&trace->activities);
@@ -72,7 +46,7 @@ static void read_share(struct trace *trace)
     TABLE_PUSH(&trace->activity_of, UNRECORDED);
 
     struct rank_reader reader;
-    rank_reader_start(&reader, trace, has_local_definitions(&trace->definitions));
+    rank_reader_start(&reader, trace, source);
     progress_expect(bytes / TYPICAL_EVENT_BYTES);
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank && read_rank(&reader, rank); rank++)
         continue;
@@ -92,53 +66,82 @@ static void unify(struct trace *trace)
     TABLE_EACH (pending, &trace->traffic.pending)
         if (pending->activity != ID_NONE)
             pending->activity = renumbered.at[pending->activity];
+    TABLE_EACH (total, &trace->measures.totals)
+        total->activity = renumbered.at[total->activity];
     TABLE_FREE(&renumbered);
     trace->measures.is_profile = all_reduce_one(REDUCE_OR, trace->measures.is_profile);
     trace->events = all_reduce_one(REDUCE_SUM, trace->events);
     all_reduce(REDUCE_OR, trace->rank_states.at, trace->rank_states.count);
 }
 
-static bool has_something_to_analyze(const struct trace *trace, const char *anchor_path)
+static bool has_something_to_analyze(const struct trace *trace)
 {
     bool any_call = false;
     TABLE_EACH (activity, &trace->activities.all)
         any_call |= activity->kind == ACTIVITY_CALL;
-    if (any_call || (trace->events && trace->definitions.anchor.ours))
+    if (any_call || (trace->events && trace->definitions.ours))
         return true;
     const char *damage = *trace->problems.examples[PROBLEM_DAMAGED_EVENTS]
                              ? trace->problems.examples[PROBLEM_DAMAGED_EVENTS]
                              : trace->problems.examples[PROBLEM_DAMAGED_DEFINITIONS];
     const bool damaged = all_reduce_one(REDUCE_OR, *damage != '\0');
     if (*damage)
-        fail_later("nothing to analyze in %s: no MPI call could be read, and %s", anchor_path, damage);
+        fail_later("nothing to analyze in %s: no MPI call could be read, and %s", trace->path, damage);
     else if (!damaged)
-        fail_later("nothing to analyze in %s: it holds no %s", anchor_path,
+        fail_later("nothing to analyze in %s: it holds no %s", trace->path,
                    trace->events ? "MPI calls" : "events");
     return false;
 }
 
-bool trace_load(struct trace *trace, const char *anchor_path)
+/* The archive of a running job may change between two processes' reads. */
+static bool is_same_everywhere(const struct trace *trace)
 {
-    trace->membership.definitions = &trace->definitions;
-    progress_phase("reading definitions");
-    global_definitions_read(&trace->definitions, anchor_path);
-    if (!none_failed())
-        return false;
-    /* The archive of a running job may change between two processes' reads. */
     const uint64_t shape = hash_mix(id_pair((uint32_t)trace->definitions.strings.strings.count,
                                             (uint32_t)trace->definitions.scopes.count)) +
                            trace->definitions.locations.count;
-    if (all_reduce_one(REDUCE_MIN, shape) != all_reduce_one(REDUCE_MAX, shape))
-        fail_later("%s is not the same archive on every process", anchor_path);
-    if (!none_failed())
-        return false;
+    return all_reduce_one(REDUCE_MIN, shape) == all_reduce_one(REDUCE_MAX, shape) ||
+           fail_later("%s is not the same archive on every process", trace->path);
+}
 
-    progress_phase("reading events");
-    read_share(trace);
+static bool everywhere(bool holds)
+{
+    return !all_reduce_one(REDUCE_OR, !holds);
+}
+
+/* Returns whether the files moved meanwhile. */
+static bool read_source(struct trace *trace, const char *path)
+{
+    trace->membership.definitions = &trace->definitions;
+    progress_phase("reading definitions");
+    struct source *source = source_open(path, &trace->definitions);
+    bool has_moved = false;
+    if (everywhere(source) && source) {
+        memcpy(trace->path, source->path, sizeof trace->path);
+        if (is_same_everywhere(trace)) {
+            const uint64_t bytes = share_ranks(trace, source);
+            if (everywhere(source->format->take_ranks(source, trace->first_rank, trace->end_rank))) {
+                progress_phase("reading events");
+                read_share(trace, source, bytes);
+            }
+        }
+        has_moved = source->format->has_moved && source->format->has_moved(source);
+    }
+    if (source)
+        source->format->close(source);
+    return has_moved;
+}
+
+bool trace_load(struct trace *trace, const char *path)
+{
+    for (int tries = 1; read_source(trace, path) && tries < MAX_TRIES; tries++) {
+        forget_failure();
+        trace_free(trace);
+        *trace = (struct trace){0};
+    }
     if (!none_failed())
         return false;
     unify(trace);
-    has_something_to_analyze(trace, anchor_path);
+    has_something_to_analyze(trace);
     if (!none_failed())
         return false;
 

@@ -1,4 +1,5 @@
 #include "analyzer/load/measure_reader.h"
+#include "common/min_max.h"
 
 void measures_start(struct measures *measures, uint32_t ranks, size_t strings)
 {
@@ -12,21 +13,11 @@ void measures_start(struct measures *measures, uint32_t ranks, size_t strings)
 
 void measures_free(struct measures *measures)
 {
+    TABLE_FREE(&measures->totals);
     TABLE_FREE(&measures->gains);
     TABLE_FREE(&measures->throttled);
     TABLE_FREE(&measures->row_of_rank);
     TABLE_FREE(&measures->matrix);
-}
-
-void measure_reader_begin(struct measure_reader *reader)
-{
-    *reader = (struct measure_reader){.places = reader->places};
-    reader->places.count = 0;
-}
-
-void measure_reader_free(struct measure_reader *reader)
-{
-    TABLE_FREE(&reader->places);
 }
 
 /* A reading mostly comes just before the Enter or Leave that ends a segment, at the same time. */
@@ -42,7 +33,7 @@ static void add_reading(struct measure_reader *reader, struct timeline_builder *
                                          timeline->rank, value - before->value});
     before->known = true;
     before->value = value;
-    before->segment = last + (reader->in_totals || trace->times.at[last] < time);
+    before->segment = last + (trace->times.at[last] < time);
 }
 
 void read_counters(struct measure_reader *reader, struct timeline_builder *timeline,
@@ -57,137 +48,126 @@ void read_counters(struct measure_reader *reader, struct timeline_builder *timel
             add_reading(reader, timeline, event->time, metric->counters[i], event->attributes[i]);
 }
 
-static bool add_place(struct measure_reader *reader, struct timeline_builder *timeline,
-                      const struct event *note)
+bool mark_throttled(struct trace *trace, uint32_t region)
 {
-    const uint32_t region = event_attribute(note, ATTRIBUTE_FUNCTION);
-    if (region == ID_NONE || note->value >= reader->places.count)
-        return false;
-    const uint32_t enclosing = reader->places.at[note->value].frame;
-    const uint32_t frame =
-        frame_entered(&timeline->frames, enclosing, event_attribute(note, ATTRIBUTE_CALLPATH), region);
-    TABLE_PUSH(&reader->places, (struct total_place){frame, enclosing});
-    return timeline->frames.all.at[frame].depth <= DEEPEST_CALL_PATH;
-}
-
-/* ID_NONE where the note names no place. */
-static uint32_t activity_of_total(struct measure_reader *reader, struct frames *frames,
-                                  const struct event *note)
-{
-    if (note->subject == NOTE_TOTAL_FLUSHING)
-        return RECORDER_FLUSH;
-    if (note->subject == NOTE_TOTAL_UNRECORDED)
-        return UNRECORDED;
-    const uint32_t previous = (uint32_t)(note->value >> 32), next = (uint32_t)note->value;
-    if (previous >= reader->places.count || next >= reader->places.count)
-        return ID_NONE;
-    const struct total_place *places = reader->places.at;
-    if (note->subject == NOTE_TOTAL_OF)
-        return frames->all.at[places[next].frame].activity;
-    return gap_activity(frames, places[next ? next : previous].enclosing, places[previous].frame,
-                        places[next].frame);
-}
-
-static bool start_total(struct measure_reader *reader, struct timeline_builder *timeline,
-                        const struct event *note)
-{
-    const uint32_t activity = activity_of_total(reader, &timeline->frames, note);
-    /* Without call paths, the gaps inside a region are its own time, and no entries of it. */
-    reader->counts_calls =
-        activity != ID_NONE && (note->subject == NOTE_TOTAL_OF ||
-                                timeline->trace->activities.all.at[activity].kind == ACTIVITY_BETWEEN);
-    builder_add_total(timeline, reader->totals_end, activity == ID_NONE ? DAMAGED : activity);
-    return activity != ID_NONE;
-}
-
-static bool add_transfers(struct timeline_builder *timeline, const struct event *note)
-{
-    struct trace *trace = timeline->trace;
-    const uint32_t scope =
-        event_attribute(note, event_has(note, ATTRIBUTE_WINDOW) ? ATTRIBUTE_WINDOW : ATTRIBUTE_COMM);
-    const uint32_t peer =
-        world_peer(&trace->membership, scope, timeline->rank, event_attribute(note, ATTRIBUTE_PEER));
-    if (peer == ID_NONE)
-        return false;
-    if (note->subject == NOTE_MESSAGES_TO)
-        measures_add_transfer(&trace->measures, timeline->rank, peer, note->value, 0);
-    else if (note->subject == NOTE_BYTES_TO)
-        measures_add_transfer(&trace->measures, timeline->rank, peer, 0, note->value);
-    else
-        measures_add_transfer(&trace->measures, peer, timeline->rank, 0, note->value);
-    return true;
-}
-
-static void add_to_total(struct measure_reader *reader, struct trace *trace, const struct event *note)
-{
-    const uint32_t activity = *TABLE_LAST(&trace->activity_of);
-    struct activity_counts *counts = &trace->activities.counts.at[activity];
-    switch (note->subject) {
-    case NOTE_TICKS:
-        /* Clock offsets may have shortened the span by a little. */
-        reader->totals_end += earlier(note->value, note->time - earlier(reader->totals_end, note->time));
-        break;
-    case NOTE_CALLS:
-        if (reader->counts_calls)
-            counts->entries += note->value;
-        break;
-    case NOTE_FAILED_POLLS:
-        counts->polls += note->value;
-        counts->poll_ticks +=
-            event_has(note, ATTRIBUTE_POLL_TICKS) ? note->attributes[ATTRIBUTE_POLL_TICKS] : 0;
-        break;
-    case NOTE_BYTES_SENT:
-        counts->bytes_sent += note->value;
-        break;
-    default:
-        counts->bytes_received += note->value;
-    }
-}
-
-static bool begin_totals(struct measure_reader *reader, struct timeline_builder *timeline,
-                         const struct event *note)
-{
-    if (reader->in_totals || timeline->call)
-        return false;
-    reader->in_totals = timeline->trace->measures.is_profile = true;
-    reader->totals_end = note->time;
-    timeline->trace->measures.trace_bytes += note->value;
-    TABLE_PUSH(&reader->places, (struct total_place){ROOT_FRAME, ROOT_FRAME});
-    return true;
-}
-
-static bool mark_throttled(struct trace *trace, const struct event *note)
-{
-    const uint32_t region = event_attribute(note, ATTRIBUTE_FUNCTION);
     if (region != ID_NONE)
         trace->measures.throttled.at[trace->definitions.regions.at[region].name] = 1;
     return region != ID_NONE;
 }
 
-bool read_measure_note(struct measure_reader *reader, struct timeline_builder *timeline,
-                       const struct event *note)
+struct summing {
+    struct timeline_builder *timeline;
+    const struct thread_totals *totals;
+    id_table frames; /* by place */
+    tick left;       /* of the totals' span, which clock offsets may have shortened by a little */
+    uint64_t gained[MAX_RECORDED_COUNTERS];
+};
+
+static uint32_t counter_of(const struct summing *summing, size_t index)
 {
-    if (note->subject == NOTE_THROTTLED)
-        return mark_throttled(timeline->trace, note);
-    if (note->subject == NOTE_TOTALS)
-        return begin_totals(reader, timeline, note);
-    /* Totals follow their start with no other record between, so they cannot reach back over a call. */
-    if (!reader->in_totals || timeline->call || reader->totals_end < *TABLE_LAST(&timeline->trace->times))
-        return false;
-    switch (note->subject) {
-    case NOTE_PLACE:
-        return add_place(reader, timeline, note);
-    case NOTE_TOTAL_OF:
-    case NOTE_TOTAL_BETWEEN:
-    case NOTE_TOTAL_FLUSHING:
-    case NOTE_TOTAL_UNRECORDED:
-        return start_total(reader, timeline, note);
-    case NOTE_MESSAGES_TO:
-    case NOTE_BYTES_TO:
-    case NOTE_BYTES_FROM:
-        return add_transfers(timeline, note);
-    default:
-        add_to_total(reader, timeline->trace, note);
-        return true;
+    const uint32_t metric = summing->totals->metrics[index];
+    const uint32_t counter =
+        metric == ID_NONE ? ID_NONE : summing->timeline->trace->definitions.metrics.at[metric].counters[0];
+    return counter < MAX_RECORDED_COUNTERS ? counter : ID_NONE;
+}
+
+static void add_total(struct summing *summing, uint32_t activity, const struct total *total,
+                      bool counts_calls)
+{
+    struct trace *trace = summing->timeline->trace;
+    struct activity_total sum = {
+        summing->timeline->location, activity, min_u64(total->ticks, summing->left), {0}};
+    for (size_t i = 0; i < summing->totals->counter_count; i++) {
+        summing->gained[i] += total->counters[i];
+        if (counter_of(summing, i) != ID_NONE)
+            sum.counters[counter_of(summing, i)] = total->counters[i];
     }
+    if (total_is_empty(total) || activity == UNRECORDED)
+        return;
+    summing->left -= sum.ticks;
+    TABLE_PUSH(&trace->measures.totals, sum);
+    struct activity_counts *counts = &trace->activities.counts.at[activity];
+    counts->entries += counts_calls ? total->calls : 0;
+    counts->polls += total->failed_polls;
+    counts->poll_ticks += total->poll_ticks;
+    counts->bytes_sent += total->bytes_sent;
+    counts->bytes_received += total->bytes_received;
+}
+
+static bool add_places(struct summing *summing)
+{
+    struct frames *frames = &summing->timeline->frames;
+    TABLE_PUSH(&summing->frames, ROOT_FRAME);
+    for (size_t i = 1; i < summing->totals->places.count; i++) {
+        const struct place *place = &summing->totals->places.at[i];
+        if (place->region == ID_NONE || place->enclosing >= i)
+            return false;
+        const uint32_t frame =
+            frame_entered(frames, summing->frames.at[place->enclosing], place->callpath, place->region);
+        if (frames->all.at[frame].depth > DEEPEST_CALL_PATH)
+            return false;
+        TABLE_PUSH(&summing->frames, frame);
+        add_total(summing, frames->all.at[frame].activity, &place->own, true);
+    }
+    return true;
+}
+
+static bool add_gap(struct summing *summing, const struct gap *gap)
+{
+    const uint32_t *frames = summing->frames.at, edge = gap->next ? gap->next : gap->previous;
+    if (gap->previous >= summing->frames.count || gap->next >= summing->frames.count)
+        return false;
+    if (total_is_empty(&gap->total))
+        return true;
+    const uint32_t enclosing = edge ? frames[summing->totals->places.at[edge].enclosing] : ROOT_FRAME;
+    const uint32_t activity =
+        gap_activity(&summing->timeline->frames, enclosing, frames[gap->previous], frames[gap->next]);
+    /* Without call paths, the gaps inside a region are its own time, and no entries of it. */
+    add_total(summing, activity, &gap->total,
+              summing->timeline->trace->activities.all.at[activity].kind == ACTIVITY_BETWEEN);
+    return true;
+}
+
+static bool add_peer(struct timeline_builder *timeline, const struct peer_total *total)
+{
+    struct trace *trace = timeline->trace;
+    const uint32_t peer = world_peer(&trace->membership, total->scope, timeline->rank, total->peer);
+    if (peer == ID_NONE)
+        return false;
+    measures_add_transfer(&trace->measures, timeline->rank, peer, total->messages, total->bytes_to);
+    measures_add_transfer(&trace->measures, peer, timeline->rank, 0, total->bytes_from);
+    return true;
+}
+
+bool read_totals(struct measure_reader *reader, struct timeline_builder *timeline,
+                 const struct thread_totals *totals)
+{
+    struct trace *trace = timeline->trace;
+    if (timeline->call || timeline->timeline.summed || totals->begin < *TABLE_LAST(&trace->times) ||
+        totals->end < totals->begin)
+        return false;
+    trace->measures.is_profile = true;
+    trace->measures.trace_bytes += totals->trace_bytes;
+    struct summing summing = {timeline, totals, .left = totals->end - totals->begin};
+    bool sound = add_places(&summing);
+    for (size_t i = 0; i < totals->gaps.count; i++)
+        sound &= add_gap(&summing, &totals->gaps.at[i]);
+    add_total(&summing, RECORDER_FLUSH, &totals->flushing, false);
+    add_total(&summing, UNRECORDED, &totals->unrecorded, false);
+    for (size_t i = 0; i < totals->peers.count; i++)
+        sound &= add_peer(timeline, &totals->peers.at[i]);
+    for (size_t i = 0; i < totals->throttled.count; i++)
+        sound &= mark_throttled(trace, totals->throttled.at[i]);
+    TABLE_FREE(&summing.frames);
+
+    builder_add_total(timeline, totals->begin, SUMMED);
+    timeline->timeline.summed = builder_segment(timeline);
+    if (totals->unrecorded.ticks || !totals->is_final || !sound)
+        builder_add_total(timeline, totals->end - summing.left, UNRECORDED);
+    for (size_t i = 0; i < totals->counter_count; i++)
+        if (counter_of(&summing, i) != ID_NONE) {
+            reader->counters[counter_of(&summing, i)].value = totals->first_values[i] + summing.gained[i];
+            reader->counters[counter_of(&summing, i)].segment = (uint32_t)trace->times.count;
+        }
+    return sound;
 }

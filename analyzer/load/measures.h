@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/support/table.h"
+#include "common/totals.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,13 +17,21 @@ struct counter_gain {
     uint64_t amount;
 };
 
+/* A profile's time in one activity of a thread. */
+struct activity_total {
+    uint32_t location, activity;
+    uint64_t ticks;
+    uint64_t counters[MAX_RECORDED_COUNTERS];
+};
+
 struct matrix_cell {
     uint64_t messages, bytes;
 };
 
 struct measures {
-    bool is_profile;      /* the segments are totals, laid end to end. The same in every process */
+    bool is_profile;      /* threads have totals in place of calls. The same in every process */
     uint64_t trace_bytes; /* of a profile: what a trace would take */
+    TABLE(struct activity_total) totals; /* by ascending location */
     TABLE(struct counter_gain) gains;
     TABLE(uint64_t) throttled; /* 1 or 0, by the string of a function's name */
 

@@ -38,7 +38,7 @@ void add_neighbors(struct traffic_builder *builder, const struct event *event, e
 static void settle_receive(struct traffic_builder *builder, const struct event *note, uint64_t request)
 {
     const bool known = event_has(note, ATTRIBUTE_PEER) && event_has(note, ATTRIBUTE_TAG);
-    const struct event completion = {.type = known ? EVENT_IRECV : EVENT_CANCELLED,
+    const struct event completion = {.kind = known ? EVENT_IRECV : EVENT_REQUEST_CANCELLED,
                                      .scope = event_attribute(note, ATTRIBUTE_COMM),
                                      .peer = event_attribute(note, ATTRIBUTE_PEER),
                                      .tag = event_attribute(note, ATTRIBUTE_TAG),

@@ -3,11 +3,9 @@
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 
-#include <inttypes.h>
 #include <otf2/OTF2_Events.h>
 #include <stdio.h>
 
-enum { BATCH = 64 };
 #define MAX_SEGMENTS (UINT32_MAX - 1024)
 
 /* Keeps a thread's time from running backwards. */
@@ -18,22 +16,19 @@ struct time_guard {
     unsigned faults; /* different bad stamps in a row */
 };
 
-void rank_reader_start(struct rank_reader *reader, struct trace *trace, bool with_local_definitions)
+void rank_reader_start(struct rank_reader *reader, struct trace *trace, struct source *source)
 {
-    *reader = (struct rank_reader){.events.definitions = &trace->definitions,
-                                   .timeline.trace = trace,
-                                   .traffic.timeline = &reader->timeline,
-                                   .with_local_definitions = with_local_definitions};
+    *reader = (struct rank_reader){
+        .source = source, .timeline.trace = trace, .traffic.timeline = &reader->timeline};
     frames_start(&reader->timeline.frames, &trace->definitions, &trace->activities);
 }
 
 void rank_reader_free(struct rank_reader *reader)
 {
-    event_reader_free(&reader->events);
     frames_free(&reader->timeline.frames);
     TABLE_FREE(&reader->timeline.stack);
     thread_reader_free(&reader->threads);
-    measure_reader_free(&reader->measures);
+    thread_totals_free(&reader->notes.totals);
     traffic_builder_free(&reader->traffic);
 }
 
@@ -59,20 +54,41 @@ static void take_pause(struct rank_reader *reader, const struct event *event)
 
 static bool take_context(struct rank_reader *reader, const struct event *event)
 {
-    const struct context *context = &reader->events.definitions->contexts.at[event->subject];
-    if (event->type == EVENT_CONTEXT_ENTER)
+    const struct context *context = &reader->source->definitions->contexts.at[event->subject];
+    if (event->kind == EVENT_CONTEXT_ENTER)
         return enter(reader, event->time, context->region, context->parent);
     builder_leave(&reader->timeline, event, context->region);
     return true;
 }
 
+/* An archive has a profile's totals as notes. */
+static void end_notes(struct rank_reader *reader)
+{
+    reader->notes.is_open = false;
+    if (!read_totals(&reader->measures, &reader->timeline, &reader->notes.totals) || reader->notes.damaged)
+        traffic_reject(&reader->traffic);
+}
+
+static bool take_as_totals(struct rank_reader *reader, const struct event *event)
+{
+    const bool taken = notes_to_totals(&reader->notes, event);
+    if (!taken && reader->notes.is_open)
+        end_notes(reader);
+    else if (taken && !reader->notes.is_open)
+        traffic_reject(&reader->traffic);
+    return taken;
+}
+
 static inline bool take_event(struct rank_reader *reader, const struct event *event)
 {
-    switch (event->type) {
+    if ((reader->notes.is_open || event->kind == EVENT_NOTE || event->kind == EVENT_COUNTER) &&
+        take_as_totals(reader, event))
+        return true;
+    switch (event->kind) {
     case EVENT_ENTER:
         if (event->subject == ID_NONE)
             break;
-        if (reader->events.definitions->regions.at[event->subject].construct != OMP_NONE)
+        if (reader->source->definitions->regions.at[event->subject].construct != OMP_NONE)
             return enter_construct(&reader->threads, &reader->timeline, event);
         return enter(reader, event->time, event->subject, event_attribute(event, ATTRIBUTE_CALLPATH));
     case EVENT_LEAVE:
@@ -90,23 +106,27 @@ static inline bool take_event(struct rank_reader *reader, const struct event *ev
     case EVENT_TASK_CREATE:
     case EVENT_TASK_SWITCH:
     case EVENT_TASK_COMPLETE:
-    case EVENT_THREAD_ACQUIRE:
-    case EVENT_THREAD_RELEASE:
+    case EVENT_ACQUIRE_LOCK:
+    case EVENT_RELEASE_LOCK:
         add_thread_record(&reader->threads, &reader->timeline, event);
         return true;
-    case EVENT_METRIC:
+    case EVENT_COUNTER:
         read_counters(&reader->measures, &reader->timeline, event);
         return true;
     case EVENT_NOTE:
-        if (!is_measure_note(event))
+        if (event->subject != NOTE_THROTTLED)
             traffic_add(&reader->traffic, event);
-        else if (!read_measure_note(&reader->measures, &reader->timeline, event))
+        else if (!mark_throttled(reader->timeline.trace, event_attribute(event, ATTRIBUTE_FUNCTION)))
             break;
         return true;
+    case EVENT_TOTALS:
+        if (read_totals(&reader->measures, &reader->timeline, reader->source->totals))
+            return true;
+        break;
     case EVENT_FLUSH:
         builder_flush(&reader->timeline, event->time, event->value);
         return true;
-    case EVENT_ON_OFF:
+    case EVENT_MEASUREMENT:
         take_pause(reader, event);
         return true;
     default:
@@ -144,14 +164,16 @@ static bool take_event_out_of_order(struct rank_reader *reader, struct time_guar
     return taken;
 }
 
-static void note_damage(struct rank_reader *reader, enum problem problem, const char *extension,
-                        const char *fault)
+static void note_damage(struct rank_reader *reader)
 {
+    static const enum problem problems[] = {[DAMAGED_EVENT_FILE] = PROBLEM_DAMAGED_EVENTS,
+                                            [DAMAGED_DEFINITION_FILE] = PROBLEM_DAMAGED_DEFINITIONS,
+                                            [DAMAGED_JOURNAL] = PROBLEM_DAMAGED_JOURNAL};
     struct trace *trace = reader->timeline.trace;
+    const enum problem problem = problems[reader->source->damage];
     char *example = trace->problems.examples[problem];
     if (!*example)
-        snprintf(example, sizeof trace->problems.examples[problem], "%" PRIu64 ".%s %s",
-                 trace->definitions.locations.at[reader->timeline.location].id, extension, fault);
+        snprintf(example, sizeof trace->problems.examples[problem], "%s", reader->source->fault);
     problem_add(&trace->problems, problem, reader->timeline.rank);
     reader->traffic.lost_records = true;
 }
@@ -178,6 +200,8 @@ static bool take_batch(struct rank_reader *reader, struct time_guard *guard, str
         }
         if (!take_event(reader, event))
             return false;
+        if (event->kind == EVENT_TOTALS)
+            guard->last = later(guard->last, reader->source->totals->end);
     }
     return reader->timeline.trace->times.count < MAX_SEGMENTS ||
            fail_later("one process cannot hold this many calls: analyze with more processes");
@@ -185,17 +209,17 @@ static bool take_batch(struct rank_reader *reader, struct time_guard *guard, str
 
 static bool read_events(struct rank_reader *reader, struct time_guard *guard)
 {
-    struct event events[BATCH];
-    size_t count = event_reader_read(&reader->events, events, BATCH);
+    struct event *events;
+    size_t count = reader->source->format->read(reader->source, &events);
     if (count) {
         /* An archive whose first event is already past its declared end says nothing of use about its length.
          */
-        const tick plausible = reader->events.definitions->latest_plausible_time;
+        const tick plausible = reader->source->definitions->latest_plausible_time;
         guard->last = earlier(events[0].time, INT64_MAX);
         guard->latest_plausible = guard->last <= plausible ? plausible : INT64_MAX;
         builder_first_event(&reader->timeline, guard->last);
     }
-    for (; count && !clock_is_lost(guard); count = event_reader_read(&reader->events, events, BATCH)) {
+    for (; count && !clock_is_lost(guard); count = reader->source->format->read(reader->source, &events)) {
         if (!take_batch(reader, guard, events, count))
             return false;
         progress_advance(count);
@@ -206,22 +230,20 @@ static bool read_events(struct rank_reader *reader, struct time_guard *guard)
 static bool read_location(struct rank_reader *reader, uint32_t location)
 {
     builder_begin(&reader->timeline, location);
-    measure_reader_begin(&reader->measures);
+    reader->measures = (struct measure_reader){0};
+    thread_totals_free(&reader->notes.totals);
+    reader->notes = (struct notes_reader){0};
     reader->threads.teams.count = 0;
     struct time_guard guard = {0};
-    bool within_limits = true;
-    /* Without its own definitions, a location's ids and times would be read as those of something else. */
-    const char *fault = event_reader_open(&reader->events, location, reader->with_local_definitions);
-    if (fault && !reader->events.file.fault)
-        note_damage(reader, PROBLEM_DAMAGED_DEFINITIONS, "def", fault);
-    else
-        within_limits = read_events(reader, &guard);
-    if (reader->events.file.fault)
-        note_damage(reader, PROBLEM_DAMAGED_EVENTS, "evt", reader->events.file.fault);
+    reader->source->format->open_location(reader->source, location);
+    const bool within_limits = read_events(reader, &guard);
+    if (reader->notes.is_open)
+        end_notes(reader);
+    if (reader->source->damage)
+        note_damage(reader);
     reader->traffic.lost_records |= clock_is_lost(&guard);
     builder_end(&reader->timeline, guard.last, !reader->traffic.lost_records);
-    reader->timeline.trace->events += reader->events.count;
-    event_reader_close(&reader->events);
+    reader->timeline.trace->events += reader->source->events;
     return within_limits;
 }
 

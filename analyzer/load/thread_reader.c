@@ -41,7 +41,8 @@ bool enter_construct(struct thread_reader *reader, struct timeline_builder *time
     if (!builder_enter(timeline, event->time, event->subject, event_attribute(event, ATTRIBUTE_CALLPATH)))
         return false;
     timeline->inherited = ROOT_FRAME;
-    if (construct == OMP_FORK && (reader->teams.count || thread_number(timeline->trace, timeline->location)))
+    if (construct == OMP_FORK &&
+        (reader->teams.count || !is_main_thread(timeline->trace, timeline->location)))
         require_memory(id_map_put(&reader->inner_forks, value_of(event, ATTRIBUTE_TEAM),
                                   reader->teams.count ? timeline->enclosing : ROOT_FRAME));
 
@@ -74,16 +75,16 @@ static void note_switch(struct timeline_builder *timeline, const struct event *e
 void add_thread_record(struct thread_reader *reader, struct timeline_builder *timeline,
                        const struct event *event)
 {
-    if (!timeline->trace->definitions.anchor.ours)
+    if (!timeline->trace->definitions.ours)
         return;
-    if (event->type == EVENT_TASK_SWITCH)
+    if (event->kind == EVENT_TASK_SWITCH)
         note_switch(timeline, event);
-    else if (event->type == EVENT_TASK_COMPLETE)
+    else if (event->kind == EVENT_TASK_COMPLETE)
         add_step(timeline, STEP_TASK_DONE, event->value, 0);
-    else if (event->type == EVENT_TASK_CREATE)
+    else if (event->kind == EVENT_TASK_CREATE)
         add_step(timeline, STEP_TASK_CREATE, event->value, reader->parent);
     else
-        add_step(timeline, event->type == EVENT_THREAD_ACQUIRE ? STEP_ACQUIRE : STEP_RELEASE, event->subject,
+        add_step(timeline, event->kind == EVENT_ACQUIRE_LOCK ? STEP_ACQUIRE : STEP_RELEASE, event->subject,
                  event->tag);
 }
 

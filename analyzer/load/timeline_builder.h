@@ -1,9 +1,10 @@
 /* Turns one thread's Enter and Leave records into segments, whatever state they are in. */
 #pragma once
 
-#include "analyzer/archive/event_reader.h"
 #include "analyzer/load/frames.h"
 #include "analyzer/load/trace.h"
+
+#include <string.h>
 
 struct open_region {
     uint32_t region;
@@ -38,7 +39,7 @@ void builder_flush(struct timeline_builder *builder, tick begin, tick end);
 /* Makes the last segment the one that `time` falls in, even just after a flush. */
 void builder_reach(struct timeline_builder *builder, tick time);
 void builder_pause(struct timeline_builder *builder, tick time, bool paused);
-/* Adds a profile's total as a segment, in place of the open gap. */
+/* Adds a segment of a profile, in place of the open gap. */
 void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity);
 /* Opens the timeline at the thread's first event. */
 void builder_first_event(struct timeline_builder *builder, tick time);

@@ -30,12 +30,12 @@ tick unrecorded_ticks(const struct trace *trace, uint32_t location, tick begin, 
     const uint64_t state = trace->rank_states.at[rank];
     const tick *times = trace->times.at;
     tick ticks = 0;
-    if (!(state & ~RANK_FINALIZED) && !trace->problems.of_rank.at[rank] && !trace->measures.is_profile)
+    if (!(state & ~RANK_FINALIZED) && !trace->problems.of_rank.at[rank] && !timeline->summed)
         return 0;
     for (uint32_t segment = timeline->first; segment < timeline->last; segment++)
         if (trace->activity_of.at[segment] <= DAMAGED)
             ticks += overlap(times[segment], times[segment + 1], begin, end);
-    if (thread_number(trace, location) == 0 && !timeline->finalize &&
+    if (is_main_thread(trace, location) && !timeline->finalize &&
         state & (RANK_DAMAGED | RANK_UNFINISHED | RANK_ENDS_PAUSED))
         ticks +=
             overlap(timeline->first < timeline->last ? times[timeline->last] : 0, UINT64_MAX, begin, end);
@@ -108,13 +108,13 @@ void trace_find_wall(struct trace *trace)
     trace->wall_end = maxima[END];
     trace->run_end = later(trace->wall_end, trace->first_init_leave + longest_run(trace));
     /* Hours that nobody recorded would dilute the shares of a recorded minute. */
-    trace->partial = trace->definitions.anchor.ours && minima[RECORDED_BEGIN] < maxima[RECORDED_END] &&
+    trace->partial = trace->definitions.ours && minima[RECORDED_BEGIN] < maxima[RECORDED_END] &&
                      (minima[RECORDED_BEGIN] > trace->wall_begin || maxima[RECORDED_END] < trace->wall_end);
     if (trace->partial) {
         trace->wall_begin = later(trace->wall_begin, minima[RECORDED_BEGIN]);
         trace->wall_end = earlier(trace->wall_end, maxima[RECORDED_END]);
     }
-    if (trace->definitions.anchor.ours && minima[RECORDED_BEGIN] == UINT64_MAX)
+    if (trace->definitions.ours && minima[RECORDED_BEGIN] == UINT64_MAX)
         trace->wall_end = trace->wall_begin;
     trace->wall_end = later(trace->wall_begin, trace->wall_end);
 }

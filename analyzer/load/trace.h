@@ -5,15 +5,18 @@
  * whose segment 0 is a blank, so that 0 can stand for "no call". */
 #pragma once
 
-#include "analyzer/archive/membership.h"
 #include "analyzer/load/activities.h"
 #include "analyzer/load/measures.h"
 #include "analyzer/load/problems.h"
 #include "analyzer/load/traffic.h"
+#include "analyzer/source/membership.h"
+
+#include <limits.h>
 
 struct timeline {
     uint32_t first, last; /* segments; `last` is the end mark */
     uint32_t init, finalize;
+    uint32_t summed;     /* the segment that stands for a profile's totals */
     uint32_t unfinished; /* the call that the thread never left */
 };
 
@@ -27,6 +30,7 @@ enum rank_state {
 };
 
 struct trace {
+    char path[PATH_MAX]; /* of the anchor, or of the journal's folder */
     struct definitions definitions;
     struct membership membership;
 
@@ -53,7 +57,7 @@ struct trace {
 };
 
 /* Collective. Fills an all-zero trace, which must be freed either way. On failure the cause was said. */
-bool trace_load(struct trace *trace, const char *anchor_path);
+bool trace_load(struct trace *trace, const char *path);
 /* Collective. Sets the wall from the timelines; call it again after changing their times. */
 void trace_find_wall(struct trace *trace);
 void trace_free_traffic(struct trace *trace);
@@ -111,6 +115,11 @@ static inline bool is_threaded(const struct trace *trace, uint32_t rank)
 static inline bool has_threads(const struct trace *trace)
 {
     return trace->definitions.locations.count > trace->definitions.ranks.count;
+}
+
+static inline bool is_main_thread(const struct trace *trace, uint32_t location)
+{
+    return trace->definitions.locations.at[location].kind == LOCATION_MAIN_THREAD;
 }
 
 /* Within its rank; the main thread is 0. */

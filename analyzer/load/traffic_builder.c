@@ -42,11 +42,11 @@ static inline void address_message(struct traffic_builder *builder, const struct
 static void add_message(struct traffic_builder *builder, const struct event *event, uint32_t call)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
-    struct message message = {.start = call, .done = event->type == EVENT_ISEND ? 0 : call};
+    struct message message = {.start = call, .done = event->kind == EVENT_ISEND ? 0 : call};
     address_message(builder, event, &message);
-    if (event->type == EVENT_ISEND)
+    if (event->kind == EVENT_ISEND)
         open_request(builder, event->value, OF_SENDS, traffic->sends.count);
-    if (event->type == EVENT_RECV) {
+    if (event->kind == EVENT_RECV) {
         TABLE_PUSH(&traffic->receives, message);
         traffic_counts(builder, call)->bytes_received += event->received;
     } else {
@@ -80,16 +80,16 @@ static bool try_completion(struct traffic_builder *builder, const struct event *
     const enum request_table table = request & ((1 << TABLE_BITS) - 1);
     const uint32_t index = request >> TABLE_BITS;
     if (table == OF_COLLECTIVES) {
-        if (event->type == EVENT_COLLECTIVE_COMPLETE)
+        if (event->kind == EVENT_COLLECTIVE_COMPLETE)
             complete_collective(builder, event, call, &traffic->collectives.at[index]);
         return true;
     }
     struct message *message = table == OF_SENDS ? &traffic->sends.at[index] : &traffic->receives.at[index];
-    if (event->type == EVENT_CANCELLED) {
+    if (event->kind == EVENT_REQUEST_CANCELLED) {
         message->kind = MESSAGE_VOID;
-    } else if (table == OF_SENDS && event->type == EVENT_ISEND_COMPLETE) {
+    } else if (table == OF_SENDS && event->kind == EVENT_ISEND_COMPLETE) {
         message->done = call;
-    } else if (table == OF_RECEIVES && event->type == EVENT_IRECV) {
+    } else if (table == OF_RECEIVES && event->kind == EVENT_IRECV) {
         message->done = call;
         address_message(builder, event, message);
         traffic_counts(builder, call)->bytes_received += event->received;
@@ -101,11 +101,11 @@ static bool try_completion(struct traffic_builder *builder, const struct event *
 static void complete_without_start(struct traffic_builder *builder, const struct event *event, uint32_t call)
 {
     struct timeline_builder *timeline = builder->timeline;
-    if (event->type != EVENT_IRECV && event->type != EVENT_COLLECTIVE_COMPLETE)
+    if (event->kind != EVENT_IRECV && event->kind != EVENT_COLLECTIVE_COMPLETE)
         return;
     if (!timeline->was_paused)
         traffic_reject(builder);
-    if (event->type == EVENT_IRECV && call) {
+    if (event->kind == EVENT_IRECV && call) {
         struct message message = {.start = call - 1};
         address_message(builder, event, &message);
         TABLE_PUSH(&timeline->trace->traffic.receives, message);
@@ -126,7 +126,7 @@ static void add_collective(struct traffic_builder *builder, const struct event *
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
     struct collective collective = {.start = call, .done = call};
-    if (event->type == EVENT_COLLECTIVE_REQUEST) {
+    if (event->kind == EVENT_COLLECTIVE_REQUEST) {
         const uint32_t scope = event_attribute(event, ATTRIBUTE_COMM);
         collective.done = 0;
         collective.kind = scope == ID_NONE ? COLLECTIVE_VOID : COLLECTIVE_OPEN;
@@ -142,7 +142,7 @@ static void add_collective(struct traffic_builder *builder, const struct event *
 static void add_file_operation(struct traffic_builder *builder, const struct event *event, uint32_t call)
 {
     const struct trace *trace = builder->timeline->trace;
-    if (event->type == EVENT_IO_BEGIN) {
+    if (event->kind == EVENT_IO_BEGIN) {
         if (builder->timeline->call && event->mode != OTF2_IO_OPERATION_MODE_FLUSH)
             require_memory(
                 id_map_put(&builder->file_operations, event->value,
@@ -160,7 +160,7 @@ void traffic_add(struct traffic_builder *builder, const struct event *event)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
     const uint32_t call = builder_segment(builder->timeline);
-    switch (event->type) {
+    switch (event->kind) {
     case EVENT_SEND:
     case EVENT_ISEND:
     case EVENT_RECV:
@@ -172,7 +172,7 @@ void traffic_add(struct traffic_builder *builder, const struct event *event)
         break;
     case EVENT_ISEND_COMPLETE:
     case EVENT_IRECV:
-    case EVENT_CANCELLED:
+    case EVENT_REQUEST_CANCELLED:
     case EVENT_COLLECTIVE_COMPLETE:
         complete_request(builder, event, call);
         break;

@@ -126,7 +126,7 @@ static bool is_misaligned(const struct matching *matching, uint32_t rank, size_t
         return true;
     /* A killed job leaves receives over without losing a record; there, only the clocks can be at fault. */
     const uint64_t *states = matching->trace->rank_states.at;
-    if (matching->trace->definitions.anchor.ours && (states[rank] & RANK_UNFINISHED) &&
+    if (matching->trace->definitions.ours && (states[rank] & RANK_UNFINISHED) &&
         !((states[rank] | states[receive->peer]) & RANK_DAMAGED))
         return false;
     return matching->arrivals.at[index].send.time > matching->trace->times.at[receive->done + 1] &&

@@ -36,7 +36,7 @@ size_t call_tree_add(struct call_tree *tree, const json_t *site)
     const bool between = field_is(site, "kind", "between");
     size_t node = 0;
     for (size_t depth = 1; depth + (region || between ? 0 : 1) <= length; depth++)
-        node = find_child(tree, text_of(json_array_get(path, depth - 1)),
+        node = find_child(tree, value_text(json_array_get(path, depth - 1)),
                           (struct call_node){.parent = node, .depth = depth, .site = site});
     if (region)
         return node;
@@ -51,7 +51,7 @@ size_t call_tree_add(struct call_tree *tree, const json_t *site)
 
 const char *call_node_function(const struct call_node *node)
 {
-    return node->depth ? text_of(json_array_get(field(node->site, "path"), node->depth - 1)) : "";
+    return node->depth ? value_text(json_array_get(field(node->site, "path"), node->depth - 1)) : "";
 }
 
 void call_tree_free(struct call_tree *tree)

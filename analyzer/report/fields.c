@@ -116,7 +116,7 @@ double result_count(const json_t *result, const char *key)
 const char *rank_label(const json_t *labels, size_t rank)
 {
     const json_t *index = json_array_get(field(labels, "by_rank"), rank);
-    return json_is_number(index) ? text_of(json_array_get(field(labels, "names"), count_of(index))) : "";
+    return json_is_number(index) ? value_text(json_array_get(field(labels, "names"), count_of(index))) : "";
 }
 
 bool pattern_is_waiting(const json_t *entry)
@@ -158,7 +158,7 @@ const char *pattern_title(const char *id)
 const char *site_function(const json_t *site, size_t up)
 {
     const json_t *path = field(site, "path");
-    return up < json_array_size(path) ? text_of(json_array_get(path, json_array_size(path) - 1 - up)) : "";
+    return up < json_array_size(path) ? value_text(json_array_get(path, json_array_size(path) - 1 - up)) : "";
 }
 
 bool site_is_unplaced(const json_t *site)
@@ -171,7 +171,7 @@ char *site_path_joined(const json_t *site, const char *separator)
     struct text_buffer path;
     text_buffer_open(&path);
     EACH_ITEM (function, field(site, "path"))
-        fprintf(path.stream, "%s%s", function_index ? separator : "", text_of(function));
+        fprintf(path.stream, "%s%s", function_index ? separator : "", value_text(function));
     return text_buffer_close(&path);
 }
 

@@ -25,14 +25,14 @@ static inline double number_at(const json_t *list, size_t index)
     return json_number_value(json_array_get(list, index));
 }
 
-static inline const char *text_of(const json_t *value)
+static inline const char *value_text(const json_t *value)
 {
     return json_is_string(value) ? json_string_value(value) : "";
 }
 
 static inline const char *field_text(const json_t *object, const char *key)
 {
-    return text_of(field(object, key));
+    return value_text(field(object, key));
 }
 
 /* part / whole, and 0 when there is no whole. */

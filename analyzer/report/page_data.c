@@ -83,7 +83,7 @@ static json_t *page_site(const struct page *page, const json_t *site, bool quote
     json_t *path = json_array();
     EACH_ITEM (function, functions)
         if (function_index + dropped < json_array_size(functions) && function_index < DEEPEST_PATH)
-            json_array_append_new(path, name_id(page, text_of(function)));
+            json_array_append_new(path, name_id(page, value_text(function)));
     if (!region || !json_array_size(path))
         json_array_append_new(path, name_id(page, leaf_name(site).text));
     json_t *bins = fold_list(field(site, "by_bin"), page->fold, page->bins);

@@ -7,7 +7,7 @@
 static bool is_inside(const json_t *site, const char *name)
 {
     EACH_ITEM (function, field(site, "path"))
-        if (strcmp(text_of(function), name) == 0)
+        if (strcmp(value_text(function), name) == 0)
             return true;
     return false;
 }

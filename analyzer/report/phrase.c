@@ -83,7 +83,7 @@ struct phrase phrase_programs(const json_t *result)
         return phrase_count((double)json_array_size(names), "program");
     struct phrase programs = {""};
     EACH_ITEM (name, names)
-        if (*text_of(name))
-            phrase_append(&programs, "%s%s", *programs.text ? " + " : "", basename(text_of(name)));
+        if (*value_text(name))
+            phrase_append(&programs, "%s%s", *programs.text ? " + " : "", basename(value_text(name)));
     return programs;
 }

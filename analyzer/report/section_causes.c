@@ -40,7 +40,7 @@ static bool is_lock_release(const json_t *cause)
 static bool is_in_parallel_region(const json_t *cause)
 {
     EACH_ITEM (function, field(cause, "path"))
-        if (strcmp(text_of(function), "omp parallel") == 0)
+        if (strcmp(value_text(function), "omp parallel") == 0)
             return true;
     return false;
 }

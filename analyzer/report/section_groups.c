@@ -57,7 +57,7 @@ static struct groups collect_groups(const json_t *result, const char *key)
             add_by_rank(caused, groups.ranks, cause);
 
     for (size_t i = 0; i < groups.count; i++)
-        groups.at[i].name = text_of(json_array_get(names, i));
+        groups.at[i].name = value_text(json_array_get(names, i));
     for (size_t rank = 0; rank < groups.ranks; rank++) {
         const size_t index = count_of(json_array_get(members, rank));
         if (index >= groups.count)

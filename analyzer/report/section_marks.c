@@ -60,7 +60,7 @@ static void put_counter(const struct view *view, const char *name)
 void section_counters(const struct view *view)
 {
     EACH_ITEM (name, field(view->result, "counters"))
-        put_counter(view, text_of(name));
+        put_counter(view, value_text(name));
 }
 
 void section_throttled(const struct view *view)

@@ -33,6 +33,12 @@ void gather_measures(struct result *result)
     TABLE_EACH (gain, &measures->gains)
         if (result->selection->ranks.at[gain->rank])
             book_gain(result, gain);
+    const size_t counters = trace->definitions.counters.count;
+    TABLE_EACH (total, &measures->totals)
+        for (size_t i = 0; i < min_u64(counters, MAX_RECORDED_COUNTERS) &&
+                           result->selection->ranks.at[rank_of(trace, total->location)];
+             i++)
+            result->counters.at[total->activity * counters + i] += total->counters[i];
     all_reduce(REDUCE_SUM, result->counters.at, result->counters.count);
     all_reduce(REDUCE_OR, measures->throttled.at, measures->throttled.count);
     all_reduce(REDUCE_SUM, (uint64_t *)measures->matrix.at,

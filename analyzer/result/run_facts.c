@@ -104,8 +104,8 @@ void add_run(struct result *result)
     add_grouping(result, "hosts", host_of);
     add_grouping(result, "executables", executable_of);
 
-    json_t *run = json_pack("{s:o, s:o}", "trace", text_value(options->anchor), "creator",
-                            text_value(trace->definitions.anchor.creator));
+    json_t *run = json_pack("{s:o, s:o}", "trace", text_value(trace->path), "creator",
+                            text_value(trace->definitions.creator));
     if (trace->definitions.ranks.at[0].properties[PROPERTY_JOB] != NO_TEXT)
         set_field(run, "job", name_value(result, trace->definitions.ranks.at[0].properties[PROPERTY_JOB]));
     add_overhead(result, run);

@@ -37,7 +37,7 @@ static uint64_t own_thread_ticks(const struct result *result)
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct timeline *timeline = timeline_of(trace, location);
         if (selection->ranks.at[rank_of(trace, location)])
-            ticks += thread_number(trace, location)
+            ticks += !is_main_thread(trace, location)
                          ? overlap(trace->times.at[timeline->first], trace->times.at[timeline->last],
                                    selection->begin, selection->end)
                          : selection->end - selection->begin;

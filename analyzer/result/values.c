@@ -79,7 +79,7 @@ size_t bin_count(const struct result *result)
 const char *activity_label(uint32_t activity)
 {
     static const char *const labels[] = {"(not recorded)", "(damaged)", "(recorder flush)", "(computation)"};
-    return labels[min_u64(activity, FIXED_ACTIVITIES)];
+    return labels[min_u64(activity, SUMMED)];
 }
 
 static json_t *path_value(struct result *result, uint32_t activity)

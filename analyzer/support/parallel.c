@@ -73,3 +73,8 @@ _Noreturn void abort_analysis(const char *format, ...)
         MPI_Abort(MPI_COMM_WORLD, 1);
     exit(1);
 }
+
+void forget_failure(void)
+{
+    *failure = '\0';
+}

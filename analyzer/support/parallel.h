@@ -14,5 +14,7 @@ bool parallel_is_launched(void);
 bool fail_later(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Collective. True when no process failed; otherwise the lowest that did says why. */
 bool none_failed(void);
+/* Forgets a failure that is about to be tried again. */
+void forget_failure(void);
 /* Ends all processes with status 1, for failures that leave no way to reach none_failed. */
 _Noreturn void abort_analysis(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -65,28 +65,28 @@ uint32_t definitions_add_string(struct definition_table *table, const char *text
                            strnlen(text, MAX_STRING_SIZE));
 }
 
-static void send_table(struct definition_table *table, uint32_t to)
+static byte_vector serialized(struct definition_table *table)
 {
-    size_t size = 0;
-    for (size_t id = 0; id < definitions_count(table); id++)
-        size += sizeof(size_t) + table->entries.strings.at[id].length;
-    char *message = malloc(size + 1);
-    char *at = message;
-    for (size_t id = 0; message && id < definitions_count(table); id++) {
+    byte_vector message = {0};
+    for (size_t id = 0; id < definitions_count(table) && !table->out_of_memory; id++) {
         const struct table_string *entry = &table->entries.strings.at[id];
-        at = mempcpy(mempcpy(at, &entry->length, sizeof entry->length), entry->bytes, entry->length);
+        table->out_of_memory = !bytes_append(&message, &entry->length, sizeof entry->length) ||
+                               !bytes_append(&message, entry->bytes, entry->length);
     }
-    table->out_of_memory |= !message;
-    send_sized(to, message, message ? size : 0);
-    free(message);
+    message.count = table->out_of_memory ? 0 : message.count;
+    return message;
 }
 
-/* Fills `ids` with our id for each of the sender's. */
-static void receive_table(struct definition_table *table, uint32_t from, id_list *ids)
+static void send_table(struct definition_table *table, uint32_t to)
 {
-    size_t size;
-    char *message = receive_sized(from, &size);
-    table->out_of_memory |= !message;
+    const byte_vector message = serialized(table);
+    send_sized(to, message.at, message.count);
+    free(message.at);
+}
+
+/* Fills `ids` with our id for each of the message's. */
+static void merge(struct definition_table *table, const unsigned char *message, size_t size, id_list *ids)
+{
     for (size_t at = 0, length; at < size && !table->out_of_memory; at += sizeof length + length) {
         struct definition definition;
         memcpy(&length, message + at, sizeof length);
@@ -98,6 +98,14 @@ static void receive_table(struct definition_table *table, uint32_t from, id_list
             table, definition, message + at + sizeof length + sizeof definition, length - sizeof definition);
         table->out_of_memory |= !VECTOR_PUSH(ids, id);
     }
+}
+
+static void receive_table(struct definition_table *table, uint32_t from, id_list *ids)
+{
+    size_t size;
+    unsigned char *message = receive_sized(from, &size);
+    table->out_of_memory |= !message;
+    merge(table, message, size, ids);
     free(message);
 }
 
@@ -143,6 +151,23 @@ bool definitions_unify(struct definition_table *table)
         free(ids[count].at);
     }
     return !table->out_of_memory;
+}
+
+bool definitions_copy_to_all(struct definition_table *table, struct definition_table *copy)
+{
+    byte_vector message = is_root_process() ? serialized(table) : (byte_vector){0};
+    broadcast_from_root(&message.count, sizeof message.count);
+    id_list ids = {0};
+    copy->out_of_memory =
+        all_reduce_one(REDUCE_OR, table->out_of_memory || !VECTOR_RESERVE(&message, message.count + 1));
+    if (!copy->out_of_memory) {
+        broadcast_from_root(message.at, message.count);
+        merge(copy, message.at, message.count, &ids);
+        number_all(copy);
+    }
+    free(ids.at);
+    free(message.at);
+    return !all_reduce_one(REDUCE_OR, copy->out_of_memory);
 }
 
 void definitions_free(struct definition_table *table)

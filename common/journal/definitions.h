@@ -15,7 +15,7 @@ enum definition_kind {
     DEFINE_IO_FILE,   /* name */
     DEFINE_IO_HANDLE, /* name, file, communicator? */
     DEFINE_STACK, /*                                       what callpath_capture gave; becomes a context */
-    /* The converter makes the rest. */
+    /* A reader makes the rest. */
     DEFINE_SOURCE,   /* file                                   line */
     DEFINE_CONTEXT,  /* region, source?, parent? */
     DEFINE_HOST,     /* name */
@@ -33,6 +33,20 @@ struct definition {
     uint32_t references[DEFINITION_PARTS]; /* ID_NONE where optional; those beyond the kind's are ignored */
     uint32_t numbers[DEFINITION_PARTS];
 };
+
+enum { DEFINITION_FIELDS = 2 + 2 * DEFINITION_PARTS };
+
+/* Those of its record, which has `size` bytes. */
+static inline void definition_fields(const struct definition *definition, size_t size,
+                                     uint64_t fields[DEFINITION_FIELDS])
+{
+    fields[0] = definition->kind;
+    for (size_t i = 0; i < DEFINITION_PARTS; i++) {
+        fields[1 + i] = definition->references[i];
+        fields[1 + DEFINITION_PARTS + i] = definition->numbers[i];
+    }
+    fields[DEFINITION_FIELDS - 1] = size;
+}
 
 /* The ranks first, first + stride, ... of MPI_COMM_WORLD. The stride wraps around, so it can count down. */
 struct rank_run {
@@ -72,4 +86,7 @@ static inline const void *definitions_bytes(const struct definition_table *table
 /* Collective. Merges all tables into that of process 0 over a tree, and gives every definition its OTF2 id.
  * Ids from an earlier call stay. False when memory ran out, on at least one process. */
 bool definitions_unify(struct definition_table *table);
+/* Collective. Gives an empty table the root's definitions, numbered. False when memory ran out, on any
+ * process. */
+bool definitions_copy_to_all(struct definition_table *table, struct definition_table *copy);
 void definitions_free(struct definition_table *table);

@@ -7,7 +7,9 @@
 
 #define JOURNAL_FOLDER "traces.journal"
 #define JOURNAL_MAGIC "TARRYJNL"
-#define JOURNAL_VERSION 1
+#define SEALED_MAGIC "TARRYSLD"
+#define JOURNAL_VERSION 2
+#define JOURNAL_WITHOUT_BLOCKS 1      /* that version had bare records where blocks are now */
 #define RANK_FILE "%s/%u.rank"        /* folder, rank */
 #define THREAD_FILE "%s/%u.%u.thread" /* folder, rank, thread */
 
@@ -21,14 +23,46 @@ enum {
     POLL_GAP_NANOSECONDS = 1000000,
 };
 
-/* A file is its state, which starts with this head, then a buffer, then the records spilled from the buffer.
- * State and buffer are mapped by the job, so they outlive any kill. */
+/* While the job runs, a file is its state, which starts with this head, then a buffer of blocks, then the
+ * blocks spilled from the buffer. State and buffer are mapped by the job, so they outlive any kill. */
 struct journal_head {
     char magic[8];
     uint64_t version;
     uint64_t buffer_at, buffer_size;
-    uint64_t spilled; /* bytes of records behind the buffer */
+    uint64_t spilled; /* bytes that have left the buffer, as they were there */
     uint64_t written; /* those, and the ones in the buffer */
+};
+
+/* A sealed file is this head and blocks: the state, any totals, the records, and last the index. */
+struct sealed_head {
+    char magic[8];
+    uint64_t version;
+    uint64_t index_at;
+};
+
+/* Whose records these are. */
+struct stream {
+    uint32_t rank;
+    uint32_t thread; /* ID_NONE for the rank's definitions */
+};
+
+enum block_content { BLOCK_RECORDS, BLOCK_STATE, BLOCK_TOTALS, BLOCK_INDEX };
+enum block_encoding { ENCODING_PLAIN, ENCODING_ZSTD, ENCODING_COLUMNS };
+enum { BLOCK_MARK = 0xb7 }; /* no kind of record */
+
+struct block_header {
+    uint8_t mark, content, encoding, unused;
+    uint32_t size; /* with this header. It is stored last; until then it is 0, and the block is open */
+    struct stream stream;
+    uint64_t buffered;   /* the bytes that its content took in the buffer */
+    uint64_t start_time; /* of the record before its first */
+    uint64_t last_time;
+    uint64_t checksum; /* of all the rest */
+};
+
+/* The index has one for each block of records. */
+struct index_entry {
+    uint64_t offset, start_time, last_time;
 };
 
 struct clock_reading {
@@ -118,8 +152,7 @@ struct thread_state {
     uint64_t team_end; /* set by its master, while an OpenMP worker sleeps in a team that has ended */
     struct poll_run polls;
     struct visible_request requests[MAX_VISIBLE_REQUESTS];
-    /* A profile's totals are records that lie elsewhere in the buffer, and belong after the first
-     * `totals_after` bytes. `totals` holds their offset, and in its low half their size, so one store
-     * replaces them. */
-    uint64_t totals_after, totals;
+    /* A profile's totals are a block further on in the buffer. This holds its offset, and in the low half its
+     * size, so one store replaces them. */
+    uint64_t totals;
 };

@@ -2,7 +2,7 @@
 
 #include "common/files.h"
 #include "common/id_map.h"
-#include "common/journal/layout.h"
+#include "common/journal/block_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,11 +30,10 @@ bool liveness_check(const char *journal_folder, uint32_t rank, struct liveness *
         return true;
     struct rank_state state = {0};
     int tries = 0;
-    for (; read(descriptor, &state, sizeof state) > 0 && tries < TRIES && is_running(descriptor, &state);
-         tries++) {
+    for (; journal_read_state(path, (struct stream){rank, ID_NONE}, &state, sizeof state) && tries < TRIES &&
+           is_running(descriptor, &state);
+         tries++)
         nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-        lseek(descriptor, 0, SEEK_SET);
-    }
     close(descriptor);
     const bool is_uncertain = !state.finalized && process_state(state.process) != PROCESS_ENDED;
     liveness->is_uncertain |= is_uncertain;

@@ -2,7 +2,9 @@
  * lock does where locks work, and else its watchdog's beat. */
 #pragma once
 
-#include "common/parallel/processes.h"
+#include "common/failure.h"
+
+#include <stdint.h>
 
 /* Of several ranks. Start with all zeros. */
 struct liveness {

@@ -1,15 +1,15 @@
 #include "common/journal/rank.h"
 
-#include "common/journal/reader.h"
+#include "common/files.h"
+#include "common/journal/record_reader.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <otf2/OTF2_Definitions.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void add_property(struct traced_rank *rank, uint32_t id, const char *text)
+void rank_add_property(struct traced_rank *rank, uint32_t id, const char *text)
 {
     const struct rank_property property = {id, definitions_add_string(rank->table, text)};
     rank->table->out_of_memory |= !VECTOR_PUSH(&rank->properties, property);
@@ -91,7 +91,7 @@ static bool take_property(struct traced_rank *rank, const struct record *record)
     if (record->fields[0] == PROPERTY_HOST)
         rank->host = definitions_add_string(rank->table, text);
     else if (record->fields[0] < PROPERTY_COUNT)
-        add_property(rank, (uint32_t)record->fields[0], text);
+        rank_add_property(rank, (uint32_t)record->fields[0], text);
     else
         return false;
     return true;
@@ -110,40 +110,49 @@ static bool take_record(struct traced_rank *rank, const struct record *record, s
     return id != ID_NONE || record->fields[0] == DEFINE_STACK;
 }
 
-static void read_records(struct traced_rank *rank, struct journal_reader *reader, struct stack_table *stacks)
+static void read_records(struct traced_rank *rank, struct record_reader *reader, struct stack_table *stacks)
 {
     stack_table_restart(stacks);
-    for (struct record record; journal_next(reader, &record);)
-        rank->damaged |= !take_record(rank, &record, stacks);
-    rank->damaged |= reader->damaged;
+    __typeof__(rank->ids) sealed_ids = {0};
+    for (struct record record; records_next(reader, &record);)
+        if (record.kind == RANK_ID && record.count == 1)
+            rank->table->out_of_memory |= !VECTOR_PUSH(
+                &sealed_ids, record.fields[0] < rank->ids.count ? rank->ids.at[record.fields[0]] : ID_NONE);
+        else
+            rank->damaged |= !take_record(rank, &record, stacks);
+    if (reader->blocks.index_at) {
+        free(rank->ids.at);
+        rank->ids = sealed_ids;
+    } else {
+        free(sealed_ids.at);
+    }
+    rank->damaged |= reader->blocks.damaged;
     if (stack_table_lost_module(stacks)) {
         char text[PATH_MAX];
         snprintf(
             text, sizeof text,
             "lost_module: %s was missing or rebuilt when the call paths were named, so some show addresses",
             stack_table_lost_module(stacks));
-        add_property(rank, PROPERTY_WARNING, text);
+        rank_add_property(rank, PROPERTY_WARNING, text);
     }
 }
 
-void rank_load(struct traced_rank *rank, const char *const *folders, size_t folder_count,
-               struct stack_table *stacks)
+void rank_load(struct traced_rank *rank, const struct journal_files *files, struct stack_table *stacks)
 {
     rank->host = ID_NONE;
-    for (size_t i = 0; i < folder_count && !rank->folder; i++) {
-        if (!folders[i])
-            continue;
+    for (size_t i = 0; i < MAX_JOURNAL_FOLDERS && !rank->folder; i++) {
         char path[PATH_MAX];
-        struct journal_reader reader;
-        snprintf(path, sizeof path, RANK_FILE, folders[i], rank->rank);
+        if (!files->folders[i][0] || !format_path(path, RANK_FILE, files->folders[i], rank->rank))
+            continue;
+        struct record_reader reader;
         struct rank_state state;
-        if (journal_open(&reader, path, &state, sizeof state) && state.rank == rank->rank &&
-            state.rank_count == rank->rank_count) {
+        if (records_open(&reader, path, (struct stream){rank->rank, ID_NONE}, &state, sizeof state) &&
+            state.rank == rank->rank && state.rank_count == rank->rank_count) {
             rank->state = state;
-            rank->folder = folders[i];
+            rank->folder = files->folders[i];
             read_records(rank, &reader, stacks);
         }
-        journal_close(&reader);
+        records_close(&reader);
     }
     rank->damaged |= rank->state.threads > MAX_JOURNAL_THREADS;
     if (rank->state.threads == 0 || rank->state.threads > MAX_JOURNAL_THREADS)
@@ -153,100 +162,50 @@ void rank_load(struct traced_rank *rank, const char *const *folders, size_t fold
 bool rank_has_grown(const struct traced_rank *rank)
 {
     char path[PATH_MAX];
-    struct journal_reader reader;
     struct rank_state now;
-    snprintf(path, sizeof path, RANK_FILE, rank->folder, rank->rank);
-    const bool opened = journal_open(&reader, path, &now, sizeof now);
-    journal_close(&reader);
-    return opened && now.head.written > rank->state.head.written;
+    return format_path(path, RANK_FILE, rank->folder, rank->rank) &&
+           journal_read_state(path, (struct stream){rank->rank, ID_NONE}, &now, sizeof now) &&
+           now.head.written > rank->state.head.written;
 }
 
-static const char *end_of(const struct traced_rank *rank)
+void rank_thread_path(const struct traced_rank *rank, uint32_t thread, char path[PATH_MAX])
 {
-    if (rank->state.end == END_WRITE_FAILED)
-        return "write_failed";
-    if (!rank->state.finalized || rank->damaged)
-        return "unfinished";
-    if (rank->state.end == END_SIZE_LIMIT)
-        return "size_limit";
-    return rank->state.end == END_WINDOW ? "window" : "finalized";
+    path[0] = '\0';
+    if (rank->folder)
+        format_path(path, THREAD_FILE, rank->folder, rank->rank, thread);
 }
 
-/* The events of a rank that ends in a pause do not show how long it ran. */
-static void add_run_length(struct traced_rank *rank)
+bool rank_read_thread_state(const struct traced_rank *rank, uint32_t thread, struct thread_state *state)
 {
-    const uint64_t start = rank->state.offsets[0].time, end = rank_latest_reading(rank).ticks;
-    const double rate = rank_clock_rate(rank);
-    if (!rank->state.paused_at || !rank->state.offset_count || end <= start || rate == 0)
-        return;
-    char text[32];
-    snprintf(text, sizeof text, "%.0f", (double)(end - start) / rate * 1e9);
-    add_property(rank, PROPERTY_RUN_LENGTH, text);
+    char path[PATH_MAX];
+    rank_thread_path(rank, thread, path);
+    return journal_read_state(path, (struct stream){rank->rank, thread}, state, sizeof *state);
 }
 
-static void add_findings(struct traced_rank *rank)
+void rank_bind(struct traced_rank *rank,
+               uint32_t (*renumber)(const void *context, enum field_type type, uint32_t otf2_id),
+               const void *context)
 {
-    add_property(rank, PROPERTY_END, end_of(rank));
-    add_run_length(rank);
-    if (rank->state.unseen & UNSEEN_IN_ALLOCATOR)
-        add_property(
-            rank, PROPERTY_WARNING,
-            "calls_in_allocator: MPI calls are missing that were made inside malloc or the loader, or from a "
-            "signal handler that interrupted those, where the recorder cannot work");
-    if (rank->state.unseen & UNSEEN_AFTER_JUMP)
-        add_property(
-            rank, PROPERTY_WARNING,
-            "calls_after_jump: the program left an MPI call or the recorder by a jump or a switch of stacks "
-            "that could not be followed, so that call's length is wrong, and later calls may be missing");
-    if (!rank->folder)
-        add_property(
-            rank, PROPERTY_WARNING,
-            "journal_missing: the journal is missing or unreadable; if the job had TARRY_TMPDIR set, "
-            "run `tarry recover` on its nodes");
-    else if (rank->damaged)
-        add_property(rank, PROPERTY_WARNING,
-                     "journal_damaged: part of the journal is damaged and was left out");
-    if (rank->foreign_calls) {
-        char text[256];
-        snprintf(text, sizeof text,
-                 "outside_world: %" PRIu64 " calls of rank %u used communicators that reach outside "
-                 "MPI_COMM_WORLD (spawned or connected processes); waiting in such calls is not analyzed",
-                 rank->foreign_calls, rank->rank);
-        add_property(rank, PROPERTY_WARNING, text);
-    }
-}
-
-void rank_define(struct traced_rank *rank)
-{
-    struct definition_table *table = rank->table;
-    if (rank->host == ID_NONE)
-        rank->host = definitions_add_string(table, "unknown");
-    char name[32];
-    snprintf(name, sizeof name, "MPI Rank %u", rank->rank);
-    const uint32_t host =
-        definitions_add(table, (struct definition){DEFINE_HOST, {rank->host}, {0}}, NULL, 0);
-    const struct definition itself = {DEFINE_RANK, {definitions_add_string(table, name), host}, {rank->rank}};
-    definitions_add(table, itself, NULL, 0);
-}
-
-void rank_describe(struct traced_rank *rank)
-{
-#define PROPERTY_NAME(id, name) name,
-    static const char *const names[] = {TARRY_RANK_PROPERTIES(PROPERTY_NAME)};
-    struct definition_table *table = rank->table;
-    add_findings(rank);
-    for (size_t i = 0; i < rank->properties.count; i++) {
-        const struct rank_property *property = &rank->properties.at[i];
-        const struct definition definition = {
-            DEFINE_PROPERTY,
-            {definitions_add_string(table, names[property->id]), property->value},
-            {rank->rank}};
-        definitions_add(table, definition, NULL, 0);
+    static const enum field_type types[DEFINITION_KIND_COUNT] = {
+        [DEFINE_STRING] = FIELD_STRING,   [DEFINE_REGION] = FIELD_REGION,
+        [DEFINE_GROUP] = FIELD_GROUP,     [DEFINE_COMM] = FIELD_COMM,
+        [DEFINE_WINDOW] = FIELD_WINDOW,   [DEFINE_IO_HANDLE] = FIELD_IO_HANDLE,
+        [DEFINE_CONTEXT] = FIELD_CONTEXT, [DEFINE_COUNTER] = FIELD_METRIC};
+    for (size_t i = 0; i < rank->ids.count; i++) {
+        const uint32_t id = rank->ids.at[i];
+        struct bound_id bound = {0};
+        if (id != ID_NONE)
+            bound = (struct bound_id){rank->table->otf2_ids.at[id],
+                                      types[definitions_get(rank->table, id)->kind]};
+        if (renumber && bound.type != FIELD_NUMBER)
+            bound.id = renumber(context, bound.type, bound.id);
+        rank->table->out_of_memory |= !VECTOR_PUSH(&rank->bound, bound);
     }
 }
 
 void rank_free(struct traced_rank *rank)
 {
     free(rank->ids.at);
+    free(rank->bound.at);
     free(rank->properties.at);
 }

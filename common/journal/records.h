@@ -1,69 +1,21 @@
 /* The records of a journal. Each is a kind byte, a byte with the number of fields, the ticks since the record
- * before, and the fields; ticks and fields are LEB128 numbers. */
+ * before, and the fields; ticks and fields are LEB128 numbers. Those of a thread are the events of
+ * common/events.h. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "common/events.h"
+#include "common/journal/layout.h"
+#include "common/vector.h"
 
-/* X(kind, fields): the records of a thread. New kinds go last. Each letter is a field:
- *   n  a number        r  a region       c  a communicator      w  a window
- *   g  a group         h  an I/O handle  p  a call path plus 1, or 0 for none
- *   m  a counter       s  a string
- * Most kinds stand for the OTF2 record of that name, and have its fields in its order. */
-#define EVENT_KINDS(X)                                                                            \
-    X(ENTER, "rp")                                                                                \
-    X(LEAVE, "r")                                                                                 \
-    X(ATTRIBUTE, "nn")    /* enum tarry_attribute, value: belongs to the next record */           \
-    X(NOTE, "nn")         /* enum tarry_note, value */                                            \
-    X(GROUP_NOTE, "nnwg") /* the same, for each member of the group as a peer in the window */    \
-    X(POLLS, "n")         /* the run's ticks; then region, call path, count and ticks per site */ \
-    X(FLUSH, "n")         /* its ticks */                                                         \
-    X(MEASUREMENT, "n")                                                                           \
-    X(SEND, "ncnn")                                                                               \
-    X(ISEND, "ncnnn")                                                                             \
-    X(ISEND_COMPLETE, "n")                                                                        \
-    X(RECV, "ncnn")                                                                               \
-    X(IRECV_REQUEST, "n")                                                                         \
-    X(IRECV, "ncnnn")                                                                             \
-    X(REQUEST_CANCELLED, "n")                                                                     \
-    X(COLLECTIVE_BEGIN, "")                                                                       \
-    X(COLLECTIVE_END, "ncnnn") /* the root is stored plus ROOT_BIAS */                            \
-    X(COLLECTIVE_REQUEST, "n")                                                                    \
-    X(COLLECTIVE_COMPLETE, "ncnnnn") /* likewise */                                               \
-    X(RMA_WIN_CREATE, "w")                                                                        \
-    X(RMA_WIN_DESTROY, "w")                                                                       \
-    X(RMA_COLLECTIVE_BEGIN, "")                                                                   \
-    X(RMA_COLLECTIVE_END, "nnw")                                                                  \
-    X(RMA_GROUP_SYNC, "nwg")                                                                      \
-    X(RMA_REQUEST_LOCK, "wnn") /* window, target, type */                                         \
-    X(RMA_RELEASE_LOCK, "wn")                                                                     \
-    X(RMA_PUT, "wnnn")                                                                            \
-    X(RMA_GET, "wnnn")                                                                            \
-    X(RMA_ATOMIC, "wnnnnn")                                                                       \
-    X(RMA_COMPLETE_LOCAL, "wn")                                                                   \
-    X(RMA_COMPLETE_REMOTE, "wn")                                                                  \
-    X(IO_BEGIN, "hnnnn")                                                                          \
-    X(IO_COMPLETE, "hnn")                                                                         \
-    X(COUNTER, "mn") /* its value so far; leaves attributes to the record after it */             \
-    X(THREAD_FORK, "n")                                                                           \
-    X(THREAD_JOIN, "")                                                                            \
-    X(ACQUIRE_LOCK, "nn")                                                                         \
-    X(RELEASE_LOCK, "nn")                                                                         \
-    X(TASK_CREATE, "n")                                                                           \
-    X(TASK_SWITCH, "n")                                                                           \
-    X(TASK_COMPLETE, "n")                                                                         \
-    X(PROGRAM_BEGIN, "s")                                                                         \
-    X(PROGRAM_END, "")
-
-#define EVENT_ID(kind, fields) EVENT_##kind,
-enum event_kind { EVENT_INVALID, EVENT_KINDS(EVENT_ID) EVENT_KIND_COUNT };
-#undef EVENT_ID
+#include <otf2/OTF2_Events.h>
+#include <string.h>
 
 /* The records of a rank, which all carry bytes. */
 enum rank_record_kind {
     RANK_DEFINITION = 1, /* kind, references and numbers of a struct definition; these count from 0 */
     RANK_STACK,          /* for stack_table_add */
     RANK_PROPERTY,       /* enum tarry_rank_property */
+    RANK_ID,             /* in a sealed file: the definition that the threads mean by the next id */
 };
 
 /* Beside the properties that the archive names, a journal has one for the host. */
@@ -72,6 +24,7 @@ enum { PROPERTY_HOST = 64 };
 enum {
     ROOT_BIAS = 3, /* makes OTF2's three special roots small numbers */
     POLL_SITE_FIELDS = 4,
+    MAX_EVENT_FIELDS = 8, /* of a KIND in the table */
     MAX_RECORD_FIELDS = 80,
     RECORD_HAS_BYTES = 0x80, /* in the second byte: the last field counts the bytes that follow the record */
     MAX_NUMBER_SIZE = 10,
@@ -107,4 +60,98 @@ encode_record(unsigned char *at, unsigned kind, uint64_t ticks, const uint64_t *
     for (size_t i = 0; i < count; i++)
         at = encode_number(at, fields[i]);
     return at;
+}
+
+/* The last field is the size of the bytes that are to follow. Returns the record's size without them. */
+static inline size_t encode_rank_record(unsigned char record[MAX_RECORD_SIZE], enum rank_record_kind kind,
+                                        const uint64_t *fields, size_t count)
+{
+    const unsigned char *end = encode_record(record, kind, 0, fields, count);
+    record[1] |= RECORD_HAS_BYTES;
+    return (size_t)(end - record);
+}
+
+struct record {
+    unsigned kind;
+    size_t count;
+    uint64_t time;
+    uint64_t fields[MAX_RECORD_FIELDS];
+    const unsigned char *bytes; /* last until the next record is read */
+    size_t size;
+};
+
+/* Gives a reader's id for one of the journal's, and clears `sound` if that is no definition of this type. */
+typedef uint32_t id_lookup(const void *context, enum field_type type, uint64_t id, bool *sound);
+
+static inline __attribute__((always_inline)) uint64_t field_value(enum field_type type, uint64_t stored,
+                                                                  uint64_t time, id_lookup *lookup,
+                                                                  const void *context, bool *sound)
+{
+    if (type == FIELD_NOTE)
+        *sound &= stored < NOTE_COUNT;
+    if (type == FIELD_ROOT)
+        return stored - ROOT_BIAS;
+    if (type == FIELD_END_TIME)
+        return time + stored;
+    return type >= FIELD_REGION && lookup ? lookup(context, type, stored, sound) : stored;
+}
+
+#define FIRST_OF(first, ...) first
+#define TAKE_FIELD(type, member) \
+    event->member = field_value(FIELD_##type, *field++, event->time, lookup, context, &sound);
+#define TAKE_FIXED(type, member, ...) event->member = FIRST_OF(__VA_ARGS__, );
+#define TAKE_KIND(name, writer, code, has_length, ...) \
+    case EVENT_##name:                                 \
+        __VA_ARGS__ break;
+
+/* Fills in the members of an event whose time is set. `fields` has room for MAX_EVENT_FIELDS. Without a
+ * `lookup`, ids stay as they are. False for a record that makes no sense, and for the kinds that the table
+ * calls OTHER. */
+static inline __attribute__((always_inline)) bool fields_to_event(unsigned kind, const uint64_t *fields,
+                                                                  size_t count, struct event *event,
+                                                                  id_lookup *lookup, const void *context)
+{
+    const uint64_t *field = fields;
+    bool sound = true;
+    event->kind = (uint8_t)kind;
+    // NOLINTBEGIN(bugprone-branch-clone): several kinds have the same fields
+    switch (kind) {
+        EVENT_KINDS(TAKE_KIND, EVENT_NOTHING, TAKE_FIELD, TAKE_FIXED)
+    default:
+        return false;
+    }
+    // NOLINTEND(bugprone-branch-clone)
+    return sound && field <= fields + count;
+}
+
+/* False when memory ran out. */
+static inline bool append_number(byte_vector *bytes, uint64_t number)
+{
+    if (!VECTOR_RESERVE(bytes, bytes->count + MAX_NUMBER_SIZE))
+        return false;
+    bytes->count = (size_t)(encode_number(bytes->at + bytes->count, number) - bytes->at);
+    return true;
+}
+
+/* Puts zeros behind the bytes, so that a record that begins in them also ends. False when memory ran out. */
+static inline bool pad_records(byte_vector *bytes)
+{
+    if (!VECTOR_RESERVE(bytes, bytes->count + MAX_RECORD_SIZE))
+        return false;
+    memset(bytes->at + bytes->count, 0, MAX_RECORD_SIZE);
+    return true;
+}
+
+/* Those of EVENT_POLLS; returns their number. */
+static inline size_t poll_run_fields(const struct poll_run *run, uint64_t fields[MAX_RECORD_FIELDS])
+{
+    size_t count = 0;
+    fields[count++] = run->last - run->first;
+    for (size_t i = 0; i < run->site_count && i < MAX_POLL_SITES; i++) {
+        fields[count++] = run->sites[i].region;
+        fields[count++] = (uint32_t)(run->sites[i].callpath + 1);
+        fields[count++] = run->sites[i].count;
+        fields[count++] = run->sites[i].ticks;
+    }
+    return count;
 }

@@ -1,9 +1,8 @@
 /* TARRY_COUNTERS: a thread's counters, recorded before each Enter and Leave. */
 #pragma once
 
+#include "common/totals.h"
 #include "recorder/thread.h"
-
-enum { MAX_RECORDED_COUNTERS = 8 };
 
 /* 0 unless counters were asked for and some of them work. */
 extern size_t counter_count __attribute__((visibility("hidden")));

@@ -1,6 +1,7 @@
 #include "recorder/measure/profile.h"
 
-#include "common/archive_names.h"
+#include "common/journal/blocks.h"
+#include "common/journal/totals_block.h"
 #include "recorder/base/lock.h"
 #include "recorder/clock.h"
 #include "recorder/measure/totals.h"
@@ -22,102 +23,11 @@ struct profile {
     atomic_bool store_soon;
     bool finished;
     struct totals totals;
-    /* The real file, and the time of its last record when the totals began. */
-    struct journal_file file;
+    struct journal_file file; /* the real one */
     struct thread_state *state;
-    uint64_t fixed_time, start_time;
-    uint64_t first_counters[MAX_RECORDED_COUNTERS];
-
     struct journal_head head;
     unsigned char buffer[64 << 10];
 };
-
-struct writer {
-    struct thread out; /* only a buffer, a time and a sink */
-    bool out_of_memory;
-    uint64_t time;
-    uint64_t counters[MAX_RECORDED_COUNTERS];
-};
-
-static void enlarge_output(struct thread *out)
-{
-    struct journal_file *file = &out->file;
-    const size_t used = (size_t)(file->cursor - file->buffer), size = 2 * (size_t)(file->end - file->buffer);
-    unsigned char *larger = realloc(file->buffer, size);
-    ((struct writer *)out)->out_of_memory |= !larger;
-    if (larger)
-        *file = (struct journal_file){.cursor = larger + used, .buffer = larger, .end = larger + size};
-    else
-        file->cursor = file->buffer;
-}
-
-static void note(struct writer *writer, enum tarry_note kind, uint64_t value)
-{
-    RECORD(&writer->out, EVENT_NOTE, writer->time, kind, value);
-}
-
-static void note_unless_zero(struct writer *writer, enum tarry_note kind, uint64_t value)
-{
-    if (value)
-        note(writer, kind, value);
-}
-
-static void write_counters(struct writer *writer, const uint64_t *increases)
-{
-    for (size_t i = 0; i < counter_count; i++)
-        RECORD(&writer->out, EVENT_COUNTER, writer->time, counter_definition(i),
-               writer->counters[i] += increases[i]);
-}
-
-static void write_total(struct writer *writer, enum tarry_note kind, uint64_t subject,
-                        const struct total *total)
-{
-    if (!total->ticks && !total->calls && !total->failed_polls)
-        return;
-    note(writer, kind, subject);
-    note(writer, NOTE_TICKS, total->ticks);
-    note_unless_zero(writer, NOTE_CALLS, total->calls);
-    if (total->failed_polls)
-        record_attribute(&writer->out, ATTRIBUTE_POLL_TICKS, total->poll_ticks);
-    note_unless_zero(writer, NOTE_FAILED_POLLS, total->failed_polls);
-    note_unless_zero(writer, NOTE_BYTES_SENT, total->bytes_sent);
-    note_unless_zero(writer, NOTE_BYTES_RECEIVED, total->bytes_received);
-    write_counters(writer, total->counters);
-}
-
-static void write_link(struct writer *writer, const struct link *link, enum tarry_note kind, uint64_t value)
-{
-    if (!value)
-        return;
-    record_attribute(&writer->out, link->in_window ? ATTRIBUTE_WINDOW : ATTRIBUTE_COMM, link->scope);
-    record_attribute(&writer->out, ATTRIBUTE_PEER, link->peer);
-    note(writer, kind, value);
-}
-
-static void write_totals(struct writer *writer, const struct totals *totals)
-{
-    for (size_t i = 1; i < totals->places.count; i++) {
-        const struct place *place = &totals->places.at[i];
-        record_attribute(&writer->out, ATTRIBUTE_FUNCTION, place->region);
-        if (place->callpath)
-            record_attribute(&writer->out, ATTRIBUTE_CALLPATH, place->callpath - 1);
-        note(writer, NOTE_PLACE, place->enclosing);
-        write_total(writer, NOTE_TOTAL_OF, i, &place->own);
-    }
-    for (const struct gap *gap = totals->gaps.at; gap < totals->gaps.at + totals->gaps.count; gap++)
-        write_total(writer, NOTE_TOTAL_BETWEEN, id_pair(gap->previous, gap->next), &gap->total);
-    write_total(writer, NOTE_TOTAL_FLUSHING, 0, &totals->flushing);
-    write_total(writer, NOTE_TOTAL_UNRECORDED, 0, &totals->unrecorded);
-    for (const struct link *link = totals->links.at; link < totals->links.at + totals->links.count; link++) {
-        write_link(writer, link, NOTE_MESSAGES_TO, link->messages);
-        write_link(writer, link, NOTE_BYTES_TO, link->bytes_to);
-        write_link(writer, link, NOTE_BYTES_FROM, link->bytes_from);
-    }
-    for (size_t i = 0; i < totals->throttled.count; i++) {
-        record_attribute(&writer->out, ATTRIBUTE_FUNCTION, totals->throttled.at[i]);
-        note(writer, NOTE_THROTTLED, 0);
-    }
-}
 
 /* The new totals go beside the old ones, which hold until a single store switches over. */
 static bool replace_totals(struct profile *profile, const unsigned char *bytes, size_t size)
@@ -133,30 +43,19 @@ static bool replace_totals(struct profile *profile, const unsigned char *bytes, 
     return true;
 }
 
-/* Returns the time of the totals' last record, or 0 if they were not stored. */
-static uint64_t store(struct profile *profile, bool is_last)
+static bool store(struct profile *profile, bool is_final)
 {
-    unsigned char *bytes = malloc(PAGE);
-    if (!recording_had_memory(bytes && !profile->totals.out_of_memory) || !bytes) {
-        free(bytes);
-        return 0;
-    }
-    struct writer writer = {.out = {.file = {.cursor = bytes, .buffer = bytes, .end = bytes + PAGE},
-                                    .time = profile->fixed_time,
-                                    .sink = enlarge_output},
-                            .time = profile->start_time};
-    write_counters(&writer, profile->first_counters);
-    note(&writer, NOTE_TOTALS, profile->totals.trace_bytes);
-    writer.time = profile->totals.counted_until;
-    write_totals(&writer, &profile->totals);
-    /* Should the job be killed, nothing is known of the time from here on. */
-    if (!is_last)
-        note(&writer, NOTE_TOTAL_UNRECORDED, 0);
-    const struct journal_file *out = &writer.out.file;
-    const bool stored = recording_had_memory(!writer.out_of_memory) &&
-                        replace_totals(profile, out->buffer, (size_t)(out->cursor - out->buffer));
-    free(out->buffer);
-    return stored ? writer.out.time : 0;
+    byte_vector content = {0}, block = {0};
+    profile->totals.sums.is_final = is_final;
+    const bool stored =
+        recording_had_memory(!profile->totals.out_of_memory &&
+                             totals_encode(&profile->totals.sums, &content) &&
+                             block_append(&block, (struct block_header){.content = BLOCK_TOTALS}, content.at,
+                                          content.count)) &&
+        replace_totals(profile, block.at, block.count);
+    free(content.at);
+    free(block.at);
+    return stored;
 }
 
 static void add_up(struct thread *thread)
@@ -185,24 +84,29 @@ static void begin_profile(struct thread *thread, uint64_t time)
         recording_had_memory(false);
         return;
     }
-    journal_file_commit(&thread->file);
-    thread->state->totals_after = thread->file.head->written;
+    counters_take(thread, time);
+    thread_record(thread, EVENT_TOTALS, time, NULL, 0);
     profile->file = thread->file;
     profile->state = thread->state;
-    profile->fixed_time = thread->time;
-    profile->start_time = thread->time = time > thread->time ? time : thread->time;
-    totals_begin(&profile->totals, thread->time);
+    totals_begin(&profile->totals, thread->file.time);
     if (!thread->index)
-        totals_pass(&profile->totals, thread->time, thread->state->region, thread->state->callpath + 1);
+        totals_pass(&profile->totals, thread->file.time, thread->state->region, thread->state->callpath);
+    struct thread_totals *sums = &profile->totals.sums;
+    for (; sums->counter_count < counter_count; sums->counter_count++) {
+        sums->metrics[sums->counter_count] = counter_definition(sums->counter_count);
+        sums->first_values[sums->counter_count] = counter_value(thread, sums->counter_count);
+    }
+    /* The record that calls for the totals counts only once there are some. */
+    if (store(profile, false))
+        journal_file_commit(&profile->file);
 
     thread->file.cursor = thread->file.buffer = profile->buffer;
     thread->file.end = profile->buffer + sizeof profile->buffer;
+    thread->file.due = thread->file.end - ROOM_BETWEEN_CALLS;
     thread->file.head = &profile->head;
     thread->sink = add_up;
-    counters_take(thread, 0);
-    for (size_t i = 0; i < counter_count; i++)
-        profile->first_counters[i] = counter_value(thread, i);
-    store(profile, false);
+    if (COUNTING)
+        counters_record(thread, 0);
     __atomic_store_n(&thread->profile, profile, __ATOMIC_RELEASE);
 }
 
@@ -251,7 +155,7 @@ void profile_finish(struct thread *own, uint64_t time, uint32_t region, uint32_t
         if (!profile)
             continue;
         lock_take(&profile->lock);
-        uint64_t stored_until = 0;
+        bool stored = false;
         if (!profile->finished) {
             /* Another thread may still be in an instrumented function, and writing beyond what it committed.
              */
@@ -259,13 +163,13 @@ void profile_finish(struct thread *own, uint64_t time, uint32_t region, uint32_t
                                profile->buffer + __atomic_load_n(&profile->head.written, __ATOMIC_ACQUIRE));
             if (thread == own)
                 totals_pass(&profile->totals, time, region, callpath);
-            stored_until = store(profile, true);
+            stored = store(profile, true);
         }
         profile->finished = true;
-        if (thread == own && stored_until) {
+        if (thread == own && stored) {
             own->file = profile->file;
             own->file.end = own->file.buffer + TOTALS_AT;
-            own->time = stored_until;
+            own->file.due = own->file.end - ROOM_BETWEEN_CALLS;
             own->sink = thread_write_to_journal;
         }
         lock_release(&profile->lock);

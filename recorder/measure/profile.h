@@ -1,5 +1,5 @@
 /* TARRY_MODE=profile. A thread records as ever, but into a small private buffer that is added up instead of
- * being written. Its file holds the totals, as notes that are replaced every second. */
+ * being written. Its file holds the totals, as a block that is replaced every second. */
 #pragma once
 
 #include "recorder/thread.h"

@@ -76,7 +76,7 @@ static void record_enter(struct thread *thread, struct open_region *open, uint64
         open->stack = callpath_of_sample(open->early);
     counters_take(thread, time);
     RECORD(thread, EVENT_ENTER, time, marker->region, (uint32_t)(thread_callpath(thread, open->stack) + 1));
-    open->entered = thread->time;
+    open->entered = thread->file.time;
     regions.recorded_depth++;
 }
 
@@ -98,7 +98,7 @@ static void record_leave(struct thread *thread, struct open_region *open, uint64
     if (thread->recorded)
         counters_take(thread, time);
     RECORD(thread, EVENT_LEAVE, time, marker->region);
-    if (marker->state == MARKER_ON_TRIAL && marker_count_call(marker, thread->time - open->entered)) {
+    if (marker->state == MARKER_ON_TRIAL && marker_count_call(marker, thread->file.time - open->entered)) {
         record_attribute(thread, ATTRIBUTE_FUNCTION, marker->region);
         RECORD(thread, EVENT_NOTE, 0, NOTE_THROTTLED, 0);
     }

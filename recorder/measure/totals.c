@@ -20,30 +20,30 @@ static uint32_t place_entered(struct totals *totals, uint32_t region, uint32_t c
 {
     const uint32_t site = index_of(totals, &totals->sites, id_pair(region, callpath), totals->sites.count);
     const uint32_t place =
-        index_of(totals, &totals->place_ids, id_pair(totals->current, site), totals->places.count);
-    if (place == totals->places.count)
+        index_of(totals, &totals->place_ids, id_pair(totals->current, site), totals->sums.places.count);
+    if (place == totals->sums.places.count)
         totals->out_of_memory |=
-            !VECTOR_PUSH(&totals->places, (struct place){totals->current, region, callpath, {0}});
+            !VECTOR_PUSH(&totals->sums.places, (struct place){totals->current, region, callpath, {0}});
     return totals->out_of_memory ? 0 : place;
 }
 
 static struct total *gap_before(struct totals *totals, uint32_t next)
 {
     if (totals->paused)
-        return &totals->unrecorded;
+        return &totals->sums.unrecorded;
     if (!totals->previous && !next && totals->current)
-        return &totals->places.at[totals->current].own;
+        return &totals->sums.places.at[totals->current].own;
     const uint32_t gap =
-        index_of(totals, &totals->gap_ids, id_pair(totals->previous, next), totals->gaps.count);
-    if (gap == totals->gaps.count)
-        totals->out_of_memory |= !VECTOR_PUSH(&totals->gaps, (struct gap){totals->previous, next, {0}});
-    return totals->out_of_memory ? &totals->unrecorded : &totals->gaps.at[gap].total;
+        index_of(totals, &totals->gap_ids, id_pair(totals->previous, next), totals->sums.gaps.count);
+    if (gap == totals->sums.gaps.count)
+        totals->out_of_memory |= !VECTOR_PUSH(&totals->sums.gaps, (struct gap){totals->previous, next, {0}});
+    return totals->out_of_memory ? &totals->sums.unrecorded : &totals->sums.gaps.at[gap].total;
 }
 
 static uint64_t ticks_until(struct totals *totals, uint64_t time)
 {
-    const uint64_t ticks = time > totals->counted_until ? time - totals->counted_until : 0;
-    totals->counted_until += ticks;
+    const uint64_t ticks = time > totals->sums.end ? time - totals->sums.end : 0;
+    totals->sums.end += ticks;
     return ticks;
 }
 
@@ -78,25 +78,22 @@ static void leave(struct totals *totals, uint64_t time)
 {
     end_gap(totals, 0, time);
     totals->previous = totals->current;
-    totals->current = totals->places.at[totals->current].enclosing;
+    totals->current = totals->sums.places.at[totals->current].enclosing;
 }
 
 void totals_begin(struct totals *totals, uint64_t time)
 {
-    *totals = (struct totals){.time = time, .counted_until = time};
-    totals->out_of_memory = !VECTOR_PUSH(&totals->places, (struct place){0});
+    *totals = (struct totals){.time = time, .sums = {.begin = time, .end = time}};
+    totals->out_of_memory = !VECTOR_PUSH(&totals->sums.places, (struct place){0});
 }
 
 void totals_free(struct totals *totals)
 {
-    free(totals->places.at);
-    free(totals->gaps.at);
-    free(totals->links.at);
-    free(totals->throttled.at);
+    thread_totals_free(&totals->sums);
     struct id_map *maps[] = {&totals->sites,
                              &totals->place_ids,
                              &totals->gap_ids,
-                             &totals->link_ids,
+                             &totals->peer_ids,
                              &totals->collectives,
                              &totals->file_operations,
                              NULL};
@@ -110,7 +107,7 @@ void totals_pass(struct totals *totals, uint64_t time, uint32_t region, uint32_t
     if (totals->out_of_memory)
         return;
     const uint32_t place = place_entered(totals, region, callpath);
-    if (time > totals->counted_until)
+    if (time > totals->sums.end)
         end_gap(totals, place, time);
     totals->previous = place;
 }
@@ -118,7 +115,7 @@ void totals_pass(struct totals *totals, uint64_t time, uint32_t region, uint32_t
 /* Gives `total` the run of polls up to this time, and its part of the run's counters. */
 static void settle_polls(struct totals *totals, struct total *total, uint64_t time)
 {
-    const uint64_t left = totals->polls.time + totals->polls.fields[0] - totals->counted_until;
+    const uint64_t left = totals->polls.time + totals->polls.fields[0] - totals->sums.end;
     const uint64_t ticks = ticks_until(totals, time);
     total->ticks += ticks;
     for (size_t i = 0; i < counter_count; i++) {
@@ -142,10 +139,10 @@ static void add_polls(struct totals *totals)
         done += (double)site[TICKS] + 1;
         const uint64_t until = totals->polls.time + (uint64_t)((double)fields[0] * (done / all));
         const uint64_t inside_until = site[TICKS] < until - from ? from + site[TICKS] : until;
-        enter(totals, from, (uint32_t)site[REGION], (uint32_t)site[CALLPATH]);
-        totals->places.at[totals->current].own.failed_polls += site[COUNT];
-        totals->places.at[totals->current].own.poll_ticks += inside_until - from;
-        settle_polls(totals, &totals->places.at[totals->current].own, inside_until);
+        enter(totals, from, (uint32_t)site[REGION], (uint32_t)site[CALLPATH] - 1);
+        totals->sums.places.at[totals->current].own.failed_polls += site[COUNT];
+        totals->sums.places.at[totals->current].own.poll_ticks += inside_until - from;
+        settle_polls(totals, &totals->sums.places.at[totals->current].own, inside_until);
         leave(totals, inside_until);
         settle_polls(totals, gap_before(totals, totals->previous), until);
         from = until;
@@ -153,16 +150,16 @@ static void add_polls(struct totals *totals)
     totals->polls.count = 0;
 }
 
-static void add_link(struct totals *totals, struct link part)
+static void add_peer(struct totals *totals, struct peer_total part)
 {
     const uint32_t id =
-        index_of(totals, &totals->link_ids, id_pair(part.scope, part.peer), totals->links.count);
-    if (id == totals->links.count) {
-        totals->out_of_memory |= !VECTOR_PUSH(&totals->links, part);
+        index_of(totals, &totals->peer_ids, id_pair(part.scope, part.peer), totals->sums.peers.count);
+    if (id == totals->sums.peers.count) {
+        totals->out_of_memory |= !VECTOR_PUSH(&totals->sums.peers, part);
     } else {
-        totals->links.at[id].messages += part.messages;
-        totals->links.at[id].bytes_to += part.bytes_to;
-        totals->links.at[id].bytes_from += part.bytes_from;
+        totals->sums.peers.at[id].messages += part.messages;
+        totals->sums.peers.at[id].bytes_to += part.bytes_to;
+        totals->sums.peers.at[id].bytes_from += part.bytes_from;
     }
 }
 
@@ -170,14 +167,15 @@ static void add_bytes(struct totals *totals, uint32_t place, uint64_t sent, uint
 {
     if (place == ID_NONE)
         return;
-    totals->places.at[place].own.bytes_sent += sent;
-    totals->places.at[place].own.bytes_received += received;
+    totals->sums.places.at[place].own.bytes_sent += sent;
+    totals->sums.places.at[place].own.bytes_received += received;
 }
 
-static void add_access(struct totals *totals, const uint64_t *fields, uint64_t sent, uint64_t received)
+static void add_transfer(struct totals *totals, const struct event *event, bool in_window, uint64_t sent,
+                         uint64_t received)
 {
     add_bytes(totals, totals->current, sent, received);
-    add_link(totals, (struct link){(uint32_t)fields[0], (uint32_t)fields[1], true, 1, sent, received});
+    add_peer(totals, (struct peer_total){event->scope, event->peer, in_window, 1, sent, received});
 }
 
 static void finish_file_operation(struct totals *totals, uint64_t id, uint64_t bytes)
@@ -187,44 +185,39 @@ static void finish_file_operation(struct totals *totals, uint64_t id, uint64_t b
         add_bytes(totals, start >> 1, start & 1 ? 0 : bytes, start & 1 ? bytes : 0);
 }
 
-/* common/journal/records.h gives the fields of each kind. */
-static void add_traffic(struct totals *totals, enum event_kind kind, const uint64_t *f)
+static void add_traffic(struct totals *totals, const struct event *event)
 {
-    switch (kind) {
+    switch (event->kind) {
     case EVENT_SEND:
     case EVENT_ISEND:
-        add_bytes(totals, totals->current, f[3], 0);
-        add_link(totals, (struct link){(uint32_t)f[1], (uint32_t)f[0], false, 1, f[3], 0});
+        add_transfer(totals, event, false, event->sent, 0);
         break;
     case EVENT_RECV:
     case EVENT_IRECV:
-        add_bytes(totals, totals->current, 0, f[3]);
+        add_bytes(totals, totals->current, 0, event->received);
         break;
     case EVENT_COLLECTIVE_END:
-        add_bytes(totals, totals->current, f[3], f[4]);
+        add_bytes(totals, totals->current, event->sent, event->received);
         break;
     case EVENT_COLLECTIVE_REQUEST:
-        totals->out_of_memory |= !id_map_put(&totals->collectives, f[0], totals->current);
+        totals->out_of_memory |= !id_map_put(&totals->collectives, event->value, totals->current);
         break;
     case EVENT_COLLECTIVE_COMPLETE:
-        add_bytes(totals, id_map_take(&totals->collectives, f[5]), f[3], f[4]);
+        add_bytes(totals, id_map_take(&totals->collectives, event->value), event->sent, event->received);
         break;
     case EVENT_RMA_PUT:
-        add_access(totals, f, f[2], 0);
-        break;
     case EVENT_RMA_GET:
-        add_access(totals, f, 0, f[2]);
-        break;
     case EVENT_RMA_ATOMIC:
-        add_access(totals, f, f[3], f[4]);
+        add_transfer(totals, event, true, event_bytes_put(event), event_bytes_got(event));
         break;
     case EVENT_IO_BEGIN:
-        if (f[1] != OTF2_IO_OPERATION_MODE_FLUSH)
-            totals->out_of_memory |= !id_map_put(
-                &totals->file_operations, f[4], totals->current << 1 | (f[1] == OTF2_IO_OPERATION_MODE_READ));
+        if (event->mode != OTF2_IO_OPERATION_MODE_FLUSH)
+            totals->out_of_memory |=
+                !id_map_put(&totals->file_operations, event->value,
+                            totals->current << 1 | (event->mode == OTF2_IO_OPERATION_MODE_READ));
         break;
     case EVENT_IO_COMPLETE:
-        finish_file_operation(totals, f[2], f[1]);
+        finish_file_operation(totals, event->value, event->sent);
         break;
     default:
         break;
@@ -249,8 +242,8 @@ static void add_record(struct totals *totals, enum event_kind kind, const uint64
 {
     switch (kind) {
     case EVENT_ENTER:
-        enter(totals, totals->time, (uint32_t)fields[0], (uint32_t)fields[1]);
-        totals->places.at[totals->current].own.calls++;
+        enter(totals, totals->time, (uint32_t)fields[0], (uint32_t)fields[1] - 1);
+        totals->sums.places.at[totals->current].own.calls++;
         break;
     case EVENT_LEAVE:
         leave(totals, totals->time);
@@ -264,7 +257,7 @@ static void add_record(struct totals *totals, enum event_kind kind, const uint64
         break;
     case EVENT_FLUSH:
         totals->unplaced.ticks += ticks_until(totals, totals->time);
-        totals->flushing.ticks += ticks_until(totals, totals->time + fields[0]);
+        totals->sums.flushing.ticks += ticks_until(totals, totals->time + fields[0]);
         break;
     case EVENT_MEASUREMENT:
         settle(totals, gap_before(totals, 0), totals->time);
@@ -279,10 +272,11 @@ static void add_record(struct totals *totals, enum event_kind kind, const uint64
         break;
     case EVENT_NOTE:
         if (fields[0] == NOTE_THROTTLED)
-            totals->out_of_memory |= !VECTOR_PUSH(&totals->throttled, totals->named_region);
+            totals->out_of_memory |= !VECTOR_PUSH(&totals->sums.throttled, totals->named_region);
         break;
     default:
-        add_traffic(totals, kind, fields);
+        if (fields_to_event(kind, fields, count, &totals->event, NULL, NULL))
+            add_traffic(totals, &totals->event);
     }
 }
 
@@ -312,7 +306,7 @@ void totals_add_records(struct totals *totals, const unsigned char *bytes, const
         totals->time += ticks;
         /* In a trace, the recorder would write far less often than it adds up here. */
         if (kind != EVENT_FLUSH)
-            totals->trace_bytes += size_in_otf2(kind, ticks, fields, count);
+            totals->sums.trace_bytes += size_in_otf2(kind, ticks, fields, count);
         add_record(totals, kind, fields, count);
     }
 }

@@ -55,11 +55,10 @@ static void measure_call_cost(struct mpi_function *function)
             call_returned(&call);
             record_send(&call, MPI_SUCCESS, 0, 0);
             call_end(&call);
-            thread->file.cursor = thread->file.buffer;
+            journal_file_rewind(&thread->file);
         }
         const uint64_t spent = nanoseconds_of(CLOCK_MONOTONIC) - start;
         least = spent < least ? spent : least;
-        thread->time = 0;
         journal_file_commit(&thread->file);
     }
     define_cost(PROPERTY_CALL_COST, least);
@@ -88,7 +87,7 @@ static void record_finalize(void)
             call.thread->state->callpath = thread_callpath(call.thread, finalize_stack);
         intend_collective(&call, MPI_COMM_WORLD);
         if (settings.profile)
-            profile_finish(call.thread, call.enter, call_region(&call), call.thread->state->callpath + 1);
+            profile_finish(call.thread, call.enter, call_region(&call), call.thread->state->callpath);
     }
     barrier_of_all();
     if (followed) {

@@ -88,7 +88,7 @@ static void catch_up(struct callback callback)
     size_t depth = openmp_thread.open.count;
     while (depth && !open[depth - 1].entered)
         depth--;
-    callback.time = callback.thread->time ? callback.thread->time : callback.time;
+    callback.time = callback.thread->file.time ? callback.thread->file.time : callback.time;
     for (; depth < openmp_thread.open.count; depth++)
         if (open[depth].kind == OMP_PARALLEL && open[depth].id)
             enter(&callback, &open[depth]);

@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     json_t *result;
     if (!analyze_trace(
-            &(struct analysis_options){.anchor = in_folder(files[0]), .correct_clocks = correct_clocks},
+            &(struct analysis_options){.trace = in_folder(files[0]), .correct_clocks = correct_clocks},
             &result))
         return 0;
     if (!json_is_boolean(json_object_get(result, "complete")) || seconds(result, "total") < 0)

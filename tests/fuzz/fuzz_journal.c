@@ -2,8 +2,8 @@
  * bytes: the start of the rank's state, its records, and the same for the thread. The states follow a sound
  * head, so that mutations reach the records; the first byte may ask for the head to be overwritten too. */
 #include "common/files.h"
-#include "common/journal/convert.h"
 #include "common/journal/layout.h"
+#include "common/otf2/convert.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>
@@ -34,7 +34,7 @@ static void write_file(const char *path, size_t state_size, struct part *input, 
 {
     const struct part state = take_part(input), records = take_part(input);
     const size_t spilled = records.size / BUFFER_SIZE * BUFFER_SIZE;
-    struct journal_head head = {"", JOURNAL_VERSION, state_size, BUFFER_SIZE, spilled, records.size};
+    struct journal_head head = {"", JOURNAL_WITHOUT_BLOCKS, state_size, BUFFER_SIZE, spilled, records.size};
     memcpy(head.magic, JOURNAL_MAGIC, sizeof head.magic);
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     if (descriptor < 0 || ftruncate(descriptor, (off_t)(state_size + BUFFER_SIZE)) != 0)
@@ -77,8 +77,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_file(path, sizeof(struct thread_state), &input, data[0] == RAW_HEAD);
 
     /* No journal may make libotf2 fail. */
+    static struct journal_files files = {.rank_count = RANK_COUNT};
+    format_path(files.folders[0], "%s", folder);
     struct failure failure = {0};
-    if (!journal_convert(&(struct conversion){{folder}, folder, RANK_COUNT, false}, &(bool){0}, &failure) &&
+    if (!journal_convert(&(struct conversion){&files, folder, false}, &(bool){0}, &failure) &&
         !strstr(failure.text, "no rank left"))
         abort();
     return 0;

@@ -128,16 +128,16 @@ def test_a_journal_that_could_not_all_be_read_is_kept(events):
     assert Path("trace/traces.journal/1.0.thread").exists() and not analyze("trace")["complete"]
 
 
-@pytest.mark.parametrize("command", ["analyze", "recover", "export"])
+@pytest.mark.parametrize("command", [("recover",), ("export", "--format", "otf2", "-o", "trace")])
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_command_leaves_nothing_behind(events, command, signal_number):
     before = set(Path().rglob("*"))
-    with started(TARRY, command, "trace", *["-o", "out.json"] * (command == "export")) as process:
+    with started(TARRY, *command, "trace") as process:
         until(lambda: any(Path().glob("trace/**/.tarry-*/traces/*.evt")))
         process.send_signal(signal_number)
         assert process.wait() == -signal_number
     if signal_number == signal.SIGKILL:
-        tarry("recover" if command == "recover" else "analyze", "trace")
+        tarry(*command, "trace")
         assert not list(Path().rglob(".tarry-*"))
     else:
         assert set(Path().rglob("*")) == before

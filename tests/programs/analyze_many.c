@@ -18,7 +18,7 @@ int main(int argc, char **argv)
         snprintf(anchor, sizeof anchor, "%s/traces.otf2", argv[i]);
         snprintf(output, sizeof output, "%s/%s", argv[i], argv[1]);
         json_t *report = NULL;
-        if (!analyze_trace(&(struct analysis_options){.anchor = anchor}, &report) ||
+        if (!analyze_trace(&(struct analysis_options){.trace = anchor}, &report) ||
             (report && json_dump_file(report, output, 0)))
             failures++;
         json_decref(report);

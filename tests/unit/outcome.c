@@ -131,7 +131,7 @@ bool try_analysis(struct analysis_options options)
     trace_end();
     json_decref(report);
     report = NULL;
-    options.anchor = options.anchor ? options.anchor : "trace/traces.otf2";
+    options.trace = options.trace ? options.trace : "trace/traces.otf2";
     capture_stderr();
     const bool succeeded = analyze_trace(&options, &report);
     messages = captured_stderr();

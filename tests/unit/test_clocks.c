@@ -148,7 +148,7 @@ LOOP_TEST(random_runs_with_skewed_clocks_end_without_violations, 20)
 
 static json_t *waiting_by_rank(const char *anchor, enum drift_traffic traffic)
 {
-    ck_assert(try_analysis((struct analysis_options){.anchor = anchor}));
+    ck_assert(try_analysis((struct analysis_options){.trace = anchor}));
     return json_incref(
         field(traffic == DRIFT_ALLREDUCE ? "patterns/wait_at_nxn/by_rank" : "patterns/late_sender/by_rank"));
 }

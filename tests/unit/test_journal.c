@@ -1,10 +1,10 @@
-/* Converts journals that are written here, whole and damaged. */
+/* Converts journals that are written here without checksums, whole and damaged. */
 #include "common/archive_names.h"
 #include "common/files.h"
 #include "common/journal/definitions.h"
 #include "common/journal/rank.h"
-#include "common/journal/reader.h"
-#include "common/journal/remains.h"
+#include "common/journal/record_reader.h"
+#include "common/otf2/recovery.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
@@ -44,7 +44,7 @@ static void put_definition(struct definition d, const void *bytes, size_t size)
 static void write_file(const char *path, void *state, size_t state_size)
 {
     const size_t size = (size_t)(cursor - records), spilled = size / BUFFER_SIZE * BUFFER_SIZE;
-    struct journal_head head = {"", JOURNAL_VERSION, state_size, BUFFER_SIZE, spilled, size};
+    struct journal_head head = {"", JOURNAL_WITHOUT_BLOCKS, state_size, BUFFER_SIZE, spilled, size};
     memcpy(head.magic, JOURNAL_MAGIC, sizeof head.magic);
     memcpy(state, &head, sizeof head);
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
@@ -91,6 +91,13 @@ static void write_journal(void)
         write_rank(rank);
 }
 
+static bool convert(struct failure *failure)
+{
+    static struct journal_files files;
+    return journal_locate("run", &(struct job_file){0}, &files, failure) &&
+           journal_convert(&(struct conversion){&files, "scratch", false}, &(bool){0}, failure);
+}
+
 /* The number of a rank's events, which libotf2 must read without an error. */
 static uint64_t events_of(const char *anchor, uint32_t rank)
 {
@@ -114,10 +121,10 @@ TEST(conversion_leaves_the_journal_and_recovery_replaces_it)
 {
     struct failure failure = {0};
     write_journal();
-    ck_assert(remains_convert("run", "scratch", &failure));
+    ck_assert(convert(&failure));
     ck_assert_uint_eq(events_of("scratch/traces.otf2", 1), EVENTS);
-    ck_assert(remains_exist("run"));
-    ck_assert(remains_recover("run", false, &failure));
+    ck_assert(holds_only_journal("run"));
+    ck_assert(journal_recover("run", false, &failure));
     ck_assert_uint_eq(events_of("run/traces.otf2", 0), EVENTS);
     ck_assert_int_ne(access(FOLDER, F_OK), 0);
 }
@@ -129,19 +136,19 @@ TEST(a_cut_file_keeps_its_whole_calls_and_a_missing_rank_is_empty)
     ck_assert(
         !truncate(FOLDER "/0.0.thread", sizeof(struct thread_state) + BUFFER_SIZE + 10 * CALL_SIZE + 3));
     ck_assert(!unlink(FOLDER "/1.rank"));
-    ck_assert(remains_recover("run", false, &failure));
+    ck_assert(journal_recover("run", false, &failure));
     ck_assert_uint_eq(events_of("run/traces.otf2", 0), 30);
     ck_assert_uint_eq(events_of("run/traces.otf2", 1), 0);
     ck_assert(!access(FOLDER "/0.0.thread", F_OK));
 }
 
-/* What libotf2 had open when a write failed is abandoned on purpose; see otf2_guard.h. */
+/* What libotf2 had open when a write failed is abandoned on purpose; see common/otf2/guard.h. */
 static bool recover_and_abandon(struct failure *failure)
 {
 #ifdef __SANITIZE_ADDRESS__
     __lsan_disable();
 #endif
-    const bool recovered = remains_recover("run", false, failure);
+    const bool recovered = journal_recover("run", false, failure);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_enable();
 #endif
@@ -160,7 +167,7 @@ TEST(a_failed_write_keeps_the_journal_and_leaves_no_archive)
     ck_assert(!recovered);
     ck_assert_str_ne(failure.text, "");
     ck_assert_int_ne(access("run/traces", F_OK), 0);
-    ck_assert(remains_recover("run", false, &(struct failure){0}));
+    ck_assert(journal_recover("run", false, &(struct failure){0}));
     ck_assert_uint_eq(events_of("run/traces.otf2", 1), EVENTS);
 }
 
@@ -168,7 +175,7 @@ static const struct {
     const char *text, *complaint;
 } bad_job_files[] = {
     {"", "damaged"},
-    {"version 2\n", "has version 2"},
+    {"version 3\n", "has version 3"},
     {"version 1\nranks 0\ncompress 0\nid 1\ntmpdir \n", "damaged"},
     {"version 1\nranks 2\ncompress 0\nid 1", "damaged"},
     {"version 1\nranks 99999999999\ncompress 0\nid 1\ntmpdir \n", "the limit is"},
@@ -182,7 +189,7 @@ LOOP_TEST(a_bad_job_file_is_named, LENGTH_OF(bad_job_files))
     FILE *file = fopen(FOLDER "/job", "w");
     fputs(bad_job_files[iteration].text, file);
     fclose(file);
-    ck_assert(!remains_recover("run", false, &failure));
+    ck_assert(!journal_recover("run", false, &failure));
     ck_assert_msg(strstr(failure.text, bad_job_files[iteration].complaint), "%s", failure.text);
 }
 
@@ -215,7 +222,7 @@ TEST(corruption_of_one_rank_gives_a_valid_archive_with_all_of_the_other)
             corrupt(FOLDER "/0.rank", sizeof(struct rank_state), &seed);
         else
             corrupt(FOLDER "/0.0.thread", sizeof(struct thread_state), &seed);
-        ck_assert_msg(remains_convert("run", "scratch", &failure), "round %u: %s", round, failure.text);
+        ck_assert_msg(convert(&failure), "round %u: %s", round, failure.text);
         events_of("scratch/traces.otf2", 0);
         ck_assert_uint_eq(events_of("scratch/traces.otf2", 1), EVENTS);
     }

@@ -1,0 +1,40 @@
+#include "analyzer/source/call_role.h"
+
+#include <fnmatch.h>
+#include <stddef.h>
+#include <strings.h>
+
+/* The first match wins. Case is ignored, and Fortran's trailing underscores allowed for, because EZTrace
+ * names a call after the binding that it came through. */
+static const struct {
+    const char *pattern;
+    enum call_role role;
+} roles[] = {
+    {"init?(_thread)*(_)", ROLE_INIT},
+    {"finalize*(_)", ROLE_FINALIZE},
+    {"?(s)send?(_c)*(_)", ROLE_SEND},
+    {"?(m)recv?(_c)*(_)", ROLE_RECEIVE},
+    {"sendrecv*", ROLE_SENDRECV},
+    {"wait*", ROLE_WAIT},
+    {"@(test?(all|any|some)|iprobe|improbe|request_get_status)*(_)", ROLE_POLL},
+    {"probe*(_)", ROLE_PROBE},
+    {"mprobe*(_)", ROLE_MPROBE},
+    {"neighbor_*", ROLE_NEIGHBOR},
+    {"file_*", ROLE_FILE},
+    {"win_post*", ROLE_WIN_POST},
+    {"win_start*", ROLE_WIN_START},
+    {"win_complete*", ROLE_WIN_COMPLETE},
+    {"win_wait*", ROLE_WIN_WAIT},
+    {"win_test*", ROLE_WIN_TEST},
+    {"win_flush*", ROLE_WIN_FLUSH},
+};
+
+enum call_role call_role_of(const char *function)
+{
+    if (strncasecmp(function, "MPI_", 4) != 0)
+        return ROLE_USER;
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
+        if (fnmatch(roles[i].pattern, function + 4, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+            return roles[i].role;
+    return ROLE_OTHER;
+}

@@ -1,0 +1,15 @@
+analyzer_sources += files(
+  'anchor.c',
+  'archive_source.c',
+  'call_role.c',
+  'definition_records.c',
+  'definitions.c',
+  'journal_definitions.c',
+  'journal_source.c',
+  'local_definitions.c',
+  'membership.c',
+  'metrics.c',
+  'otf2_events.c',
+  'record_file.c',
+  'source.c',
+)

@@ -1,0 +1,117 @@
+/* The definitions that say what a rank was, and how its recording went. */
+#include "common/journal/rank.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *end_of(const struct traced_rank *rank)
+{
+    if (rank->state.end == END_WRITE_FAILED)
+        return "write_failed";
+    if (!rank->state.finalized || rank->damaged)
+        return "unfinished";
+    if (rank->state.end == END_SIZE_LIMIT)
+        return "size_limit";
+    return rank->state.end == END_WINDOW ? "window" : "finalized";
+}
+
+/* The events of a rank that ends in a pause do not show how long it ran. */
+static void add_run_length(struct traced_rank *rank)
+{
+    const uint64_t start = rank->state.offsets[0].time, end = rank_latest_reading(rank).ticks;
+    const double rate = rank_clock_rate(rank);
+    if (!rank->state.paused_at || !rank->state.offset_count || end <= start || rate == 0)
+        return;
+    char text[32];
+    snprintf(text, sizeof text, "%.0f", (double)(end - start) / rate * 1e9);
+    rank_add_property(rank, PROPERTY_RUN_LENGTH, text);
+}
+
+static uint64_t foreign_calls_of(const struct traced_rank *rank)
+{
+    struct thread_state *state = malloc(sizeof *state);
+    uint64_t calls = 0;
+    rank->table->out_of_memory |= !state;
+    for (uint32_t thread = 0; state && thread < rank->state.threads; thread++)
+        if (rank_read_thread_state(rank, thread, state))
+            calls += state->foreign_calls;
+    free(state);
+    return calls;
+}
+
+static void add_outcome(struct traced_rank *rank)
+{
+    const uint64_t foreign_calls = foreign_calls_of(rank);
+    rank_add_property(rank, PROPERTY_END, end_of(rank));
+    add_run_length(rank);
+    if (rank->state.unseen & UNSEEN_IN_ALLOCATOR)
+        rank_add_property(
+            rank, PROPERTY_WARNING,
+            "calls_in_allocator: MPI calls are missing that were made inside malloc or the loader, or from a "
+            "signal handler that interrupted those, where the recorder cannot work");
+    if (rank->state.unseen & UNSEEN_AFTER_JUMP)
+        rank_add_property(
+            rank, PROPERTY_WARNING,
+            "calls_after_jump: the program left an MPI call or the recorder by a jump or a switch of stacks "
+            "that could not be followed, so that call's length is wrong, and later calls may be missing");
+    if (!rank->folder)
+        rank_add_property(
+            rank, PROPERTY_WARNING,
+            "journal_missing: the journal is missing or unreadable; if the job had TARRY_TMPDIR set, "
+            "run `tarry recover` on its nodes");
+    else if (rank->damaged)
+        rank_add_property(rank, PROPERTY_WARNING,
+                          "journal_damaged: part of the journal is damaged and was left out");
+    if (foreign_calls) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "outside_world: %" PRIu64 " calls of rank %u used communicators that reach outside "
+                 "MPI_COMM_WORLD (spawned or connected processes); waiting in such calls is not analyzed",
+                 foreign_calls, rank->rank);
+        rank_add_property(rank, PROPERTY_WARNING, text);
+    }
+}
+
+static void define_rank(struct traced_rank *rank)
+{
+    struct definition_table *table = rank->table;
+    if (rank->host == ID_NONE)
+        rank->host = definitions_add_string(table, "unknown");
+    char name[32];
+    snprintf(name, sizeof name, "MPI Rank %u", rank->rank);
+    const uint32_t host =
+        definitions_add(table, (struct definition){DEFINE_HOST, {rank->host}, {0}}, NULL, 0);
+    const struct definition itself = {DEFINE_RANK, {definitions_add_string(table, name), host}, {rank->rank}};
+    definitions_add(table, itself, NULL, 0);
+}
+
+static void define_location(struct traced_rank *rank, uint32_t thread, uint64_t events)
+{
+    char name[32] = "Master thread";
+    if (thread)
+        snprintf(name, sizeof name, "Thread %u", thread);
+    const struct definition location = {DEFINE_LOCATION,
+                                        {definitions_add_string(rank->table, name)},
+                                        {rank->rank, thread, (uint32_t)events, (uint32_t)(events >> 32)}};
+    definitions_add(rank->table, location, NULL, 0);
+}
+
+void rank_describe(struct traced_rank *rank, const uint64_t *events)
+{
+#define PROPERTY_NAME(id, name) name,
+    static const char *const names[] = {TARRY_RANK_PROPERTIES(PROPERTY_NAME)};
+    struct definition_table *table = rank->table;
+    define_rank(rank);
+    for (uint32_t thread = 0; thread < rank->state.threads; thread++)
+        define_location(rank, thread, events ? events[thread] : 0);
+    add_outcome(rank);
+    for (size_t i = 0; i < rank->properties.count; i++) {
+        const struct rank_property *property = &rank->properties.at[i];
+        const struct definition definition = {
+            DEFINE_PROPERTY,
+            {definitions_add_string(table, names[property->id]), property->value},
+            {rank->rank}};
+        definitions_add(table, definition, NULL, 0);
+    }
+}

@@ -1,0 +1,109 @@
+#include "common/journal/record_reader.h"
+
+#include <stdlib.h>
+
+bool records_open(struct record_reader *reader, const char *path, struct stream stream, void *state,
+                  size_t state_size)
+{
+    *reader = (struct record_reader){0};
+    return blocks_open(&reader->blocks, path, stream, state, state_size);
+}
+
+static bool give_up(struct record_reader *reader)
+{
+    reader->blocks.damaged = reader->blocks.ended = true;
+    reader->at = reader->window.count;
+    reader->waiting.bytes = reader->columns.next = reader->columns.end = NULL;
+    return false;
+}
+
+/* Brings `wanted` bytes into the window, or all that come before the end or a block of columns. */
+static bool fill(struct record_reader *reader, size_t wanted)
+{
+    byte_vector *window = &reader->window;
+    window->count -= reader->at;
+    if (window->count)
+        memmove(window->at, window->at + reader->at, window->count);
+    reader->at = 0;
+    for (struct block block;
+         window->count < wanted && !reader->waiting.bytes && blocks_next(&reader->blocks, &block);)
+        if (block.header.encoding == ENCODING_COLUMNS)
+            reader->waiting = block;
+        else if (!block_unpack(&block, window))
+            return false;
+    return pad_records(window);
+}
+
+static bool take_bytes(struct record_reader *reader, struct record *record)
+{
+    if (!record->count || record->fields[record->count - 1] > MAX_RECORD_BYTES)
+        return false;
+    record->size = record->fields[--record->count];
+    if (reader->window.count - reader->at < record->size &&
+        (!fill(reader, record->size) || reader->window.count < record->size))
+        return false;
+    record->bytes = reader->window.at + reader->at;
+    reader->at += record->size;
+    return true;
+}
+
+/* The record's time is the ticks since the one before. */
+static bool take_from_window(struct record_reader *reader, struct record *record)
+{
+    const unsigned char *at = reader->window.at + reader->at;
+    const bool has_bytes = at[1] & RECORD_HAS_BYTES;
+    const size_t count = at[1] & ~RECORD_HAS_BYTES;
+    if (count > MAX_RECORD_FIELDS)
+        return false;
+    record->kind = at[0];
+    record->count = count;
+    record->bytes = at;
+    record->size = 0;
+    at = decode_number(at + 2, &record->time);
+    for (size_t i = 0; i < count; i++)
+        at = decode_number(at, &record->fields[i]);
+    if (at > reader->window.at + reader->window.count)
+        return false;
+    reader->at = (size_t)(at - reader->window.at);
+    return !has_bytes || take_bytes(reader, record);
+}
+
+static bool start_columns(struct record_reader *reader)
+{
+    const struct block block = reader->waiting;
+    reader->waiting.bytes = NULL;
+    reader->columns.content.count = 0;
+    return block_unpack(&block, &reader->columns.content) && columns_start(&reader->columns);
+}
+
+static bool has_columns(const struct record_reader *reader)
+{
+    return reader->columns.next < reader->columns.end;
+}
+
+bool records_next(struct record_reader *reader, struct record *record)
+{
+    while (!has_columns(reader) && reader->window.count - reader->at < MAX_RECORD_SIZE) {
+        if (!fill(reader, MAX_RECORD_SIZE))
+            return give_up(reader);
+        if (reader->window.count)
+            break;
+        if (!reader->waiting.bytes)
+            return false;
+        if (!start_columns(reader))
+            return give_up(reader);
+    }
+    if (!(has_columns(reader) ? columns_next(&reader->columns, record) : take_from_window(reader, record)) ||
+        record->time > INT64_MAX - reader->time)
+        return give_up(reader);
+    record->time = reader->time += record->time;
+    return true;
+}
+
+void records_close(struct record_reader *reader)
+{
+    blocks_close(&reader->blocks);
+    columns_free(&reader->columns);
+    free(reader->window.at);
+    *reader = (struct record_reader){.blocks = reader->blocks};
+}

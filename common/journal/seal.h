@@ -1,0 +1,10 @@
+/* Gives the files of a rank that has finished their compact form, which needs neither the buffers nor the
+ * program. */
+#pragma once
+
+#include "common/journal/job_file.h"
+
+/* Writes them into the journal's folder `to`, which may be where they lie. Each file is replaced whole or not
+ * at all, and the rank's own last, so the rank can be read at any moment. */
+bool journal_seal_rank(const struct journal_files *files, uint32_t rank, const char *to,
+                       struct failure *failure);
