@@ -1,17 +1,21 @@
 # Each folder adds its files to analyzer_sources, and any further library to analyzer_deps.
-analyzer_sources = files('analysis.c')
+analyzer_sources = []
 analyzer_deps = [common_dep, jansson_dep, journal_dep, math_dep, mpi_dep, otf2_dep, patterns_dep, zstd_dep]
 
 subdir('support')
 subdir('source')
 subdir('load')
+subdir('graph')
 subdir('replay')
+subdir('profile')
 subdir('causes')
+subdir('predictions')
 subdir('clocks')
 subdir('hang')
 subdir('result')
 subdir('report')
 subdir('export')
+subdir('pipeline')
 subdir('compare')
 subdir('guidelines')
 subdir('launch')

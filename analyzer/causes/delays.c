@@ -1,5 +1,5 @@
 /* For each wait state, compares what the waiting and the late thread did since they last synchronized. */
-#include "analyzer/causes/causes.h"
+#include "analyzer/causes/search.h"
 #include "analyzer/support/exchange.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
@@ -40,8 +40,8 @@ struct waiter_interval {
 };
 
 struct comparison {
-    struct causes *causes;
-    struct trace *trace;
+    struct search *search;
+    const struct trace *trace;
     struct exchange exchange;
     TABLE(uint64_t) interval;
 
@@ -70,7 +70,7 @@ static bool synchronized_with_all(const struct wait *wait)
 static void announce_sync_points(struct comparison *comparison)
 {
     const struct trace *trace = comparison->trace;
-    const struct usage *usage = &comparison->causes->usage;
+    const struct usage *usage = &comparison->search->usage;
     struct exchange exchange = {
         .record_size = sizeof(struct sync_point), .receive = take_sync_point, .context = comparison};
     exchange_open(&exchange);
@@ -110,7 +110,7 @@ static void remember_scope(struct comparison *comparison, uint32_t scope, tick t
 static void catch_up(struct comparison *comparison, uint32_t location, const struct wait *previous,
                      const struct wait *wait)
 {
-    const struct replay *replay = comparison->causes->replay;
+    const struct graph *graph = comparison->search->graph;
     const uint32_t first = timeline_of(comparison->trace, location)->first;
     if (previous)
         remember_thread(comparison, location, previous->late_location, previous->to);
@@ -123,8 +123,8 @@ static void catch_up(struct comparison *comparison, uint32_t location, const str
         if (sync_point->segment >= first)
             remember_thread(comparison, location, sync_point->other, sync_point->time);
     }
-    for (; comparison->next_link < replay->links.count; comparison->next_link++) {
-        const struct link *link = &replay->links.at[comparison->next_link];
+    for (; comparison->next_link < graph->links.count; comparison->next_link++) {
+        const struct link *link = &graph->links.at[comparison->next_link];
         if (link->segment >= wait->segment)
             break;
         if (!link->signals || !link->awaits || link->segment < first)
@@ -142,7 +142,7 @@ static void catch_up(struct comparison *comparison, uint32_t location, const str
 
 static tick last_synchronization(struct comparison *comparison, uint32_t location, const struct wait *wait)
 {
-    struct trace *trace = comparison->trace;
+    const struct trace *trace = comparison->trace;
     const struct pattern *pattern = patterns[wait->pattern];
     if (pattern->caused_by_concurrent_work || pattern->caused_by_awaited_call)
         return wait->from;
@@ -151,7 +151,7 @@ static tick last_synchronization(struct comparison *comparison, uint32_t locatio
     if (pattern->between_threads)
         return earlier(later(since, comparison->team_synchronized), wait->from);
     for (size_t i = 0; i < comparison->scope_count && comparison->scopes[i].time > since; i++)
-        if (member_side(&trace->membership, comparison->scopes[i].scope,
+        if (member_side(trace->membership, comparison->scopes[i].scope,
                         rank_of(trace, wait->late_location)) >= 0)
             since = comparison->scopes[i].time;
     return earlier(since, wait->from);
@@ -160,7 +160,7 @@ static tick last_synchronization(struct comparison *comparison, uint32_t locatio
 static void send_interval(struct comparison *comparison, uint32_t location, const struct wait *wait,
                           tick since)
 {
-    struct usage *usage = &comparison->causes->usage;
+    struct usage *usage = &comparison->search->usage;
     usage_add(usage, location, since, wait->from, wait->segment);
     const size_t size = sizeof(struct waiter_interval) + usage->activities.count * sizeof(struct spent);
     TABLE_RESERVE(&comparison->interval, size / sizeof(uint64_t));
@@ -174,8 +174,8 @@ static void send_interval(struct comparison *comparison, uint32_t location, cons
                                      .share_count = (uint32_t)usage->activities.count,
                                      .linked = wait->linked,
                                      .since = since};
-    interval->ticks = selected_ticks(comparison->causes->replay->selection,
-                                     rank_of(comparison->trace, location), wait->from, wait->to);
+    interval->ticks = selected_ticks(comparison->search->selection, rank_of(comparison->trace, location),
+                                     wait->from, wait->to);
     for (size_t i = 0; i < usage->activities.count; i++)
         interval->spent[i] =
             (struct spent){usage->activities.at[i], usage->ticks.at[usage->activities.at[i]]};
@@ -188,8 +188,8 @@ static void send_interval(struct comparison *comparison, uint32_t location, cons
 static void compare_with_waiter(void *context, const void *record, void *answer)
 {
     (void)answer;
-    struct causes *causes = ((struct comparison *)context)->causes;
-    struct usage *usage = &causes->usage;
+    struct search *search = ((struct comparison *)context)->search;
+    struct usage *usage = &search->usage;
     const struct waiter_interval *interval = record;
     struct delay delay = interval->delay;
     const struct pattern *pattern = patterns[interval->pattern];
@@ -207,19 +207,19 @@ static void compare_with_waiter(void *context, const void *record, void *answer)
 
     const double per_tick = total ? 1 / (double)total : 0;
     delay.per_tick = usage->waiting ? per_tick : 0;
-    delay.first_share = causes->shares.count;
+    delay.first_share = search->shares.count;
     TABLE_EACH (activity, &usage->activities) {
         if (!usage->ticks.at[*activity] || *activity == UNRECORDED || *activity == DAMAGED)
             continue;
         const double fraction = (double)usage->ticks.at[*activity] * per_tick;
-        TABLE_PUSH(&causes->shares, (struct share){*activity, fraction});
-        causes->own_direct.at[DIRECT_COLUMNS * (size_t)*activity + pattern->between_threads] +=
+        TABLE_PUSH(&search->shares, (struct share){*activity, fraction});
+        search->own_direct.at[DIRECT_COLUMNS * (size_t)*activity + pattern->between_threads] +=
             fractional_ticks((double)interval->ticks * fraction);
     }
-    delay.share_count = (uint32_t)(causes->shares.count - delay.first_share);
+    delay.share_count = (uint32_t)(search->shares.count - delay.first_share);
     usage_clear(usage);
-    book_cost(causes, &delay, interval->late_location, (double)interval->ticks);
-    TABLE_PUSH(&causes->delays, delay);
+    book_cost(search, &delay, interval->late_location, (double)interval->ticks);
+    TABLE_PUSH(&search->delays, delay);
 }
 
 static uint64_t delay_order(const void *record, const void *context)
@@ -229,21 +229,21 @@ static uint64_t delay_order(const void *record, const void *context)
     return id_pair(delay->segment, delay->waiter);
 }
 
-void find_delays(struct causes *causes)
+void find_delays(struct search *search)
 {
-    struct trace *trace = causes->replay->trace;
-    struct comparison comparison = {.causes = causes, .trace = trace};
+    const struct trace *trace = search->graph->trace;
+    struct comparison comparison = {.search = search, .trace = trace};
     TABLE_ZEROS(&comparison.last_with, trace->definitions.locations.count);
     announce_sync_points(&comparison);
 
     comparison.exchange = (struct exchange){.receive = compare_with_waiter, .context = &comparison};
     exchange_open(&comparison.exchange);
-    progress_expect(causes->replay->waits.count);
+    progress_expect(search->graph->waits.count);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
-        const struct thread_index *thread = thread_index_of(&causes->usage, location);
+        const struct thread_index *thread = thread_index_of(&search->usage, location);
         comparison.scope_count = comparison.team_synchronized = 0;
         for (size_t i = thread->first_wait; i < thread->end_wait; i++) {
-            const struct wait *wait = &causes->usage.waits[i];
+            const struct wait *wait = &search->usage.waits[i];
             catch_up(&comparison, location, i > thread->first_wait ? wait - 1 : NULL, wait);
             send_interval(&comparison, location, wait, last_synchronization(&comparison, location, wait));
         }
@@ -253,5 +253,5 @@ void find_delays(struct causes *causes)
     TABLE_FREE(&comparison.sync_points);
     TABLE_FREE(&comparison.last_with);
     TABLE_FREE(&comparison.interval);
-    SORT(causes->delays.at, causes->delays.count, delay_order, NULL);
+    SORT(search->delays.at, search->delays.count, delay_order, NULL);
 }

@@ -1,9 +1,6 @@
 analyzer_sources += files(
   'causes.c',
   'delays.c',
-  'ideal_replay.c',
-  'profile.c',
-  'sweep.c',
   'trace_back.c',
   'usage.c',
 )

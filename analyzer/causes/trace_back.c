@@ -1,8 +1,8 @@
 /* One backward sweep over the wait states, which passes costs on to earlier waits and follows the critical
  * path. Each wait signals its cost, and whether it lies on the path, to the step of its delay on the late
  * thread. */
-#include "analyzer/causes/causes.h"
-#include "analyzer/causes/sweep.h"
+#include "analyzer/causes/search.h"
+#include "analyzer/graph/sweep.h"
 
 enum { WAIT_FROM, WAIT_TO, WAIT_TICKS };
 enum { DELAY_SINCE, DELAY_PER_TICK, DELAY_INDEX };
@@ -26,7 +26,7 @@ struct remaining {
 };
 
 struct tracer {
-    struct causes *causes;
+    struct search *search;
     const struct trace *trace;
     TABLE(struct remaining) remaining;
     TABLE(struct thread_claims) claims; /* on the root, by location */
@@ -37,13 +37,13 @@ struct tracer {
 static void produce(struct sweep *sweep, uint32_t location, tick bound)
 {
     struct tracer *tracer = sweep->context;
-    const struct causes *causes = tracer->causes;
-    const size_t first_wait = thread_index_of(&causes->usage, location)->first_wait;
+    const struct search *search = tracer->search;
+    const size_t first_wait = thread_index_of(&search->usage, location)->first_wait;
     struct remaining *left = &tracer->remaining.at[location - tracer->trace->first_location];
     for (;;) {
-        const struct wait *wait = left->waits > first_wait ? &causes->usage.waits[left->waits - 1] : NULL;
+        const struct wait *wait = left->waits > first_wait ? &search->usage.waits[left->waits - 1] : NULL;
         const struct delay *delay =
-            left->delays > left->first_delay ? &causes->delays.at[left->delays - 1] : NULL;
+            left->delays > left->first_delay ? &search->delays.at[left->delays - 1] : NULL;
         if (wait && (!delay || wait->segment >= delay->segment)) {
             if (wait->to < bound)
                 return;
@@ -52,7 +52,7 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
             step->data[WAIT_FROM].whole = wait->from;
             step->data[WAIT_TO].whole = wait->to;
             step->data[WAIT_TICKS].real = (double)selected_ticks(
-                causes->replay->selection, rank_of(tracer->trace, location), wait->from, wait->to);
+                search->selection, rank_of(tracer->trace, location), wait->from, wait->to);
         } else if (delay && tracer->trace->times.at[delay->segment] >= bound) {
             struct step *step = sweep_emit(sweep, location,
                                            await_link(0, link_key(LINK_WAIT, delay->waiter, delay->wait), 1));
@@ -132,10 +132,10 @@ static void depart(struct sweep *sweep, const struct step *step, const struct la
 }
 
 /* The path runs on a thread from the end of its last wait before the segment, up to `to`. */
-static void add_to_path(struct causes *causes, uint32_t location, uint32_t segment, tick to)
+static void add_to_path(struct search *search, uint32_t location, uint32_t segment, tick to)
 {
-    struct usage *usage = &causes->usage;
-    const struct selection *selection = causes->replay->selection;
+    struct usage *usage = &search->usage;
+    const struct selection *selection = search->selection;
     const size_t next_wait = first_wait_from(usage, location, segment);
     const tick from =
         next_wait > thread_index_of(usage, location)->first_wait ? usage->waits[next_wait - 1].to : 0;
@@ -143,11 +143,11 @@ static void add_to_path(struct causes *causes, uint32_t location, uint32_t segme
     usage_add(usage, location, later(from, selection->begin), earlier(to, selection->end), segment);
     tick total = 0;
     TABLE_EACH (activity, &usage->activities) {
-        sums_add(&causes->critical_path, *activity, rank / selection->bin_ranks,
+        sums_add(&search->found->critical_path, *activity, rank / selection->bin_ranks,
                  whole_ticks(usage->ticks.at[*activity]), 0);
         total += usage->ticks.at[*activity];
     }
-    sums_add(&causes->critical_ranks, 0, rank, whole_ticks(total), 0);
+    sums_add(&search->found->critical_ranks, 0, rank, whole_ticks(total), 0);
     usage_clear(usage);
 }
 
@@ -156,11 +156,11 @@ static void take_answer(void *context, const void *record, void *unused)
     (void)unused;
     struct tracer *tracer = context;
     const struct sweep_result *result = record;
-    const struct delay *delay = &tracer->causes->delays.at[result->index];
+    const struct delay *delay = &tracer->search->delays.at[result->index];
     if (result->values[0] > 0)
-        book_cost(tracer->causes, delay, result->location, result->values[0]);
+        book_cost(tracer->search, delay, result->location, result->values[0]);
     if (result->values[1] > 0)
-        add_to_path(tracer->causes, result->location, delay->segment,
+        add_to_path(tracer->search, result->location, delay->segment,
                     earlier(tracer->trace->times.at[delay->segment],
                             tracer->trace->wall_begin + (tick)result->values[1] - 1));
 }
@@ -197,13 +197,13 @@ static void start_path(struct tracer *tracer)
     tracer->path_location = (uint32_t)all_reduce_one(REDUCE_MIN, best == winning ? own : ID_NONE);
     tracer->path_start = winning >> 1;
     if (tracer->path_location == own)
-        add_to_path(tracer->causes, own, last_recorded(trace, timeline_of(trace, own)), tracer->path_start);
+        add_to_path(tracer->search, own, last_recorded(trace, timeline_of(trace, own)), tracer->path_start);
 }
 
-void trace_back(struct causes *causes)
+void trace_back(struct search *search)
 {
-    const struct trace *trace = causes->replay->trace;
-    struct tracer tracer = {.causes = causes, .trace = trace};
+    const struct trace *trace = search->graph->trace;
+    struct tracer tracer = {.search = search, .trace = trace};
     struct sweep sweep = {.trace = trace,
                           .backward = true,
                           .context = &tracer,
@@ -214,14 +214,14 @@ void trace_back(struct causes *causes)
     size_t delay = 0;
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const size_t first = delay;
-        while (delay < causes->delays.count &&
-               causes->delays.at[delay].segment <= timeline_of(trace, location)->last)
+        while (delay < search->delays.count &&
+               search->delays.at[delay].segment <= timeline_of(trace, location)->last)
             delay++;
         TABLE_PUSH(&tracer.remaining,
-                   (struct remaining){first, delay, thread_index_of(&causes->usage, location)->end_wait});
+                   (struct remaining){first, delay, thread_index_of(&search->usage, location)->end_wait});
     }
-    for (size_t i = 0; i < causes->replay->waits.count; i += batch_sizes.sampled_steps / 2)
-        sweep_sample(&sweep, causes->replay->waits.at[i].to);
+    for (size_t i = 0; i < search->graph->waits.count; i += batch_sizes.sampled_steps / 2)
+        sweep_sample(&sweep, search->graph->waits.at[i].to);
     if (is_root_process())
         TABLE_ZEROS(&tracer.claims, trace->definitions.locations.count);
     start_path(&tracer);

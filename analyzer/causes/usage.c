@@ -5,18 +5,14 @@
 
 enum { SHORTEST_STRIDE = 16 };
 
-void usage_start(struct usage *usage, const struct replay *replay)
+void usage_start(struct usage *usage, const struct graph *graph)
 {
-    const struct trace *trace = replay->trace;
-    *usage = (struct usage){.trace = trace, .waits = replay->waits.at};
-    size_t wait = 0;
-    TABLE_EACH (timeline, &trace->timelines) {
-        const size_t first = wait;
-        while (wait < replay->waits.count && replay->waits.at[wait].segment <= timeline->last)
-            wait++;
-        TABLE_PUSH(&usage->threads,
-                   (struct thread_index){.first_wait = first, .end_wait = wait, .last_asked = first});
-    }
+    const struct trace *trace = graph->trace;
+    *usage = (struct usage){.trace = trace, .waits = graph->waits.at};
+    TABLE_EACH (span, &graph->threads)
+        TABLE_PUSH(&usage->threads, (struct thread_index){.first_wait = span->first_wait,
+                                                          .end_wait = span->end_wait,
+                                                          .last_asked = span->first_wait});
     TABLE_ZEROS(&usage->ticks, trace->activities.all.count);
     TABLE_ZEROS(&usage->listed, trace->activities.all.count);
     TABLE_RESERVE(&usage->activities, trace->activities.all.count);

@@ -1,7 +1,7 @@
 /* What a thread did in a stretch of time: ticks by activity, with waiting kept apart. */
 #pragma once
 
-#include "analyzer/replay/replay.h"
+#include "analyzer/graph/graph.h"
 
 /* Running sums at every `stride`-th segment of a thread, made once long stretches of it are asked about
  * often. Without them, a master that serves P workers would cost P segments for each of its waits. */
@@ -31,8 +31,7 @@ struct usage {
     tick waiting;
 };
 
-/* The replay must be settled. */
-void usage_start(struct usage *usage, const struct replay *replay);
+void usage_start(struct usage *usage, const struct graph *graph);
 void usage_free(struct usage *usage);
 
 /* Adds an owned location's time from..to, whose end lies in or just before the segment `near`. */

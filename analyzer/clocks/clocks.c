@@ -1,8 +1,8 @@
 #include "analyzer/clocks/clocks.h"
 
+#include "analyzer/replay/replay.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
-#include "analyzer/support/sort.h"
 
 /* One is enough, unless a damaged trace pairs its records differently once their times have changed. */
 enum { MAX_LOGICAL_ROUNDS = 3 };
@@ -14,15 +14,6 @@ int home_of_link(const struct trace *trace, uint64_t key)
     return owner_of_location(trace, link_owner(key));
 }
 
-const struct link *first_link_of(const struct replay *replay, uint32_t rank)
-{
-    const struct trace *trace = replay->trace;
-    if (rank == trace->first_rank || !replay->links.count)
-        return replay->links.at;
-    const uint32_t last = timeline_of(trace, trace->definitions.ranks.at[rank - 1].end_location - 1)->last;
-    return replay->links.at + COUNT_UP_TO(replay->links.at, replay->links.count, last, leading_u32, NULL);
-}
-
 static bool may_drift(const struct definitions *definitions)
 {
     TABLE_EACH (rank, &definitions->ranks)
@@ -32,14 +23,18 @@ static bool may_drift(const struct definitions *definitions)
 }
 
 /* Returns the number of violations. */
-static uint64_t find_order(struct replay *replay, struct trace *trace, struct selection *everything)
+static uint64_t find_order(struct graph *order, const struct trace *trace)
 {
-    replay_free(replay);
-    selection_free(everything);
-    selection_make(everything, trace, NULL, 0, 0);
-    replay_order(replay, trace, everything);
-    replay_settle(replay);
-    return all_reduce_one(REDUCE_SUM, replay->problems.counts[PROBLEM_CLOCK_VIOLATIONS]);
+    struct replay replay;
+    struct selection everything;
+    graph_free(order);
+    selection_make(&everything, trace, NULL, 0, 0);
+    replay_order(&replay, trace, &everything);
+    replay_settle(&replay, order);
+    const uint64_t violations = all_reduce_one(REDUCE_SUM, replay.problems.counts[PROBLEM_CLOCK_VIOLATIONS]);
+    replay_free(&replay);
+    selection_free(&everything);
+    return violations;
 }
 
 void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical)
@@ -48,25 +43,23 @@ void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical)
     *clocks = (struct clocks){.examined = drifts || logical, .logical = logical};
     if (!clocks->examined)
         return;
-    struct replay replay = {0};
-    struct selection everything = {0};
-    uint64_t violations = clocks->violations = find_order(&replay, trace, &everything);
+    struct graph order = {0};
+    uint64_t violations = clocks->violations = find_order(&order, trace);
     if (drifts) {
         progress_phase("estimating clock drift");
-        remove_drift(&clocks->drift, &replay);
+        remove_drift(&clocks->drift, trace, &order);
         trace_find_wall(trace);
         if (logical && clocks->drift.largest)
-            violations = find_order(&replay, trace, &everything);
+            violations = find_order(&order, trace);
     }
     for (int round = 0; logical && violations && round < MAX_LOGICAL_ROUNDS; round++) {
         progress_phase("correcting clocks");
-        clocks->largest_shift += run_logical_clock(&replay);
+        clocks->largest_shift += run_logical_clock(trace, &order);
         trace_find_wall(trace);
         const uint64_t before = violations;
-        violations = find_order(&replay, trace, &everything);
+        violations = find_order(&order, trace);
         if (violations >= before)
             break;
     }
-    replay_free(&replay);
-    selection_free(&everything);
+    graph_free(&order);
 }

@@ -1,7 +1,7 @@
 /* Corrects a loaded trace's times, before it is analyzed. docs/clocks.md describes both methods. */
 #pragma once
 
-#include "analyzer/replay/replay.h"
+#include "analyzer/graph/graph.h"
 
 /* Times are ticks. An uncertainty is how far a host's clock may still be from that of rank 0. */
 struct drift {
@@ -23,12 +23,10 @@ struct clocks {
  * the clock condition from any trace. */
 void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical);
 
-/* The two methods, both collective. Each changes trace->times by the links of a settled replay_order. */
-void remove_drift(struct drift *drift, const struct replay *replay);
+/* The two methods, both collective. Each changes trace->times by the links of a graph from replay_order. */
+void remove_drift(struct drift *drift, struct trace *trace, const struct graph *graph);
 /* Returns the largest shift. */
-tick run_logical_clock(const struct replay *replay);
+tick run_logical_clock(struct trace *trace, const struct graph *graph);
 
 /* The process at which the links of one key meet. */
 int home_of_link(const struct trace *trace, uint64_t key);
-/* The first of a settled replay's links that belongs to this owned rank or a later one. */
-const struct link *first_link_of(const struct replay *replay, uint32_t rank);

@@ -7,21 +7,21 @@
 enum { MIN_SAMPLES = 2048, SAMPLES_PER_RANK = 32 };
 
 struct sampling {
-    const struct replay *replay;
+    const struct graph *graph;
     const struct stretches *stretches;
     TABLE(uint64_t) totals; /* by class_of */
 };
 
 static size_t class_of(const struct sampling *sampling, const struct link *link)
 {
-    const tick time = sampling->replay->trace->times.at[link->segment + link->awaits];
+    const tick time = sampling->graph->trace->times.at[link->segment + link->awaits];
     return 2 * (size_t)stretch_of(sampling->stretches, time) + (link_family(link->key) == LINK_COLLECTIVE);
 }
 
 /* Goes by the key, so that partners choose alike. The keys of epochs differ with the number of processes. */
 static bool is_sampled(const struct sampling *sampling, const struct link *link)
 {
-    const uint64_t wanted = MIN_SAMPLES + SAMPLES_PER_RANK * sampling->replay->trace->definitions.ranks.count;
+    const uint64_t wanted = MIN_SAMPLES + SAMPLES_PER_RANK * sampling->graph->trace->definitions.ranks.count;
     const double lot = (double)(uint32_t)hash_mix(hash_mix(link->key)) * 0x1p-32;
     return link_family(link->key) <= LINK_COLLECTIVE &&
            lot * (double)sampling->totals.at[class_of(sampling, link)] < (double)wanted;
@@ -74,13 +74,13 @@ static void condense(end_table *ends)
     ends->count = kept;
 }
 
-void gather_link_ends(end_table *ends, const struct replay *replay, const uint32_t *host_of_rank,
+void gather_link_ends(end_table *ends, const struct graph *graph, const uint32_t *host_of_rank,
                       const struct stretches *stretches)
 {
-    const struct trace *trace = replay->trace;
-    struct sampling sampling = {.replay = replay, .stretches = stretches};
+    const struct trace *trace = graph->trace;
+    struct sampling sampling = {.graph = graph, .stretches = stretches};
     TABLE_ZEROS(&sampling.totals, 2 * (size_t)stretches->count);
-    TABLE_EACH (link, &replay->links)
+    TABLE_EACH (link, &graph->links)
         sampling.totals.at[class_of(&sampling, link)]++;
     all_reduce(REDUCE_SUM, sampling.totals.at, sampling.totals.count);
 
@@ -89,8 +89,8 @@ void gather_link_ends(end_table *ends, const struct replay *replay, const uint32
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
         if (trace->rank_states.at[rank] & RANK_DAMAGED)
             continue;
-        const struct link *end = first_link_of(replay, rank + 1);
-        for (const struct link *link = first_link_of(replay, rank); link != end; link++)
+        const struct link *end = first_link_of(graph, rank + 1);
+        for (const struct link *link = first_link_of(graph, rank); link != end; link++)
             if (is_sampled(&sampling, link))
                 send_ends(&exchange, trace, link, host_of_rank[rank]);
     }

@@ -1,9 +1,10 @@
 /* A controlled logical clock. A call that ends before its partner began is moved forward, with all that
  * depends on it; the shift fades out after the call and builds up before it, so that intervals keep their
  * lengths. The threads of a rank share a clock, and so one shift. */
-#include "analyzer/causes/sweep.h"
 #include "analyzer/clocks/clocks.h"
+#include "analyzer/graph/sweep.h"
 #include "analyzer/support/sort.h"
+#include "analyzer/support/sparse_sums.h"
 #include "common/min_max.h"
 
 #include <math.h>
@@ -64,15 +65,15 @@ static void add_point(struct logical_clock *clock, const struct link *link, bool
                (struct point){segment, signals, link, clock->trace->times.at[segment], 0, UINT64_MAX});
 }
 
-static void list_points(struct logical_clock *clock, const struct replay *replay)
+static void list_points(struct logical_clock *clock, const struct graph *graph)
 {
     const struct trace *trace = clock->trace;
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
         const size_t first = clock->points.count;
         TABLE_PUSH(&clock->first, first);
         TABLE_PUSH(&clock->next, first);
-        const struct link *end = first_link_of(replay, rank + 1);
-        for (const struct link *link = first_link_of(replay, rank); link != end; link++) {
+        const struct link *end = first_link_of(graph, rank + 1);
+        for (const struct link *link = first_link_of(graph, rank); link != end; link++) {
             if (link->signals)
                 add_point(clock, link, true);
             if (link->awaits)
@@ -266,11 +267,10 @@ static tick shift_thread(struct trace *trace, uint32_t location, const struct po
     return largest;
 }
 
-tick run_logical_clock(const struct replay *replay)
+tick run_logical_clock(struct trace *trace, const struct graph *graph)
 {
-    struct trace *trace = replay->trace;
     struct logical_clock clock = {.trace = trace, .origin = UINT64_MAX};
-    list_points(&clock, replay);
+    list_points(&clock, graph);
     amortize_forward(&clock);
     find_room(&clock);
     tick largest = 0;

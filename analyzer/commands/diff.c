@@ -34,8 +34,8 @@ static int run_diff(const struct arguments *arguments)
     double limit = 0;
     if (!argument_count(arguments, "top", &top) || !argument_number(arguments, "fail-above", &limit))
         return STATUS_USAGE;
-    json_t *before = result_load_with_totals(arguments->operands[0]);
-    json_t *after = before ? result_load_with_totals(arguments->operands[1]) : NULL;
+    json_t *before = result_load_with_totals(arguments->operands[0], true);
+    json_t *after = before ? result_load_with_totals(arguments->operands[1], true) : NULL;
     const int status = after ? compare(arguments, before, after, top, limit) : STATUS_FAILED;
     json_decref(before);
     json_decref(after);

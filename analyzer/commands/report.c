@@ -56,7 +56,7 @@ static void refuse_phase(const json_t *result, const char *name)
 static json_t *load_selection(const struct arguments *arguments, size_t rank)
 {
     const char *name = argument_text(arguments, "phase");
-    json_t *result = result_load(arguments->operands[0]);
+    json_t *result = result_load_with_totals(arguments->operands[0], false);
     json_t *selected = NULL;
     if (result && rank >= result_ranks(result)) {
         say("there is no rank %zu: the run has ranks 0 to %zu", rank, result_ranks(result) - 1);

@@ -1,8 +1,8 @@
 /* What the commands that replay a trace share: the options that choose a part of it. */
 #pragma once
 
-#include "analyzer/analysis.h"
 #include "analyzer/cli/command.h"
+#include "analyzer/pipeline/analysis.h"
 
 // clang-format off
 #define REPLAY_OPTIONS(verb) \

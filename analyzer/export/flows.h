@@ -1,7 +1,8 @@
 /* The messages whose two ends are both selected, each at its receiver's owner. */
 #pragma once
 
-#include "analyzer/replay/replay.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/load/selection.h"
 
 struct flow {
     uint32_t sender, receiver; /* locations */
@@ -11,4 +12,4 @@ struct flow {
 typedef TABLE(struct flow) flow_table;
 
 /* Collective. Takes a settled replay. */
-void gather_flows(flow_table *flows, const struct replay *replay);
+void gather_flows(flow_table *flows, const struct graph *graph, const struct selection *selection);

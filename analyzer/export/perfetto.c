@@ -19,7 +19,8 @@ struct byte_span_head {
 };
 
 struct writer {
-    const struct replay *replay;
+    const struct graph *graph;
+    const struct selection *selection;
     const struct trace *trace;
     tick origin;
     TABLE(char *) quoted; /* by string, made on first use */
@@ -144,7 +145,7 @@ static void put_slice(struct writer *writer, uint32_t location, const struct sli
     } else if (slice->kind == SLICE_ACTIVITY) {
         put_activity(writer, slice->subject);
     } else {
-        const struct wait *wait = &writer->replay->waits.at[slice->subject];
+        const struct wait *wait = &writer->graph->waits.at[slice->subject];
         put(writer, ",\"cat\":\"wait\",\"name\":\"%s\",\"args\":{\"late_rank\":%u}",
             patterns[wait->pattern]->id, rank_of(writer->trace, wait->late_location));
     }
@@ -168,10 +169,10 @@ static void put_threads(struct writer *writer)
     progress_expect(trace->end_location - trace->first_location);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         progress_advance(1);
-        if (!writer->replay->selection->ranks.at[rank_of(trace, location)])
+        if (!writer->selection->ranks.at[rank_of(trace, location)])
             continue;
         put_names(writer, location);
-        cut_slices(&slices, writer->replay, location);
+        cut_slices(&slices, writer->graph, writer->selection, location);
         TABLE_EACH (slice, &slices)
             put_slice(writer, location, slice);
     }
@@ -188,23 +189,24 @@ static tick first_event(const struct trace *trace)
     return earlier(all_reduce_one(REDUCE_MIN, first), trace->first_init_leave);
 }
 
-void write_perfetto(FILE *out, const struct replay *replay)
+void write_perfetto(FILE *out, const struct graph *graph, const struct selection *selection)
 {
     progress_phase("writing the timeline");
     struct destination destination = {out, false};
     flow_table flows = {0};
-    gather_flows(&flows, replay);
-    struct writer writer = {.replay = replay,
-                            .trace = replay->trace,
-                            .origin = first_event(replay->trace),
+    gather_flows(&flows, graph, selection);
+    struct writer writer = {.graph = graph,
+                            .selection = selection,
+                            .trace = graph->trace,
+                            .origin = first_event(graph->trace),
                             .exchange = {.receive = write_parcel, .context = &destination}};
-    TABLE_ZEROS(&writer.quoted, replay->trace->definitions.strings.strings.count);
+    TABLE_ZEROS(&writer.quoted, graph->trace->definitions.strings.strings.count);
     TABLE_ZEROS(&writer.parcel, sizeof(struct byte_span_head));
     if (is_root_process())
         fprintf(out,
                 "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"mpi_init_leave_ns\":%" PRIu64
                 "},\"traceEvents\":[",
-                nanoseconds(&writer, replay->trace->first_init_leave));
+                nanoseconds(&writer, graph->trace->first_init_leave));
 
     exchange_open(&writer.exchange);
     put_threads(&writer);

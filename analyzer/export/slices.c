@@ -43,23 +43,24 @@ static void add_segment(struct cutter *cutter, uint32_t id, tick begin, tick end
         TABLE_PUSH(cutter->slices, (struct slice){SLICE_ACTIVITY, id, begin, end});
 }
 
-void cut_slices(slice_table *slices, const struct replay *replay, uint32_t location)
+void cut_slices(slice_table *slices, const struct graph *graph, const struct selection *selection,
+                uint32_t location)
 {
-    const struct trace *trace = replay->trace;
+    const struct trace *trace = graph->trace;
     const struct timeline *timeline = timeline_of(trace, location);
-    const tick from = replay->selection->from;
-    const tick to = replay->selection->to;
+    const tick from = selection->from;
+    const tick to = selection->to;
     struct cutter cutter = {.trace = trace, .slices = slices};
     slices->count = 0;
-    size_t wait = COUNT_UP_TO(replay->waits.at, replay->waits.count, timeline->first - 1, leading_u32, NULL);
+    size_t wait = span_of(graph, location)->first_wait;
     for (uint32_t segment = timeline->first; segment < timeline->last; segment++) {
         const tick *times = &trace->times.at[segment];
         if (times[0] < to && (times[1] > from || times[0] >= from))
             add_segment(&cutter, trace->activity_of.at[segment], later(times[0], from),
                         earlier(times[1], to));
-        for (; wait < replay->waits.count && replay->waits.at[wait].segment == segment; wait++) {
-            const struct slice slice = {SLICE_WAIT, (uint32_t)wait, later(replay->waits.at[wait].from, from),
-                                        earlier(replay->waits.at[wait].to, to)};
+        for (; wait < graph->waits.count && graph->waits.at[wait].segment == segment; wait++) {
+            const struct slice slice = {SLICE_WAIT, (uint32_t)wait, later(graph->waits.at[wait].from, from),
+                                        earlier(graph->waits.at[wait].to, to)};
             if (slice.begin < slice.end)
                 TABLE_PUSH(slices, slice);
         }

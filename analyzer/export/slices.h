@@ -1,7 +1,8 @@
 /* A thread's timeline as nested slices: its call paths, with the waits inside the calls. */
 #pragma once
 
-#include "analyzer/replay/replay.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/load/selection.h"
 
 enum slice_kind { SLICE_FUNCTION, SLICE_ACTIVITY, SLICE_WAIT };
 
@@ -14,4 +15,5 @@ struct slice {
 typedef TABLE(struct slice) slice_table;
 
 /* Replaces `slices` by those of an owned location within the selected time; each precedes those inside it. */
-void cut_slices(slice_table *slices, const struct replay *replay, uint32_t location);
+void cut_slices(slice_table *slices, const struct graph *graph, const struct selection *selection,
+                uint32_t location);

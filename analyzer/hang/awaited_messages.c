@@ -89,7 +89,7 @@ static uint32_t possible_senders(struct hang *hang, struct id_map *known, const 
 {
     const struct definitions *definitions = &hang->trace->definitions;
     const int side = scope_is_inter(definitions, receive->scope) &&
-                     member_side(&hang->trace->membership, receive->scope, receive->rank) == 0;
+                     member_side(hang->trace->membership, receive->scope, receive->rank) == 0;
     const uint64_t key = id_pair(receive->scope, (uint32_t)side);
     if (id_map_get(known, key) == ID_NONE) {
         const struct group *group = scope_group(definitions, receive->scope, side);

@@ -182,7 +182,7 @@ static void add_positions(struct describing *describing)
         TABLE_FREE(&all);                                                      \
     } while (0)
 
-void gather_standstill(struct hang *hang, struct replay *replay)
+void gather_standstill(struct hang *hang, const struct replay *replay)
 {
     struct describing describing = {.hang = hang, .trace = replay->trace};
     for (describing.rank = replay->trace->first_rank; describing.rank < replay->trace->end_rank;
@@ -192,9 +192,10 @@ void gather_standstill(struct hang *hang, struct replay *replay)
             add_positions(&describing);
         id_map_free(&describing.standings);
     }
-    hang->unreceived = replay->unreceived;
-    hang->unanswered = replay->unanswered;
-    replay->unreceived = replay->unanswered = (loose_table){0};
+    TABLE_EACH (end, &replay->unreceived)
+        TABLE_PUSH(&hang->unreceived, *end);
+    TABLE_EACH (end, &replay->unanswered)
+        TABLE_PUSH(&hang->unanswered, *end);
     GATHER(&hang->positions);
     GATHER(&hang->items);
     GATHER(&hang->standings);

@@ -42,7 +42,7 @@ uint32_t close_crowd(struct hang *hang)
     return (uint32_t)hang->crowds.count - 1;
 }
 
-void hang_diagnose(struct hang *hang, struct replay *replay)
+void hang_diagnose(struct hang *hang, const struct replay *replay)
 {
     *hang = (struct hang){.trace = replay->trace};
     if (!any_rank_is(replay->trace, RANK_UNFINISHED))

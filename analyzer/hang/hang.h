@@ -48,7 +48,7 @@ struct near_miss {
 };
 
 struct hang {
-    struct trace *trace;
+    const struct trace *trace;
     TABLE(struct position) positions; /* by rank and thread, as are the items */
     TABLE(struct open_item) items;
     TABLE(struct standing) standings; /* by rank, scope and peer */
@@ -61,11 +61,11 @@ struct hang {
 };
 
 /* Collective. Needs the traffic, and leaves `hang` empty unless some rank is unfinished. */
-void hang_diagnose(struct hang *hang, struct replay *replay);
+void hang_diagnose(struct hang *hang, const struct replay *replay);
 void hang_free(struct hang *hang);
 
 /* The steps. The first is collective, and the others run on the root. */
-void gather_standstill(struct hang *hang, struct replay *replay);
+void gather_standstill(struct hang *hang, const struct replay *replay);
 void find_awaited_messages(struct hang *hang);
 void find_awaited_collectives(struct hang *hang);
 void find_awaited_epochs(struct hang *hang);

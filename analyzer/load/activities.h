@@ -36,7 +36,7 @@ struct activity {
     uint32_t after, before; /* the functions on either side of ACTIVITY_BETWEEN */
 };
 
-/* Summed over this process's threads. */
+/* Summed over all threads, once the trace is loaded. */
 struct activity_counts {
     uint64_t entries; /* of a region */
     uint64_t bytes_sent, bytes_received;

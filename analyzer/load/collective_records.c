@@ -100,7 +100,7 @@ void describe_collective(struct traffic_builder *builder, const struct event *ev
 {
     struct trace *trace = builder->timeline->trace;
     const uint32_t rank = builder->timeline->rank;
-    if (event->scope == ID_NONE || member_side(&trace->membership, event->scope, rank) < 0) {
+    if (event->scope == ID_NONE || member_side(trace->membership, event->scope, rank) < 0) {
         collective->kind = COLLECTIVE_VOID;
         traffic_reject(builder);
         return;

@@ -1,6 +1,7 @@
 /* Shares the ranks among the processes, reads them, and agrees on what all must know. */
 #include "analyzer/load/rank_reader.h"
 
+#include "analyzer/support/allocate.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 
@@ -70,6 +71,13 @@ static void unify(struct trace *trace)
         total->activity = renumbered.at[total->activity];
     TABLE_FREE(&renumbered);
     trace->measures.is_profile = all_reduce_one(REDUCE_OR, trace->measures.is_profile);
+    struct measures *measures = &trace->measures;
+    all_reduce(REDUCE_SUM, (uint64_t *)trace->activities.counts.at,
+               trace->activities.counts.count * (sizeof(struct activity_counts) / sizeof(uint64_t)));
+    all_reduce(REDUCE_OR, measures->throttled.at, measures->throttled.count);
+    all_reduce(REDUCE_SUM, (uint64_t *)measures->matrix.at,
+               measures->matrix.count * (sizeof(struct matrix_cell) / sizeof(uint64_t)));
+    measures->trace_bytes = all_reduce_one(REDUCE_SUM, measures->trace_bytes);
     trace->events = all_reduce_one(REDUCE_SUM, trace->events);
     all_reduce(REDUCE_OR, trace->rank_states.at, trace->rank_states.count);
 }
@@ -111,7 +119,8 @@ static bool everywhere(bool holds)
 /* Returns whether the files moved meanwhile. */
 static bool read_source(struct trace *trace, const char *path)
 {
-    trace->membership.definitions = &trace->definitions;
+    trace->membership = allocate(1, sizeof *trace->membership);
+    trace->membership->definitions = &trace->definitions;
     progress_phase("reading definitions");
     struct source *source = source_open(path, &trace->definitions);
     bool has_moved = false;

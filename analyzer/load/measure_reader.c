@@ -131,7 +131,7 @@ static bool add_gap(struct summing *summing, const struct gap *gap)
 static bool add_peer(struct timeline_builder *timeline, const struct peer_total *total)
 {
     struct trace *trace = timeline->trace;
-    const uint32_t peer = world_peer(&trace->membership, total->scope, timeline->rank, total->peer);
+    const uint32_t peer = world_peer(trace->membership, total->scope, timeline->rank, total->peer);
     if (peer == ID_NONE)
         return false;
     measures_add_transfer(&trace->measures, timeline->rank, peer, total->messages, total->bytes_to);

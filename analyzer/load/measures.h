@@ -1,5 +1,5 @@
 /* What a trace holds besides calls and their matching: counters, the communication matrix, and the marks of a
- * profile. Each process has the part from its own ranks. */
+ * profile. Each process has the totals and gains of its own ranks, and the rest of all. */
 #pragma once
 
 #include "analyzer/support/table.h"

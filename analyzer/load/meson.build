@@ -7,6 +7,7 @@ analyzer_sources += files(
   'measure_reader.c',
   'note_records.c',
   'rank_reader.c',
+  'selection.c',
   'thread_reader.c',
   'timeline_builder.c',
   'trace.c',

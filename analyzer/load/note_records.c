@@ -84,7 +84,7 @@ static bool add_skipped(struct traffic_builder *builder, const struct event *eve
     const bool collective =
         event->subject == NOTE_SKIPPED_COLLECTIVES || event->subject == NOTE_SKIPPED_NEIGHBOR_COLLECTIVES;
     if (scope == ID_NONE || event->value > MAX_SKIPPED ||
-        (collective ? member_side(&trace->membership, scope, builder->timeline->rank) < 0 : peer == ID_NONE))
+        (collective ? member_side(trace->membership, scope, builder->timeline->rank) < 0 : peer == ID_NONE))
         return false;
 
     if (event->subject == NOTE_SKIPPED_COLLECTIVES) {

@@ -134,7 +134,9 @@ void trace_free(struct trace *trace)
     trace_free_traffic(trace);
     TABLE_FREE(&trace->traffic.pending);
     global_definitions_free(&trace->definitions);
-    membership_free(&trace->membership);
+    if (trace->membership)
+        membership_free(trace->membership);
+    free(trace->membership);
     TABLE_FREE(&trace->owner_of_rank);
     measures_free(&trace->measures);
     activities_free(&trace->activities);

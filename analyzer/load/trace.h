@@ -32,7 +32,7 @@ enum rank_state {
 struct trace {
     char path[PATH_MAX]; /* of the anchor, or of the journal's folder */
     struct definitions definitions;
-    struct membership membership;
+    struct membership *membership; /* a cache, which stages that only read the trace fill too */
 
     /* Each process owns a range of ranks, which may be empty. */
     TABLE(int) owner_of_rank;

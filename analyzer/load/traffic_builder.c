@@ -225,7 +225,7 @@ static void add_neighbor_collective(struct traffic_builder *builder, const struc
                                        .number = (uint32_t)first,
                                        .bytes = (uint32_t)(traffic->receives.count - first)};
     traffic->neighbor_collectives +=
-        member_position(&trace->membership, scope, 0, builder->timeline->rank) == 0;
+        member_position(trace->membership, scope, 0, builder->timeline->rank) == 0;
 }
 
 void traffic_add_leave(struct traffic_builder *builder, const struct event *event)

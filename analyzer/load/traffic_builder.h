@@ -50,7 +50,7 @@ void complete_request(struct traffic_builder *builder, const struct event *event
 
 static inline uint32_t traffic_peer(struct traffic_builder *builder, uint32_t scope, uint32_t peer)
 {
-    return world_peer(&builder->timeline->trace->membership, scope, builder->timeline->rank, peer);
+    return world_peer(builder->timeline->trace->membership, scope, builder->timeline->rank, peer);
 }
 
 static inline struct activity_counts *traffic_counts(struct traffic_builder *builder, uint32_t segment)

@@ -64,7 +64,7 @@ static void add_inter_links(struct replay *replay, const struct strand *strand,
         link.count = remote->senders;
     } else {
         const bool first =
-            member_position(&replay->trace->membership, strand->scope, strand->side, strand->rank) == 0;
+            member_position(replay->trace->membership, strand->scope, strand->side, strand->rank) == 0;
         link.many_signal = link.many_await = 1;
         link.count = (uint32_t)max_u64(own->present, remote->present);
         const uint32_t copies = first ? 1 + link.count - own->present : 1;
@@ -121,7 +121,7 @@ static void add_scan(struct judging *judging, const struct strand *strand, const
         (struct scan_member){
             .instance = id_pair(scan->scope, scan->number),
             .enter = enter_of(judging->trace, strand->rank, scan->sends ? scan->start : 0),
-            .position = member_position(&judging->replay->trace->membership, scan->scope, 0, strand->rank),
+            .position = member_position(judging->replay->trace->membership, scan->scope, 0, strand->rank),
             .rank = strand->rank,
             .call = scan->done,
             .nonblocking = scan->start != scan->done});
@@ -189,9 +189,9 @@ static void count_broken(struct judging *judging, const struct strand *strand,
 
 static void judge_strand(struct judging *judging, struct strand *strand)
 {
-    struct trace *trace = judging->replay->trace;
+    const struct trace *trace = judging->replay->trace;
     const struct scope_state *scope = state_of(&judging->instances, strand->scope);
-    const bool counts_instances = member_position(&trace->membership, strand->scope, 0, strand->rank) == 0;
+    const bool counts_instances = member_position(trace->membership, strand->scope, 0, strand->rank) == 0;
     for (; strand->next < strand->end; strand->next++) {
         const struct collective *collective = &trace->traffic.collectives.at[strand->next];
         if (collective->number >= judging->instances.end)

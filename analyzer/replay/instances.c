@@ -28,9 +28,9 @@ int home_of_instance(const struct trace *trace, uint32_t scope, uint32_t number)
 
 static void add_strand(struct instances *instances, struct strand strand)
 {
-    struct trace *trace = instances->replay->trace;
+    const struct trace *trace = instances->replay->trace;
     const struct definitions *definitions = &trace->definitions;
-    strand.side = member_side(&trace->membership, strand.scope, strand.rank);
+    strand.side = member_side(trace->membership, strand.scope, strand.rank);
     if (strand.side < 0) {
         problem_add(&instances->replay->problems, PROBLEM_BAD_REFERENCES, strand.rank);
         return;

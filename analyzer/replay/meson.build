@@ -10,7 +10,6 @@ analyzer_sources += files(
   'mutexes.c',
   'replay.c',
   'scans.c',
-  'selection.c',
   'tally.c',
   'tasks.c',
   'threads.c',

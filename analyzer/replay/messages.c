@@ -35,7 +35,7 @@ struct completion {
 
 struct matching {
     struct replay *replay;
-    struct trace *trace;
+    const struct trace *trace;
     struct channels channels;
     TABLE(struct arrival) arrivals;
     TABLE(bool) owed; /* by owned rank: something was sent to it in vain */
@@ -301,7 +301,7 @@ static void complete_receives(struct matching *matching)
 
 void replay_messages(struct replay *replay)
 {
-    struct trace *trace = replay->trace;
+    const struct trace *trace = replay->trace;
     struct matching matching = {
         .replay = replay, .trace = trace, .channels.entries = trace->traffic.receives.at};
     TABLE_ZEROS(&matching.arrivals, trace->traffic.receives.count);

@@ -1,8 +1,11 @@
 #include "analyzer/replay/replay.h"
 
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
+
+#include <stdio.h>
 
 enum { MANTISSA_BITS = 11, SIZE_BITS = 16 };
 
@@ -107,7 +110,7 @@ static void list_patterns(struct replay *replay)
     }
 }
 
-static void run_stages(struct replay *replay, struct trace *trace, const struct selection *selection,
+static void run_stages(struct replay *replay, const struct trace *trace, const struct selection *selection,
                        bool order_only)
 {
     *replay = (struct replay){.trace = trace, .selection = selection, .order_only = order_only};
@@ -128,21 +131,49 @@ static void run_stages(struct replay *replay, struct trace *trace, const struct 
     replay_threads(replay);
 }
 
-void replay_run(struct replay *replay, struct trace *trace, const struct selection *selection)
+void replay_run(struct replay *replay, const struct trace *trace, const struct selection *selection)
 {
     run_stages(replay, trace, selection, false);
 }
 
-void replay_order(struct replay *replay, struct trace *trace, const struct selection *selection)
+void replay_order(struct replay *replay, const struct trace *trace, const struct selection *selection)
 {
     run_stages(replay, trace, selection, true);
 }
 
-void replay_settle(struct replay *replay)
+void replay_settle(struct replay *replay, struct graph *graph)
 {
     progress_phase("booking wait states");
     settle_waits(replay);
-    SORT(replay->links.at, replay->links.count, link_order, NULL);
+    graph_make(graph, replay->trace, &replay->waits, &replay->links);
+}
+
+static void gather_problems(struct problems *problems, const struct problems *of_trace)
+{
+    for (size_t rank = 0; rank < problems->of_rank.count; rank++)
+        problems->of_rank.at[rank] |= of_trace->of_rank.at[rank];
+    for (size_t problem = 0; problem < PROBLEM_COUNT; problem++)
+        problems->counts[problem] += of_trace->counts[problem];
+    all_reduce(REDUCE_SUM, problems->counts, PROBLEM_COUNT);
+    all_reduce(REDUCE_OR, problems->of_rank.at, problems->of_rank.count);
+    for (size_t problem = 0; problem < PROBLEM_COUNT; problem++) {
+        if (!problems->counts[problem])
+            continue;
+        const char *own = of_trace->examples[problem];
+        byte_table examples = {0};
+        gather_bytes(own, *own ? strlen(own) + 1 : 0, &examples);
+        snprintf(problems->examples[problem], sizeof *problems->examples, "%s",
+                 examples.count ? examples.at : "");
+        TABLE_FREE(&examples);
+    }
+}
+
+void replay_gather(struct replay *replay)
+{
+    gather_problems(&replay->problems, &replay->trace->problems);
+    all_reduce(REDUCE_SUM, replay->counts, REPLAY_COUNTS);
+    sums_gather(&replay->collective_use);
+    tally_gather(&replay->tally);
 }
 
 void replay_free(struct replay *replay)

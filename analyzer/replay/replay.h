@@ -1,7 +1,6 @@
 /* Matches each rank's calls with their partners', in bulk, and finds the waiting. */
 #pragma once
 
-#include "analyzer/replay/link.h"
 #include "analyzer/replay/tally.h"
 
 enum replay_count { COUNT_MESSAGES, COUNT_COLLECTIVES, COUNT_SYNCS, COUNT_UNNEEDED_SYNCS, REPLAY_COUNTS };
@@ -22,13 +21,14 @@ struct fence_load {
 };
 
 struct replay {
-    struct trace *trace;
+    const struct trace *trace;
     const struct selection *selection;
     bool order_only; /* see replay_order */
 
-    /* The results, for the owned locations. replay_settle sorts both tables by segment. */
-    TABLE(struct wait) waits; /* the top-level waiting, without overlaps */
-    TABLE(struct link) links;
+    wait_table waits; /* these two until replay_settle */
+    link_table links;
+
+    /* The results, for the owned locations until replay_gather. */
     struct tally tally;
     struct sparse_sums collective_use; /* rows by use_row, columns by communicator size less one */
     struct problems problems;          /* beside the trace's own */
@@ -41,12 +41,15 @@ struct replay {
 };
 
 /* Collective. Leaves the trace as it is, so that it can be replayed again with other times. */
-void replay_run(struct replay *replay, struct trace *trace, const struct selection *selection);
+void replay_run(struct replay *replay, const struct trace *trace, const struct selection *selection);
 /* Collective. A replay that does not trust the clocks: it finds no waiting, and links exactly the calls whose
  * order MPI guarantees. The keys of messages and collectives are the same for any number of processes. */
-void replay_order(struct replay *replay, struct trace *trace, const struct selection *selection);
-/* Sorts and books what the replay found. It no longer needs the traffic, which is best freed first. */
-void replay_settle(struct replay *replay);
+void replay_order(struct replay *replay, const struct trace *trace, const struct selection *selection);
+/* Collective. Books the waits, and makes the graph. It no longer needs the traffic, which is best freed
+ * first. */
+void replay_settle(struct replay *replay, struct graph *graph);
+/* Collective. Gives the root the results of all processes, with the trace's problems added. */
+void replay_gather(struct replay *replay);
 void replay_free(struct replay *replay);
 
 /* The stages, each collective. */

@@ -1,4 +1,5 @@
 #include "analyzer/replay/tally.h"
+#include "analyzer/support/parallel.h"
 #include "common/min_max.h"
 
 void tally_start(struct tally *tally, const struct trace *trace, const struct selection *selection)
@@ -67,6 +68,29 @@ void tally_add(struct tally *tally, uint32_t location, const struct wait *wait)
         rank_among_worst(pattern->worst, &(struct worst_wait){ticks, location, *wait});
     if (!patterns[wait->pattern]->parent && !patterns[wait->pattern]->between_threads)
         add_to_maps(tally, rank, wait, ticks);
+}
+
+void tally_gather(struct tally *tally)
+{
+    const size_t ranks = tally->trace->definitions.ranks.count;
+    sums_gather(&tally->sites);
+    all_reduce(REDUCE_SUM, tally->heat_map.at, tally->heat_map.count);
+    all_reduce(REDUCE_SUM, tally->wait_matrix.at, tally->wait_matrix.count);
+    uint64_t occurs[PATTERN_COUNT];
+    for (size_t id = 0; id < PATTERN_COUNT; id++)
+        occurs[id] = tally->patterns[id].by_rank.count;
+    all_reduce(REDUCE_OR, occurs, PATTERN_COUNT);
+    for (size_t id = 0; id < PATTERN_COUNT; id++) {
+        struct pattern_tally *pattern = &tally->patterns[id];
+        if (!occurs[id])
+            continue;
+        if (!pattern->by_rank.count) {
+            TABLE_ZEROS(&pattern->by_rank, ranks);
+            TABLE_ZEROS(&pattern->by_late_rank, ranks);
+        }
+        all_reduce(REDUCE_SUM, pattern->by_rank.at, ranks);
+        all_reduce(REDUCE_SUM, pattern->by_late_rank.at, ranks);
+    }
 }
 
 void tally_free(struct tally *tally)

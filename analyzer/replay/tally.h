@@ -1,20 +1,12 @@
 /* Adds up this process's findings for the report. */
 #pragma once
 
-#include "analyzer/replay/selection.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/load/selection.h"
 #include "analyzer/support/sparse_sums.h"
 #include "patterns/pattern.h"
 
 enum { WORST_INSTANCES = 5, MAP_ROWS = 128, MAP_COLUMNS = 200, ACTIVITY_BITS = 24 };
-
-/* Time that a call spent in one pattern. The late thread's segment begins at the moment that was awaited. */
-struct wait {
-    uint32_t segment;
-    uint16_t pattern;
-    bool linked;                          /* a link of the replay already stands for this dependence */
-    uint32_t late_location, late_segment; /* the segment is 0 for a completion */
-    tick from, to;
-};
 
 struct worst_wait {
     tick ticks;
@@ -46,4 +38,6 @@ void tally_start(struct tally *tally, const struct trace *trace, const struct se
 void tally_add(struct tally *tally, uint32_t location, const struct wait *wait);
 /* Keeps `candidate` if it is among the longest. Ties go the same way for any number of processes. */
 void rank_among_worst(struct worst_wait worst[WORST_INSTANCES], const struct worst_wait *candidate);
+/* Collective. Sums all but the worst instances over the processes. */
+void tally_gather(struct tally *tally);
 void tally_free(struct tally *tally);

@@ -45,10 +45,11 @@ json_t *result_load(const char *path)
     return result;
 }
 
-json_t *result_load_with_totals(const char *path)
+json_t *result_load_with_totals(const char *path, bool always)
 {
     json_t *result = result_load(path);
-    if (!result || result_check_totals(result, path))
+    if (!result || (!always && !json_array_size(json_object_get(result, "patterns"))) ||
+        result_check_totals(result, path))
         return result;
     json_decref(result);
     return NULL;

@@ -162,10 +162,11 @@ static json_t *page_metric(const struct page *page, const json_t *metric)
     EACH_ITEM (instance, field(entry, "worst"))
         if (instance_index < WORST_PER_PATTERN)
             json_array_append_new(worst, page_worst(page, instance));
-    return json_pack("{sOsOsbsososososo}", "id", field(metric, "id"), "parent", field(metric, "parent"),
-                     "waiting", is_pattern && pattern_is_waiting(metric), "title", text(about.title),
-                     "meaning", text(about.meaning), "advice", text(about.advice ? about.advice : ""),
-                     "sites", sites, "worst", worst);
+    return json_pack("{sOsOsbsbsososososo}", "id", field(metric, "id"), "parent", field(metric, "parent"),
+                     "waiting", is_pattern && pattern_is_waiting(metric), "threads",
+                     is_pattern && pattern_is_threads(metric), "title", text(about.title), "meaning",
+                     text(about.meaning), "advice", text(about.advice ? about.advice : ""), "sites", sites,
+                     "worst", worst);
 }
 
 /* Null when the result has no such map, or nothing in it. */

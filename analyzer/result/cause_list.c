@@ -33,9 +33,10 @@ static json_t *cause_list(struct result *result)
                                    ticks_in(row->sum), ticks_in(direct));
         if (direct && cell_column(directs.end - 1) == OWN_THREADS)
             set_field(cause, "direct_thread_seconds", seconds_value(result, ticks_in(directs.end[-1].sum)));
-        for (size_t i = 0; i < PREDICTIONS; i++)
-            if (causes->balanced[i] == row->row)
-                set_field(cause, "predicted_wall", seconds_value(result, causes->predicted[i]));
+        const struct prediction *balanced =
+            prediction_for(result->predictions, (struct scenario){.balanced = (uint32_t)row->row});
+        if (balanced)
+            set_field(cause, "predicted_wall", seconds_value(result, balanced->wall));
         append_item(list, cause);
         placed += row->sum;
         other_direct -= direct;
@@ -65,7 +66,7 @@ static json_t *with_path_time(struct result *result, json_t *site, const struct 
 static double threads_sharing(const struct result *result, uint32_t activity)
 {
     const struct definitions *definitions = &result->trace->definitions;
-    const struct profile *profile = &result->causes->profile;
+    const struct profile *profile = result->profile;
     return profile->time.at[activity] > profile->main_time.at[activity]
                ? (double)definitions->locations.count / (double)definitions->ranks.count
                : 1;
@@ -80,7 +81,7 @@ static json_t *critical_path(struct result *result)
     json_t *sites = json_array();
     TABLE_EACH (row, &rows) {
         const double mean =
-            (double)(causes->profile.time.at[row->row] - causes->profile.waiting.at[row->row]) /
+            (double)(result->profile->time.at[row->row] - result->profile->waiting.at[row->row]) /
             result->selection->rank_count / threads_sharing(result, (uint32_t)row->row);
         append_item(sites, with_path_time(result, activity_value(result, (uint32_t)row->row), row, mean));
     }
@@ -103,24 +104,32 @@ static double ratio(double part, double whole)
 /* Time that was not recorded is left out of every factor, and stays as it is in the ideal run. */
 static json_t *efficiency(struct result *result)
 {
-    const struct profile *profile = &result->causes->profile;
+    const struct profile *profile = result->profile;
     const double whole = (double)(result->selection->end - result->selection->begin);
     const double unrecorded = (double)result->unrecorded / result->selection->rank_count,
                  wall = whole - unrecorded;
     const double most = (double)profile->most_useful * (wall / whole);
     const double mean = ratio((double)profile->useful, (double)profile->recorded) * wall;
+    json_t *factors = json_pack("{s:f, s:f, s:f}", "parallel", ratio(mean, wall), "load_balance",
+                                ratio(mean, most), "communication", ratio(most, wall));
+    const struct prediction *prediction =
+        prediction_for(result->predictions, (struct scenario){.balanced = ID_NONE, .ideal_network = true});
+    if (!prediction)
+        return factors;
     /* Only clocks that disagree, or pauses that do, can put the replay outside these bounds. */
-    const double ideal = fmin(fmax(result->causes->ideal_wall - unrecorded, most), wall);
-    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:o}", "parallel", ratio(mean, wall), "load_balance",
-                     ratio(mean, most), "communication", ratio(most, wall), "serialization",
-                     ratio(most, ideal), "transfer", ratio(ideal, wall), "ideal_wall",
-                     seconds_value(result, ideal + unrecorded));
+    const double ideal = fmin(fmax(prediction->wall - unrecorded, most), wall);
+    set_field(factors, "serialization", json_real(ratio(most, ideal)));
+    set_field(factors, "transfer", json_real(ratio(ideal, wall)));
+    set_field(factors, "ideal_wall", seconds_value(result, ideal + unrecorded));
+    return factors;
 }
 
 void add_causes(struct result *result)
 {
-    set_field(result->root, "causes", cause_list(result));
-    set_field(result->root, "critical_path", critical_path(result));
-    if (result->causes->profile.recorded)
+    if (result->causes) {
+        set_field(result->root, "causes", cause_list(result));
+        set_field(result->root, "critical_path", critical_path(result));
+    }
+    if (result->profile->recorded)
         set_field(result->root, "efficiency", efficiency(result));
 }

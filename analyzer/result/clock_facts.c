@@ -19,7 +19,7 @@ void add_clocks(struct result *result)
     const struct clocks *clocks = result->clocks;
     if (!clocks->examined)
         return;
-    const uint64_t left = result->trace->problems.counts[PROBLEM_CLOCK_VIOLATIONS];
+    const uint64_t left = result->replay->problems.counts[PROBLEM_CLOCK_VIOLATIONS];
     json_t *facts = json_object();
     set_field(facts, "violations_removed",
               json_integer((json_int_t)(clocks->violations - min_u64(clocks->violations, left))));

@@ -1,4 +1,4 @@
-/* `counters`, `phases`, `throttled` and `comm_matrix`, and what a profile leaves out. */
+/* `counters`, `phases`, `throttled` and `comm_matrix`. */
 #include "analyzer/result/values.h"
 #include "analyzer/support/parallel.h"
 #include "common/min_max.h"
@@ -27,8 +27,8 @@ static void book_gain(struct result *result, const struct counter_gain *gain)
 
 void gather_measures(struct result *result)
 {
-    struct trace *trace = result->trace;
-    struct measures *measures = &trace->measures;
+    const struct trace *trace = result->trace;
+    const struct measures *measures = &trace->measures;
     TABLE_ZEROS(&result->counters, trace->activities.all.count * trace->definitions.counters.count);
     TABLE_EACH (gain, &measures->gains)
         if (result->selection->ranks.at[gain->rank])
@@ -40,10 +40,6 @@ void gather_measures(struct result *result)
              i++)
             result->counters.at[total->activity * counters + i] += total->counters[i];
     all_reduce(REDUCE_SUM, result->counters.at, result->counters.count);
-    all_reduce(REDUCE_OR, measures->throttled.at, measures->throttled.count);
-    all_reduce(REDUCE_SUM, (uint64_t *)measures->matrix.at,
-               measures->matrix.count * (sizeof(struct matrix_cell) / sizeof(uint64_t)));
-    measures->trace_bytes = all_reduce_one(REDUCE_SUM, measures->trace_bytes);
 }
 
 static json_t *count_value(uint64_t count)
@@ -124,28 +120,6 @@ static void add_matrix(struct result *result)
     json_decref(messages);
 }
 
-/* Totals laid end to end have the right lengths and no order, so nothing that was replayed means anything. */
-static void leave_out_the_replay(struct result *result)
-{
-    static const char *const replayed[] = {"critical_path", "heat_map", "wait_matrix", "collective_use"};
-    static const char *const simulated[] = {"serialization", "transfer", "ideal_wall"};
-    json_t *root = result->root;
-    for (size_t i = 0; i < sizeof replayed / sizeof *replayed; i++)
-        json_object_del(root, replayed[i]);
-    for (size_t i = 0; i < sizeof simulated / sizeof *simulated; i++)
-        json_object_del(json_object_get(root, "efficiency"), simulated[i]);
-    json_array_clear(json_object_get(root, "patterns"));
-    json_array_clear(json_object_get(root, "causes"));
-    set_field(json_object_get(root, "seconds"), "waiting", json_real(0));
-    size_t index;
-    json_t *entry;
-    json_array_foreach (json_object_get(root, "profile"), index, entry) {
-        json_object_del(entry, "waiting_seconds");
-        if (result->selection->restricted)
-            json_object_del(entry, "calls");
-    }
-}
-
 void add_measures(struct result *result)
 {
     const struct trace *trace = result->trace;
@@ -160,8 +134,6 @@ void add_measures(struct result *result)
 
     json_t *run = json_object_get(result->root, "run");
     set_field(run, "mode", json_string(trace->measures.is_profile ? "profile" : "trace"));
-    if (trace->measures.is_profile) {
+    if (trace->measures.is_profile)
         set_field(run, "trace_bytes", count_value(trace->measures.trace_bytes));
-        leave_out_the_replay(result);
-    }
 }

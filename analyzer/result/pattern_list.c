@@ -76,31 +76,11 @@ static void add_maps(struct result *result)
 
 void gather_patterns(struct result *result)
 {
-    struct tally *tally = &result->replay->tally;
-    const size_t ranks = result->trace->definitions.ranks.count;
-    sums_gather(&tally->sites);
-    all_reduce(REDUCE_SUM, tally->heat_map.at, tally->heat_map.count);
-    all_reduce(REDUCE_SUM, tally->wait_matrix.at, tally->wait_matrix.count);
     json_t *worst = gather_worst_instances(result);
-    uint64_t occurs[PATTERN_COUNT];
-    for (size_t id = 0; id < PATTERN_COUNT; id++)
-        occurs[id] = tally->patterns[id].by_rank.count;
-    all_reduce(REDUCE_OR, occurs, PATTERN_COUNT);
-
-    for (size_t id = 0; id < PATTERN_COUNT; id++) {
-        struct pattern_tally *pattern = &tally->patterns[id];
-        if (!occurs[id])
-            continue;
-        if (!pattern->by_rank.count) {
-            TABLE_ZEROS(&pattern->by_rank, ranks);
-            TABLE_ZEROS(&pattern->by_late_rank, ranks);
-        }
-        all_reduce(REDUCE_SUM, pattern->by_rank.at, ranks);
-        all_reduce(REDUCE_SUM, pattern->by_late_rank.at, ranks);
-        if (is_root_process())
+    for (size_t id = 0; is_root_process() && id < PATTERN_COUNT; id++)
+        if (result->replay->tally.patterns[id].by_rank.count)
             insert_by_seconds(json_object_get(result->root, "patterns"),
                               pattern_value(result, id, json_array_get(worst, id)));
-    }
     if (is_root_process())
         add_maps(result);
     json_decref(worst);

@@ -9,8 +9,8 @@ enum { MAX_USES = 500 };
 static uint64_t calls_of(const struct result *result, uint32_t activity)
 {
     const struct activity_counts *counts = &result->trace->activities.counts.at[activity];
-    const uint64_t visits = result->causes->profile.visits.at[activity];
-    if (result->trace->measures.is_profile && (counts->entries || counts->polls))
+    const uint64_t visits = result->profile->visits.at[activity];
+    if (!result->causes && (counts->entries || counts->polls))
         return counts->entries + counts->polls;
     if (result->selection->restricted)
         return visits;
@@ -19,17 +19,19 @@ static uint64_t calls_of(const struct result *result, uint32_t activity)
 
 static json_t *profile_entry(struct result *result, const struct sums_row *row)
 {
-    const struct profile *profile = &result->causes->profile;
+    const struct profile *profile = result->profile;
     const uint32_t activity = (uint32_t)row->row;
     json_t *entry = activity_value(result, activity);
-    set_field(entry, "calls", json_integer((json_int_t)calls_of(result, activity)));
+    if (result->causes || !result->selection->restricted)
+        set_field(entry, "calls", json_integer((json_int_t)calls_of(result, activity)));
     set_field(entry, "seconds", seconds_value(result, ticks_in(row->sum)));
     if (has_threads(result->trace))
         set_field(entry, "main_thread_seconds",
                   seconds_value(result, (double)profile->main_time.at[activity]));
     set_field(entry, "min_seconds", seconds_value(result, (double)profile->least.at[activity]));
     set_field(entry, "max_seconds", seconds_value(result, (double)profile->most.at[activity]));
-    set_field(entry, "waiting_seconds", seconds_value(result, (double)profile->waiting.at[activity]));
+    if (result->causes)
+        set_field(entry, "waiting_seconds", seconds_value(result, (double)profile->waiting.at[activity]));
     /* Bytes are counted while reading, before any selection applies. */
     if (!result->selection->restricted) {
         set_field(entry, "bytes_sent",
@@ -46,7 +48,7 @@ static json_t *profile_list(struct result *result)
 {
     row_table rows = {0};
     struct sparse_sums rest = {0};
-    rank_rows(&result->causes->profile.by_bin, 0, MAX_ACTIVITIES, bin_count(result), &rows, &rest);
+    rank_rows(&result->profile->by_bin, 0, MAX_ACTIVITIES, bin_count(result), &rows, &rest);
     json_t *list = json_array();
     TABLE_EACH (row, &rows)
         append_item(list, profile_entry(result, row));
@@ -88,7 +90,9 @@ static int by_falling_sum(const void *one, const void *other)
 
 static json_t *collective_use(struct result *result)
 {
-    struct sparse_sums *uses = &result->replay->collective_use;
+    struct sparse_sums *uses = &(struct sparse_sums){0};
+    TABLE_EACH (cell, &result->replay->collective_use.cells)
+        TABLE_PUSH(&uses->cells, *cell);
     if (uses->cells.count)
         qsort(uses->cells.at, uses->cells.count, sizeof *uses->cells.at, by_falling_sum);
     json_t *list = json_array();
@@ -101,6 +105,7 @@ static json_t *collective_use(struct result *result)
         set_field(site, "seconds", seconds_value(result, ticks_in(use->sum)));
         append_item(list, site);
     }
+    sums_free(uses);
     return list;
 }
 
@@ -109,5 +114,6 @@ void add_profile(struct result *result)
     set_field(result->root, "profile", profile_list(result));
     if (!result->selection->restricted)
         set_field(result->root, "polling", polling_list(result));
-    set_field(result->root, "collective_use", collective_use(result));
+    if (result->causes)
+        set_field(result->root, "collective_use", collective_use(result));
 }

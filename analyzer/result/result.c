@@ -8,23 +8,21 @@ enum { REPORT_FORMAT = 1 };
 static void add_totals(struct result *result)
 {
     const struct trace *trace = result->trace;
-    uint64_t *counts = result->replay->counts;
-    const uint64_t *problems = trace->problems.counts;
-    all_reduce(REDUCE_SUM, counts, REPLAY_COUNTS);
+    const uint64_t *counts = result->replay->counts;
+    const uint64_t *problems = result->replay->problems.counts;
     const uint64_t rma_operations = all_reduce_one(REDUCE_SUM, trace->traffic.rma_operations);
     const double wall = (double)(result->selection->end - result->selection->begin);
     set_field(
         result->root, "seconds",
         json_pack("{s:o, s:o, s:o, s:o}", "wall", seconds_value(result, wall), "total",
                   seconds_value(result, wall * result->selection->rank_count - (double)result->unrecorded),
-                  "mpi", seconds_value(result, (double)result->causes->profile.mpi), "waiting",
+                  "mpi", seconds_value(result, (double)result->profile->mpi), "waiting",
                   seconds_value(result, (double)result->waiting)));
     if (result->unrecorded) {
         set_field(json_object_get(result->root, "seconds"), "unrecorded",
                   seconds_value(result, (double)result->unrecorded));
-        set_field(
-            result->root, "unrecorded_by_rank",
-            seconds_list(result, result->causes->profile.unrecorded.at, trace->definitions.ranks.count));
+        set_field(result->root, "unrecorded_by_rank",
+                  seconds_list(result, result->profile->unrecorded.at, trace->definitions.ranks.count));
     }
     const struct {
         const char *key;
@@ -55,14 +53,16 @@ json_t *result_build(struct result *result)
                              "patterns", "causes", "critical_path", "stuck");
     require_memory(result->root && result->zero);
 
-    TABLE_EACH (ticks, &result->causes->profile.unrecorded)
+    if (!result->causes)
+        json_object_del(result->root, "critical_path");
+    TABLE_EACH (ticks, &result->profile->unrecorded)
         result->unrecorded += *ticks;
-    gather_warnings(result);
-    gather_patterns(result);
+    add_warnings(result);
+    if (result->causes)
+        gather_patterns(result);
     add_totals(result);
     gather_threads(result);
     gather_measures(result);
-    sums_gather(&result->replay->collective_use);
     if (is_root_process()) {
         add_causes(result);
         add_profile(result);

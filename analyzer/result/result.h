@@ -1,18 +1,22 @@
 /* Builds the tree of report.json, whose fields docs/report-format.md describes. */
 #pragma once
 
-#include "analyzer/analysis.h"
-#include "analyzer/causes/causes.h"
+#include "analyzer/predictions/predictions.h"
+#include "analyzer/replay/replay.h"
+
+#include <jansson.h>
 
 /* Beyond this many numbers in one list's by_rank or by_bin fields, its smaller entries are merged. */
 enum { LIST_NUMBERS = 1 << 20, LONGEST_LIST = 20000, SHORTEST_LIST = 16 };
 
 struct result {
-    const struct analysis_options *options;
-    struct trace *trace;
+    const struct trace *trace;
     const struct selection *selection;
-    struct replay *replay;
-    struct causes *causes;
+    const struct replay *replay; /* gathered */
+    const struct graph *graph;
+    const struct profile *profile;
+    const struct causes *causes; /* NULL for a profile, which has no waiting */
+    const prediction_table *predictions;
     const struct clocks *clocks;
     const struct hang *hang;
     json_t *root; /* only the root's is complete */
@@ -28,7 +32,7 @@ json_t *result_build(struct result *result);
 
 /* The parts. Those that gather are collective. */
 void gather_patterns(struct result *result);
-void gather_warnings(struct result *result);
+void add_warnings(struct result *result);
 void gather_threads(struct result *result);
 void gather_measures(struct result *result);
 void add_causes(struct result *result);

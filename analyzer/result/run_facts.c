@@ -59,7 +59,7 @@ static double mean_cost(const struct definitions *definitions, enum tarry_rank_p
 static void add_overhead(struct result *result, json_t *run)
 {
     const struct trace *trace = result->trace;
-    const struct profile *profile = &result->causes->profile;
+    const struct profile *profile = result->profile;
     double calls = 0;
     double polls = 0;
     for (size_t activity = 0; activity < trace->activities.all.count; activity++) {
@@ -90,7 +90,7 @@ static double coverage(const struct result *result)
     const struct selection *selection = result->selection;
     const double wall = (double)(selection->end - selection->begin);
     const double run =
-        result->options->window_length > 0
+        result->selection->has_window
             ? wall
             : (double)(later(result->trace->run_end, selection->end) - result->trace->first_init_leave);
     return run > 0 ? (wall - (double)result->unrecorded / selection->rank_count) / run : 0;
@@ -99,7 +99,6 @@ static double coverage(const struct result *result)
 void add_run(struct result *result)
 {
     const struct trace *trace = result->trace;
-    const struct analysis_options *options = result->options;
     set_field(result->root, "bin_ranks", json_integer(result->selection->bin_ranks));
     add_grouping(result, "hosts", host_of);
     add_grouping(result, "executables", executable_of);
@@ -119,9 +118,9 @@ void add_run(struct result *result)
     if (!result->selection->restricted)
         return;
     json_t *selection = json_object();
-    if (options->ranks)
-        set_field(selection, "ranks", text_value(options->ranks));
-    if (options->window_length > 0)
+    if (result->selection->rank_list)
+        set_field(selection, "ranks", text_value(result->selection->rank_list));
+    if (result->selection->has_window)
         set_field(selection, "window", slice_value(result, result->selection->begin, result->selection->end));
     set_field(result->root, "selection", selection);
 }

@@ -6,7 +6,7 @@ static void add_up(const struct result *result, struct sparse_sums *waiting)
 {
     const struct trace *trace = result->trace;
     uint32_t location = trace->first_location;
-    TABLE_EACH (wait, &result->replay->waits) {
+    TABLE_EACH (wait, &result->graph->waits) {
         while (timeline_of(trace, location)->last < wait->segment)
             location++;
         const uint32_t rank = rank_of(trace, location);
@@ -55,7 +55,7 @@ void gather_threads(struct result *result)
     sums_gather(&waiting);
     json_t *list = json_array();
     const uint64_t total =
-        all_reduce_one(REDUCE_SUM, own_thread_ticks(result)) - result->causes->profile.unrecorded_in_threads;
+        all_reduce_one(REDUCE_SUM, own_thread_ticks(result)) - result->profile->unrecorded_in_threads;
     for (uint32_t location = 0; is_root_process() && location < trace->definitions.locations.count;
          location++) {
         const uint32_t rank = rank_of(trace, location);

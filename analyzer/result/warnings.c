@@ -90,7 +90,7 @@ static struct phrase phrase_of(const id_table *sorted_ranks)
 
 static void add_problem(struct result *result, enum problem problem, const char *example)
 {
-    const struct problems *problems = &result->trace->problems;
+    const struct problems *problems = &result->replay->problems;
     id_table ranks = {0};
     for (uint32_t rank = 0; rank < problems->of_rank.count; rank++)
         if (problems->of_rank.at[rank] >> problem & 1)
@@ -105,25 +105,11 @@ static void add_problem(struct result *result, enum problem problem, const char 
     TABLE_FREE(&ranks);
 }
 
-static void gather_problems(struct result *result)
+static void add_problems(struct result *result)
 {
-    struct problems *problems = &result->trace->problems;
     for (size_t problem = 0; problem < PROBLEM_COUNT; problem++)
-        problems->counts[problem] += result->replay->problems.counts[problem];
-    for (size_t rank = 0; rank < problems->of_rank.count; rank++)
-        problems->of_rank.at[rank] |= result->replay->problems.of_rank.at[rank];
-    all_reduce(REDUCE_SUM, problems->counts, PROBLEM_COUNT);
-    all_reduce(REDUCE_OR, problems->of_rank.at, problems->of_rank.count);
-    for (size_t problem = 0; problem < PROBLEM_COUNT; problem++) {
-        if (!problems->counts[problem])
-            continue;
-        const char *own = problems->examples[problem];
-        byte_table examples = {0};
-        gather_bytes(own, *own ? strlen(own) + 1 : 0, &examples);
-        if (is_root_process())
-            add_problem(result, problem, examples.count ? examples.at : "");
-        TABLE_FREE(&examples);
-    }
+        if (result->replay->problems.counts[problem])
+            add_problem(result, problem, result->replay->problems.examples[problem]);
 }
 
 static bool means_missing_calls(const char *id)
@@ -138,8 +124,7 @@ static bool means_missing_calls(const char *id)
 /* The recorder's own warnings have the form "ID: TEXT". */
 static void pass_on_recorder_warnings(struct result *result)
 {
-    struct definitions *definitions = &result->trace->definitions;
-    SORT(definitions->warnings.at, definitions->warnings.count, leading_u32, NULL);
+    const struct definitions *definitions = &result->trace->definitions;
     struct string_table ids = {0};
     id_table id_of = {0};
     TABLE_EACH (warning, &definitions->warnings) {
@@ -227,7 +212,7 @@ static void warn_of_shared_cores(struct result *result)
     TABLE_FREE(&ranks);
 }
 
-void gather_warnings(struct result *result)
+void add_warnings(struct result *result)
 {
     const struct definitions *definitions = &result->trace->definitions;
     if (definitions->fault)
@@ -235,7 +220,7 @@ void gather_warnings(struct result *result)
                     "The archive's main definition file %s; records on any rank that need the lost part were "
                     "skipped.",
                     definitions->fault);
-    gather_problems(result);
+    add_problems(result);
     if (!is_root_process())
         return;
     pass_on_recorder_warnings(result);

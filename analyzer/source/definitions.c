@@ -172,6 +172,7 @@ static void resolve_ranks(struct definitions *definitions, const struct definiti
         rank->end_location = i + 1;
     }
     resolve_properties(definitions, records, &rank_of_process);
+    SORT(definitions->warnings.at, definitions->warnings.count, leading_u32, NULL);
     id_map_free(&rank_of_process);
     id_map_free(&listed);
 }

@@ -116,8 +116,8 @@ struct definitions {
     bool has_other_paradigms;         /* device streams, or windows outside MPI */
     TABLE(struct location) locations; /* CPU threads, by rank */
     TABLE(struct rank) ranks;
-    TABLE(struct rank_warning) warnings;
-    TABLE(uint32_t) counters; /* names */
+    TABLE(struct rank_warning) warnings; /* by rank */
+    TABLE(uint32_t) counters;            /* names */
     TABLE(struct metric) metrics;
     struct id_index ids[SPACE_COUNT];
 };

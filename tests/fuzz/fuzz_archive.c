@@ -1,6 +1,6 @@
 /* The whole analysis of a small archive. The input is its files in the order below, with "~~~~" between them.
  */
-#include "analyzer/analysis.h"
+#include "analyzer/pipeline/analysis.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <limits.h>

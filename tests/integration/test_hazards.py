@@ -16,7 +16,7 @@ from harness import (LIBRARY, STAND_INS, analyze, compiled, launch_line, mpi_too
 from results import one_line
 
 BEHIND = {"LD_PRELOAD": f"{LIBRARY}:{STAND_INS}"}
-TOTALS_FIELD, BUFFER_AT = 33488, 36864  # in a thread's file; see common/journal/layout.h
+TOTALS_FIELD, BUFFER_AT = 33480, 36864  # in a thread's file; see common/journal/layout.h
 BOTH_BUILDS = pytest.mark.parametrize("name", ["hazards", "instrumented_hazards"])
 
 

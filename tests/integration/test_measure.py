@@ -46,7 +46,9 @@ def test_a_profile_holds_what_the_profile_of_a_trace_does(reports):
     def counts(report):
         return {(entry["kind"], *entry["path"], entry["source"], entry.get("source_end")):
                 (entry["calls"], entry["bytes_sent"], entry["bytes_received"])
-                for entry in report["profile"] if entry["kind"] in ("mpi", "region")}
+                for entry in report["profile"] if entry["kind"] in ("mpi", "region")
+                # These lie within the wall only if the ranks pass them at different ticks.
+                and not entry["path"][-1].startswith(("MPI_Init", "MPI_Finalize"))}
 
     def gaps(report):
         return {(*entry["path"], entry["after"], entry["before"], entry["source"], entry["source_end"])

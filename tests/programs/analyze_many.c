@@ -1,5 +1,5 @@
 /* analyze_many NAME FOLDER...: writes the report of each archive to FOLDER/NAME, all in one MPI job. */
-#include "analyzer/analysis.h"
+#include "analyzer/pipeline/analysis.h"
 #include "analyzer/support/batch_sizes.h"
 #include "analyzer/support/parallel.h"
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analyzer/analysis.h"
+#include "analyzer/pipeline/analysis.h"
 #include "tests/builder/builder.h"
 #include "tests/unit/unit.h"
 

@@ -8,7 +8,7 @@ const BINS_PER_GROUP = 32;
 
 /** @type {Metric} */
 const allWaiting = {
-  id: "waiting", parent: "", waiting: false, title: "Waiting", advice: "", worst: [],
+  id: "waiting", parent: "", waiting: false, threads: false, title: "Waiting", advice: "", worst: [],
   meaning: "Time that ranks spent waiting for other ranks.",
   sites: data.metrics.filter((metric) => metric.waiting).flatMap((metric) => metric.sites),
 };
@@ -16,7 +16,7 @@ const allWaiting = {
 const threadWaiting = {
   ...allWaiting, id: "threads", title: "Waiting between threads",
   meaning: "Time that OpenMP threads waited or stood idle, summed over the threads.",
-  sites: data.metrics.filter((metric) => metric.id.startsWith("omp_")).flatMap((metric) => metric.sites),
+  sites: data.metrics.filter((metric) => metric.threads).flatMap((metric) => metric.sites),
 };
 const metrics = [...[allWaiting, threadWaiting].filter((metric) => metric.sites.length), ...data.metrics];
 
@@ -28,7 +28,7 @@ function metricOf(id) {
 /** @param {Metric} metric */
 function parentOf(metric) {
   if (metric.parent) return metric.parent;
-  return metric.waiting ? allWaiting.id : metric.id.startsWith("omp_") ? threadWaiting.id : "";
+  return metric.waiting ? allWaiting.id : metric.threads ? threadWaiting.id : "";
 }
 
 /** @param {Site} site */

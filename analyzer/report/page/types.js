@@ -32,6 +32,7 @@
  * @property {string} id
  * @property {string} parent
  * @property {boolean} waiting whether it adds to the total of waiting
+ * @property {boolean} threads whether it is waiting between the threads of a rank
  * @property {string} title
  * @property {string} meaning
  * @property {string} advice

@@ -1,4 +1,4 @@
-#include "analyzer/analysis.h"
+#include "analyzer/pipeline/analysis.h"
 
 #include "analyzer/clocks/clocks.h"
 #include "analyzer/export/perfetto.h"
@@ -16,6 +16,7 @@ struct replayed {
     struct clocks clocks;
     struct selection selection;
     struct replay replay;
+    struct graph graph;
     struct hang hang;
 };
 
@@ -40,13 +41,15 @@ static bool replay_trace(struct replayed *run, const struct analysis_options *op
     replay_run(&run->replay, trace, &run->selection);
     hang_diagnose(&run->hang, &run->replay);
     trace_free_traffic(trace);
-    replay_settle(&run->replay);
+    replay_settle(&run->replay, &run->graph);
+    replay_gather(&run->replay);
     return true;
 }
 
 static void finish(struct replayed *run)
 {
     hang_free(&run->hang);
+    graph_free(&run->graph);
     replay_free(&run->replay);
     selection_free(&run->selection);
     trace_free(&run->trace);
@@ -55,9 +58,9 @@ static void finish(struct replayed *run)
     progress_phase(NULL);
 }
 
-static struct result result_of(struct replayed *run, const struct analysis_options *options)
+static struct result result_of(const struct replayed *run)
 {
-    return (struct result){.options = options,
+    return (struct result){.graph = &run->graph,
                            .trace = &run->trace,
                            .selection = &run->selection,
                            .replay = &run->replay,
@@ -65,20 +68,38 @@ static struct result result_of(struct replayed *run, const struct analysis_optio
                            .hang = &run->hang};
 }
 
+static json_t *diagnose(const struct replayed *run)
+{
+    struct profile profile = {0};
+    struct causes causes = {0};
+    prediction_table predictions = {0};
+    struct result parts = result_of(run);
+    parts.profile = &profile;
+    parts.predictions = &predictions;
+    progress_phase("adding up the profile");
+    profile_make(&profile, &run->graph, &run->selection);
+    if (!run->trace.measures.is_profile) {
+        causes_find(&causes, &run->graph, &run->selection);
+        parts.causes = &causes;
+        progress_phase("predicting gains");
+        choose_scenarios(&predictions, &run->trace, &causes);
+        simulate(&predictions, &run->graph, &run->selection, &profile);
+    }
+    progress_phase("gathering the result");
+    json_t *result = result_build(&parts);
+    TABLE_FREE(&predictions);
+    causes_free(&causes);
+    profile_free(&profile);
+    return result;
+}
+
 bool analyze_trace(const struct analysis_options *options, json_t **result)
 {
     *result = NULL;
     struct replayed run = {0};
     const bool replayed = replay_trace(&run, options, options->window_length > 0 ? "--window" : NULL);
-    if (replayed) {
-        struct causes causes;
-        causes_find(&causes, &run.replay);
-        progress_phase("gathering the result");
-        struct result parts = result_of(&run, options);
-        parts.causes = &causes;
-        *result = result_build(&parts);
-        causes_free(&causes);
-    }
+    if (replayed)
+        *result = diagnose(&run);
     finish(&run);
     return replayed;
 }
@@ -86,7 +107,7 @@ bool analyze_trace(const struct analysis_options *options, json_t **result)
 static void say_warnings(struct result parts)
 {
     parts.root = json_pack("{s:[]}", "warnings");
-    gather_warnings(&parts);
+    add_warnings(&parts);
     size_t i;
     const json_t *warning;
     json_array_foreach (is_root_process() ? json_object_get(parts.root, "warnings") : NULL, i, warning)
@@ -99,9 +120,9 @@ bool export_trace(const struct analysis_options *options, FILE *out)
     struct replayed run = {0};
     const bool replayed = replay_trace(&run, options, "a timeline");
     if (replayed) {
-        write_perfetto(out, &run.replay);
+        write_perfetto(out, &run.graph, &run.selection);
         progress_phase(NULL);
-        say_warnings(result_of(&run, options));
+        say_warnings(result_of(&run));
     }
     finish(&run);
     return replayed;

@@ -1,7 +1,9 @@
 /* Time by activity within the wall, over the selected ranks. */
 #pragma once
 
-#include "analyzer/causes/usage.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/load/selection.h"
+#include "analyzer/support/sparse_sums.h"
 
 /* Ticks unless named otherwise; the tables are by activity, and the same in every process. */
 struct profile {
@@ -17,6 +19,6 @@ struct profile {
     uint64_t recorded, useful, most_useful;
 };
 
-/* Collective. Also sums the activities' counts over the processes. */
-void profile_make(struct profile *profile, const struct replay *replay);
+/* Collective. Fills an all-zero profile. */
+void profile_make(struct profile *profile, const struct graph *graph, const struct selection *selection);
 void profile_free(struct profile *profile);

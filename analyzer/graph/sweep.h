@@ -7,8 +7,8 @@
  * clocks being right. Cycles are broken at the end, by letting a step go on without its signals. */
 #pragma once
 
+#include "analyzer/graph/link.h"
 #include "analyzer/load/trace.h"
-#include "analyzer/replay/link.h"
 #include "analyzer/support/exchange.h"
 
 enum { LANES = 4 };

@@ -1,4 +1,4 @@
-#include "analyzer/causes/profile.h"
+#include "analyzer/profile/profile.h"
 
 #include "analyzer/support/parallel.h"
 #include "common/min_max.h"
@@ -33,14 +33,14 @@ static inline void add_ticks(struct profile *profile, struct rank_profile *own, 
         profile->main_time.at[activity] += ticks;
 }
 
-static void add_thread(struct profile *profile, struct rank_profile *own, const struct replay *replay,
-                       uint32_t location)
+static void add_thread(struct profile *profile, struct rank_profile *own, const struct graph *graph,
+                       const struct selection *selection, uint32_t location)
 {
-    const struct trace *trace = replay->trace;
+    const struct trace *trace = graph->trace;
     const struct timeline *timeline = timeline_of(trace, location);
     const tick *times = trace->times.at;
-    const tick begin = replay->selection->begin;
-    const tick end = replay->selection->end;
+    const tick begin = selection->begin;
+    const tick end = selection->end;
     const bool is_main = is_main_thread(trace, location);
     const uint32_t run_end = timeline->finalize ? timeline->finalize : timeline->last;
     struct thread_sums sums = {.is_main = is_main};
@@ -73,42 +73,42 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
                 unrecorded ? (tick)((double)useful / (double)recorded * (double)(end - begin)) : useful);
 }
 
-static void add_rank(struct profile *profile, struct rank_profile *own, const struct replay *replay,
-                     uint32_t rank)
+static void add_rank(struct profile *profile, struct rank_profile *own, const struct graph *graph,
+                     const struct selection *selection, uint32_t rank)
 {
-    const struct rank *threads = &replay->trace->definitions.ranks.at[rank];
+    const struct rank *threads = &graph->trace->definitions.ranks.at[rank];
     for (uint32_t location = threads->first_location; location < threads->end_location; location++)
-        add_thread(profile, own, replay, location);
+        add_thread(profile, own, graph, selection, location);
     TABLE_EACH (activity, &own->activities) {
         const tick ticks = own->time.at[*activity];
         profile->time.at[*activity] += ticks;
         profile->visits.at[*activity] += own->visits.at[*activity];
         profile->least.at[*activity] = min_u64(profile->least.at[*activity], ticks);
         profile->most.at[*activity] = max_u64(profile->most.at[*activity], ticks);
-        sums_add(&profile->by_bin, *activity, rank / replay->selection->bin_ranks, whole_ticks(ticks), 1);
+        sums_add(&profile->by_bin, *activity, rank / selection->bin_ranks, whole_ticks(ticks), 1);
         own->ranks_with.at[*activity]++;
         own->time.at[*activity] = own->visits.at[*activity] = 0;
     }
     own->activities.count = 0;
 }
 
-static void add_waiting(struct profile *profile, const struct replay *replay)
+static void add_waiting(struct profile *profile, const struct graph *graph, const struct selection *selection)
 {
-    const struct trace *trace = replay->trace;
+    const struct trace *trace = graph->trace;
     uint32_t location = trace->first_location;
-    TABLE_EACH (wait, &replay->waits) {
+    TABLE_EACH (wait, &graph->waits) {
         while (timeline_of(trace, location)->last < wait->segment)
             location++;
-        if (replay->selection->ranks.at[rank_of(trace, location)])
+        if (selection->ranks.at[rank_of(trace, location)])
             profile->waiting.at[trace->activity_of.at[wait->segment]] +=
-                overlap(wait->from, wait->to, replay->selection->begin, replay->selection->end);
+                overlap(wait->from, wait->to, selection->begin, selection->end);
     }
 }
 
-static void combine(struct profile *profile, struct rank_profile *own, const struct replay *replay)
+static void combine(struct profile *profile, struct rank_profile *own, const struct graph *graph,
+                    const struct selection *selection)
 {
-    struct activities *activities = &replay->trace->activities;
-    const size_t count = activities->all.count;
+    const size_t count = graph->trace->activities.all.count;
     all_reduce(REDUCE_SUM, profile->time.at, count);
     all_reduce(REDUCE_SUM, profile->main_time.at, count);
     all_reduce(REDUCE_SUM, profile->waiting.at, count);
@@ -116,10 +116,8 @@ static void combine(struct profile *profile, struct rank_profile *own, const str
     all_reduce(REDUCE_SUM, own->ranks_with.at, count);
     all_reduce(REDUCE_MIN, profile->least.at, count);
     all_reduce(REDUCE_MAX, profile->most.at, count);
-    all_reduce(REDUCE_SUM, (uint64_t *)activities->counts.at,
-               count * (sizeof(struct activity_counts) / sizeof(uint64_t)));
     for (size_t activity = 0; activity < count; activity++)
-        if (own->ranks_with.at[activity] < replay->selection->rank_count)
+        if (own->ranks_with.at[activity] < selection->rank_count)
             profile->least.at[activity] = 0;
     profile->mpi = all_reduce_one(REDUCE_SUM, profile->mpi);
     profile->useful = all_reduce_one(REDUCE_SUM, profile->useful);
@@ -130,9 +128,9 @@ static void combine(struct profile *profile, struct rank_profile *own, const str
     sums_gather(&profile->by_bin);
 }
 
-void profile_make(struct profile *profile, const struct replay *replay)
+void profile_make(struct profile *profile, const struct graph *graph, const struct selection *selection)
 {
-    const struct trace *trace = replay->trace;
+    const struct trace *trace = graph->trace;
     const size_t count = trace->activities.all.count;
     struct rank_profile own = {0};
     TABLE_ZEROS(&own.time, count);
@@ -148,10 +146,10 @@ void profile_make(struct profile *profile, const struct replay *replay)
     memset(profile->least.at, 0xff, count * sizeof(uint64_t));
 
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
-        if (replay->selection->ranks.at[rank])
-            add_rank(profile, &own, replay, rank);
-    add_waiting(profile, replay);
-    combine(profile, &own, replay);
+        if (selection->ranks.at[rank])
+            add_rank(profile, &own, graph, selection, rank);
+    add_waiting(profile, graph, selection);
+    combine(profile, &own, graph, selection);
     TABLE_FREE(&own.time);
     TABLE_FREE(&own.visits);
     TABLE_FREE(&own.activities);

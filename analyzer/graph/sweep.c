@@ -1,4 +1,4 @@
-#include "analyzer/causes/sweep.h"
+#include "analyzer/graph/sweep.h"
 
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"

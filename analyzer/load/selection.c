@@ -1,4 +1,4 @@
-#include "analyzer/replay/selection.h"
+#include "analyzer/load/selection.h"
 
 #include "analyzer/support/parallel.h"
 #include "common/quantity.h"
@@ -31,6 +31,8 @@ bool selection_make(struct selection *selection, const struct trace *trace, cons
     const size_t count = trace->definitions.ranks.count;
     *selection = (struct selection){.from = length > 0 ? time_after_init(trace, start) : 0,
                                     .to = length > 0 ? time_after_init(trace, start + length) : UINT64_MAX,
+                                    .rank_list = ranks,
+                                    .has_window = length > 0,
                                     .restricted = ranks || length > 0,
                                     .bin_ranks = (uint32_t)((count + MAX_BINS - 1) / MAX_BINS)};
     selection->begin = later(selection->from, trace->wall_begin);

@@ -8,9 +8,11 @@ enum { MAX_BINS = 1024 };
 struct selection {
     TABLE(bool) ranks;
     uint32_t rank_count;
-    tick begin, end; /* the wall, or the window inside it */
-    tick from, to;   /* waits are cut to this, which without a window is all time */
-    bool restricted;
+    tick begin, end;       /* the wall, or the window inside it */
+    tick from, to;         /* waits are cut to this, which without a window is all time */
+    const char *rank_list; /* as the user gave it, or NULL */
+    bool has_window;
+    bool restricted;    /* by either */
     uint32_t bin_ranks; /* ranks in each entry of a by_bin list */
 };
 

@@ -1,0 +1,39 @@
+/* What the steps of causes_find share. */
+#pragma once
+
+#include "analyzer/causes/causes.h"
+#include "analyzer/causes/usage.h"
+#include "patterns/pattern.h"
+
+/* An activity's part in one delay. */
+struct share {
+    uint32_t activity;
+    double fraction;
+} __attribute__((packed, aligned(4)));
+
+/* A wait state, as the late thread's owner sees it. */
+struct delay {
+    uint32_t segment;      /* begins at the moment that was awaited */
+    uint32_t waiter, wait; /* a location, and an index into its owner's waits */
+    uint32_t share_count : 31, linked : 1;
+    size_t first_share;
+    tick since;      /* when the two last synchronized */
+    double per_tick; /* the fraction that each tick of the late thread's own waiting since then takes */
+};
+
+struct search {
+    const struct graph *graph;
+    const struct selection *selection;
+    struct usage usage;
+    TABLE(struct delay) delays; /* sorted by segment */
+    TABLE(struct share) shares;
+    TABLE(amount) own_direct; /* by activity, then direct column */
+    struct causes *found;
+};
+
+/* The steps, each collective. */
+void find_delays(struct search *search);
+void trace_back(struct search *search);
+
+/* Books `ticks` of waiting on the activities that share the delay. */
+void book_cost(struct search *search, const struct delay *delay, uint32_t location, double ticks);

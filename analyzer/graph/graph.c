@@ -1,0 +1,70 @@
+#include "analyzer/graph/graph.h"
+
+#include "analyzer/support/exchange.h"
+#include "analyzer/support/sort.h"
+#include "patterns/pattern.h"
+
+static void take_signal(void *context, const void *record, void *answer)
+{
+    (void)answer;
+    struct graph *graph = context;
+    const struct link *link = record;
+    if (activity_at(graph->trace, link->segment)->role != ROLE_FINALIZE)
+        TABLE_PUSH(&graph->links, *link);
+}
+
+/* A wait that no link stands for, such as one for a lock, is a dependence all the same. */
+static void link_remaining_waits(struct graph *graph)
+{
+    const struct trace *trace = graph->trace;
+    struct exchange exchange = {.record_size = sizeof(struct link), .receive = take_signal, .context = graph};
+    exchange_open(&exchange);
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++)
+        for (size_t i = span_of(graph, location)->first_wait; i < span_of(graph, location)->end_wait; i++) {
+            const struct wait *wait = &graph->waits.at[i];
+            if (wait->linked)
+                continue;
+            const struct link signal =
+                signal_link(wait->late_segment, link_key(LINK_WAIT, location, (uint32_t)i));
+            if (wait->pattern != PATTERN_WAIT_AT_FINALIZE)
+                TABLE_PUSH(&graph->links, await_link(wait->segment, signal.key, 1));
+            exchange_send(&exchange, owner_of_location(trace, wait->late_location), &signal, sizeof signal);
+        }
+    exchange_close(&exchange);
+}
+
+void graph_make(struct graph *graph, const struct trace *trace, wait_table *waits, link_table *links)
+{
+    *graph = (struct graph){.trace = trace, .waits = *waits, .links = *links};
+    *waits = (wait_table){0};
+    *links = (link_table){0};
+    size_t end = 0;
+    TABLE_EACH (timeline, &trace->timelines) {
+        const size_t first = end;
+        end = COUNT_UP_TO(graph->waits.at, graph->waits.count, timeline->last, leading_u32, NULL);
+        TABLE_PUSH(&graph->threads, (struct thread_span){.first_wait = first, .end_wait = end});
+    }
+    link_remaining_waits(graph);
+    SORT(graph->links.at, graph->links.count, link_order, NULL);
+    end = 0;
+    for (size_t i = 0; i < graph->threads.count; i++) {
+        graph->threads.at[i].first_link = end;
+        graph->threads.at[i].end_link = end =
+            COUNT_UP_TO(graph->links.at, graph->links.count, trace->timelines.at[i].last, leading_u32, NULL);
+    }
+}
+
+void graph_free(struct graph *graph)
+{
+    TABLE_FREE(&graph->waits);
+    TABLE_FREE(&graph->links);
+    TABLE_FREE(&graph->threads);
+}
+
+const struct link *first_link_of(const struct graph *graph, uint32_t rank)
+{
+    const struct trace *trace = graph->trace;
+    if (rank == trace->first_rank || !graph->links.count)
+        return graph->links.at;
+    return graph->links.at + span_of(graph, trace->definitions.ranks.at[rank - 1].end_location - 1)->end_link;
+}

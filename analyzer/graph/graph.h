@@ -1,0 +1,43 @@
+/* The dependences between threads. Each process has the part of its own locations, which nothing changes once
+ * it is made. Every wait also has a link, so whoever follows the links alone misses no dependence. */
+#pragma once
+
+#include "analyzer/graph/link.h"
+#include "analyzer/load/trace.h"
+
+/* Time that a call spent in one pattern. The late thread's segment begins at the moment that was awaited. */
+struct wait {
+    uint32_t segment;
+    uint16_t pattern;
+    bool linked;                          /* a link of the replay already stands for this dependence */
+    uint32_t late_location, late_segment; /* the segment is 0 for a completion */
+    tick from, to;
+};
+
+typedef TABLE(struct wait) wait_table;
+typedef TABLE(struct link) link_table;
+
+/* One thread's share of the two tables. */
+struct thread_span {
+    size_t first_wait, end_wait;
+    size_t first_link, end_link;
+};
+
+struct graph {
+    const struct trace *trace;
+    wait_table waits;                  /* the top-level waiting, by segment and without overlaps */
+    link_table links;                  /* in link_order */
+    TABLE(struct thread_span) threads; /* by owned location */
+};
+
+/* Collective. Takes over the tables, of which the waits must be in order already. */
+void graph_make(struct graph *graph, const struct trace *trace, wait_table *waits, link_table *links);
+void graph_free(struct graph *graph);
+
+static inline const struct thread_span *span_of(const struct graph *graph, uint32_t location)
+{
+    return &graph->threads.at[location - graph->trace->first_location];
+}
+
+/* The first link that belongs to this owned rank or a later one. */
+const struct link *first_link_of(const struct graph *graph, uint32_t rank);

@@ -1,0 +1,4 @@
+analyzer_sources += files(
+  'graph.c',
+  'sweep.c',
+)

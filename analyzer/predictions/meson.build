@@ -1,0 +1,4 @@
+analyzer_sources += files(
+  'scenarios.c',
+  'simulation.c',
+)
