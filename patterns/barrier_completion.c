@@ -1,9 +1,9 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
-    return (struct finding){later(match->instance->first_out, match->instance->last.time), match->leave,
-                            NULL};
+    return (struct wait_interval){later(match->instance->first_out, match->instance->last.time), match->leave,
+                                  NULL};
 }
 
 const struct pattern barrier_completion_pattern = {

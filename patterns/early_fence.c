@@ -1,8 +1,8 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
-    struct finding waiting = wait_at_fence_pattern.measure(match);
+    struct wait_interval waiting = wait_at_fence_pattern.measure(match);
     waiting.to = earlier(waiting.to, match->last_operation);
     return waiting;
 }

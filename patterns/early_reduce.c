@@ -1,8 +1,8 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
-    return match->is_root ? until(match, &match->instance->last_sender) : (struct finding){0};
+    return match->is_root ? until(match, &match->instance->last_sender) : (struct wait_interval){0};
 }
 
 const struct pattern early_reduce_pattern = {

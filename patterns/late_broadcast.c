@@ -1,8 +1,8 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
-    return match->receives ? until(match, &match->instance->root) : (struct finding){0};
+    return match->receives ? until(match, &match->instance->root) : (struct wait_interval){0};
 }
 
 const struct pattern late_broadcast_pattern = {

@@ -1,8 +1,8 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
-    struct finding waiting = early_wait_pattern.measure(match);
+    struct wait_interval waiting = early_wait_pattern.measure(match);
     waiting.from = later(waiting.from, match->last_operation);
     return waiting;
 }

@@ -59,14 +59,14 @@ struct match {
 };
 
 /* The part of a call that a pattern claims; empty unless from < to. */
-struct finding {
+struct wait_interval {
     tick from, to;
     const struct moment *awaited; /* points into the match; NULL for a part or a completion */
 };
 
-static inline bool found(struct finding finding)
+static inline bool found(struct wait_interval interval)
 {
-    return finding.from < finding.to;
+    return interval.from < interval.to;
 }
 
 static inline tick earlier(tick one, tick other)
@@ -80,15 +80,15 @@ static inline tick later(tick one, tick other)
 }
 
 /* From the call's Enter to the moment, or to its Leave if that comes first. */
-static inline struct finding until(const struct match *match, const struct moment *moment)
+static inline struct wait_interval until(const struct match *match, const struct moment *moment)
 {
-    return (struct finding){match->enter, earlier(moment->time, match->leave), moment};
+    return (struct wait_interval){match->enter, earlier(moment->time, match->leave), moment};
 }
 
 /* From the call's Enter to the moment, if that falls strictly inside the call. */
-static inline struct finding inside(const struct match *match, const struct moment *moment)
+static inline struct wait_interval inside(const struct match *match, const struct moment *moment)
 {
-    return moment->time < match->leave ? until(match, moment) : (struct finding){0};
+    return moment->time < match->leave ? until(match, moment) : (struct wait_interval){0};
 }
 
 /* Whether no member left before the last one came. */

@@ -1,10 +1,10 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
     if (!synchronized(match->instance))
-        return (struct finding){0};
-    return (struct finding){match->instance->first_out, match->leave, NULL};
+        return (struct wait_interval){0};
+    return (struct wait_interval){match->instance->first_out, match->leave, NULL};
 }
 
 const struct pattern nxn_completion_pattern = {

@@ -13,22 +13,22 @@ const struct pattern *pattern_find(const char *id)
     return NULL;
 }
 
-struct finding until_partner(const struct match *match)
+struct wait_interval until_partner(const struct match *match)
 {
     return until(match, &match->partner);
 }
 
-struct finding partner_inside(const struct match *match)
+struct wait_interval partner_inside(const struct match *match)
 {
     return inside(match, &match->partner);
 }
 
-struct finding until_last(const struct match *match)
+struct wait_interval until_last(const struct match *match)
 {
     return until(match, &match->instance->last);
 }
 
-struct finding until_last_if_synchronized(const struct match *match)
+struct wait_interval until_last_if_synchronized(const struct match *match)
 {
-    return synchronized(match->instance) ? until_last(match) : (struct finding){0};
+    return synchronized(match->instance) ? until_last(match) : (struct wait_interval){0};
 }

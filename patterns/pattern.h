@@ -56,7 +56,7 @@ struct pattern {
     bool caused_by_awaited_call;
     bool between_threads; /* of one rank */
     enum match_kind applies_to;
-    struct finding (*measure)(const struct match *match);
+    struct wait_interval (*measure)(const struct match *match);
 };
 
 #define PATTERN_DECLARATION(id, name) extern const struct pattern name##_pattern;
@@ -69,7 +69,7 @@ extern const struct pattern *const patterns[PATTERN_COUNT];
 const struct pattern *pattern_find(const char *id);
 
 /* The rules that several patterns share. */
-struct finding until_partner(const struct match *match);
-struct finding partner_inside(const struct match *match);
-struct finding until_last(const struct match *match);
-struct finding until_last_if_synchronized(const struct match *match);
+struct wait_interval until_partner(const struct match *match);
+struct wait_interval partner_inside(const struct match *match);
+struct wait_interval until_last(const struct match *match);
+struct wait_interval until_last_if_synchronized(const struct match *match);

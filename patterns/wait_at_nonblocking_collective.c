@@ -1,12 +1,12 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
     /* The rule is that of the blocking form. */
     for (size_t i = 0; i < PATTERN_COUNT; i++)
         if (patterns[i]->applies_to == match->started_as && !patterns[i]->completion)
             return patterns[i]->measure(match);
-    return (struct finding){0};
+    return (struct wait_interval){0};
 }
 
 const struct pattern wait_at_nonblocking_collective_pattern = {

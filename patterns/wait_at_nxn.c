@@ -1,10 +1,10 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
     if (synchronized(match->instance))
         return until_last(match);
-    return match->receives ? until(match, &match->instance->last_sender) : (struct finding){0};
+    return match->receives ? until(match, &match->instance->last_sender) : (struct wait_interval){0};
 }
 
 const struct pattern wait_at_nxn_pattern = {

@@ -1,6 +1,6 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
     return inside(match, &match->progress);
 }

@@ -1,8 +1,8 @@
 #include "patterns/pattern.h"
 
-static struct finding measure(const struct match *match)
+static struct wait_interval measure(const struct match *match)
 {
-    return match->overtaken ? until_partner(match) : (struct finding){0};
+    return match->overtaken ? until_partner(match) : (struct wait_interval){0};
 }
 
 const struct pattern wrong_order_pattern = {

@@ -1,4 +1,4 @@
-/* The TARRY_ variables. docs/recording.md says what they mean. */
+/* The TARRY_ variables. common/variables.c lists them. */
 #pragma once
 
 #include "common/failure.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { HELP_WIDTH = 80, OPTION_COLUMN = 28 };
+enum { HELP_WIDTH = 80, OPTION_COLUMN = 28, VARIABLE_COLUMN = 20 };
 
 /* Continues a line that has reached `column`, and starts further lines there. */
 static void print_wrapped(FILE *out, const char *text, size_t column)
@@ -64,4 +64,17 @@ void help_overview(FILE *out, const struct command *const *commands)
     fputs("\nStart with:\n  tarry run -- mpirun -n 4 ./app\n\n"
           "'tarry COMMAND --help' explains a command, and 'tarry --version' names this build.\n",
           out);
+}
+
+void help_for_variables(FILE *out)
+{
+    for (const struct variable *variable = recorder_variables; variable->name; variable++) {
+        fprintf(out, "%-*s", VARIABLE_COLUMN, variable->name);
+        print_wrapped(out, describe_variable(variable).text, VARIABLE_COLUMN);
+    }
+}
+
+struct phrase describe_variable(const struct variable *variable)
+{
+    return phrase("%s Takes %s. Default: %s.", variable->help, variable->form, variable->standard);
 }

@@ -99,9 +99,7 @@ void man_overview(FILE *out, const struct command *const *commands)
     }
     fputs(".SH ENVIRONMENT\n", out);
     for (const struct variable *variable = recorder_variables; variable->name; variable++)
-        put_entry(
-            out, variable->name,
-            phrase("%s Takes %s. Default: %s.", variable->help, variable->form, variable->standard).text);
+        put_entry(out, variable->name, describe_variable(variable).text);
     put_entry(out, "NO_COLOR", "When set and not empty, reports have no colour, even on a terminal.");
     put_exit_status(out);
 }

@@ -2,8 +2,8 @@
 
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/views.h"
-#include "analyzer/report/fields.h"
-#include "analyzer/report/files.h"
+#include "analyzer/model/fields.h"
+#include "analyzer/model/files.h"
 #include "common/diagnostics.h"
 
 static int compare(const struct arguments *arguments, const json_t *before, const json_t *after, size_t top,

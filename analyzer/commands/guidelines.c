@@ -4,7 +4,7 @@
 #include "analyzer/commands/trace_input.h"
 #include "analyzer/commands/views.h"
 #include "analyzer/guidelines/view.h"
-#include "analyzer/report/files.h"
+#include "analyzer/model/files.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/output.h"

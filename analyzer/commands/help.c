@@ -10,6 +10,10 @@ static int run_help(const struct arguments *arguments)
             printf("%-31s %s\n", patterns[i]->id, patterns[i]->meaning);
         return STATUS_OK;
     }
+    if (argument_flag(arguments, "variables")) {
+        help_for_variables(stdout);
+        return STATUS_OK;
+    }
     if (!arguments->operand_count) {
         (man ? man_overview : help_overview)(stdout, commands);
         return STATUS_OK;
@@ -28,6 +32,11 @@ const struct command help_command = {
     .description = "List the commands, or explain one.",
     .examples = "tarry help analyze\ntarry help --man analyze | man -l -",
     .max_operands = 1,
-    .options = {{"man", 0, NULL, "write a man page"}, {"patterns", 0, NULL, "list the patterns of waiting"}},
+    .options =
+        {
+            {"man", 0, NULL, "write a man page"},
+            {"patterns", 0, NULL, "list the patterns of waiting"},
+            {"variables", 0, NULL, "list the recorder's TARRY_ variables"},
+        },
     .run = run_help,
 };

@@ -3,7 +3,7 @@
 #include "analyzer/doctor/no_recording.h"
 #include "analyzer/launch/job.h"
 #include "analyzer/launch/process.h"
-#include "analyzer/report/files.h"
+#include "analyzer/model/files.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/output.h"

@@ -2,8 +2,8 @@
 
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/views.h"
-#include "analyzer/report/fields.h"
-#include "analyzer/report/files.h"
+#include "analyzer/model/fields.h"
+#include "analyzer/model/files.h"
 
 static bool load_runs(const struct arguments *arguments, json_t *runs)
 {

@@ -1,7 +1,7 @@
 #include "analyzer/commands/views.h"
 
+#include "analyzer/model/json_writer.h"
 #include "analyzer/report/html_page.h"
-#include "analyzer/report/json_writer.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/output.h"
 

@@ -1,7 +1,7 @@
 #include "analyzer/compare/diff.h"
 
 #include "analyzer/compare/site_match.h"
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "analyzer/compare/diff.h"
 
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/phrase.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "analyzer/compare/scaling.h"
 
 #include "analyzer/compare/site_match.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/call_tree.h"
-#include "analyzer/report/fields.h"
 #include "analyzer/report/phrase.h"
 #include "common/diagnostics.h"
 

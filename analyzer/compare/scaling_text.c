@@ -1,6 +1,6 @@
 #include "analyzer/compare/scaling.h"
 
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/plot.h"
 #include "analyzer/support/allocate.h"
 

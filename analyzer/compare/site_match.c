@@ -1,6 +1,6 @@
 #include "analyzer/compare/site_match.h"
 
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/table.h"
 

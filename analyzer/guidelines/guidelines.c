@@ -3,7 +3,7 @@
 #include "analyzer/guidelines/measure.h"
 #include "analyzer/guidelines/savings.h"
 #include "analyzer/guidelines/verdicts.h"
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/parallel.h"

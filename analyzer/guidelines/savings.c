@@ -1,7 +1,7 @@
 #include "analyzer/guidelines/savings.h"
 
 #include "analyzer/guidelines/verdicts.h"
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/phrase.h"
 
 #include <limits.h>

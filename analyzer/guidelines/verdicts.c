@@ -1,7 +1,7 @@
 #include "analyzer/guidelines/verdicts.h"
 
 #include "analyzer/guidelines/measure.h"
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/allocate.h"
 

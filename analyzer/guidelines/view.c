@@ -1,6 +1,6 @@
 #include "analyzer/guidelines/view.h"
 
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/phrase.h"
 
 #include <math.h>

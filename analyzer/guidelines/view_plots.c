@@ -1,5 +1,5 @@
 #include "analyzer/guidelines/view.h"
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/plot.h"
 #include "analyzer/support/allocate.h"
 

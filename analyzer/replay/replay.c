@@ -41,18 +41,18 @@ tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const str
     struct moment late = {0};
     for (const uint8_t *id = replay->patterns_of[match->kind]; *id != PATTERN_COUNT; id++) {
         const struct pattern *pattern = patterns[*id];
-        const struct finding finding = pattern->measure(match);
-        if (!found(finding))
+        const struct wait_interval interval = pattern->measure(match);
+        if (!found(interval))
             continue;
         /* A part follows its parent in the list, and blames the same rank. */
         if (!pattern->parent)
-            late = finding.awaited ? *finding.awaited : (struct moment){0};
-        const struct wait wait = {call, *id, linked, late.location, late.segment, finding.from, finding.to};
+            late = interval.awaited ? *interval.awaited : (struct moment){0};
+        const struct wait wait = {call, *id, linked, late.location, late.segment, interval.from, interval.to};
         if (pattern->parent || pattern->completion) {
             tally_add(&replay->tally, location_of(replay->trace, rank, call), &wait);
         } else {
             TABLE_PUSH(&replay->waits, wait);
-            waited = max_u64(waited, finding.to - finding.from);
+            waited = max_u64(waited, interval.to - interval.from);
         }
     }
     return waited;

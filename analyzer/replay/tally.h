@@ -1,4 +1,4 @@
-/* Adds up this process's findings for the report. */
+/* Adds up this process's waits for the report. */
 #pragma once
 
 #include "analyzer/graph/graph.h"

@@ -1,6 +1,6 @@
 #include "analyzer/report/breakdown.h"
 
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/support/allocate.h"
 
 #include <math.h>

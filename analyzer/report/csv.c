@@ -1,6 +1,6 @@
 /* One row per metric, call site and rank, so that any grouping adds up. */
+#include "analyzer/model/fields.h"
 #include "analyzer/report/breakdown.h"
-#include "analyzer/report/fields.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/escape.h"

@@ -2,8 +2,8 @@
  * values. */
 #include "analyzer/report/cube.h"
 
+#include "analyzer/model/fields.h"
 #include "analyzer/report/breakdown.h"
-#include "analyzer/report/fields.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/allocate.h"

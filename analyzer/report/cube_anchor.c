@@ -1,6 +1,6 @@
 #include "analyzer/report/cube.h"
 
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/escape.h"
 

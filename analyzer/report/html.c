@@ -1,6 +1,6 @@
 /* report.html: the verdict and the tables as plain HTML, and between them the views that the script draws. */
+#include "analyzer/model/json_writer.h"
 #include "analyzer/report/html_page.h"
-#include "analyzer/report/json_writer.h"
 #include "analyzer/report/page/assets.h"
 #include "analyzer/report/page_data.h"
 #include "analyzer/report/render.h"

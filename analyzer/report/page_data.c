@@ -1,7 +1,7 @@
 #include "analyzer/report/page_data.h"
 
+#include "analyzer/model/fields.h"
 #include "analyzer/report/breakdown.h"
-#include "analyzer/report/fields.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/report/source_lines.h"
 #include "patterns/pattern.h"

@@ -21,5 +21,3 @@ struct phrase phrase_instance(const json_t *result, const json_t *worst);
 /* The ranks that hold most of a `by_rank` list, with their hosts: "ranks 0-3 (node7)", "all ranks".
  * "" when it is all zeros. */
 struct phrase phrase_main_ranks(const json_t *result, const json_t *by_rank);
-/* How many ranks phrase_main_ranks speaks of. */
-size_t main_rank_count(const json_t *by_rank);

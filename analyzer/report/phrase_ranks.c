@@ -1,4 +1,4 @@
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "analyzer/report/phrase.h"
 
 #include <math.h>
@@ -8,24 +8,6 @@ struct phrase phrase_rank(const json_t *result, size_t rank)
 {
     const char *host = rank_label(field(result, "hosts"), rank);
     return *host ? phrase("rank %zu (%s)", rank, host) : phrase("rank %zu", rank);
-}
-
-/* A rank is among the main ones when it has at least half of the largest value. */
-static double main_threshold(const json_t *by_rank)
-{
-    double largest = 0;
-    EACH_ITEM (value, by_rank)
-        largest = fmax(largest, json_number_value(value));
-    return largest > 0 ? largest / 2 : INFINITY;
-}
-
-size_t main_rank_count(const json_t *by_rank)
-{
-    const double threshold = main_threshold(by_rank);
-    size_t count = 0;
-    EACH_ITEM (value, by_rank)
-        count += json_number_value(value) >= threshold;
-    return count;
 }
 
 /* Up to two hosts by name, more by their number. */

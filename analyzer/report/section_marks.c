@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analyzer/report/phase.h"
+#include "analyzer/model/phase.h"
 
 void section_phases(const struct view *view)
 {

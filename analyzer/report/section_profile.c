@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-/* Collectives that take this share of the run, waiting aside, are worth a check of the library. */
-#define COLLECTIVE_HINT_SHARE 0.1
 /* From this share on, the MPI time that is not waiting is broken down. */
 #define TRANSFER_SHARE 0.2
 
@@ -106,25 +104,14 @@ void section_io(const struct view *view)
 
 void guidelines_hint(const struct view *view)
 {
-    double seconds = 0;
-    double largest_size = 0;
-    double largest_seconds = 0;
-    EACH_ITEM (use, field(view->result, "collective_use")) {
-        /* No guideline covers a barrier, or a collective with oneself. */
-        if (strcmp(site_function(use, 0), "MPI_Barrier") == 0 || field_number(use, "comm_size") < 2)
-            continue;
-        seconds += field_number(use, "seconds");
-        if (field_number(use, "seconds") > largest_seconds) {
-            largest_seconds = field_number(use, "seconds");
-            largest_size = field_number(use, "comm_size");
-        }
-    }
-    if (share_of_run(view, seconds) < COLLECTIVE_HINT_SHARE)
+    const struct costly_collectives costly = find_costly_collectives(view->result);
+    const double seconds = costly.seconds;
+    if (seconds <= 0)
         return;
     const char *trace = field_text(field(view->result, "run"), "trace");
     document_heading(view->document, "Collectives took %s (%s of the run) that was not waiting",
                      phrase_seconds(seconds).text, phrase_percent(share_of_run(view, seconds)).text);
     document_line(view->document, TONE_PLAIN, "To see whether the MPI library is at fault:");
-    document_command(view->document, "mpirun -n %.0f tarry guidelines --from %s", largest_size,
+    document_command(view->document, "mpirun -n %.0f tarry guidelines --from %s", costly.comm_size,
                      phrase_shell_word(*trace ? trace : "TRACE").text);
 }

@@ -2,7 +2,7 @@
  * result has nothing for it. */
 #pragma once
 
-#include "analyzer/report/fields.h"
+#include "analyzer/findings/findings.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/document.h"
 

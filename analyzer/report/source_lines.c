@@ -1,6 +1,6 @@
 #include "analyzer/report/source_lines.h"
 
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -191,3 +191,27 @@ def packed(bench: Bench) -> None:
     seconds = bench.interleave({"plain": lambda: bench.analyze(plain)["seconds"],
                                 "zstd": lambda: bench.analyze(zstd)["seconds"]})
     bench.show("chatter, packed: analysis", seconds["zstd"], "s", ("plain", seconds["plain"]), at_most=1.5)
+
+
+@row
+def journal(bench: Bench) -> None:
+    """size of a sealed journal, and the whole job and its analysis against OTF2"""
+    def record(form: str, *command: Word) -> float:
+        return bench.traced(2, *command, trace=form, env={"TARRY_FORMAT": form}).seconds
+
+    def show_size(work: str, limit: float) -> None:
+        trace = bench.scratch / "journal"
+        bench.analyze(trace)
+        calls = sum(entry["calls"] for entry in bench.report()["profile"] if entry["kind"] == "mpi")
+        bench.show(f"{work}, journal: size per call", folder_bytes(trace) / calls, "B", at_most=limit)
+
+    command = bench.workload("chatter"), bench.size(CHATTER_STEPS)
+    job = bench.interleave({"journal": lambda: record("journal", *command),
+                            "otf2": lambda: record("otf2", *command)})
+    bench.show("chatter, journal: whole job", job["journal"], "s", ("OTF2", job["otf2"]))
+    analysis = bench.interleave({"journal": lambda: bench.analyze(bench.scratch / "journal")["seconds"],
+                                 "otf2": lambda: bench.analyze(bench.scratch / "otf2")["seconds"]})
+    bench.show("chatter, journal: analysis", analysis["journal"], "s", ("OTF2", analysis["otf2"]))
+    show_size("chatter", 3)
+    record("journal", need("lmp"), "-in", need("/usr/share/lammps/examples/melt/in.melt"), "-log", "none")
+    show_size("LAMMPS melt", 8)

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "analyzer/cli/suggest.h"
-#include "analyzer/report/json_writer.h"
+#include "analyzer/model/json_writer.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/escape.h"

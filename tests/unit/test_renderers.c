@@ -4,9 +4,9 @@
 
 #include "analyzer/compare/diff.h"
 #include "analyzer/compare/scaling.h"
-#include "analyzer/report/json_writer.h"
+#include "analyzer/model/json_writer.h"
+#include "analyzer/model/phase.h"
 #include "analyzer/report/page_data.h"
-#include "analyzer/report/phase.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/escape.h"

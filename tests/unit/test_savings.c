@@ -1,5 +1,5 @@
 #include "analyzer/guidelines/savings.h"
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "tests/unit/unit.h"
 
 static json_t *use(const char *caller, const char *function, int bytes, int calls, double seconds)

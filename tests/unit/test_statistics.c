@@ -1,6 +1,6 @@
 #include "analyzer/guidelines/measure.h"
 #include "analyzer/guidelines/verdicts.h"
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

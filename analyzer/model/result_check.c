@@ -1,7 +1,7 @@
-#include "analyzer/report/result_check.h"
+#include "analyzer/model/result_check.h"
 
-#include "analyzer/report/fields.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/model/fields.h"
+#include "analyzer/support/phrase.h"
 #include "common/diagnostics.h"
 
 #include <string.h>

@@ -1,8 +1,9 @@
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 
 #include "analyzer/support/allocate.h"
 #include "patterns/pattern.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -127,7 +128,8 @@ bool pattern_is_waiting(const json_t *entry)
 
 bool pattern_is_threads(const json_t *entry)
 {
-    return strncmp(field_text(entry, "id"), "omp_", strlen("omp_")) == 0;
+    const struct pattern *pattern = pattern_find(field_text(entry, "id"));
+    return pattern && pattern->between_threads;
 }
 
 double thread_waiting(const json_t *result)
@@ -212,4 +214,21 @@ bool site_is_unrecorded(const json_t *site)
 {
     return strcmp(site_function(site, 0), "(not recorded)") == 0 ||
            strcmp(site_function(site, 0), "(damaged)") == 0;
+}
+
+double main_threshold(const json_t *by_rank)
+{
+    double largest = 0;
+    EACH_ITEM (value, by_rank)
+        largest = fmax(largest, json_number_value(value));
+    return largest > 0 ? largest / 2 : INFINITY;
+}
+
+size_t main_rank_count(const json_t *by_rank)
+{
+    const double threshold = main_threshold(by_rank);
+    size_t count = 0;
+    EACH_ITEM (value, by_rank)
+        count += json_number_value(value) >= threshold;
+    return count;
 }

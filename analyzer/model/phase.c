@@ -1,6 +1,6 @@
-#include "analyzer/report/phase.h"
+#include "analyzer/model/phase.h"
 
-#include "analyzer/report/fields.h"
+#include "analyzer/model/fields.h"
 
 #include <string.h>
 

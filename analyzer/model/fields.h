@@ -89,3 +89,7 @@ size_t site_line(const json_t *site, const char *key);
 size_t source_file_length(const char *source);
 /* Copies the fields that say which code a site is. */
 void copy_site(json_t *to, const json_t *site);
+
+/* A rank is among the main ones of a `by_rank` list when it has at least half of the largest value. */
+double main_threshold(const json_t *by_rank);
+size_t main_rank_count(const json_t *by_rank);

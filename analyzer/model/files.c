@@ -1,6 +1,6 @@
-#include "analyzer/report/files.h"
+#include "analyzer/model/files.h"
 
-#include "analyzer/report/result_check.h"
+#include "analyzer/model/result_check.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/interrupt.h"
 #include "analyzer/support/output.h"

@@ -1,4 +1,4 @@
-#include "analyzer/report/json_writer.h"
+#include "analyzer/model/json_writer.h"
 
 #include "analyzer/support/escape.h"
 

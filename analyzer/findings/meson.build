@@ -1,0 +1,5 @@
+analyzer_sources += files(
+  'findings.c',
+  'groups.c',
+  'rules.c',
+)

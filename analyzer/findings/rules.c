@@ -1,0 +1,116 @@
+/* The kinds of cause. The first rule that applies decides. */
+#include "analyzer/findings/findings.h"
+
+#include <string.h>
+
+static bool is_same_activity(const json_t *a, const json_t *b)
+{
+    static const char *const keys[] = {"kind", "source", "source_end", "after", "before"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (!field_is(a, keys[i], field_text(b, keys[i])))
+            return false;
+    return json_equal(field(a, "path"), field(b, "path"));
+}
+
+/* Whether the ranks' totals of this activity are too even to explain its cost, so that the delay must move
+ * from rank to rank. Work that stays uneven makes each rank wait for the busiest one's excess. */
+static bool is_late_in_turn(const json_t *result, const json_t *cause)
+{
+    const double ranks = reported_ranks(result);
+    if (main_rank_count(field(cause, "by_rank")) < 2)
+        return false;
+    EACH_ITEM (activity, field(result, "profile"))
+        if (is_same_activity(activity, cause) && field(activity, "max_seconds"))
+            return ranks * field_number(activity, "max_seconds") - field_number(activity, "seconds") <
+                   field_number(cause, "seconds") / 2;
+    return (double)main_rank_count(field(cause, "by_rank")) == ranks;
+}
+
+static bool is_flush(const json_t *result, const json_t *cause)
+{
+    (void)result;
+    return field_is(cause, "kind", "flush");
+}
+
+static bool is_start_up(const json_t *result, const json_t *cause)
+{
+    (void)result;
+    return strncmp(site_function(cause, 0), "MPI_Init", strlen("MPI_Init")) == 0;
+}
+
+static bool is_waking(const json_t *result, const json_t *cause)
+{
+    (void)result;
+    return nature_of(cause) == CAUSE_WAKING;
+}
+
+static bool is_lock(const json_t *result, const json_t *cause)
+{
+    (void)result;
+    return nature_of(cause) == CAUSE_LOCK;
+}
+
+static bool is_runtime(const json_t *result, const json_t *cause)
+{
+    (void)result;
+    return field_is(cause, "kind", "openmp");
+}
+
+static bool is_transfer(const json_t *result, const json_t *cause)
+{
+    (void)result;
+    return field_is(cause, "kind", "mpi");
+}
+
+static bool holds_up_threads(const json_t *result, const json_t *cause)
+{
+    (void)result;
+    return field_number(cause, "direct_thread_seconds") > field_number(cause, "direct_seconds") / 2;
+}
+
+static bool is_transfer_of_team(const json_t *result, const json_t *cause)
+{
+    return is_transfer(result, cause) && holds_up_threads(result, cause);
+}
+
+static bool is_uneven_in_team(const json_t *result, const json_t *cause)
+{
+    return is_in_parallel_region(cause) && holds_up_threads(result, cause);
+}
+
+static bool is_of_one_rank(const json_t *result, const json_t *cause)
+{
+    (void)result;
+    return main_rank_count(field(cause, "by_rank")) == 1;
+}
+
+static const struct rule rules[] = {
+    {is_flush,
+     "This is not your code: set TARRY_TMPDIR to a fast local disk, or record less with TARRY_WINDOW.", true},
+    {is_start_up, "Ranks finished starting up at different times, which matters less in a longer run.",
+     false},
+    {is_waking, "Threads were slow to start or wake: give each a core, and try OMP_WAIT_POLICY=active.",
+     false},
+    {is_lock, "Hold this lock for less time, or split it so that threads need different ones.", false},
+    {is_runtime, "The OpenMP runtime itself took this time: use fewer and larger regions or tasks.", false},
+    {is_transfer_of_team,
+     "The other threads stood still during this call: overlap it with their work, or move less data.", false},
+    {is_uneven_in_team, "Even out this work among the threads, as with schedule(dynamic) or smaller tasks.",
+     false},
+    {holds_up_threads, "The other threads were idle meanwhile: run this code in parallel, or make it faster.",
+     false},
+    {is_transfer, "The transfer itself was slow: move less data in it, or overlap it with computation.",
+     false},
+    {is_late_in_turn, "Ranks are late in turn: even out this work within each step, or synchronize less.",
+     true},
+    {is_of_one_rank, "Move some of this work from that rank to the others, or make it faster.", true},
+    {NULL, "Move some of this work from those ranks to the others, or make it faster.", true},
+};
+
+const struct rule *rule_for(const json_t *result, const json_t *cause)
+{
+    const struct rule *rule = rules;
+    while (rule->applies && !rule->applies(result, cause))
+        rule++;
+    return rule;
+}
