@@ -1,4 +1,4 @@
-"""Checks the folders' includes against the table in docs/architecture.md, whose rows name only earlier rows."""
+"""Checks the folders' includes against the table in docs/architecture.md, which can have no cycle."""
 import re
 import subprocess
 import sys

@@ -1,7 +1,7 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/trace_input.h"
-#include "analyzer/model/fields.h"
 #include "analyzer/model/json_writer.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/render.h"
 #include "analyzer/source/anchor.h"
 #include "analyzer/source/source.h"
@@ -23,8 +23,8 @@ static bool read_options(const struct arguments *arguments, struct analysis_opti
     return argument_size(arguments, "memory", &options->memory);
 }
 
-static bool save_file(const char *folder, const char *name, void (*render)(FILE *, const json_t *),
-                      const json_t *result)
+static bool save_file(const char *folder, const char *name,
+                      void (*render)(FILE *, const struct saved_result *), const struct saved_result *result)
 {
     char *path = format_text("%s/%s", folder, name);
     struct output output;
@@ -36,6 +36,11 @@ static bool save_file(const char *folder, const char *name, void (*render)(FILE 
     return output_close(&output);
 }
 
+static void render_json(FILE *out, const struct saved_result *result)
+{
+    put_json(out, result->json);
+}
+
 static double now(void)
 {
     struct timespec time;
@@ -44,14 +49,14 @@ static double now(void)
 }
 
 /* Saves and prints the result, on the root. A result that cannot be saved is still printed. */
-static int deliver(const struct arguments *arguments, const char *folder, const json_t *result)
+static int deliver(const struct arguments *arguments, const char *folder, const struct saved_result *result)
 {
     const double start = now();
     const bool writable = make_writable_folder(folder);
     if (!writable)
         say("the report is not saved, since %s cannot be written (%s); name another folder with -o", folder,
             strerror(errno));
-    const bool saved = writable && save_file(folder, "report.json", put_json, result) &&
+    const bool saved = writable && save_file(folder, "report.json", render_json, result) &&
                        save_file(folder, "report.html", render_html, result);
     if (!saved || !argument_flag(arguments, "quiet"))
         render_text(stdout, result, &(struct report_options){.folder = saved ? folder : NULL});
@@ -60,7 +65,7 @@ static int deliver(const struct arguments *arguments, const char *folder, const 
 
     if (writable && !saved)
         return STATUS_FAILED;
-    if (!argument_flag(arguments, "strict") || json_is_true(field(result, "complete")))
+    if (!argument_flag(arguments, "strict") || result->complete)
         return STATUS_OK;
     say("the trace is incomplete, and --strict was given");
     return STATUS_REJECTED;
@@ -91,11 +96,14 @@ static int run_analyze(const struct arguments *arguments)
     if (!folder)
         folder = is_journal ? place : dirname(place);
     options.scratch = options.memory ? scratch_folder(folder) : NULL;
-    json_t *result = NULL;
-    if (!analyze_trace(&options, &result))
+    json_t *tree;
+    if (!analyze_trace(&options, &tree))
         return STATUS_FAILED;
-    const int status = is_root_process() ? deliver(arguments, folder, result) : STATUS_OK;
-    json_decref(result);
+    if (!is_root_process())
+        return STATUS_OK;
+    struct saved_result *result = result_read(tree, NULL);
+    const int status = deliver(arguments, folder, result);
+    result_free(result);
     return status;
 }
 

@@ -2,20 +2,20 @@
 
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/views.h"
-#include "analyzer/model/fields.h"
 #include "analyzer/model/files.h"
+#include "analyzer/model/queries.h"
 #include "common/diagnostics.h"
 
-static int compare(const struct arguments *arguments, const json_t *before, const json_t *after, size_t top,
-                   double limit)
+static int compare(const struct arguments *arguments, const struct saved_result *before,
+                   const struct saved_result *after, size_t top, double limit)
 {
     if (result_is_profile(before) != result_is_profile(after)) {
         say("a profile has no wait states, so it cannot be compared with a trace");
         return STATUS_FAILED;
     }
-    if (!(result_seconds(before, "total") > 0 && result_seconds(after, "total") > 0)) {
+    if (!(before->seconds.total > 0 && after->seconds.total > 0)) {
         say("nothing was recorded in %s, so there is nothing to compare",
-            arguments->operands[result_seconds(before, "total") > 0]);
+            arguments->operands[before->seconds.total > 0]);
         return STATUS_FAILED;
     }
     json_t *diff = diff_of(before, after);
@@ -34,11 +34,11 @@ static int run_diff(const struct arguments *arguments)
     double limit = 0;
     if (!argument_count(arguments, "top", &top) || !argument_number(arguments, "fail-above", &limit))
         return STATUS_USAGE;
-    json_t *before = result_load_with_totals(arguments->operands[0], true);
-    json_t *after = before ? result_load_with_totals(arguments->operands[1], true) : NULL;
+    struct saved_result *before = result_load_with_totals(arguments->operands[0], true);
+    struct saved_result *after = before ? result_load_with_totals(arguments->operands[1], true) : NULL;
     const int status = after ? compare(arguments, before, after, top, limit) : STATUS_FAILED;
-    json_decref(before);
-    json_decref(after);
+    result_free(before);
+    result_free(after);
     return status;
 }
 

@@ -107,14 +107,17 @@ static bool can_write(const char *path)
 }
 
 /* Collective. The root gets the report of a trace, or a saved one. */
-static bool load_report(const char *trace, json_t **report)
+static bool load_report(const char *trace, struct saved_result **report)
 {
     const char *extension = strrchr(trace, '.');
     if (extension && strcmp(extension, ".json") == 0) {
         *report = is_root_process() ? result_load(trace) : NULL;
-        return all_reduce_one(REDUCE_MAX, *report != NULL);
+    } else {
+        json_t *tree;
+        if (analyze_trace(&(struct analysis_options){.trace = trace}, &tree) && tree)
+            *report = result_read(tree, NULL);
     }
-    return analyze_trace(&(struct analysis_options){.trace = trace}, report);
+    return all_reduce_one(REDUCE_MAX, *report != NULL);
 }
 
 static int run_guidelines(const struct arguments *arguments)
@@ -126,7 +129,7 @@ static int run_guidelines(const struct arguments *arguments)
     if (process_count() < 2)
         return usage_error(&guidelines_command,
                            "collectives need two or more ranks: mpirun -n 2 tarry guidelines");
-    json_t *report = NULL;
+    struct saved_result *report = NULL;
     if (!can_write(argument_text(arguments, "output")) ||
         (options.from_trace && !load_report(argument_text(arguments, "from"), &report)))
         return STATUS_FAILED;
@@ -135,7 +138,7 @@ static int run_guidelines(const struct arguments *arguments)
     const bool written = check_guidelines(&options, &result) &&
                          (!is_root_process() || write_view(arguments, result, guidelines_write, top));
     json_decref(result);
-    json_decref(report);
+    result_free(report);
     return written ? STATUS_OK : STATUS_FAILED;
 }
 

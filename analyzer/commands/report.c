@@ -1,9 +1,9 @@
 #include "analyzer/cli/suggest.h"
 #include "analyzer/commands/commands.h"
-#include "analyzer/model/fields.h"
 #include "analyzer/model/files.h"
 #include "analyzer/model/json_writer.h"
 #include "analyzer/model/phase.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/output.h"
@@ -28,13 +28,13 @@ static bool check_pattern(const char *id)
     return false;
 }
 
-static bool render(FILE *out, const struct arguments *arguments, const json_t *result,
+static bool render(FILE *out, const struct arguments *arguments, const struct saved_result *result,
                    const struct report_options *options)
 {
     if (argument_is(arguments, "format", "cube"))
         return render_cube(out, result);
     if (argument_is(arguments, "format", "json"))
-        put_json(out, result);
+        put_json(out, result->json);
     else if (argument_is(arguments, "format", "csv"))
         render_csv(out, result, options);
     else if (argument_is(arguments, "format", "html"))
@@ -44,28 +44,30 @@ static bool render(FILE *out, const struct arguments *arguments, const json_t *r
     return true;
 }
 
-static void refuse_phase(const json_t *result, const char *name)
+static void refuse_phase(const struct saved_result *result, const char *name)
 {
     struct phrase known = {""};
-    EACH_ITEM (phase, field(result, "phases"))
-        phrase_append(&known, "%s%s", phase_index ? ", " : "; its phases are ", field_text(phase, "name"));
+    EACH (phase, &result->phases)
+        phrase_append(&known, "%s%s", phase_index ? ", " : "; its phases are ", phase->name);
     say("the run has no phase or function '%s'%s", name, known.text);
 }
 
 /* The result, or its phase. NULL after saying what it lacks. */
-static json_t *load_selection(const struct arguments *arguments, size_t rank)
+static struct saved_result *load_selection(const struct arguments *arguments, size_t rank)
 {
     const char *name = argument_text(arguments, "phase");
-    json_t *result = result_load_with_totals(arguments->operands[0], false);
-    json_t *selected = NULL;
-    if (result && rank >= result_ranks(result)) {
-        say("there is no rank %zu: the run has ranks 0 to %zu", rank, result_ranks(result) - 1);
+    struct saved_result *result = result_load_with_totals(arguments->operands[0], false);
+    struct saved_result *selected = NULL;
+    if (result && rank >= result->ranks) {
+        say("there is no rank %zu: the run has ranks 0 to %zu", rank, result->ranks - 1);
+    } else if (result && !name) {
+        return result;
     } else if (result) {
-        selected = name ? phase_result(result, name) : json_incref(result);
+        selected = phase_result(result, name);
         if (!selected)
             refuse_phase(result, name);
     }
-    json_decref(result);
+    result_free(result);
     return selected;
 }
 
@@ -89,14 +91,14 @@ static int run_report(const struct arguments *arguments)
         rank = strtoul(text, NULL, 10);
         options.rank = &rank;
     }
-    json_t *result = load_selection(arguments, rank);
+    struct saved_result *result = load_selection(arguments, rank);
     struct output output;
     bool written = result && output_open(&output, file);
     if (written) {
         written = render(output.stream, arguments, result, &options);
         written = output_close(&output) && written;
     }
-    json_decref(result);
+    result_free(result);
     return written ? STATUS_OK : STATUS_FAILED;
 }
 

@@ -102,12 +102,12 @@ static int record(const struct arguments *arguments, const struct job *job, cons
 
 static int show_saved(const char *folder)
 {
-    json_t *result = result_load(folder);
+    struct saved_result *result = result_load(folder);
     if (!result)
         return STATUS_FAILED;
     putchar('\n');
     render_text(stdout, result, &(struct report_options){.folder = folder});
-    json_decref(result);
+    result_free(result);
     return STATUS_OK;
 }
 

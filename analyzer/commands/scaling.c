@@ -2,19 +2,21 @@
 
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/views.h"
-#include "analyzer/model/fields.h"
 #include "analyzer/model/files.h"
+#include "analyzer/model/queries.h"
 
-static bool load_runs(const struct arguments *arguments, json_t *runs)
+static bool load_runs(const struct arguments *arguments, run_table *runs)
 {
     for (char **folder = arguments->operands; *folder; folder++) {
-        json_t *run = result_load(*folder);
-        if (!run)
+        const struct sized_run run = {*folder, result_load(*folder)};
+        if (!run.result)
             return false;
-        json_object_set_new(run, "folder", json_string_nocheck(*folder));
-        json_array_append_new(runs, run);
+        TABLE_PUSH(runs, run);
+        for (size_t at = runs->count - 1; at && runs->at[at - 1].result->ranks < run.result->ranks; at--) {
+            runs->at[at] = runs->at[at - 1];
+            runs->at[at - 1] = run;
+        }
     }
-    list_sort(runs, "ranks");
     return true;
 }
 
@@ -26,14 +28,16 @@ static int run_scaling(const struct arguments *arguments)
         return usage_error(&scaling_command, "give either --strong or --weak");
     if (!argument_count(arguments, "top", &top))
         return STATUS_USAGE;
-    json_t *runs = json_array();
-    bool written = load_runs(arguments, runs) && scaling_check(runs, argument_flag(arguments, "force"));
+    run_table runs = {0};
+    bool written = load_runs(arguments, &runs) && scaling_check(&runs, argument_flag(arguments, "force"));
     if (written) {
-        json_t *scaling = scaling_of(runs, weak);
+        json_t *scaling = scaling_of(&runs, weak);
         written = write_view(arguments, scaling, scaling_write, top);
         json_decref(scaling);
     }
-    json_decref(runs);
+    TABLE_EACH (run, &runs)
+        result_free(run->result);
+    TABLE_FREE(&runs);
     return written ? STATUS_OK : STATUS_FAILED;
 }
 

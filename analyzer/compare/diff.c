@@ -1,7 +1,8 @@
 #include "analyzer/compare/diff.h"
 
 #include "analyzer/compare/site_match.h"
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
+#include "analyzer/support/json_tree.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,12 +16,12 @@ static json_t *new_change(double before, double after)
 }
 
 /* Adds an item's seconds to one side of the change under this key, and returns that change. */
-static json_t *add_side(json_t *changes, const char *key, const char *side, const json_t *item)
+static json_t *add_side(json_t *changes, const char *key, const char *side, double seconds)
 {
     if (!field(changes, key))
         json_object_set_new_nocheck(changes, key, new_change(0, 0));
     json_t *change = field(changes, key);
-    field_add(change, side, field_number(item, "seconds"));
+    field_add(change, side, seconds);
     json_object_set_new(change, "change", json_real(field_number(change, "b") - field_number(change, "a")));
     return change;
 }
@@ -42,65 +43,73 @@ static json_t *sorted_changes(json_t *changes)
     return list;
 }
 
-static json_t *diff_sites(const json_t *before, const json_t *after, const json_t *moves)
+static json_t *diff_sites(const struct saved_site_list *before, const struct saved_site_list *after,
+                          const json_t *moves)
 {
     json_t *changes = json_object();
-    EACH_ITEM (site, before) {
+    EACH (site, before) {
         char *key = site_key(site);
-        json_t *change = add_side(changes, field(moves, key) ? field_text(moves, key) : key, "a", site);
+        json_t *change =
+            add_side(changes, field(moves, key) ? field_text(moves, key) : key, "a", site->seconds);
         copy_site(change, site);
-        json_object_set(change, "source_a", field(site, "source"));
+        json_object_set(change, "source_a", field(site->json, "source"));
         free(key);
     }
-    EACH_ITEM (site, after) {
+    EACH (site, after) {
         char *key = site_key(site);
-        copy_site(add_side(changes, key, "b", site), site);
+        copy_site(add_side(changes, key, "b", site->seconds), site);
         free(key);
     }
     return sorted_changes(changes);
 }
 
-static json_t *diff_patterns(const json_t *before, const json_t *after, const json_t *moves)
+static const struct saved_site_list *sites_of(const struct saved_result *result, const char *id)
+{
+    static const struct saved_site_list none;
+    const struct saved_pattern *pattern = saved_pattern_of(result, id);
+    return pattern ? &pattern->sites : &none;
+}
+
+static json_t *diff_patterns(const struct saved_result *before, const struct saved_result *after,
+                             const json_t *moves)
 {
     json_t *changes = json_object();
     for (int side = 0; side < 2; side++)
-        EACH_ITEM (entry, side ? after : before) {
-            const char *id = field_text(entry, "id");
-            json_t *change = add_side(changes, id, side ? "b" : "a", entry);
+        EACH (entry, &(side ? after : before)->patterns) {
+            const char *id = entry->id;
+            json_t *change = add_side(changes, id, side ? "b" : "a", entry->seconds);
             if (field(change, "id"))
                 continue;
             json_object_set_new(change, "id", json_string(id));
-            json_object_set(change, "parent", field(entry, "parent") ? field(entry, "parent") : json_null());
+            json_object_set(change, "parent", entry->has_parent ? field(entry->json, "parent") : json_null());
             json_object_set_new(change, "sites",
-                                diff_sites(field(list_find(before, "id", id), "sites"),
-                                           field(list_find(after, "id", id), "sites"), moves));
+                                diff_sites(sites_of(before, id), sites_of(after, id), moves));
         }
     return sorted_changes(changes);
 }
 
-static json_t *diff_numbers(const json_t *before, const json_t *after, const char *name)
+/* Of every number that both objects have, known to this release or not. */
+static json_t *diff_numbers(const json_t *old, const json_t *new)
 {
     json_t *changes = json_object();
     const char *key;
     json_t *value;
-    json_object_foreach (field(before, name), key, value)
-        if (field(field(after, name), key))
-            json_object_set_new(changes, key,
-                                new_change(json_number_value(value), field_number(field(after, name), key)));
+    json_object_foreach ((json_t *)old, key, value)
+        if (field(new, key))
+            json_object_set_new(changes, key, new_change(json_number_value(value), field_number(new, key)));
     return changes;
 }
 
-json_t *diff_of(const json_t *before, const json_t *after)
+json_t *diff_of(const struct saved_result *before, const struct saved_result *after)
 {
     json_t *moves = match_sites(before, after);
-    json_t *diff =
-        json_pack("{sisbsosososososo}", "format", 1, "complete",
-                  !json_is_false(field(before, "complete")) && !json_is_false(field(after, "complete")),
-                  "ranks", new_change(reported_ranks(before), reported_ranks(after)), "seconds",
-                  diff_numbers(before, after, "seconds"), "counts", diff_numbers(before, after, "counts"),
-                  "efficiency", diff_numbers(before, after, "efficiency"), "patterns",
-                  diff_patterns(field(before, "patterns"), field(after, "patterns"), moves), "causes",
-                  diff_sites(field(before, "causes"), field(after, "causes"), moves));
+    json_t *diff = json_pack(
+        "{sisbsosososososo}", "format", 1, "complete", !is_incomplete(before) && !is_incomplete(after),
+        "ranks", new_change(reported_ranks(before), reported_ranks(after)), "seconds",
+        diff_numbers(before->seconds.json, after->seconds.json), "counts",
+        diff_numbers(before->counts.json, after->counts.json), "efficiency",
+        diff_numbers(before->efficiency.json, after->efficiency.json), "patterns",
+        diff_patterns(before, after, moves), "causes", diff_sites(&before->causes, &after->causes, moves));
     json_decref(moves);
     return diff;
 }

@@ -1,11 +1,10 @@
 /* What got better and worse between two results. docs/comparing.md describes the tree. */
 #pragma once
 
+#include "analyzer/model/result.h"
 #include "analyzer/support/document.h"
 
-#include <jansson.h>
-
-json_t *diff_of(const json_t *before, const json_t *after);
+json_t *diff_of(const struct saved_result *before, const struct saved_result *after);
 
 /* NULL, or the name of what grew by more than `percent`. */
 const char *diff_regression(const json_t *diff, double percent);

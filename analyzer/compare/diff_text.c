@@ -1,7 +1,8 @@
 #include "analyzer/compare/diff.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
+#include "analyzer/support/json_tree.h"
 
 #include <math.h>
 
@@ -30,8 +31,8 @@ static struct phrase phrase_moved(const json_t *site)
 {
     const char *earlier = field_text(site, "source_a");
     return *earlier && !field_is(site, "source", earlier)
-               ? phrase("%s, was %s", phrase_activity(site).text, earlier)
-               : phrase_activity(site);
+               ? phrase("%s, was %s", phrase_tree_site(phrase_activity, site).text, earlier)
+               : phrase_tree_site(phrase_activity, site);
 }
 
 struct listing {

@@ -1,9 +1,10 @@
 #include "analyzer/compare/scaling.h"
 
 #include "analyzer/compare/site_match.h"
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/call_tree.h"
 #include "analyzer/report/phrase.h"
+#include "analyzer/support/json_tree.h"
 #include "common/diagnostics.h"
 
 #include <math.h>
@@ -13,22 +14,22 @@
 #define NEGLIGIBLE_LOSS 1e-12
 
 /* A new set of the executables' names or else of the program's own functions. */
-static json_t *identity_of(const json_t *run, bool by_name)
+static json_t *identity_of(const struct saved_result *run, bool by_name)
 {
     json_t *names = json_object();
-    EACH_ITEM (name, by_name ? field(field(run, "executables"), "names") : NULL)
-        if (*value_text(name))
-            json_object_set_new(names, basename(value_text(name)), json_true());
-    EACH_ITEM (site, by_name ? NULL : field(run, "profile"))
-        EACH_ITEM (function, field(site, "path")) {
-            const char *name = value_text(function);
-            if (strncmp(name, "MPI_", 4) != 0 && strcmp(name, "main") != 0 && *name != '(')
+    EACH (name, &run->executables.names)
+        if (by_name && **name)
+            json_object_set_new(names, basename(*name), json_true());
+    EACH (site, &run->profile)
+        EACH (function, &site->path) {
+            const char *name = *function;
+            if (!by_name && strncmp(name, "MPI_", 4) != 0 && strcmp(name, "main") != 0 && *name != '(')
                 json_object_set_new(names, name, json_true());
         }
     return names;
 }
 
-static bool is_same_program(const json_t *a, const json_t *b)
+static bool is_same_program(const struct saved_result *a, const struct saved_result *b)
 {
     const bool by_name = *phrase_programs(a).text && *phrase_programs(b).text;
     json_t *first = identity_of(a, by_name);
@@ -41,20 +42,21 @@ static bool is_same_program(const json_t *a, const json_t *b)
     return same;
 }
 
-bool scaling_check(const json_t *runs, bool any_program)
+bool scaling_check(const run_table *runs, bool any_program)
 {
-    EACH_ITEM (run, runs) {
-        const json_t *next = json_array_get(runs, run_index + 1);
-        const char *folder = field_text(run, "folder");
-        if (!json_array_size(field(run, "profile")) || !(recorded_wall(run) > 0))
+    EACH (own, runs) {
+        const struct saved_result *run = own->result,
+                                  *next = own_index + 1 < runs->count ? own[1].result : NULL;
+        const char *folder = own->folder;
+        if (!run->profile.count || !(recorded_wall(run) > 0))
             say("%s has no profile of its time to compare; analyze that run again", folder);
-        else if (next && result_ranks(next) == result_ranks(run))
+        else if (next && next->ranks == run->ranks)
             say("%s and %s both have %zu ranks: scaling needs different sizes, and 'tarry diff' compares "
                 "equal ones",
-                folder, field_text(next, "folder"), result_ranks(run));
+                folder, own[1].folder, run->ranks);
         else if (next && !any_program && !is_same_program(run, next))
             say("%s and %s are runs of different programs%s; --force compares them anyway", folder,
-                field_text(next, "folder"),
+                own[1].folder,
                 *phrase_programs(run).text && *phrase_programs(next).text
                     ? phrase(" (%s and %s)", phrase_programs(run).text, phrase_programs(next).text).text
                     : ", with no function in common");
@@ -67,7 +69,7 @@ bool scaling_check(const json_t *runs, bool any_program)
 
 /* A run, and the factor that turns its seconds, summed over ranks, into their part of a loss. */
 struct side {
-    const json_t *run;
+    const struct saved_result *run;
     double weight;
 };
 
@@ -75,7 +77,7 @@ struct pair {
     struct side sides[2]; /* the larger run, then the smaller */
 };
 
-static struct pair pair_of(const json_t *large, const json_t *small, bool weak)
+static struct pair pair_of(const struct saved_result *large, const struct saved_result *small, bool weak)
 {
     const double q = reported_ranks(large);
     const double p = reported_ranks(small);
@@ -106,12 +108,12 @@ static json_t *new_site(const struct call_node *node)
     }
     json_t *path = json_array();
     for (size_t i = 0; i < node->depth; i++)
-        json_array_append(path, json_array_get(field(node->site, "path"), i));
+        json_array_append(path, json_array_get(field(node->site->json, "path"), i));
     json_object_update_new(site, json_pack("{sosnss}", "path", path, "source", "kind", "region"));
     return site;
 }
 
-static json_t *loss_site(struct losses *losses, const json_t *site)
+static json_t *loss_site(struct losses *losses, const struct saved_site *site)
 {
     const size_t node = call_tree_add(&losses->tree, site);
     while (json_array_size(losses->sites) < losses->tree.nodes.count)
@@ -135,18 +137,20 @@ static void add_part(json_t *scaling, json_t *site, const char *part, double los
 
 static void add_run(json_t *scaling, struct losses *losses, const struct side *side)
 {
-    EACH_ITEM (activity, field(side->run, "profile")) {
+    EACH (activity, &side->run->profile) {
         json_t *site = loss_site(losses, activity);
         const double loss = side->weight * main_thread_seconds(activity);
         const char *in_mpi = losses->split ? "transfer" : "mpi";
         field_add(site, "exclusive", loss);
-        add_part(scaling, site, field_is(activity, "kind", "mpi") ? in_mpi : "computation", loss);
+        add_part(scaling, site, text_is(activity->kind, "mpi") ? in_mpi : "computation", loss);
     }
-    EACH_ITEM (entry, losses->split ? field(side->run, "patterns") : NULL)
-        EACH_ITEM (call, pattern_is_waiting(entry) ? field(entry, "sites") : NULL) {
+    EACH (entry, &side->run->patterns)
+        EACH (call, &entry->sites) {
+            if (!losses->split || !pattern_is_waiting(entry))
+                break;
             json_t *site = loss_site(losses, call);
-            const double loss = side->weight * field_number(call, "seconds");
-            add_part(scaling, site, field_text(entry, "id"), loss);
+            const double loss = side->weight * call->seconds;
+            add_part(scaling, site, entry->id, loss);
             add_part(scaling, site, "transfer", -loss);
         }
 }
@@ -160,10 +164,12 @@ static void add_sites(json_t *scaling, const struct pair *pair, bool split)
 
     /* Ranks do not start and end together, so their activities need not fill the run. */
     const double rest = field_number(scaling, "loss") - list_sum(losses.sites, "exclusive");
-    json_t *other = json_pack("{s[s]ss}", "path", "(other)", "kind", "other");
+    json_t *label = json_pack("{s[s]ss}", "path", "(other)", "kind", "other");
+    allocation_list allocations = {0};
+    const struct saved_site other = site_read(label, &allocations);
     if (fabs(rest) > NEGLIGIBLE_LOSS) {
-        field_add(loss_site(&losses, other), "exclusive", rest);
-        add_part(scaling, loss_site(&losses, other), "other", rest);
+        field_add(loss_site(&losses, &other), "exclusive", rest);
+        add_part(scaling, loss_site(&losses, &other), "other", rest);
     }
     for (size_t node = json_array_size(losses.sites); node-- > 1;) {
         json_t *site = json_array_get(losses.sites, node);
@@ -175,13 +181,14 @@ static void add_sites(json_t *scaling, const struct pair *pair, bool split)
     list_sort(losses.sites, "exclusive");
     json_object_set_new(scaling, "sites", losses.sites);
     call_tree_free(&losses.tree);
-    json_decref(other);
+    allocations_free(&allocations);
+    json_decref(label);
 }
 
 /* Costs also hold the waiting between threads, which is no part of a rank's time. */
-static double between_ranks(const json_t *run)
+static double between_ranks(const struct saved_result *run)
 {
-    return thread_waiting(run) > 0 ? share_of(rank_waiting(run), result_seconds(run, "waiting")) : 1;
+    return thread_waiting(run) > 0 ? share_of(rank_waiting(run), run->seconds.waiting) : 1;
 }
 
 static json_t *cause_losses(const struct pair *pair)
@@ -189,18 +196,16 @@ static json_t *cause_losses(const struct pair *pair)
     json_t *by_key = json_object();
     json_t *causes = json_array();
     for (const struct side *side = pair->sides; side < pair->sides + 2; side++)
-        EACH_ITEM (cause, field(side->run, "causes")) {
+        EACH (cause, &side->run->causes) {
             char *key = site_key(cause);
             if (!field(by_key, key)) {
                 json_t *entry = json_pack(
-                    "{so}", "ranks",
-                    json_string_nocheck(phrase_main_ranks(side->run, field(cause, "by_rank")).text));
+                    "{so}", "ranks", json_string_nocheck(phrase_main_ranks(side->run, &cause->by_rank).text));
                 copy_site(entry, cause);
                 json_array_append(causes, entry);
                 json_object_set_new(by_key, key, entry);
             }
-            field_add(field(by_key, key), "loss",
-                      side->weight * between_ranks(side->run) * field_number(cause, "seconds"));
+            field_add(field(by_key, key), "loss", side->weight * between_ranks(side->run) * cause->seconds);
             free(key);
         }
     json_decref(by_key);
@@ -208,18 +213,19 @@ static json_t *cause_losses(const struct pair *pair)
     return causes;
 }
 
-json_t *scaling_of(const json_t *runs, bool weak)
+json_t *scaling_of(const run_table *runs, bool weak)
 {
-    const json_t *smallest = json_array_get(runs, json_array_size(runs) - 1);
-    const struct pair pair = pair_of(json_array_get(runs, 0), smallest, weak);
+    const struct saved_result *smallest = TABLE_LAST(runs)->result;
+    const struct pair pair = pair_of(runs->at[0].result, smallest, weak);
     json_t *scaling = json_pack("{siss}", "format", 1, "mode", weak ? "weak" : "strong");
     field_add(scaling, "loss", whole_loss(&pair));
     json_t *sizes = json_array();
-    EACH_ITEM (run, runs) {
+    EACH (own, runs) {
+        const struct saved_result *run = own->result;
         const struct pair step = pair_of(run, smallest, weak);
-        json_t *size = json_pack("{sOsIsfsb}", "folder", field(run, "folder"), "ranks",
-                                 (json_int_t)result_ranks(run), "wall", result_seconds(run, "wall"),
-                                 "complete", !json_is_false(field(run, "complete")));
+        json_t *size =
+            json_pack("{sosIsfsb}", "folder", json_string_nocheck(own->folder), "ranks",
+                      (json_int_t)run->ranks, "wall", run->seconds.wall, "complete", !is_incomplete(run));
         field_add(size, "loss", whole_loss(&step));
         field_add(size, "efficiency", 1 - whole_loss(&step));
         json_array_insert_new(sizes, 0, size);

@@ -1,8 +1,9 @@
 #include "analyzer/compare/scaling.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/plot.h"
 #include "analyzer/support/allocate.h"
+#include "analyzer/support/json_tree.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -80,8 +81,9 @@ static void put_sites(struct document *document, const json_t *scaling, size_t t
         }
         const bool explained = field_is(site, "kind", "mpi") && field(scaling, "causes");
         document_row(document, "%s\t%s\t%s%s%s", phrase_percent(loss).text,
-                     phrase_percent(field_number(site, "inclusive")).text, phrase_activity(site).text,
-                     explained ? ": " : "", explained ? phrase_split(site, loss / 20).text : "");
+                     phrase_percent(field_number(site, "inclusive")).text,
+                     phrase_tree_site(phrase_activity, site).text, explained ? ": " : "",
+                     explained ? phrase_split(site, loss / 20).text : "");
     }
 }
 
@@ -98,7 +100,7 @@ static void put_functions(struct document *document, const json_t *scaling, size
         EACH_ITEM (site, functions)
             if (site_index < top)
                 document_row(document, "%s\t%s", phrase_percent(field_number(site, "inclusive")).text,
-                             phrase_path(site).text);
+                             phrase_tree_site(phrase_path, site).text);
     }
     json_decref(functions);
 }
@@ -113,7 +115,7 @@ static void put_causes(struct document *document, const json_t *scaling, size_t 
             document_table(document, "loss\tcause");
         }
         document_row(document, "%s\t%s%s%s", phrase_percent(field_number(cause, "loss")).text,
-                     phrase_activity(cause).text, *field_text(cause, "ranks") ? " on " : "",
+                     phrase_tree_site(phrase_activity, cause).text, *field_text(cause, "ranks") ? " on " : "",
                      field_text(cause, "ranks"));
     }
 }

@@ -1,6 +1,6 @@
 #include "analyzer/compare/site_match.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/table.h"
 
@@ -13,28 +13,27 @@ enum { LARGEST_SEARCHED_GROUP = 200 };
 /* A group is the sites that differ in their lines only. */
 struct place {
     char *group;
-    const json_t *site;
+    const struct saved_site *site;
     int64_t position; /* both lines in one number, so that a shift of both is one difference */
     const struct place *partner;
 };
 
 typedef TABLE(struct place) place_table;
 
-static char *site_group(const json_t *site)
+static char *site_group(const struct saved_site *site)
 {
     char *path = site_path_joined(site, "\n");
-    const char *source = field_text(site, "source");
-    const int file_length = site_line(site, "source") ? (int)source_file_length(source) : 0;
-    char *group = format_text("%s\n%.*s\n%s\n%s", path, file_length, source, field_text(site, "after"),
-                              field_text(site, "before"));
+    const char *source = site->source;
+    const int file_length = line_number_of(site->source) ? (int)source_file_length(source) : 0;
+    char *group = format_text("%s\n%.*s\n%s\n%s", path, file_length, source, site->after, site->before);
     free(path);
     return group;
 }
 
-char *site_key(const json_t *site)
+char *site_key(const struct saved_site *site)
 {
     char *group = site_group(site);
-    char *key = format_text("%s\n%s\n%s", group, field_text(site, "source"), field_text(site, "source_end"));
+    char *key = format_text("%s\n%s\n%s", group, site->source, site->source_end);
     free(group);
     return key;
 }
@@ -47,24 +46,24 @@ static int compare_places(const void *left, const void *right)
     return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
-static void add_places(place_table *places, const json_t *sites)
+static void add_places(place_table *places, const struct saved_site_list *sites)
 {
-    EACH_ITEM (site, sites) {
+    EACH (site, sites) {
         const int64_t position =
-            (int64_t)(site_line(site, "source") << 24) + (int64_t)site_line(site, "source_end");
+            (int64_t)(line_number_of(site->source) << 24) + (int64_t)line_number_of(site->source_end);
         TABLE_PUSH(places, (struct place){site_group(site), site, position, NULL});
     }
 }
 
 /* Sorted, without repeats. The profile adds the sites that never waited, so that both runs list the same
  * code. */
-static place_table list_places(const json_t *result)
+static place_table list_places(const struct saved_result *result)
 {
     place_table places = {0};
-    add_places(&places, field(result, "profile"));
-    add_places(&places, field(result, "causes"));
-    EACH_ITEM (entry, field(result, "patterns"))
-        add_places(&places, field(entry, "sites"));
+    add_places(&places, &result->profile);
+    add_places(&places, &result->causes);
+    EACH (entry, &result->patterns)
+        add_places(&places, &entry->sites);
     if (places.count)
         qsort(places.at, places.count, sizeof *places.at, compare_places);
     size_t kept = 0;
@@ -141,7 +140,7 @@ static void free_places(place_table *places)
     TABLE_FREE(places);
 }
 
-json_t *match_sites(const json_t *before, const json_t *after)
+json_t *match_sites(const struct saved_result *before, const struct saved_result *after)
 {
     place_table old = list_places(before);
     place_table new = list_places(after);

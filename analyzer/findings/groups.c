@@ -9,11 +9,11 @@
 #define VERDICT_SHARE 0.6
 #define VERDICT_RATIO 3.0
 
-static void add_by_rank(double *sums, size_t ranks, const json_t *entry)
+static void add_by_rank(double *sums, size_t ranks, const struct saved_numbers *by_rank)
 {
-    EACH_ITEM (value, field(entry, "by_rank"))
+    EACH (value, by_rank)
         if (value_index < ranks)
-            sums[value_index] += json_number_value(value);
+            sums[value_index] += *value;
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -23,28 +23,27 @@ static int compare_groups(const void *left, const void *right)
     return a->caused > b->caused ? -1 : a->caused < b->caused ? 1 : strcmp(a->name, b->name);
 }
 
-struct rank_groups collect_groups(const json_t *result, const char *key)
+struct rank_groups collect_groups(const struct saved_result *result, const struct saved_labels *labels)
 {
-    const json_t *names = field(field(result, key), "names");
-    const json_t *members = field(field(result, key), "by_rank");
-    struct rank_groups groups = {.count = json_array_size(names), .ranks = json_array_size(members)};
+    const struct saved_texts *names = &labels->names;
+    const struct saved_numbers *members = &labels->by_rank;
+    struct rank_groups groups = {.count = names->count, .ranks = members->count};
     groups.at = allocate(groups.count, sizeof *groups.at);
     double *waited = allocate(groups.ranks, sizeof *waited);
     double *caused = allocate(groups.ranks, sizeof *caused);
-    EACH_ITEM (entry, field(result, "patterns"))
+    EACH (entry, &result->patterns)
         if (pattern_is_waiting(entry))
-            add_by_rank(waited, groups.ranks, entry);
-    EACH_ITEM (cause, field(result, "causes"))
+            add_by_rank(waited, groups.ranks, &entry->by_rank);
+    EACH (cause, &result->causes)
         if (!site_is_unplaced(cause))
-            add_by_rank(caused, groups.ranks, cause);
+            add_by_rank(caused, groups.ranks, &cause->by_rank);
 
     for (size_t i = 0; i < groups.count; i++)
-        groups.at[i].name = value_text(json_array_get(names, i));
+        groups.at[i].name = names->at[i];
     for (size_t rank = 0; rank < groups.ranks; rank++) {
-        const size_t index = count_of(json_array_get(members, rank));
-        if (index >= groups.count)
+        if (members->at[rank] >= (double)groups.count)
             continue;
-        struct rank_group *group = &groups.at[index];
+        struct rank_group *group = &groups.at[(size_t)members->at[rank]];
         rank_ranges_add(&group->ranks, rank);
         group->recorded += recorded_wall_of(result, rank);
         group->waited += waited[rank];
@@ -69,12 +68,12 @@ static bool has_lone_rank(const struct rank_group *host)
            host->worst_caused > (0.5 + 0.8 / (double)host->ranks.count) * host->caused;
 }
 
-enum host_verdict judge_hosts(const json_t *result, const struct rank_groups *hosts)
+enum host_verdict judge_hosts(const struct saved_result *result, const struct rank_groups *hosts)
 {
     if (hosts->count < 2)
         return HOSTS_ALIKE;
     const struct rank_group *host = &hosts->at[0];
-    const double share = share_of(host->caused, result_seconds(result, "waiting"));
+    const double share = share_of(host->caused, result->seconds.waiting);
     const double own_rate = share_of(host->caused, (double)host->ranks.count);
     const double other_rate =
         share_of(hosts->caused - host->caused, (double)(hosts->ranks - host->ranks.count));

@@ -3,85 +3,85 @@
 
 #include <string.h>
 
-static bool is_same_activity(const json_t *a, const json_t *b)
+static bool is_same_activity(const struct saved_site *a, const struct saved_site *b)
 {
-    static const char *const keys[] = {"kind", "source", "source_end", "after", "before"};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (!field_is(a, keys[i], field_text(b, keys[i])))
-            return false;
-    return json_equal(field(a, "path"), field(b, "path"));
+    bool same = a->path.count == b->path.count && text_is(a->kind, b->kind) &&
+                text_is(a->source, b->source) && text_is(a->source_end, b->source_end) &&
+                text_is(a->after, b->after) && text_is(a->before, b->before);
+    for (size_t i = 0; same && i < a->path.count; i++)
+        same = text_is(a->path.at[i], b->path.at[i]);
+    return same;
 }
 
 /* Whether the ranks' totals of this activity are too even to explain its cost, so that the delay must move
  * from rank to rank. Work that stays uneven makes each rank wait for the busiest one's excess. */
-static bool is_late_in_turn(const json_t *result, const json_t *cause)
+static bool is_late_in_turn(const struct saved_result *result, const struct saved_site *cause)
 {
     const double ranks = reported_ranks(result);
-    if (main_rank_count(field(cause, "by_rank")) < 2)
+    if (main_rank_count(&cause->by_rank) < 2)
         return false;
-    EACH_ITEM (activity, field(result, "profile"))
-        if (is_same_activity(activity, cause) && field(activity, "max_seconds"))
-            return ranks * field_number(activity, "max_seconds") - field_number(activity, "seconds") <
-                   field_number(cause, "seconds") / 2;
-    return (double)main_rank_count(field(cause, "by_rank")) == ranks;
+    EACH (activity, &result->profile)
+        if (is_same_activity(activity, cause) && activity->has_max_seconds)
+            return ranks * activity->max_seconds - activity->seconds < cause->seconds / 2;
+    return (double)main_rank_count(&cause->by_rank) == ranks;
 }
 
-static bool is_flush(const json_t *result, const json_t *cause)
+static bool is_flush(const struct saved_result *result, const struct saved_site *cause)
 {
     (void)result;
-    return field_is(cause, "kind", "flush");
+    return text_is(cause->kind, "flush");
 }
 
-static bool is_start_up(const json_t *result, const json_t *cause)
+static bool is_start_up(const struct saved_result *result, const struct saved_site *cause)
 {
     (void)result;
     return strncmp(site_function(cause, 0), "MPI_Init", strlen("MPI_Init")) == 0;
 }
 
-static bool is_waking(const json_t *result, const json_t *cause)
+static bool is_waking(const struct saved_result *result, const struct saved_site *cause)
 {
     (void)result;
     return nature_of(cause) == CAUSE_WAKING;
 }
 
-static bool is_lock(const json_t *result, const json_t *cause)
+static bool is_lock(const struct saved_result *result, const struct saved_site *cause)
 {
     (void)result;
     return nature_of(cause) == CAUSE_LOCK;
 }
 
-static bool is_runtime(const json_t *result, const json_t *cause)
+static bool is_runtime(const struct saved_result *result, const struct saved_site *cause)
 {
     (void)result;
-    return field_is(cause, "kind", "openmp");
+    return text_is(cause->kind, "openmp");
 }
 
-static bool is_transfer(const json_t *result, const json_t *cause)
+static bool is_transfer(const struct saved_result *result, const struct saved_site *cause)
 {
     (void)result;
-    return field_is(cause, "kind", "mpi");
+    return text_is(cause->kind, "mpi");
 }
 
-static bool holds_up_threads(const json_t *result, const json_t *cause)
+static bool holds_up_threads(const struct saved_result *result, const struct saved_site *cause)
 {
     (void)result;
-    return field_number(cause, "direct_thread_seconds") > field_number(cause, "direct_seconds") / 2;
+    return cause->direct_thread_seconds > cause->direct_seconds / 2;
 }
 
-static bool is_transfer_of_team(const json_t *result, const json_t *cause)
+static bool is_transfer_of_team(const struct saved_result *result, const struct saved_site *cause)
 {
     return is_transfer(result, cause) && holds_up_threads(result, cause);
 }
 
-static bool is_uneven_in_team(const json_t *result, const json_t *cause)
+static bool is_uneven_in_team(const struct saved_result *result, const struct saved_site *cause)
 {
     return is_in_parallel_region(cause) && holds_up_threads(result, cause);
 }
 
-static bool is_of_one_rank(const json_t *result, const json_t *cause)
+static bool is_of_one_rank(const struct saved_result *result, const struct saved_site *cause)
 {
     (void)result;
-    return main_rank_count(field(cause, "by_rank")) == 1;
+    return main_rank_count(&cause->by_rank) == 1;
 }
 
 static const struct rule rules[] = {
@@ -107,7 +107,7 @@ static const struct rule rules[] = {
     {NULL, "Move some of this work from those ranks to the others, or make it faster.", true},
 };
 
-const struct rule *rule_for(const json_t *result, const json_t *cause)
+const struct rule *rule_for(const struct saved_result *result, const struct saved_site *cause)
 {
     const struct rule *rule = rules;
     while (rule->applies && !rule->applies(result, cause))

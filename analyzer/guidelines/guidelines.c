@@ -3,9 +3,10 @@
 #include "analyzer/guidelines/measure.h"
 #include "analyzer/guidelines/savings.h"
 #include "analyzer/guidelines/verdicts.h"
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/allocate.h"
+#include "analyzer/support/json_tree.h"
 #include "analyzer/support/parallel.h"
 
 #include <limits.h>
@@ -48,7 +49,7 @@ static void plan_sizes(struct checks *checks, const struct guideline_options *op
                              i + 1 < count ? sizes[i + 1] : next_power_of_two(sizes[i]));
 }
 
-static void warn_of_unchecked(json_t *result, const json_t *report, const json_t *uncovered)
+static void warn_of_unchecked(json_t *result, const struct saved_result *report, const json_t *uncovered)
 {
     struct phrase names = {""};
     const char *name;
@@ -58,7 +59,7 @@ static void warn_of_unchecked(json_t *result, const json_t *report, const json_t
     if (*names.text)
         add_guideline_warning(result, "not_covered",
                               phrase("the run also used %s, which no guideline covers", names.text).text);
-    if (json_is_false(field(report, "complete")))
+    if (is_incomplete(report))
         add_guideline_warning(result, "incomplete_trace",
                               "the trace is incomplete, so savings count only the part that was analyzed");
 }
@@ -69,9 +70,9 @@ static size_t list_subjects(const struct guideline_options *options, struct subj
     size_t count = 0;
     int ranks_needed = 0;
     json_t *uncovered = json_object();
-    EACH_ITEM (use, field(options->report, "collective_use")) {
+    EACH (use, &options->report->collective_use) {
         const char *name = site_function(use, 0);
-        if (!operation_find(name) && field_number(use, "bytes") > 0)
+        if (!operation_find(name) && use->bytes > 0)
             json_object_set_new(uncovered, name, json_true());
         struct subject subject;
         if (!subject_of_use(use, &subject) || options->left_out[subject.operation])
@@ -98,7 +99,8 @@ static size_t list_subjects(const struct guideline_options *options, struct subj
 
 static void plan_trace(struct checks *checks, const struct guideline_options *options, json_t *result)
 {
-    const size_t most = all_reduce_one(REDUCE_MAX, json_array_size(field(options->report, "collective_use")));
+    const size_t most =
+        all_reduce_one(REDUCE_MAX, options->report ? options->report->collective_use.count : 0);
     struct subject *subjects = allocate(most, sizeof *subjects);
     const size_t count =
         all_reduce_one(REDUCE_MAX, is_root_process() ? list_subjects(options, subjects, result) : 0);

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "analyzer/guidelines/operations.h"
+#include "analyzer/model/result.h"
 
-#include <jansson.h>
 #include <stdint.h>
 
 enum { MAX_SIZES = 64 };
 
 struct guideline_options {
-    bool left_out[OPERATION_COUNT]; /* by index into `operations` */
-    uint64_t sizes[MAX_SIZES];      /* rising; bytes between a pair of ranks */
-    size_t size_count;              /* 0 for the default sizes */
-    bool from_trace;                /* check what `report` used instead of `sizes` */
-    const json_t *report;           /* the tree of report.json, on the root */
+    bool left_out[OPERATION_COUNT];    /* by index into `operations` */
+    uint64_t sizes[MAX_SIZES];         /* rising; bytes between a pair of ranks */
+    size_t size_count;                 /* 0 for the default sizes */
+    bool from_trace;                   /* check what `report` used instead of `sizes` */
+    const struct saved_result *report; /* on the root */
     bool self_check;
     double effect;   /* the least slowdown that counts: 0.1 is 10% */
     double budget;   /* seconds */

@@ -1,9 +1,10 @@
 #include "analyzer/guidelines/verdicts.h"
 
 #include "analyzer/guidelines/measure.h"
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/allocate.h"
+#include "analyzer/support/json_tree.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,8 @@
 #include "analyzer/guidelines/view.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
+#include "analyzer/support/json_tree.h"
 
 #include <math.h>
 
@@ -67,7 +68,7 @@ static void put_violation(struct document *document, const json_t *violation)
             document_detail(document, "  saves", "%s of %s in %s",
                             phrase_seconds(field_number(site, "saved_seconds")).text,
                             phrase_seconds(field_number(site, "traced_seconds")).text,
-                            phrase_site(site).text);
+                            phrase_tree_site(phrase_site, site).text);
     if (json_array_size(sites) > LISTED_SITES)
         document_detail(document, "  and", "at %s",
                         phrase_count((double)(json_array_size(sites) - LISTED_SITES), "more site").text);

@@ -1,7 +1,8 @@
 #include "analyzer/guidelines/view.h"
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/plot.h"
 #include "analyzer/support/allocate.h"
+#include "analyzer/support/json_tree.h"
 
 #include <stdlib.h>
 

@@ -1,38 +1,30 @@
 #include "analyzer/model/files.h"
 
-#include "analyzer/model/result_check.h"
 #include "analyzer/support/allocate.h"
-#include "analyzer/support/interrupt.h"
 #include "analyzer/support/output.h"
-#include "common/archive_names.h"
 #include "common/diagnostics.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-static json_t *read_result(FILE *stream, const char *file)
+static struct saved_result *read_result(FILE *stream, const char *file)
 {
     json_error_t error;
-    json_t *result = json_loadf(stream, 0, &error);
-    if (!result)
-        say("%s is damaged, or is not a report.json (line %d: %s); 'tarry analyze' writes a new one", file,
-            error.line, error.text);
-    else if (result_check(result, file))
-        return result;
-    json_decref(result);
+    json_t *tree = json_loadf(stream, 0, &error);
+    if (tree)
+        return result_read(tree, file);
+    say("%s is damaged, or is not a report.json (line %d: %s); 'tarry analyze' writes a new one", file,
+        error.line, error.text);
     return NULL;
 }
 
-json_t *result_load(const char *path)
+struct saved_result *result_load(const char *path)
 {
     const bool folder = is_folder(path);
     char *file = format_text("%s%s", path, folder ? "/report.json" : "");
     FILE *stream = fopen(file, "r");
-    json_t *result = NULL;
+    struct saved_result *result = NULL;
     if (stream) {
         result = read_result(stream, file);
         fclose(stream);
@@ -45,12 +37,23 @@ json_t *result_load(const char *path)
     return result;
 }
 
-json_t *result_load_with_totals(const char *path, bool always)
+static const char *missing_total(const struct saved_result *result)
 {
-    json_t *result = result_load(path);
-    if (!result || (!always && !json_array_size(json_object_get(result, "patterns"))) ||
-        result_check_totals(result, path))
+    EACH (pattern, &result->patterns)
+        if (!pattern->has_seconds)
+            return "a pattern's seconds";
+    return !result->seconds.has_total     ? "seconds.total"
+           : !result->seconds.has_mpi     ? "seconds.mpi"
+           : !result->seconds.has_waiting ? "seconds.waiting"
+                                          : NULL;
+}
+
+struct saved_result *result_load_with_totals(const char *path, bool always)
+{
+    struct saved_result *result = result_load(path);
+    if (!result || (!always && !result->patterns.count) || !missing_total(result))
         return result;
-    json_decref(result);
+    say("%s is damaged: %s is missing; 'tarry analyze' writes a new one", path, missing_total(result));
+    result_free(result);
     return NULL;
 }

@@ -1,12 +1,10 @@
-/* Reading a saved result, and writing files that are either whole or absent. */
+/* Reading a saved result. */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include "analyzer/model/result.h"
 
-/* `path` is report.json or its folder. NULL after saying what is wrong; else the caller owns the tree. */
-json_t *result_load(const char *path);
+/* `path` is report.json or its folder. NULL after saying what is wrong; else the caller owns the result. */
+struct saved_result *result_load(const char *path);
 /* This one also insists on the sums over ranks: `always`, or where there are patterns that they must add up.
  */
-json_t *result_load_with_totals(const char *path, bool always);
+struct saved_result *result_load_with_totals(const char *path, bool always);

@@ -1,7 +1,7 @@
 analyzer_sources += files(
-  'fields.c',
   'files.c',
   'json_writer.c',
   'phase.c',
-  'result_check.c',
+  'queries.c',
+  'result.c',
 )

@@ -1,6 +1,6 @@
 #include "analyzer/report/breakdown.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/support/allocate.h"
 
 #include <math.h>
@@ -10,99 +10,106 @@
 enum { MAX_BINS = 1024 };
 #define NEGLIGIBLE_SECONDS 1e-9
 
-struct binning {
-    size_t width, bins, top;
-};
-
-static void add_folded(double *sums, size_t bins, const json_t *values, size_t width, double sign)
+static void add_folded(struct saved_numbers *sums, const struct saved_numbers *values, size_t width,
+                       double sign)
 {
-    EACH_ITEM (value, values)
-        if (value_index / width < bins)
-            sums[value_index / width] += sign * json_number_value(value);
+    EACH (value, values)
+        if (value_index / width < sums->count)
+            sums->at[value_index / width] += sign * *value;
 }
 
-/* Frees the sums. */
-static json_t *list_of_sums(double *sums, size_t bins)
+static struct saved_numbers zeros(size_t count)
 {
-    json_t *list = json_array();
-    for (size_t i = 0; i < bins; i++)
-        json_array_append_new(list,
-                              sums[i] > 1e-12 && isfinite(sums[i]) ? json_real(sums[i]) : json_integer(0));
-    free(sums);
-    return list;
+    return (struct saved_numbers){allocate(count, sizeof(double)), count};
 }
 
-json_t *fold_list(const json_t *values, size_t width, size_t bins)
+static struct saved_numbers without_noise(struct saved_numbers sums)
 {
-    double *sums = allocate(bins, sizeof *sums);
-    add_folded(sums, bins, values, width, 1);
-    return list_of_sums(sums, bins);
+    for (size_t i = 0; i < sums.count; i++)
+        sums.at[i] = sums.at[i] > 1e-12 && isfinite(sums.at[i]) ? sums.at[i] : 0;
+    return sums;
 }
 
-static json_t *binned_site(const json_t *site, const struct binning *binning)
+struct saved_numbers fold_list(const struct saved_numbers *values, size_t width, size_t bins)
 {
-    json_t *copy = json_is_object(site) ? json_copy((json_t *)site) : json_object();
-    if (!field(site, "by_bin") && json_array_size(field(site, "by_rank")))
-        json_object_set_new(copy, "by_bin", fold_list(field(site, "by_rank"), binning->width, binning->bins));
-    return copy;
+    struct saved_numbers sums = zeros(bins);
+    add_folded(&sums, values, width, 1);
+    return without_noise(sums);
 }
 
 /* The ranks of the time that `kept` leaves out: from the metric's own ranks, or else from the dropped sites.
  */
-static json_t *remainder_bins(const json_t *whole, const json_t *sites, const json_t *kept,
-                              const struct binning *binning)
+static struct saved_numbers remainder_bins(const struct breakdown *breakdown,
+                                           const struct saved_numbers *by_rank,
+                                           const struct saved_site_list *sites,
+                                           const struct saved_site_list *kept)
 {
-    double *sums = allocate(binning->bins, sizeof *sums);
-    if (field(whole, "by_rank")) {
-        add_folded(sums, binning->bins, field(whole, "by_rank"), binning->width, 1);
-        EACH_ITEM (site, kept)
-            add_folded(sums, binning->bins, field(site, "by_bin"), 1, -1);
+    struct saved_numbers sums = zeros(breakdown->bins);
+    if (by_rank) {
+        add_folded(&sums, by_rank, breakdown->bin_ranks, 1);
+        EACH (site, kept)
+            add_folded(&sums, &site->by_bin, 1, -1);
     } else {
-        for (size_t i = json_array_size(kept); i < json_array_size(sites); i++) {
-            const json_t *site = json_array_get(sites, i);
-            const bool binned = field(site, "by_bin") != NULL;
-            add_folded(sums, binning->bins, field(site, binned ? "by_bin" : "by_rank"),
-                       binned ? 1 : binning->width, 1);
-        }
+        EACH (site, sites)
+            if (site_index >= kept->count)
+                add_folded(&sums, site->has_by_bin ? &site->by_bin : &site->by_rank,
+                           site->has_by_bin ? 1 : breakdown->bin_ranks, 1);
     }
-    return list_of_sums(sums, binning->bins);
+    return without_noise(sums);
 }
 
-/* `whole` holds the metric's own totals, and is NULL for a metric that is only the sum of its sites. */
-static void add_metric(json_t *metrics, const char *kind, const json_t *whole, const json_t *sites,
-                       const struct binning *binning)
+static void set_bins(struct breakdown *breakdown, struct saved_site *site, struct saved_numbers bins)
 {
-    const double seconds = whole ? field_number(whole, "seconds") : list_sum(sites, "seconds");
+    site->by_bin = bins;
+    TABLE_PUSH(&breakdown->allocations, bins.at);
+}
+
+/* The metric's `sites` are all of them. `by_rank` is NULL where it has only theirs. */
+static void add_metric(struct breakdown *breakdown, struct metric metric, double seconds,
+                       const struct saved_numbers *by_rank, size_t top)
+{
+    static saved_text other_path[] = {"(other)"};
     if (!(seconds > 0) || !isfinite(seconds))
         return;
-    json_t *kept = json_array();
-    EACH_ITEM (site, sites)
-        if (site_index < binning->top)
-            json_array_append_new(kept, binned_site(site, binning));
-    const double rest = seconds - list_sum(kept, "seconds");
-    if (rest > NEGLIGIBLE_SECONDS)
-        json_array_append_new(kept, json_pack("{s[s]sfso}", "path", "(other)", "seconds", rest, "by_bin",
-                                              remainder_bins(whole, sites, kept, binning)));
-    json_array_append_new(metrics,
-                          json_pack("{sssssssfso}", "kind", kind, "id",
-                                    *field_text(whole, "id") ? field_text(whole, "id") : kind, "parent",
-                                    field_text(whole, "parent"), "seconds", seconds, "sites", kept));
+    struct saved_site_list kept = {NULL, MIN(metric.sites.count, top)};
+    TABLE_PUSH(&breakdown->allocations, kept.at = allocate(kept.count + 1, sizeof *kept.at));
+    for (size_t i = 0; i < kept.count; i++) {
+        kept.at[i] = metric.sites.at[i];
+        if (!kept.at[i].has_by_bin && kept.at[i].by_rank.count)
+            set_bins(breakdown, &kept.at[i],
+                     fold_list(&kept.at[i].by_rank, breakdown->bin_ranks, breakdown->bins));
+    }
+    struct saved_site other = site_read(NULL, &breakdown->allocations);
+    other.path = (struct saved_texts){other_path, 1};
+    other.seconds = seconds - seconds_of_sites(&kept);
+    if (other.seconds > NEGLIGIBLE_SECONDS) {
+        set_bins(breakdown, &other, remainder_bins(breakdown, by_rank, &metric.sites, &kept));
+        kept.at[kept.count++] = other;
+    }
+    metric.sites = kept;
+    TABLE_PUSH(&breakdown->metrics, metric);
 }
 
-json_t *breakdown_of(const json_t *result, size_t top)
+struct breakdown breakdown_of(const struct saved_result *result, size_t top)
 {
-    const size_t ranks = MAX(result_ranks(result), 1);
-    struct binning binning = {.top = top};
-    binning.width = MAX(count_of(field(result, "bin_ranks")), (ranks + MAX_BINS - 1) / MAX_BINS);
-    binning.bins = (ranks + binning.width - 1) / binning.width;
+    struct breakdown breakdown = {.bin_ranks =
+                                      MAX(result->bin_ranks, (result->ranks + MAX_BINS - 1) / MAX_BINS)};
+    breakdown.bins = (result->ranks + breakdown.bin_ranks - 1) / breakdown.bin_ranks;
+    EACH (entry, &result->patterns)
+        add_metric(&breakdown, (struct metric){"pattern", entry->id, entry->parent, entry, entry->sites},
+                   entry->seconds, entry->has_by_rank ? &entry->by_rank : NULL, top);
+    const struct saved_critical_path *path = &result->critical_path;
+    add_metric(&breakdown, (struct metric){"cause", "cause", "", NULL, result->causes},
+               seconds_of_sites(&result->causes), NULL, top);
+    add_metric(&breakdown, (struct metric){"critical_path", "critical_path", "", NULL, path->sites},
+               path->seconds, path->has_by_rank ? &path->by_rank : NULL, top);
+    add_metric(&breakdown, (struct metric){"profile", "profile", "", NULL, result->profile},
+               seconds_of_sites(&result->profile), NULL, top);
+    return breakdown;
+}
 
-    json_t *metrics = json_array();
-    EACH_ITEM (entry, field(result, "patterns"))
-        add_metric(metrics, "pattern", entry, field(entry, "sites"), &binning);
-    const json_t *path = field(result, "critical_path");
-    add_metric(metrics, "cause", NULL, field(result, "causes"), &binning);
-    add_metric(metrics, "critical_path", path, field(path, "sites"), &binning);
-    add_metric(metrics, "profile", NULL, field(result, "profile"), &binning);
-    return json_pack("{sIsIso}", "bin_ranks", (json_int_t)binning.width, "bins", (json_int_t)binning.bins,
-                     "metrics", metrics);
+void breakdown_free(struct breakdown *breakdown)
+{
+    TABLE_FREE(&breakdown->metrics);
+    allocations_free(&breakdown->allocations);
 }

@@ -2,13 +2,24 @@
  * share. */
 #pragma once
 
-#include <jansson.h>
+#include "analyzer/model/queries.h"
 
-/* A new object with `bin_ranks`, `bins` and `metrics`. Each metric has a `kind` (pattern, cause,
- * critical_path or profile), `id`, `parent`, `seconds` and `sites`. Sites have `by_bin` where their ranks are
- * known. A metric keeps at most `top` sites, and what they leave of its time is a last site with the path
+struct metric {
+    const char *kind; /* pattern, cause, critical_path or profile */
+    const char *id, *parent;
+    const struct saved_pattern *pattern; /* NULL for the other kinds */
+    struct saved_site_list sites;        /* with `by_bin`, where their ranks are known */
+};
+
+struct breakdown {
+    size_t bin_ranks, bins;
+    TABLE(struct metric) metrics;
+    allocation_list allocations;
+};
+
+/* A metric keeps at most `top` sites, and what they leave of its time is a last site with the path
  * ["(other)"]. */
-json_t *breakdown_of(const json_t *result, size_t top);
-
-/* A new list of `bins` sums, each of `width` neighbouring values. */
-json_t *fold_list(const json_t *values, size_t width, size_t bins);
+struct breakdown breakdown_of(const struct saved_result *result, size_t top);
+void breakdown_free(struct breakdown *breakdown);
+/* `bins` sums, each of `width` neighbouring values. The caller frees `at`. */
+struct saved_numbers fold_list(const struct saved_numbers *values, size_t width, size_t bins);

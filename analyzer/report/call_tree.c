@@ -1,6 +1,6 @@
 #include "analyzer/report/call_tree.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/support/allocate.h"
 
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 static size_t find_child(struct call_tree *tree, const char *name, struct call_node node)
 {
     char *key = format_text("%zu %d %s", node.parent, node.leaf, name);
-    size_t id = count_of(field(tree->index, key));
+    size_t id = (size_t)json_integer_value(json_object_get(tree->index, key));
     if (!id) {
         id = tree->nodes.count;
         json_object_set_new_nocheck(tree->index, key, json_integer((json_int_t)id));
@@ -28,21 +28,20 @@ void call_tree_start(struct call_tree *tree)
     TABLE_PUSH(&tree->nodes, (struct call_node){0});
 }
 
-size_t call_tree_add(struct call_tree *tree, const json_t *site)
+size_t call_tree_add(struct call_tree *tree, const struct saved_site *site)
 {
-    const json_t *path = field(site, "path");
-    const size_t length = json_array_size(path);
-    const bool region = field_is(site, "kind", "region") && length;
-    const bool between = field_is(site, "kind", "between");
+    const struct saved_texts *path = &site->path;
+    const size_t length = path->count;
+    const bool region = text_is(site->kind, "region") && length;
+    const bool between = text_is(site->kind, "between");
     size_t node = 0;
     for (size_t depth = 1; depth + (region || between ? 0 : 1) <= length; depth++)
-        node = find_child(tree, value_text(json_array_get(path, depth - 1)),
+        node = find_child(tree, path->at[depth - 1],
                           (struct call_node){.parent = node, .depth = depth, .site = site});
     if (region)
         return node;
-    char *name =
-        format_text("%s\n%s\n%s\n%s\n%s", between ? "" : site_function(site, 0), field_text(site, "source"),
-                    field_text(site, "source_end"), field_text(site, "after"), field_text(site, "before"));
+    char *name = format_text("%s\n%s\n%s\n%s\n%s", between ? "" : site_function(site, 0), site->source,
+                             site->source_end, site->after, site->before);
     node = find_child(tree, name,
                       (struct call_node){.parent = node, .depth = length, .site = site, .leaf = true});
     free(name);
@@ -51,7 +50,7 @@ size_t call_tree_add(struct call_tree *tree, const json_t *site)
 
 const char *call_node_function(const struct call_node *node)
 {
-    return node->depth ? value_text(json_array_get(field(node->site, "path"), node->depth - 1)) : "";
+    return node->depth ? node->site->path.at[node->depth - 1] : "";
 }
 
 void call_tree_free(struct call_tree *tree)

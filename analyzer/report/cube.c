@@ -2,7 +2,7 @@
  * values. */
 #include "analyzer/report/cube.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/breakdown.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/report/render.h"
@@ -38,57 +38,60 @@ static const char *const scalasca_names[PATTERN_COUNT] = {
     [PATTERN_LATE_COMPLETE] = "mpi_rma_late_complete",
 };
 
-static void add_metric(struct cube *cube, struct cube_metric metric, const json_t *sites)
+static void add_metric(struct cube *cube, struct cube_metric metric, struct saved_site_list sites)
 {
-    metric.sites = json_array();
-    json_array_extend(metric.sites, (json_t *)sites);
+    metric.sites = sites;
     TABLE_PUSH(&cube->metrics, metric);
-    EACH_ITEM (site, sites)
+    EACH (site, &sites)
         call_tree_add(&cube->calls, site);
 }
 
-static const json_t *sites_of(const json_t *metrics, const char *id)
+static struct saved_site_list sites_of(const struct breakdown *metrics, const char *id)
 {
-    return field(list_find(metrics, "id", id), "sites");
+    TABLE_EACH (metric, &metrics->metrics)
+        if (text_is(metric->id, id))
+            return metric->sites;
+    return (struct saved_site_list){0};
 }
 
 /* Every pattern is listed, also with no time, since a script fails on a missing metric. */
-static void add_patterns(struct cube *cube, const json_t *metrics, const struct pattern *parent, bool openmp,
-                         size_t depth)
+static void add_patterns(struct cube *cube, const struct breakdown *metrics, const struct pattern *parent,
+                         bool openmp, size_t depth)
 {
     for (size_t i = 0; i < PATTERN_COUNT; i++) {
         const struct pattern *pattern = patterns[i];
-        if (pattern->parent != parent || (strncmp(pattern->id, "omp_", 4) == 0) != openmp ||
-            (openmp && !sites_of(metrics, pattern->id)))
+        if (pattern->parent != parent || pattern->between_threads != openmp ||
+            (openmp && !sites_of(metrics, pattern->id).count))
             continue;
         const char *name = scalasca_names[i] ? scalasca_names[i] : pattern->id;
-        add_metric(cube, (struct cube_metric){name, pattern->title, pattern->meaning, depth, NULL},
+        add_metric(cube, (struct cube_metric){name, pattern->title, pattern->meaning, depth, {0}},
                    sites_of(metrics, pattern->id));
         add_patterns(cube, metrics, pattern, openmp, depth + 1);
     }
 }
 
-static void add_metrics(struct cube *cube, const json_t *metrics)
+static void add_metrics(struct cube *cube, struct breakdown *metrics)
 {
-    const json_t *profile = sites_of(metrics, "profile");
-    json_t *calls = json_array();
-    EACH_ITEM (site, profile)
-        if (field_is(site, "kind", "mpi"))
-            json_array_append(calls, (json_t *)site);
-    if (profile) {
+    const struct saved_site_list profile = sites_of(metrics, "profile");
+    struct saved_site_list calls = {allocate(profile.count, sizeof *calls.at), 0};
+    TABLE_PUSH(&metrics->allocations, calls.at);
+    EACH (site, &profile)
+        if (text_is(site->kind, "mpi"))
+            calls.at[calls.count++] = *site;
+    if (profile.count) {
         add_metric(cube,
-                   (struct cube_metric){"time", "Time", "Time between MPI_Init and MPI_Finalize", 0, NULL},
+                   (struct cube_metric){"time", "Time", "Time between MPI_Init and MPI_Finalize", 0, {0}},
                    profile);
-        add_metric(cube, (struct cube_metric){"mpi", "MPI", "Time in MPI calls", 1, NULL}, calls);
+        add_metric(cube, (struct cube_metric){"mpi", "MPI", "Time in MPI calls", 1, {0}}, calls);
     }
-    json_decref(calls);
-    add_patterns(cube, metrics, NULL, false, profile ? 2 : 0);
+
+    add_patterns(cube, metrics, NULL, false, profile.count ? 2 : 0);
     add_patterns(cube, metrics, NULL, true, 0);
     add_metric(cube,
-               (struct cube_metric){"delay", "Delay costs", "The waiting that this code caused", 0, NULL},
+               (struct cube_metric){"delay", "Delay costs", "The waiting that this code caused", 0, {0}},
                sites_of(metrics, "cause"));
     add_metric(cube,
-               (struct cube_metric){"critical_path", "Critical path", "Time on the critical path", 0, NULL},
+               (struct cube_metric){"critical_path", "Critical path", "Time on the critical path", 0, {0}},
                sites_of(metrics, "critical_path"));
 }
 
@@ -111,21 +114,21 @@ static bool add_member(struct archive *archive, const char *name, struct text_bu
 static double **metric_rows(struct cube *cube, const struct cube_metric *metric, uint32_t *count)
 {
     double **rows = allocate(cube->calls.nodes.count, sizeof *rows);
-    EACH_ITEM (site, metric->sites) {
+    EACH (site, &metric->sites) {
         double **row = &rows[cube->call_ids.at[call_tree_add(&cube->calls, site)]];
         if (!*row) {
             *row = allocate(cube->bins, sizeof **row);
             ++*count;
         }
         for (size_t location = 0; location < cube->bins; location++)
-            (*row)[location] += number_at(field(site, "by_bin"), cube->location_bins.at[location]);
+            (*row)[location] += number_at(&site->by_bin, cube->location_bins.at[location]);
     }
     return rows;
 }
 
 static bool add_values(struct archive *archive, struct cube *cube, size_t id)
 {
-    if (!json_array_size(cube->metrics.at[id].sites))
+    if (!cube->metrics.at[id].sites.count)
         return true; /* a metric without files is zero */
     uint32_t count = 0;
     double **rows = metric_rows(cube, &cube->metrics.at[id], &count);
@@ -173,23 +176,22 @@ static bool write_archive(FILE *out, struct cube *cube)
     return written;
 }
 
-bool render_cube(FILE *out, const json_t *result)
+bool render_cube(FILE *out, const struct saved_result *result)
 {
-    json_t *breakdown = breakdown_of(result, SIZE_MAX);
+    struct breakdown parts = breakdown_of(result, SIZE_MAX);
     struct cube cube = {
         .result = result,
-        .bins = count_of(field(breakdown, "bins")),
-        .bin_ranks = count_of(field(breakdown, "bin_ranks")),
+        .bins = parts.bins,
+        .bin_ranks = parts.bin_ranks,
     };
     call_tree_start(&cube.calls);
-    add_metrics(&cube, field(breakdown, "metrics"));
+    add_metrics(&cube, &parts);
     const bool written = write_archive(out, &cube);
-    TABLE_EACH (metric, &cube.metrics)
-        json_decref(metric->sites);
+
     TABLE_FREE(&cube.metrics);
     TABLE_FREE(&cube.call_ids);
     TABLE_FREE(&cube.location_bins);
     call_tree_free(&cube.calls);
-    json_decref(breakdown);
+    breakdown_free(&parts);
     return written;
 }

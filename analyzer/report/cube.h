@@ -7,12 +7,12 @@
 
 struct cube_metric {
     const char *name, *title, *description;
-    size_t depth;  /* in the metric tree; metrics are listed depth first */
-    json_t *sites; /* owned: those whose time it holds, its children's included */
+    size_t depth;                 /* in the metric tree; metrics are listed depth first */
+    struct saved_site_list sites; /* borrowed: those whose time it holds, its children's included */
 };
 
 struct cube {
-    const json_t *result;
+    const struct saved_result *result;
     size_t bins, bin_ranks; /* a location is one bin of ranks */
     TABLE(struct cube_metric) metrics;
     struct call_tree calls;

@@ -1,6 +1,6 @@
 #include "analyzer/report/cube.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/escape.h"
 
@@ -37,7 +37,7 @@ static struct phrase region_name(const struct cube *cube, const struct call_node
         const struct phrase programs = phrase_programs(cube->result);
         return *programs.text ? programs : phrase("program");
     }
-    if (node->leaf && field_is(node->site, "kind", "between"))
+    if (node->leaf && text_is(node->site->kind, "between"))
         return phrase("(%s)", phrase_activity(node->site).text);
     return phrase("%s", *call_node_function(node) ? call_node_function(node) : "(unknown)");
 }
@@ -49,7 +49,7 @@ static json_t *put_regions(FILE *out, const struct cube *cube)
     json_t *ids = json_array();
     TABLE_EACH (node, &cube->calls.nodes) {
         const struct phrase name = region_name(cube, node);
-        if (!field(by_name, name.text)) {
+        if (!json_object_get(by_name, name.text)) {
             fprintf(out, "<region id=\"%zu\" mod=\"\" begin=\"-1\" end=\"-1\">\n", json_object_size(by_name));
             put_tag(out, "name", name.text);
             put_tag(out, "mangled_name", name.text);
@@ -58,7 +58,7 @@ static json_t *put_regions(FILE *out, const struct cube *cube)
             json_object_set_new_nocheck(by_name, name.text,
                                         json_integer((json_int_t)json_object_size(by_name)));
         }
-        json_array_append(ids, field(by_name, name.text));
+        json_array_append(ids, json_object_get(by_name, name.text));
     }
     json_decref(by_name);
     return ids;
@@ -67,9 +67,9 @@ static json_t *put_regions(FILE *out, const struct cube *cube)
 static void open_call(FILE *out, const struct call_node *node, size_t id, size_t region)
 {
     fprintf(out, "<cnode id=\"%zu\"", id);
-    if (node->leaf && site_line(node->site, "source")) {
-        const char *source = field_text(node->site, "source");
-        fprintf(out, " line=\"%zu\" mod=\"", site_line(node->site, "source"));
+    if (node->leaf && line_number_of(node->site->source)) {
+        const char *source = node->site->source;
+        fprintf(out, " line=\"%zu\" mod=\"", line_number_of(node->site->source));
         put_markup(out, phrase("%.*s", (int)source_file_length(source), source).text);
         fputc('"', out);
     }
@@ -85,7 +85,7 @@ static void put_program(FILE *out, struct cube *cube)
     size_t node = 0;
     for (size_t id = 0; id < cube->calls.nodes.count; id++) {
         cube->call_ids.at[node] = id;
-        open_call(out, &nodes[node], id, count_of(json_array_get(regions, node)));
+        open_call(out, &nodes[node], id, (size_t)json_integer_value(json_array_get(regions, node)));
         if (nodes[node].first_child) {
             node = nodes[node].first_child;
             continue;
@@ -103,7 +103,7 @@ static void put_location(FILE *out, struct cube *cube, size_t bin)
 {
     const size_t id = cube->location_bins.count;
     const size_t first = bin * cube->bin_ranks;
-    const size_t last = MIN(first + cube->bin_ranks, result_ranks(cube->result)) - 1;
+    const size_t last = MIN(first + cube->bin_ranks, cube->result->ranks) - 1;
     TABLE_PUSH(&cube->location_bins, bin);
     fprintf(out, "<locationgroup Id=\"%zu\">\n", id);
     put_tag(out, "name",
@@ -116,7 +116,7 @@ static void put_location(FILE *out, struct cube *cube, size_t bin)
 static const char *bin_host(const struct cube *cube, size_t bin)
 {
     /* A bin of several ranks may span hosts. */
-    const char *host = cube->bin_ranks == 1 ? rank_label(field(cube->result, "hosts"), bin) : "";
+    const char *host = cube->bin_ranks == 1 ? rank_label(&cube->result->hosts, bin) : "";
     return *host ? host : "all hosts";
 }
 
@@ -126,7 +126,7 @@ static void put_system(FILE *out, struct cube *cube)
     json_t *written = json_object();
     for (size_t first = 0; first < cube->bins; first++) {
         const char *host = bin_host(cube, first);
-        if (field(written, host))
+        if (json_object_get(written, host))
             continue;
         json_object_set_new_nocheck(written, host, json_true());
         fprintf(out, "<systemtreenode Id=\"%zu\">\n", json_object_size(written));

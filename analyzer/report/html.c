@@ -13,10 +13,10 @@ enum { VERDICT_TOP = 3, TABLE_TOP = 10 };
 
 static void put_time_bar(FILE *out, const struct view *view)
 {
-    const double mpi = result_seconds(view->result, "mpi");
+    const double mpi = view->result->seconds.mpi;
     const double waiting = rank_waiting(view->result);
     const double threads = thread_waiting(view->result);
-    const double total = result_seconds(view->result, threads > 0 ? "thread_total" : "total");
+    const double total = threads > 0 ? view->result->seconds.thread_total : view->result->seconds.total;
     const struct {
         const char *class, *name;
         double seconds;
@@ -72,20 +72,20 @@ static void put_tables(const struct view *view)
     section_throttled(view);
     section_polling(view);
     section_io(view);
-    if (json_array_size(field(field(view->result, "hosts"), "names")) > 1)
+    if (view->result->hosts.names.count > 1)
         section_hosts(view);
-    if (json_array_size(field(field(view->result, "executables"), "names")) > 1)
+    if (view->result->executables.names.count > 1)
         section_executables(view);
     guidelines_hint(view);
     document_end(view->document);
 }
 
-void render_html(FILE *out, const json_t *result)
+void render_html(FILE *out, const struct saved_result *result)
 {
     struct document document = document_html(out);
     const struct phrase programs = phrase_programs(result);
     html_begin(out, phrase("Tarry: %s on %s", *programs.text ? programs.text : "a run",
-                           phrase_count((double)result_ranks(result), "rank").text)
+                           phrase_count((double)result->ranks, "rank").text)
                         .text);
     put_verdict(out, &(struct view){&document, result, VERDICT_TOP, true});
     fputs("<div id=\"views\"><noscript>The linked views, maps and timelines need "

@@ -1,12 +1,13 @@
 #include "analyzer/report/page_data.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/breakdown.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/report/source_lines.h"
 #include "patterns/pattern.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 enum {
@@ -21,7 +22,7 @@ enum {
 };
 
 struct page {
-    const json_t *result;
+    const struct saved_result *result;
     size_t fold, bins, bin_ranks; /* `fold` of the result's bins make one of the page's */
     json_t *names, *name_ids;     /* each function name stands once */
 };
@@ -31,165 +32,155 @@ static json_t *text(const char *value)
     return json_string_nocheck(value);
 }
 
-static json_t *copy_number(const json_t *object, const char *key)
-{
-    return json_real(field_number(object, key));
-}
-
 static json_t *name_id(const struct page *page, const char *name)
 {
-    if (!field(page->name_ids, name)) {
+    if (!json_object_get(page->name_ids, name)) {
         json_object_set_new_nocheck(page->name_ids, name,
                                     json_integer((json_int_t)json_array_size(page->names)));
         json_array_append_new(page->names, text(phrase_function(name).text));
     }
-    return json_incref(field(page->name_ids, name));
+    return json_incref(json_object_get(page->name_ids, name));
 }
 
-static double largest_of(const json_t *values)
+static double largest_of(const struct saved_numbers *values)
 {
     double largest = 0;
-    EACH_ITEM (value, values)
-        largest = fmax(largest, json_number_value(value));
+    EACH (value, values)
+        largest = fmax(largest, *value);
     return largest;
 }
 
 /* Small whole numbers take a third of the room of seconds. */
-static json_t *weights_of(const json_t *values, double largest)
+static json_t *weights_of(const struct saved_numbers *values, double largest)
 {
     json_t *weights = json_array();
-    EACH_ITEM (value, values)
-        json_array_append_new(
-            weights,
-            json_integer(lround(LARGEST_WEIGHT * fmax(share_of(json_number_value(value), largest), 0))));
+    EACH (value, values)
+        json_array_append_new(weights,
+                              json_integer(lround(LARGEST_WEIGHT * fmax(share_of(*value, largest), 0))));
     return weights;
 }
 
-static struct phrase leaf_name(const json_t *site)
+static struct phrase leaf_name(const struct saved_site *site)
 {
-    const char *source = field_text(site, "source");
-    if (!field_is(site, "kind", "between"))
+    const char *source = site->source;
+    if (!text_is(site->kind, "between"))
         return phrase("%s%s%s", phrase_function(site_function(site, 0)).text, *source ? " " : "", source);
-    const char *end = field_text(site, "source_end");
-    return phrase("computation %s \xe2\x86\x92 %s", *source ? source : field_text(site, "after"),
-                  *end ? end : field_text(site, "before"));
+    const char *end = site->source_end;
+    return phrase("computation %s \xe2\x86\x92 %s", *source ? source : site->after,
+                  *end ? end : site->before);
 }
 
-static json_t *page_site(const struct page *page, const json_t *site, bool quoted)
+static json_t *page_site(const struct page *page, const struct saved_site *site, bool quoted)
 {
-    const json_t *functions = field(site, "path");
-    const bool region = field_is(site, "kind", "region");
-    const size_t dropped = region || field_is(site, "kind", "between") ? 0 : 1;
+    const struct saved_texts *functions = &site->path;
+    const bool region = text_is(site->kind, "region");
+    const size_t dropped = region || text_is(site->kind, "between") ? 0 : 1;
     json_t *path = json_array();
-    EACH_ITEM (function, functions)
-        if (function_index + dropped < json_array_size(functions) && function_index < DEEPEST_PATH)
-            json_array_append_new(path, name_id(page, value_text(function)));
+    EACH (function, functions)
+        if (function_index + dropped < functions->count && function_index < DEEPEST_PATH)
+            json_array_append_new(path, name_id(page, *function));
     if (!region || !json_array_size(path))
         json_array_append_new(path, name_id(page, leaf_name(site).text));
-    json_t *bins = fold_list(field(site, "by_bin"), page->fold, page->bins);
+    const struct saved_numbers bins = fold_list(&site->by_bin, page->fold, page->bins);
     json_t *entry =
         json_pack("{sososososo?}", "path", path, "label", text(phrase_activity(site).text), "seconds",
-                  copy_number(site, "seconds"), "weights", weights_of(bins, largest_of(bins)), "code",
+                  json_real(site->seconds), "weights", weights_of(&bins, largest_of(&bins)), "code",
                   quoted ? source_lines_of(site) : NULL);
-    json_decref(bins);
+    free(bins.at);
     return entry;
 }
 
 /* The name of a timeline's row; "" when the rank is unknown. */
-static json_t *track_of(const json_t *rank, const json_t *thread)
+static json_t *track_of(bool has_rank, size_t rank, bool has_thread, size_t thread)
 {
-    if (!json_is_number(rank))
+    if (!has_rank)
         return text("");
-    return text(
-        phrase("rank %zu%s", count_of(rank), thread ? phrase(" t%zu", count_of(thread)).text : "").text);
+    return text(phrase("rank %zu%s", rank, has_thread ? phrase(" t%zu", thread).text : "").text);
 }
 
-static json_t *page_timeline(const struct page *page, const json_t *worst)
+static json_t *page_timeline(const struct page *page, const struct saved_instance *worst)
 {
     json_t *rows = json_array();
-    EACH_ITEM (row, field(worst, "timeline")) {
+    EACH (row, &worst->timeline) {
         json_t *slices = json_array();
-        EACH_ITEM (slice, field(row, "slices"))
+        EACH (slice, &row->slices)
             if (slice_index < SLICES_PER_RANK)
-                json_array_append_new(
-                    slices, json_pack("{sosbsoso}", "name", name_id(page, field_text(slice, "name")), "mpi",
-                                      json_is_true(field(slice, "mpi")), "begin", copy_number(slice, "begin"),
-                                      "end", copy_number(slice, "end")));
+                json_array_append_new(slices, json_pack("{sosbsoso}", "name", name_id(page, slice->name),
+                                                        "mpi", slice->mpi, "begin", json_real(slice->begin),
+                                                        "end", json_real(slice->end)));
         json_array_append_new(rows,
-                              json_pack("{soso}", "track", track_of(field(row, "rank"), field(row, "thread")),
+                              json_pack("{soso}", "track",
+                                        track_of(row->has_rank, row->rank, row->has_thread, row->thread),
                                         "slices", slices));
     }
     return rows;
 }
 
-static json_t *page_worst(const struct page *page, const json_t *worst)
+static json_t *page_worst(const struct page *page, const struct saved_instance *worst)
 {
-    const json_t *late_site = field(worst, "late_site");
+    const struct saved_site *late_site = &worst->late_site;
     return json_pack(
-        "{sososososososososo?so?}", "seconds", copy_number(worst, "seconds"), "time",
-        copy_number(worst, "time"), "track", track_of(field(worst, "rank"), field(worst, "thread")),
-        "lateTrack", track_of(field(worst, "late_rank"), field(worst, "late_thread")), "lateTime",
-        copy_number(worst, "late_time"), "sentence", text(phrase_instance(page->result, worst).text),
-        "timeline", page_timeline(page, worst), "call", text(site_function(worst, 0)), "code",
-        source_lines_of(worst), "lateCode", source_lines_of(late_site));
+        "{sososososososososo?so?}", "seconds", json_real(worst->site.seconds), "time", json_real(worst->time),
+        "track", track_of(worst->has_rank, worst->rank, worst->has_thread, worst->thread), "lateTrack",
+        track_of(worst->has_late_rank, worst->late_rank, worst->has_late_thread, worst->late_thread),
+        "lateTime", json_real(worst->late_time), "sentence", text(phrase_instance(page->result, worst).text),
+        "timeline", page_timeline(page, worst), "call", text(site_function(&worst->site, 0)), "code",
+        source_lines_of(&worst->site), "lateCode", source_lines_of(late_site));
 }
 
-static struct pattern describe_metric(const json_t *metric)
+static struct pattern describe_metric(const struct metric *metric)
 {
-    const char *id = field_text(metric, "id");
-    if (field_is(metric, "kind", "cause"))
+    const char *id = metric->id;
+    if (text_is(metric->kind, "cause"))
         return (struct pattern){
             .title = "Waiting, by its cause",
             .meaning = "The same waiting, booked on the code and the ranks that made others wait."};
-    if (field_is(metric, "kind", "critical_path"))
+    if (text_is(metric->kind, "critical_path"))
         return (struct pattern){.title = "Critical path",
                                 .meaning = "The chain of work that set the run time."};
-    if (field_is(metric, "kind", "profile"))
+    if (text_is(metric->kind, "profile"))
         return (struct pattern){.title = "All time",
                                 .meaning = "Everything between MPI_Init and MPI_Finalize."};
     return pattern_find(id) ? *pattern_find(id) : (struct pattern){.title = id, .meaning = ""};
 }
 
-static json_t *page_metric(const struct page *page, const json_t *metric)
+static json_t *page_metric(const struct page *page, const struct metric *metric)
 {
-    const bool is_pattern = field_is(metric, "kind", "pattern");
-    const json_t *entry = list_find(field(page->result, "patterns"), "id", field_text(metric, "id"));
+    const struct saved_pattern *entry = metric->pattern;
     const struct pattern about = describe_metric(metric);
     json_t *sites = json_array();
-    EACH_ITEM (site, field(metric, "sites"))
+    EACH (site, &metric->sites)
         json_array_append_new(sites, page_site(page, site, site_index < QUOTED_SITES));
     json_t *worst = json_array();
-    EACH_ITEM (instance, field(entry, "worst"))
-        if (instance_index < WORST_PER_PATTERN)
-            json_array_append_new(worst, page_worst(page, instance));
-    return json_pack("{sOsOsbsbsososososo}", "id", field(metric, "id"), "parent", field(metric, "parent"),
-                     "waiting", is_pattern && pattern_is_waiting(metric), "threads",
-                     is_pattern && pattern_is_threads(metric), "title", text(about.title), "meaning",
+    for (size_t i = 0; entry && i < MIN(entry->worst.count, WORST_PER_PATTERN); i++)
+        json_array_append_new(worst, page_worst(page, &entry->worst.at[i]));
+    return json_pack("{sososbsbsososososo}", "id", text(metric->id), "parent", text(metric->parent),
+                     "waiting", entry && pattern_is_waiting(entry), "threads",
+                     entry && pattern_is_threads(entry), "title", text(about.title), "meaning",
                      text(about.meaning), "advice", text(about.advice ? about.advice : ""), "sites", sites,
                      "worst", worst);
 }
 
 /* Null when the result has no such map, or nothing in it. */
-static json_t *page_map(const json_t *map)
+static json_t *page_map(const struct saved_map *map)
 {
     double largest = 0;
-    EACH_ITEM (row, field(map, "rows"))
+    EACH (row, &map->rows)
         largest = fmax(largest, largest_of(row));
     if (largest <= 0)
         return json_null();
     json_t *rows = json_array();
-    EACH_ITEM (row, field(map, "rows"))
+    EACH (row, &map->rows)
         json_array_append_new(rows, weights_of(row, largest));
-    return json_pack("{sIsosfso}", "ranksPerRow", (json_int_t)MAX(count_of(field(map, "ranks_per_row")), 1),
-                     "secondsPerColumn", copy_number(map, "seconds_per_column"), "largest", largest, "rows",
-                     rows);
+    return json_pack("{sIsosfso}", "ranksPerRow", (json_int_t)MAX(map->ranks_per_row, 1), "secondsPerColumn",
+                     json_real(map->seconds_per_column), "largest", largest, "rows", rows);
 }
 
 static json_t *page_hosts(const struct page *page)
 {
     json_t *hosts = json_array();
     for (size_t rank = 0; page->bin_ranks == 1 && rank < page->bins; rank++)
-        json_array_append_new(hosts, text(rank_label(field(page->result, "hosts"), rank)));
+        json_array_append_new(hosts, text(rank_label(&page->result->hosts, rank)));
     return hosts;
 }
 
@@ -197,42 +188,42 @@ static json_t *page_hosts(const struct page *page)
 static json_t *page_threads(const struct page *page)
 {
     json_t *threads = json_array();
-    EACH_ITEM (thread, page->bin_ranks == 1 ? field(page->result, "threads") : NULL) {
-        if (thread_index == MAX_THREADS)
+    EACH (thread, &page->result->threads) {
+        if (thread_index == MAX_THREADS || page->bin_ranks > 1)
             break;
         json_t *seconds = json_object();
-        EACH_ITEM (entry, field(page->result, "patterns"))
-            if (field_number(field(thread, "patterns"), field_text(entry, "id")) > 0)
-                json_object_set(seconds, field_text(entry, "id"),
-                                field(field(thread, "patterns"), field_text(entry, "id")));
-        json_array_append_new(threads, json_pack("{sososo}", "rank", copy_number(thread, "rank"), "thread",
-                                                 copy_number(thread, "thread"), "seconds", seconds));
+        EACH (entry, &page->result->patterns)
+            if (named_number(thread->patterns, entry->id) > 0)
+                json_object_set_new(seconds, entry->id, json_real(named_number(thread->patterns, entry->id)));
+        json_array_append_new(threads,
+                              json_pack("{sososo}", "rank", json_real((double)thread->rank), "thread",
+                                        json_real((double)thread->thread), "seconds", seconds));
     }
     return threads;
 }
 
-json_t *page_data_of(const json_t *result)
+json_t *page_data_of(const struct saved_result *result)
 {
-    json_t *breakdown = breakdown_of(result, SITES_PER_METRIC);
-    const size_t bins = count_of(field(breakdown, "bins"));
+    struct breakdown parts = breakdown_of(result, SITES_PER_METRIC);
+    const size_t bins = parts.bins;
     size_t values = 0;
-    EACH_ITEM (metric, field(breakdown, "metrics"))
-        values += bins * json_array_size(field(metric, "sites"));
+    EACH (metric, &parts.metrics)
+        values += bins * metric->sites.count;
     struct page page = {result, 1 + values / MAX_VALUES, .names = json_array(), .name_ids = json_object()};
     page.bins = (bins + page.fold - 1) / page.fold;
-    page.bin_ranks = page.fold * count_of(field(breakdown, "bin_ranks"));
+    page.bin_ranks = page.fold * parts.bin_ranks;
 
     json_t *metrics = json_array();
-    EACH_ITEM (metric, field(breakdown, "metrics"))
+    EACH (metric, &parts.metrics)
         json_array_append_new(metrics, page_metric(&page, metric));
-    json_t *data = json_pack(
-        "{sIsIsIsisfsososososo}", "ranks", (json_int_t)result_ranks(result), "bins", (json_int_t)page.bins,
-        "binRanks", (json_int_t)page.bin_ranks, "largestWeight", LARGEST_WEIGHT, "total",
-        result_seconds(result, "total"), "names", page.names, "hosts", page_hosts(&page), "metrics", metrics,
-        "heatMap", page_map(field(result, "heat_map")), "waitMatrix", page_map(field(result, "wait_matrix")));
-    json_object_set_new(data, "bytesMatrix", page_map(field(result, "comm_matrix")));
+    json_t *data =
+        json_pack("{sIsIsIsisfsososososo}", "ranks", (json_int_t)result->ranks, "bins", (json_int_t)page.bins,
+                  "binRanks", (json_int_t)page.bin_ranks, "largestWeight", LARGEST_WEIGHT, "total",
+                  result->seconds.total, "names", page.names, "hosts", page_hosts(&page), "metrics", metrics,
+                  "heatMap", page_map(&result->heat_map), "waitMatrix", page_map(&result->wait_matrix));
+    json_object_set_new(data, "bytesMatrix", page_map(&result->comm_matrix));
     json_object_set_new(data, "threads", page_threads(&page));
     json_decref(page.name_ids);
-    json_decref(breakdown);
+    breakdown_free(&parts);
     return data;
 }

@@ -1,8 +1,8 @@
 /* What the script of report.html draws from; page/types.js describes it. */
 #pragma once
 
-#include <jansson.h>
+#include "analyzer/model/result.h"
 
 /* A new tree. Every field is present and of the right type, and its size is bounded whatever the run's size.
  */
-json_t *page_data_of(const json_t *result);
+json_t *page_data_of(const struct saved_result *result);

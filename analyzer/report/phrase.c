@@ -1,13 +1,13 @@
 #include "analyzer/report/phrase.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 
 #include <string.h>
 
 enum { LONGEST_PATH = 160, LISTED_PROGRAMS = 3 };
 
 /* A function of the path. Constructs have no names of their own, so the function around one is named too. */
-static struct phrase phrase_code(const json_t *site, size_t up)
+static struct phrase phrase_code(const struct saved_site *site, size_t up)
 {
     struct phrase code = phrase_function(site_function(site, up));
     size_t around = up;
@@ -18,14 +18,14 @@ static struct phrase phrase_code(const json_t *site, size_t up)
     return code;
 }
 
-struct phrase phrase_site(const json_t *site)
+struct phrase phrase_site(const struct saved_site *site)
 {
     const char *function = site_function(site, 0);
     struct phrase result = phrase_function(*function ? function : "unknown code");
     if (*site_function(site, 1))
         phrase_append(&result, " in %s", phrase_code(site, 1).text);
-    if (*field_text(site, "source"))
-        phrase_append(&result, " (%s)", field_text(site, "source"));
+    if (*site->source)
+        phrase_append(&result, " (%s)", site->source);
     return result;
 }
 
@@ -34,17 +34,16 @@ static const char *first_given(const char *text, const char *fallback)
     return *text ? text : fallback;
 }
 
-static struct phrase phrase_between(const json_t *activity)
+static struct phrase phrase_between(const struct saved_site *activity)
 {
-    const char *from = first_given(field_text(activity, "source"), field_text(activity, "after"));
-    const char *to = first_given(field_text(activity, "source_end"), field_text(activity, "before"));
+    const char *from = first_given(activity->source, activity->after);
+    const char *to = first_given(activity->source_end, activity->before);
     struct phrase result = phrase("computation");
     if (*site_function(activity, 0) && strcmp(site_function(activity, 0), "(computation)") != 0)
         phrase_append(&result, " in %s", phrase_code(activity, 0).text);
-    if (*from && strcmp(from, to) == 0 && *field_text(activity, "after"))
-        phrase_append(&result, " between %s and the next %s%s%s", field_text(activity, "after"),
-                      field_text(activity, "before"), *field_text(activity, "source") ? " at " : "",
-                      field_text(activity, "source"));
+    if (*from && strcmp(from, to) == 0 && *activity->after)
+        phrase_append(&result, " between %s and the next %s%s%s", activity->after, activity->before,
+                      *activity->source ? " at " : "", activity->source);
     else if (*from && *to)
         phrase_append(&result, " between %s and %s", from, to);
     else if (*from || *to)
@@ -52,23 +51,22 @@ static struct phrase phrase_between(const json_t *activity)
     return result;
 }
 
-struct phrase phrase_activity(const json_t *activity)
+struct phrase phrase_activity(const struct saved_site *activity)
 {
-    if (field_is(activity, "kind", "between"))
+    if (text_is(activity->kind, "between"))
         return phrase_between(activity);
-    if (field_is(activity, "kind", "flush"))
+    if (text_is(activity->kind, "flush"))
         return phrase("Tarry's own writing of the trace");
-    if (field_is(activity, "kind", "region"))
+    if (text_is(activity->kind, "region"))
         return phrase("computation in %s%s", phrase_code(activity, 0).text,
-                      *field_text(activity, "source") ? phrase(" (%s)", field_text(activity, "source")).text
-                                                      : "");
+                      *activity->source ? phrase(" (%s)", activity->source).text : "");
     return phrase_site(activity);
 }
 
-struct phrase phrase_path(const json_t *site)
+struct phrase phrase_path(const struct saved_site *site)
 {
     struct phrase result = phrase_function(site_function(site, 0));
-    for (size_t up = 1; up < json_array_size(field(site, "path")); up++) {
+    for (size_t up = 1; up < site->path.count; up++) {
         if (strlen(result.text) > LONGEST_PATH)
             return phrase("... > %s", result.text);
         result = phrase("%s > %s", phrase_function(site_function(site, up)).text, result.text);
@@ -76,14 +74,23 @@ struct phrase phrase_path(const json_t *site)
     return result;
 }
 
-struct phrase phrase_programs(const json_t *result)
+struct phrase phrase_programs(const struct saved_result *result)
 {
-    const json_t *names = field(field(result, "executables"), "names");
-    if (json_array_size(names) > LISTED_PROGRAMS)
-        return phrase_count((double)json_array_size(names), "program");
+    const struct saved_texts *names = &result->executables.names;
+    if (names->count > LISTED_PROGRAMS)
+        return phrase_count((double)names->count, "program");
     struct phrase programs = {""};
-    EACH_ITEM (name, names)
-        if (*value_text(name))
-            phrase_append(&programs, "%s%s", *programs.text ? " + " : "", basename(value_text(name)));
+    EACH (name, names)
+        if (**name)
+            phrase_append(&programs, "%s%s", *programs.text ? " + " : "", basename(*name));
     return programs;
+}
+
+struct phrase phrase_tree_site(struct phrase (*describe)(const struct saved_site *site), const json_t *tree)
+{
+    allocation_list allocations = {0};
+    const struct saved_site site = site_read(tree, &allocations);
+    const struct phrase words = describe(&site);
+    allocations_free(&allocations);
+    return words;
 }

@@ -1,12 +1,12 @@
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
 
 #include <math.h>
 #include <string.h>
 
-struct phrase phrase_rank(const json_t *result, size_t rank)
+struct phrase phrase_rank(const struct saved_result *result, size_t rank)
 {
-    const char *host = rank_label(field(result, "hosts"), rank);
+    const char *host = rank_label(&result->hosts, rank);
     return *host ? phrase("rank %zu (%s)", rank, host) : phrase("rank %zu", rank);
 }
 
@@ -21,15 +21,15 @@ static struct phrase phrase_hosts(json_t *hosts)
     return names;
 }
 
-struct phrase phrase_main_ranks(const json_t *result, const json_t *by_rank)
+struct phrase phrase_main_ranks(const struct saved_result *result, const struct saved_numbers *by_rank)
 {
     const double threshold = main_threshold(by_rank);
-    const json_t *labels = field(result, "hosts");
+    const struct saved_labels *labels = &result->hosts;
     struct rank_ranges ranges = {0};
     json_t *hosts = json_object();
     double total = 0;
     double held = 0;
-    for (size_t rank = 0; rank < json_array_size(by_rank); rank++) {
+    for (size_t rank = 0; rank < by_rank->count; rank++) {
         const double value = number_at(by_rank, rank);
         total += value;
         if (value < threshold)
@@ -46,26 +46,28 @@ struct phrase phrase_main_ranks(const json_t *result, const json_t *by_rank)
     if (held < 0.9 * total)
         phrase_append(&notes, "%sother ranks %s", *notes.text ? "; " : "",
                       phrase_percent(1 - held / total).text);
-    const bool all = ranges.count > 1 && ranges.count == result_ranks(result);
+    const bool all = ranges.count > 1 && ranges.count == result->ranks;
     const struct phrase ranks = all ? phrase("all ranks") : phrase_ranges(&ranges);
     return *notes.text ? phrase("%s (%s)", ranks.text, notes.text) : ranks;
 }
 
-static struct phrase phrase_thread(const json_t *result, const json_t *rank, const json_t *thread)
+static struct phrase phrase_thread(const struct saved_result *result, size_t rank, bool has_thread,
+                                   size_t thread)
 {
-    const struct phrase owner = phrase_rank(result, count_of(rank));
-    return thread ? phrase("thread %zu of %s", count_of(thread), owner.text) : owner;
+    const struct phrase owner = phrase_rank(result, rank);
+    return has_thread ? phrase("thread %zu of %s", thread, owner.text) : owner;
 }
 
-struct phrase phrase_instance(const json_t *result, const json_t *worst)
+struct phrase phrase_instance(const struct saved_result *result, const struct saved_instance *worst)
 {
     struct phrase sentence =
-        phrase("%s waited in %s", phrase_thread(result, field(worst, "rank"), field(worst, "thread")).text,
-               phrase_site(worst).text);
-    if (json_is_number(field(worst, "late_rank")))
-        phrase_append(&sentence, " for %s",
-                      phrase_thread(result, field(worst, "late_rank"), field(worst, "late_thread")).text);
-    if (*site_function(field(worst, "late_site"), 0))
-        phrase_append(&sentence, " to reach %s", phrase_site(field(worst, "late_site")).text);
+        phrase("%s waited in %s", phrase_thread(result, worst->rank, worst->has_thread, worst->thread).text,
+               phrase_site(&worst->site).text);
+    if (worst->has_late_rank)
+        phrase_append(
+            &sentence, " for %s",
+            phrase_thread(result, worst->late_rank, worst->has_late_thread, worst->late_thread).text);
+    if (*site_function(&worst->late_site, 0))
+        phrase_append(&sentence, " to reach %s", phrase_site(&worst->late_site).text);
     return sentence;
 }

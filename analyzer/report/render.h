@@ -1,7 +1,8 @@
 /* The views of a result. Each is a function of the tree of report.json alone. */
 #pragma once
 
-#include <jansson.h>
+#include "analyzer/model/result.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -19,8 +20,8 @@ struct report_options {
     const char *folder;  /* where the result is saved, for the closing hint */
 };
 
-void render_text(FILE *out, const json_t *result, const struct report_options *options);
-void render_csv(FILE *out, const json_t *result, const struct report_options *options);
-void render_html(FILE *out, const json_t *result);
+void render_text(FILE *out, const struct saved_result *result, const struct report_options *options);
+void render_csv(FILE *out, const struct saved_result *result, const struct report_options *options);
+void render_html(FILE *out, const struct saved_result *result);
 /* False after saying what failed. */
-bool render_cube(FILE *out, const json_t *result);
+bool render_cube(FILE *out, const struct saved_result *result);

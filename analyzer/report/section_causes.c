@@ -7,7 +7,7 @@
 
 static void put_gain(const struct view *view, const struct finding *finding)
 {
-    const double wall = finding->wall, unrecorded = result_seconds(view->result, "wall") - wall;
+    const double wall = finding->wall, unrecorded = view->result->seconds.wall - wall;
     if (finding->gain == GAIN_NONE)
         document_detail(view->document, "Gain",
                         "None from balancing this alone: other delays would take its place.");
@@ -27,14 +27,12 @@ static void put_finding(const struct view *view, const struct finding *finding, 
                                            [CAUSE_LOCK] = "Holding the lock until ",
                                            [CAUSE_WAKING] = "Waking threads from ",
                                            [CAUSE_CALL] = "The time inside "};
-    const json_t *cause = finding->cause;
-    const double seconds = field_number(cause, "seconds");
-    const double passed_on =
-        field(cause, "direct_seconds") ? seconds - field_number(cause, "direct_seconds") : 0;
-    const struct phrase ranks = phrase_main_ranks(view->result, field(cause, "by_rank"));
-    struct phrase cost =
-        phrase("%s of waiting (%s)", phrase_seconds(seconds).text,
-               phrase_percent(share_of(seconds, result_seconds(view->result, "waiting"))).text);
+    const struct saved_site *cause = finding->cause;
+    const double seconds = cause->seconds;
+    const double passed_on = cause->has_direct_seconds ? seconds - cause->direct_seconds : 0;
+    const struct phrase ranks = phrase_main_ranks(view->result, &cause->by_rank);
+    struct phrase cost = phrase("%s of waiting (%s)", phrase_seconds(seconds).text,
+                                phrase_percent(share_of(seconds, view->result->seconds.waiting)).text);
     if (passed_on > 0.01 * seconds)
         phrase_append(&cost, ", %s of it passed on through other ranks%s", phrase_seconds(passed_on).text,
                       thread_waiting(view->result) > 0 ? " or threads" : "");
@@ -49,12 +47,12 @@ static void put_finding(const struct view *view, const struct finding *finding, 
 
 void section_causes(const struct view *view)
 {
-    const double waiting = result_seconds(view->result, "waiting");
+    const double waiting = view->result->seconds.waiting;
     const struct rule *last_rule = NULL;
     double unplaced = 0;
     size_t shown = 0;
-    EACH_ITEM (cause, field(view->result, "causes")) {
-        const double seconds = field_number(cause, "seconds");
+    EACH (cause, &view->result->causes) {
+        const double seconds = cause->seconds;
         if (site_is_unplaced(cause)) {
             unplaced += seconds;
             continue;
@@ -77,23 +75,23 @@ void section_causes(const struct view *view)
 
 void section_critical_path(const struct view *view)
 {
-    const json_t *path = field(view->result, "critical_path");
-    const json_t *sites = field(path, "sites");
-    const double length = field_number(path, "seconds");
-    if (!json_array_size(sites))
+    const struct saved_critical_path *path = &view->result->critical_path;
+    const struct saved_site_list *sites = &path->sites;
+    const double length = path->seconds;
+    if (!sites->count)
         return;
-    const struct phrase ranks = phrase_main_ranks(view->result, field(path, "by_rank"));
+    const struct phrase ranks = phrase_main_ranks(view->result, &path->by_rank);
     if (view->brief) {
-        const json_t *largest = NULL;
+        const struct saved_site *largest = NULL;
         double recorded = length;
-        EACH_ITEM (site, sites) {
-            recorded -= site_is_unrecorded(site) ? field_number(site, "seconds") : 0;
+        EACH (site, sites) {
+            recorded -= site_is_unrecorded(site) ? site->seconds : 0;
             largest = largest || site_is_unrecorded(site) ? largest : site;
         }
         if (largest)
             document_line(view->document, TONE_PLAIN,
                           "The chain of work that set the run time (critical path) is %s %s%s.",
-                          phrase_percent(share_of(field_number(largest, "seconds"), recorded)).text,
+                          phrase_percent(share_of(largest->seconds, recorded)).text,
                           phrase_activity(largest).text,
                           recorded < (1 - NOTABLE_SHARE) * length ? ", where it was recorded" : "");
         return;
@@ -105,10 +103,9 @@ void section_critical_path(const struct view *view)
         "less its mean time per rank.",
         phrase_seconds(length).text, *ranks.text ? "; it runs through " : "", ranks.text);
     document_table(view->document, "time\tshare\timbalance\tactivity");
-    EACH_ITEM (site, sites)
+    EACH (site, sites)
         if (site_index < view->top)
-            document_row(view->document, "%s\t%s\t%s\t%s", phrase_seconds(field_number(site, "seconds")).text,
-                         phrase_percent(share_of(field_number(site, "seconds"), length)).text,
-                         phrase_seconds(field_number(site, "imbalance_seconds")).text,
-                         phrase_activity(site).text);
+            document_row(view->document, "%s\t%s\t%s\t%s", phrase_seconds(site->seconds).text,
+                         phrase_percent(share_of(site->seconds, length)).text,
+                         phrase_seconds(site->imbalance_seconds).text, phrase_activity(site).text);
 }

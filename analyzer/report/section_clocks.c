@@ -1,11 +1,11 @@
 /* What was done to the time stamps, and how far they can be trusted. */
 #include "analyzer/report/sections.h"
 
-static void put_drift(const struct view *view, const json_t *drift)
+static void put_drift(const struct view *view, const struct saved_drift *drift)
 {
-    const struct phrase hosts = phrase_count(field_number(drift, "hosts"), "host");
-    const double corrected = field_number(drift, "corrected");
-    const double coverage = field_number(drift, "coverage");
+    const struct phrase hosts = phrase_count(drift->hosts, "host");
+    const double corrected = drift->corrected;
+    const double coverage = drift->coverage;
     struct phrase line = corrected > 0 ? phrase("Clock drift of up to %s between %s was corrected. ",
                                                 phrase_seconds(corrected).text, hosts.text)
                                        : phrase("The clocks of %s were left as recorded. ", hosts.text);
@@ -14,9 +14,8 @@ static void put_drift(const struct view *view, const json_t *drift)
                       "%sTheir uncertainty is unknown, since no traffic went both ways.", line.text);
         return;
     }
-    phrase_append(&line, "Remaining uncertainty: %s, at worst %s",
-                  phrase_seconds(field_number(drift, "uncertainty")).text,
-                  phrase_seconds(field_number(drift, "worst_uncertainty")).text);
+    phrase_append(&line, "Remaining uncertainty: %s, at worst %s", phrase_seconds(drift->uncertainty).text,
+                  phrase_seconds(drift->worst_uncertainty).text);
     if (coverage < 0.995)
         phrase_append(&line, "; unknown for %s of the run, where no traffic went both ways",
                       phrase_percent(1 - coverage).text);
@@ -25,13 +24,13 @@ static void put_drift(const struct view *view, const json_t *drift)
 
 void clocks_note(const struct view *view)
 {
-    const json_t *clocks = field(view->result, "clocks");
-    const double removed = field_number(clocks, "violations_removed");
-    const double shift = field_number(clocks, "largest_shift");
-    const double left = result_count(view->result, "clock_violations");
-    if (field(clocks, "drift"))
-        put_drift(view, field(clocks, "drift"));
-    if (!field(clocks, "largest_shift"))
+    const struct saved_clocks *clocks = &view->result->clocks;
+    const double removed = clocks->violations_removed;
+    const double shift = clocks->largest_shift;
+    const double left = view->result->counts.clock_violations;
+    if (clocks->has_drift)
+        put_drift(view, &clocks->drift);
+    if (!clocks->has_largest_shift)
         return;
     if (removed + left + shift <= 0)
         document_line(view->document, TONE_FAINT, "Clock correction found no violation to remove.");

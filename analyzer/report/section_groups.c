@@ -7,7 +7,7 @@
 static void put_host_verdict(const struct view *view, const struct rank_group *host,
                              enum host_verdict verdict)
 {
-    const double share = share_of(host->caused, result_seconds(view->result, "waiting"));
+    const double share = share_of(host->caused, view->result->seconds.waiting);
     if (verdict == HOST_HAS_LATE_RANK)
         document_line(view->document, TONE_PLAIN,
                       "Host %s caused %s of the waiting, mostly through rank %zu alone: suspect that rank's "
@@ -23,7 +23,7 @@ static void put_host_verdict(const struct view *view, const struct rank_group *h
 
 void host_verdict(const struct view *view)
 {
-    const struct rank_groups hosts = collect_groups(view->result, "hosts");
+    const struct rank_groups hosts = collect_groups(view->result, &view->result->hosts);
     const enum host_verdict verdict = judge_hosts(view->result, &hosts);
     if (verdict != HOSTS_ALIKE)
         put_host_verdict(view, hosts.at, verdict);
@@ -40,7 +40,7 @@ static void put_groups(const struct view *view, const struct rank_groups *groups
         document_row(view->document, "%s\t%s\t%s\t%s\t%s: %s", phrase_seconds(group->waited).text,
                      phrase_percent(share_of(group->waited, group->recorded)).text,
                      phrase_seconds(group->caused).text,
-                     phrase_percent(share_of(group->caused, result_seconds(view->result, "waiting"))).text,
+                     phrase_percent(share_of(group->caused, view->result->seconds.waiting)).text,
                      *group->name ? basename(group->name) : "(unknown)", phrase_ranges(&group->ranks).text);
     }
     if (groups->count > limit)
@@ -50,7 +50,7 @@ static void put_groups(const struct view *view, const struct rank_groups *groups
 
 void section_hosts(const struct view *view)
 {
-    const struct rank_groups hosts = collect_groups(view->result, "hosts");
+    const struct rank_groups hosts = collect_groups(view->result, &view->result->hosts);
     if (hosts.count)
         put_groups(view, &hosts, view->top, "host");
     free(hosts.at);
@@ -58,7 +58,7 @@ void section_hosts(const struct view *view)
 
 void section_executables(const struct view *view)
 {
-    const struct rank_groups programs = collect_groups(view->result, "executables");
+    const struct rank_groups programs = collect_groups(view->result, &view->result->executables);
     if (programs.count > (view->brief ? 1 : 0))
         put_groups(view, &programs, 2 * view->top, "executable");
     free(programs.at);

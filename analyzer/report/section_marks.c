@@ -7,71 +7,69 @@
 
 void section_phases(const struct view *view)
 {
-    json_t *rows = json_array();
-    EACH_ITEM (entry, field(view->result, "phases")) {
-        json_t *phase = phase_result(view->result, field_text(entry, "name"));
-        if (phase) {
-            json_object_set(field(phase, "seconds"), "name", field(entry, "name"));
-            json_array_append(rows, field(phase, "seconds"));
-        }
-        json_decref(phase);
+    ranking rows = {0};
+    EACH (entry, &view->result->phases) {
+        const struct saved_result *phase = phase_result(view->result, entry->name);
+        if (phase)
+            ranking_add(&rows, phase, phase->seconds.total);
     }
-    list_sort(rows, "total");
-    EACH_ITEM (row, rows) {
-        const double total = field_number(row, "total");
-        if (!row_index) {
-            document_heading(view->document, "Phases, each of which 'tarry report --phase NAME' shows alone");
-            document_table(view->document, "per rank\tshare\tin MPI\twaiting\tphase");
-        }
+    ranking_sort(&rows);
+    if (rows.count) {
+        document_heading(view->document, "Phases, each of which 'tarry report --phase NAME' shows alone");
+        document_table(view->document, "per rank\tshare\tin MPI\twaiting\tphase");
+    }
+    EACH (row, &rows) {
+        struct saved_result *phase = (struct saved_result *)row->item;
+        const struct saved_times *times = &phase->seconds;
         if (row_index < 2 * view->top)
-            document_row(view->document, "%s\t%s\t%s\t%s\t%s", phrase_seconds(field_number(row, "wall")).text,
-                         phrase_percent(share_of_run(view, total)).text,
-                         phrase_percent(share_of(field_number(row, "mpi"), total)).text,
-                         result_is_profile(view->result)
-                             ? "-"
-                             : phrase_percent(share_of(field_number(row, "waiting"),
-                                                       fmax(total, field_number(row, "thread_total"))))
-                                   .text,
-                         field_text(row, "name"));
+            document_row(
+                view->document, "%s\t%s\t%s\t%s\t%s", phrase_seconds(times->wall).text,
+                phrase_percent(share_of_run(view, times->total)).text,
+                phrase_percent(share_of(times->mpi, times->total)).text,
+                result_is_profile(view->result)
+                    ? "-"
+                    : phrase_percent(share_of(times->waiting, fmax(times->total, times->thread_total))).text,
+                phase->selection.phase);
+        result_free(phase);
     }
-    json_decref(rows);
+    TABLE_FREE(&rows);
 }
 
 static void put_counter(const struct view *view, const char *name)
 {
-    json_t *rows = json_array();
-    EACH_ITEM (activity, field(view->result, "profile"))
-        if (field_number(field(activity, "counters"), name) > 0)
-            json_array_append_new(rows, json_pack("{sOsO}", "count", field(field(activity, "counters"), name),
-                                                  "site", activity));
-    list_sort(rows, "count");
-    const double total = list_sum(rows, "count");
+    ranking rows = {0};
+    double total = 0;
+    EACH (activity, &view->result->profile)
+        if (named_number(activity->counters, name) > 0) {
+            ranking_add(&rows, activity, named_number(activity->counters, name));
+            total += named_number(activity->counters, name);
+        }
+    ranking_sort(&rows);
     document_heading(view->document, "Counter %s: %s over all ranks", name, phrase_number(total).text);
     if (total > 0)
         document_table(view->document, "            count\tshare\tactivity");
-    EACH_ITEM (row, rows)
+    EACH (row, &rows)
         if (row_index < view->top)
-            document_row(view->document, "%s\t%s\t%s", phrase_number(field_number(row, "count")).text,
-                         phrase_percent(field_number(row, "count") / total).text,
-                         phrase_activity(field(row, "site")).text);
-    json_decref(rows);
+            document_row(view->document, "%s\t%s\t%s", phrase_number(row->value).text,
+                         phrase_percent(row->value / total).text, phrase_activity(row->item).text);
+    TABLE_FREE(&rows);
 }
 
 void section_counters(const struct view *view)
 {
-    EACH_ITEM (name, field(view->result, "counters"))
-        put_counter(view, value_text(name));
+    EACH (name, &view->result->counters)
+        put_counter(view, *name);
 }
 
 void section_throttled(const struct view *view)
 {
-    const json_t *functions = field(view->result, "throttled");
-    if (!json_array_size(functions))
+    const struct saved_name_list *functions = &view->result->throttled;
+    if (!functions->count)
         return;
     document_heading(view->document,
                      "Throttled: %s too short and frequent to record, and counted in the caller",
-                     phrase_count((double)json_array_size(functions), "function").text);
-    EACH_ITEM (function, functions)
+                     phrase_count((double)functions->count, "function").text);
+    EACH (function, functions)
         if (function_index < view->top)
-            document_item(view->document, 0, "%s", phrase_function(field_text(function, "name")).text);
+            document_item(view->document, 0, "%s", phrase_function(function->name).text);
 }

@@ -7,22 +7,22 @@
 
 enum { BRIEF_SITES = 2, BRIEF_MENTIONS = 3 };
 
-static struct phrase phrase_size(const struct view *view, const json_t *entry)
+static struct phrase phrase_size(const struct view *view, const struct saved_pattern *entry)
 {
-    const double seconds = field_number(entry, "seconds");
+    const double seconds = entry->seconds;
     if (pattern_is_threads(entry))
         return phrase("%s of thread time, %s of all", phrase_seconds(seconds).text,
                       phrase_percent(share_of_threads(view, seconds)).text);
     return phrase("%s in %s, %s of the run", phrase_seconds(seconds).text,
-                  phrase_count(field_number(entry, "instances"), "call").text,
+                  phrase_count(entry->instances, "call").text,
                   phrase_percent(share_of_run(view, seconds)).text);
 }
 
-static void put_sites(const struct view *view, const json_t *entry)
+static void put_sites(const struct view *view, const struct saved_pattern *entry)
 {
-    const json_t *sites = field(entry, "sites");
-    EACH_ITEM (site, sites) {
-        const double share = share_of(field_number(site, "seconds"), field_number(entry, "seconds"));
+    const struct saved_site_list *sites = &entry->sites;
+    EACH (site, sites) {
+        const double share = share_of(site->seconds, entry->seconds);
         if (view->brief ? site_index == BRIEF_SITES || (site_index && share < 0.1) : site_index == view->top)
             break;
         document_detail(view->document, site_index ? " " : "Where", "%s%s", phrase_site(site).text,
@@ -30,17 +30,17 @@ static void put_sites(const struct view *view, const json_t *entry)
     }
 }
 
-static void put_ranks(const struct view *view, const json_t *entry)
+static void put_ranks(const struct view *view, const struct saved_pattern *entry)
 {
-    const struct phrase waiting = phrase_main_ranks(view->result, field(entry, "by_rank"));
-    const struct phrase late = phrase_main_ranks(view->result, field(entry, "by_late_rank"));
+    const struct phrase waiting = phrase_main_ranks(view->result, &entry->by_rank);
+    const struct phrase late = phrase_main_ranks(view->result, &entry->by_late_rank);
     if (!*waiting.text)
         return;
     if (!*late.text || pattern_is_threads(entry))
         document_detail(view->document, "Who", "%s", waiting.text);
-    else if (field_is(entry, "id", "lock_contention") && strcmp(waiting.text, late.text) == 0)
+    else if (text_is(entry->id, "lock_contention") && strcmp(waiting.text, late.text) == 0)
         document_detail(view->document, "Who", "%s waited, and were the lock holder in turn", waiting.text);
-    else if (field_is(entry, "id", "lock_contention"))
+    else if (text_is(entry->id, "lock_contention"))
         document_detail(view->document, "Who", "%s waited for the lock holder, %s", waiting.text, late.text);
     else if (strcmp(waiting.text, late.text) == 0)
         document_detail(view->document, "Who", "%s waited for each other", waiting.text);
@@ -48,22 +48,22 @@ static void put_ranks(const struct view *view, const json_t *entry)
         document_detail(view->document, "Who", "%s waited for %s", waiting.text, late.text);
 }
 
-static void put_shares(const struct view *view, const json_t *entry)
+static void put_shares(const struct view *view, const struct saved_pattern *entry)
 {
-    EACH_ITEM (part, field(view->result, "patterns")) {
-        const double seconds = field_number(part, "seconds");
-        const struct pattern *pattern = pattern_find(field_text(part, "id"));
-        if (!field_is(part, "parent", field_text(entry, "id")) || !*field_text(part, "parent") ||
-            seconds <= (view->brief ? 0.1 * field_number(entry, "seconds") : 0))
+    EACH (part, &view->result->patterns) {
+        const double seconds = part->seconds;
+        const struct pattern *pattern = pattern_find(part->id);
+        if (!text_is(part->parent, entry->id) || !*part->parent ||
+            seconds <= (view->brief ? 0.1 * entry->seconds : 0))
             continue;
-        document_detail(view->document, "Of this", "%s is %s. %s", phrase_seconds(seconds).text,
-                        field_text(part, "id"), pattern ? pattern->advice : "");
+        document_detail(view->document, "Of this", "%s is %s. %s", phrase_seconds(seconds).text, part->id,
+                        pattern ? pattern->advice : "");
     }
 }
 
-static void put_pattern(const struct view *view, const json_t *entry, size_t number)
+static void put_pattern(const struct view *view, const struct saved_pattern *entry, size_t number)
 {
-    const char *id = field_text(entry, "id");
+    const char *id = entry->id;
     const struct pattern *pattern = pattern_find(id);
     document_item(view->document, number, "%s: %s [%s]", pattern_title(id), phrase_size(view, entry).text,
                   id);
@@ -78,8 +78,8 @@ static void put_pattern(const struct view *view, const json_t *entry, size_t num
 
 static void put_pairwise_syncs(const struct view *view)
 {
-    const double all = result_count(view->result, "pairwise_syncs");
-    const double unneeded = result_count(view->result, "unneeded_pairwise_syncs");
+    const double all = view->result->counts.pairwise_syncs;
+    const double unneeded = view->result->counts.unneeded_pairwise_syncs;
     if (all <= 0)
         return;
     if (unneeded <= 0)
@@ -100,13 +100,13 @@ struct mentions {
     size_t count, unlisted;
 };
 
-static void mention(const struct view *view, struct mentions *mentions, const json_t *entry)
+static void mention(const struct view *view, struct mentions *mentions, const struct saved_pattern *entry)
 {
     if (view->brief && mentions->count == BRIEF_MENTIONS)
         mentions->unlisted++;
     else
-        phrase_append(&mentions->listed, "%s%s %s", mentions->count++ ? ", " : "", field_text(entry, "id"),
-                      phrase_seconds(field_number(entry, "seconds")).text);
+        phrase_append(&mentions->listed, "%s%s %s", mentions->count++ ? ", " : "", entry->id,
+                      phrase_seconds(entry->seconds).text);
 }
 
 static void put_mentions(const struct view *view, const char *label, const struct mentions *mentions)
@@ -130,12 +130,12 @@ void section_patterns(const struct view *view)
     size_t shown = 0;
     if (result_is_profile(view->result))
         return;
-    if (result_ranks(view->result) == 1 && waiting <= 0 && thread_waiting(view->result) > 0)
+    if (view->result->ranks == 1 && waiting <= 0 && thread_waiting(view->result) > 0)
         return;
     document_heading(view->document, "Where ranks waited");
-    EACH_ITEM (entry, field(view->result, "patterns")) {
-        const double seconds = field_number(entry, "seconds");
-        if (seconds <= 0 || *field_text(entry, "parent") || pattern_is_threads(entry))
+    EACH (entry, &view->result->patterns) {
+        const double seconds = entry->seconds;
+        if (seconds <= 0 || *entry->parent || pattern_is_threads(entry))
             continue;
         if (!pattern_is_waiting(entry)) {
             if (is_shown(view, seconds))
@@ -162,36 +162,36 @@ void section_threads(const struct view *view)
     if (waiting <= 0)
         return;
     document_heading(view->document, "Where threads waited");
-    EACH_ITEM (entry, field(view->result, "patterns")) {
-        if (!pattern_is_threads(entry) || field_number(entry, "seconds") <= 0)
+    EACH (entry, &view->result->patterns) {
+        if (!pattern_is_threads(entry) || entry->seconds <= 0)
             continue;
-        if (has_room(view, shown, field_number(entry, "seconds") / waiting))
+        if (has_room(view, shown, entry->seconds / waiting))
             put_pattern(view, entry, ++shown);
         else
             mention(view, &smaller, entry);
     }
     put_mentions(view, "Smaller", &smaller);
-    if (json_array_size(field(view->result, "threads")) && !view->document->html)
+    if (view->result->threads.count && !view->document->html)
         document_line(view->document, TONE_FAINT, "'tarry report --rank R' shows each thread of a rank.");
 }
 
-static void put_worst(const struct view *view, const json_t *entry)
+static void put_worst(const struct view *view, const struct saved_pattern *entry)
 {
-    EACH_ITEM (worst, field(entry, "worst")) {
+    EACH (worst, &entry->worst) {
         if (worst_index == view->top)
             break;
         if (!worst_index) {
             document_heading(view->document, "Longest instances");
             document_table(view->document, "length\tat\twho");
         }
-        document_row(view->document, "%s\t%.3f s\t%s", phrase_seconds(field_number(worst, "seconds")).text,
-                     field_number(worst, "time"), phrase_instance(view->result, worst).text);
+        document_row(view->document, "%s\t%.3f s\t%s", phrase_seconds(worst->site.seconds).text, worst->time,
+                     phrase_instance(view->result, worst).text);
     }
 }
 
 void section_one_pattern(const struct view *view, const char *id)
 {
-    const json_t *entry = list_find(field(view->result, "patterns"), "id", id);
+    const struct saved_pattern *entry = saved_pattern_of(view->result, id);
     const struct pattern *pattern = pattern_find(id);
     document_title(view->document, "%s: %s [%s]", pattern_title(id),
                    entry ? phrase_size(view, entry).text : "not found in this run", id);
@@ -199,8 +199,8 @@ void section_one_pattern(const struct view *view, const char *id)
         document_detail(view->document, "", "%s", pattern->meaning);
     if (!entry)
         return;
-    if (*field_text(entry, "parent"))
-        document_detail(view->document, "Part of", "%s", field_text(entry, "parent"));
+    if (*entry->parent)
+        document_detail(view->document, "Part of", "%s", entry->parent);
     put_ranks(view, entry);
     if (pattern)
         document_detail(view->document, "Advice", "%s", pattern->advice);
@@ -208,12 +208,11 @@ void section_one_pattern(const struct view *view, const char *id)
 
     document_heading(view->document, "Call sites");
     document_table(view->document, "time\tshare\tinstances\tcall path");
-    EACH_ITEM (site, field(entry, "sites"))
+    EACH (site, &entry->sites)
         if (site_index < view->top)
-            document_row(
-                view->document, "%s\t%s\t%s\t%s %s", phrase_seconds(field_number(site, "seconds")).text,
-                phrase_percent(share_of(field_number(site, "seconds"), field_number(entry, "seconds"))).text,
-                phrase_number(field_number(site, "instances")).text, phrase_path(site).text,
-                *field_text(site, "source") ? phrase("(%s)", field_text(site, "source")).text : "");
+            document_row(view->document, "%s\t%s\t%s\t%s %s", phrase_seconds(site->seconds).text,
+                         phrase_percent(share_of(site->seconds, entry->seconds)).text,
+                         phrase_number(site->instances).text, phrase_path(site).text,
+                         *site->source ? phrase("(%s)", site->source).text : "");
     put_worst(view, entry);
 }

@@ -3,59 +3,54 @@
 
 static void put_waiting(const struct view *view, size_t rank)
 {
-    json_t *rows = json_array();
-    EACH_ITEM (entry, field(view->result, "patterns")) {
-        const double own = number_at(field(entry, "by_rank"), rank);
-        const double others = number_at(field(entry, "by_late_rank"), rank);
-        if (!*field_text(entry, "parent") && (own > 0 || others > 0))
-            json_array_append_new(
-                rows, json_pack("{sfsfss}", "own", own, "others", others, "id", field_text(entry, "id")));
-    }
-    list_sort(rows, "own");
-    if (json_array_size(rows))
+    ranking rows = {0};
+    EACH (entry, &view->result->patterns)
+        if (!*entry->parent &&
+            (number_at(&entry->by_rank, rank) > 0 || number_at(&entry->by_late_rank, rank) > 0))
+            ranking_add(&rows, entry, number_at(&entry->by_rank, rank));
+    ranking_sort(&rows);
+    if (rows.count)
         document_table(view->document, "it waited\tothers waited for it\tpattern");
     else
         document_line(view->document, TONE_PLAIN, "It neither waited nor was waited for.");
-    EACH_ITEM (row, rows)
-        document_row(view->document, "%s\t%s\t%s", phrase_seconds(field_number(row, "own")).text,
-                     phrase_seconds(field_number(row, "others")).text, field_text(row, "id"));
-    json_decref(rows);
+    EACH (row, &rows) {
+        const struct saved_pattern *entry = row->item;
+        document_row(view->document, "%s\t%s\t%s", phrase_seconds(row->value).text,
+                     phrase_seconds(number_at(&entry->by_late_rank, rank)).text, entry->id);
+    }
+    TABLE_FREE(&rows);
 }
 
 static void put_causes(const struct view *view, size_t rank)
 {
-    json_t *rows = json_array();
-    EACH_ITEM (cause, field(view->result, "causes"))
-        if (number_at(field(cause, "by_rank"), rank) > 0 && !site_is_unplaced(cause))
-            json_array_append_new(rows, json_pack("{sfsO}", "seconds",
-                                                  number_at(field(cause, "by_rank"), rank), "site", cause));
-    list_sort(rows, "seconds");
-    if (json_array_size(rows))
+    ranking rows = {0};
+    EACH (cause, &view->result->causes)
+        if (number_at(&cause->by_rank, rank) > 0 && !site_is_unplaced(cause))
+            ranking_add(&rows, cause, number_at(&cause->by_rank, rank));
+    ranking_sort(&rows);
+    if (rows.count)
         document_heading(view->document, "Waiting that it caused");
-    EACH_ITEM (row, rows)
+    EACH (row, &rows)
         if (row_index < view->top)
-            document_item(view->document, 0, "%s: %s", phrase_seconds(field_number(row, "seconds")).text,
-                          phrase_activity(field(row, "site")).text);
-    json_decref(rows);
+            document_item(view->document, 0, "%s: %s", phrase_seconds(row->value).text,
+                          phrase_activity(row->item).text);
+    TABLE_FREE(&rows);
 }
 
-static void put_thread(const struct view *view, const json_t *thread)
+static void put_thread(const struct view *view, const struct saved_thread *thread)
 {
     struct phrase parts = {""};
     double waited = 0;
-    EACH_ITEM (entry, field(view->result, "patterns")) {
-        const double seconds = field_number(field(thread, "patterns"), field_text(entry, "id"));
+    EACH (entry, &view->result->patterns) {
+        const double seconds = named_number(thread->patterns, entry->id);
         if (seconds <= 0 || !(pattern_is_waiting(entry) || pattern_is_threads(entry)))
             continue;
         waited += seconds;
-        phrase_append(&parts, "%s%s %s", *parts.text ? ", " : "", field_text(entry, "id"),
-                      phrase_seconds(seconds).text);
+        phrase_append(&parts, "%s%s %s", *parts.text ? ", " : "", entry->id, phrase_seconds(seconds).text);
     }
-    document_row(
-        view->document, "%zu\t%s\t%s\t%s", count_of(field(thread, "thread")), phrase_seconds(waited).text,
-        phrase_percent(share_of(waited, recorded_wall_of(view->result, count_of(field(thread, "rank")))))
-            .text,
-        parts.text);
+    document_row(view->document, "%zu\t%s\t%s\t%s", thread->thread, phrase_seconds(waited).text,
+                 phrase_percent(share_of(waited, recorded_wall_of(view->result, thread->rank))).text,
+                 parts.text);
 }
 
 void section_one_rank(const struct view *view, size_t rank)
@@ -65,8 +60,8 @@ void section_one_rank(const struct view *view, size_t rank)
     stuck_of_rank(view, rank);
     put_causes(view, rank);
     size_t shown = 0;
-    EACH_ITEM (thread, field(view->result, "threads")) {
-        if (count_of(field(thread, "rank")) != rank)
+    EACH (thread, &view->result->threads) {
+        if (thread->rank != rank)
             continue;
         if (!shown++) {
             document_heading(view->document, "Its threads");

@@ -5,44 +5,42 @@
 
 static void put_title(const struct view *view)
 {
-    const json_t *result = view->result;
+    const struct saved_result *result = view->result;
     const struct phrase programs = phrase_programs(result);
-    const bool is_empty = !(result_seconds(result, "total") > 0);
-    const double length = is_empty ? field_number(field(result, "run"), "length") : 0;
-    const char *time = result_seconds(result, "unrecorded") > NOTABLE_SHARE * result_seconds(result, "total")
-                           ? "recorded time"
-                           : "time";
+    const bool is_empty = !(result->seconds.total > 0);
+    const double length = is_empty ? result->run.length : 0;
+    const char *time =
+        result->seconds.unrecorded > NOTABLE_SHARE * result->seconds.total ? "recorded time" : "time";
     const struct phrase run = phrase("%s on %s, %s", *programs.text ? programs.text : "A run",
-                                     phrase_count((double)result_ranks(result), "rank").text,
-                                     phrase_seconds(fmax(result_seconds(result, "wall"), length)).text);
-    if (json_array_size(field(result, "stuck")))
+                                     phrase_count((double)result->ranks, "rank").text,
+                                     phrase_seconds(fmax(result->seconds.wall, length)).text);
+    if (result->stuck.count)
         document_title(view->document, "%s: the job had not finished", run.text);
     else if (is_empty)
         document_title(view->document, "%s: nothing was recorded", run.text);
     else if (result_is_profile(result))
         document_title(view->document, "%s: %s of the %s was spent in MPI", run.text,
-                       phrase_percent(share_of_run(view, result_seconds(result, "mpi"))).text, time);
+                       phrase_percent(share_of_run(view, result->seconds.mpi)).text, time);
     else if (thread_waiting(result) > 0)
         document_title(view->document, "%s: %s of the threads' %s was spent waiting", run.text,
-                       phrase_percent(share_of_threads(view, result_seconds(result, "waiting"))).text, time);
+                       phrase_percent(share_of_threads(view, result->seconds.waiting)).text, time);
     else
         document_title(view->document, "%s: %s of the %s was spent waiting", run.text,
-                       phrase_percent(share_of_run(view, result_seconds(result, "waiting"))).text, time);
+                       phrase_percent(share_of_run(view, result->seconds.waiting)).text, time);
 }
 
 static void put_time_split(const struct view *view)
 {
-    const double total = result_seconds(view->result, "total");
-    const double mpi = result_seconds(view->result, "mpi");
+    const double total = view->result->seconds.total;
+    const double mpi = view->result->seconds.mpi;
     const double waiting = rank_waiting(view->result);
     if (thread_waiting(view->result) > 0)
         document_line(
             view->document, TONE_PLAIN,
             "Of %s over all threads: %s computing, %s waiting for other threads, %s waiting for other ranks, "
             "%s other MPI.",
-            phrase_seconds(result_seconds(view->result, "thread_total")).text,
-            phrase_seconds(
-                fmax(result_seconds(view->result, "thread_total") - thread_waiting(view->result) - mpi, 0))
+            phrase_seconds(view->result->seconds.thread_total).text,
+            phrase_seconds(fmax(view->result->seconds.thread_total - thread_waiting(view->result) - mpi, 0))
                 .text,
             phrase_seconds(thread_waiting(view->result)).text, phrase_seconds(waiting).text,
             phrase_seconds(fmax(mpi - waiting, 0)).text);
@@ -59,47 +57,52 @@ static void put_time_split(const struct view *view)
 
 static void put_efficiency(const struct view *view)
 {
-    const json_t *efficiency = field(view->result, "efficiency");
+    const struct saved_efficiency *efficiency = &view->result->efficiency;
     const bool of_threads = thread_waiting(view->result) > 0;
-    if (!field(efficiency, "parallel") || (of_threads && result_ranks(view->result) == 1))
+    if (!efficiency->has_parallel || (of_threads && view->result->ranks == 1))
         return;
-    struct phrase factors = phrase("load balance %s x communication %s",
-                                   phrase_percent(field_number(efficiency, "load_balance")).text,
-                                   phrase_percent(field_number(efficiency, "communication")).text);
-    if (field(efficiency, "serialization"))
+    struct phrase factors =
+        phrase("load balance %s x communication %s", phrase_percent(efficiency->load_balance).text,
+               phrase_percent(efficiency->communication).text);
+    if (efficiency->has_serialization)
         phrase_append(&factors, " (serialization %s, transfer %s)",
-                      phrase_percent(field_number(efficiency, "serialization")).text,
-                      phrase_percent(field_number(efficiency, "transfer")).text);
+                      phrase_percent(efficiency->serialization).text,
+                      phrase_percent(efficiency->transfer).text);
     document_line(view->document, TONE_PLAIN, "Efficiency%s %s = %s.", of_threads ? " between ranks" : "",
-                  phrase_percent(field_number(efficiency, "parallel")).text, factors.text);
+                  phrase_percent(efficiency->parallel).text, factors.text);
 }
 
 void section_efficiency(const struct view *view)
 {
-    static const char *const factors[][2] = {
-        {"parallel", "Parallel efficiency: time spent computing, the product of the rest"},
-        {"load_balance", "Load balance: the mean rank's work against the busiest one's"},
-        {"serialization", "Serialization: falls when ranks wait for each other in turn"},
-        {"transfer", "Transfer: falls when moving the data takes time"},
+    const struct saved_efficiency *efficiency = &view->result->efficiency;
+    const struct {
+        bool is_known;
+        double value;
+        const char *meaning;
+    } factors[] = {
+        {true, efficiency->parallel, "Parallel efficiency: time spent computing, the product of the rest"},
+        {efficiency->has_load_balance, efficiency->load_balance,
+         "Load balance: the mean rank's work against the busiest one's"},
+        {efficiency->has_serialization, efficiency->serialization,
+         "Serialization: falls when ranks wait for each other in turn"},
+        {efficiency->has_transfer, efficiency->transfer, "Transfer: falls when moving the data takes time"},
     };
-    const json_t *efficiency = field(view->result, "efficiency");
-    if (!field(efficiency, "parallel"))
+    if (!efficiency->has_parallel)
         return;
     document_heading(view->document, "Efficiency");
     document_table(view->document, "value\tfactor, which is 100% when nothing is lost to it");
     for (size_t i = 0; i < sizeof factors / sizeof *factors; i++)
-        if (field(efficiency, factors[i][0]))
-            document_row(view->document, "%s\t%s",
-                         phrase_percent(field_number(efficiency, factors[i][0])).text, factors[i][1]);
-    if (!field(efficiency, "transfer"))
+        if (factors[i].is_known)
+            document_row(view->document, "%s\t%s", phrase_percent(factors[i].value).text, factors[i].meaning);
+    if (!efficiency->has_transfer)
         document_row(view->document, "%s\tCommunication: the busiest rank's time outside MPI",
-                     phrase_percent(field_number(efficiency, "communication")).text);
+                     phrase_percent(efficiency->communication).text);
 }
 
-static struct phrase phrase_window(const json_t *window)
+static struct phrase phrase_window(const struct saved_window *window)
 {
-    const double start = field_number(window, "start");
-    const double length = field_number(window, "length");
+    const double start = window->start;
+    const double length = window->length;
     if (length > 0)
         return phrase("%s to %s after MPI_Init", phrase_seconds(start).text,
                       phrase_seconds(start + length).text);
@@ -108,52 +111,50 @@ static struct phrase phrase_window(const json_t *window)
 
 static void put_unrecorded_share(const struct view *view)
 {
-    const json_t *coverage = field(field(view->result, "run"), "coverage");
-    const double share = 1 - json_number_value(coverage);
-    if (coverage && share >= NOTABLE_SHARE / 2)
+
+    const double share = 1 - view->result->run.coverage;
+    if (view->result->run.has_coverage && share >= NOTABLE_SHARE / 2)
         document_line(view->document, TONE_STRONG, "%s of the %s was %s. All figures are of the rest.",
                       share > 0.995 && share < 1 ? "Over 99%" : phrase_percent(share).text,
-                      field(field(view->result, "selection"), "window") ? "window" : "run",
-                      json_is_false(field(view->result, "complete")) ? "not recorded, or is lost"
-                                                                     : "paused, and not recorded");
+                      view->result->selection.has_window ? "window" : "run",
+                      is_incomplete(view->result) ? "not recorded, or is lost" : "paused, and not recorded");
 }
 
 static void put_coverage(const struct view *view)
 {
-    const json_t *recorded = field(field(view->result, "run"), "recorded");
-    const json_t *selection = field(view->result, "selection");
-    const double left_out = result_count(view->result, "left_out");
+    const struct saved_window *recorded = &view->result->run.recorded;
+    const struct saved_selection *selection = &view->result->selection;
+    const double left_out = view->result->counts.left_out;
     /* A profile has no times, so its pauses seem to lie at the end. */
-    if (json_is_object(recorded) && !result_is_profile(view->result))
+    if (view->result->run.has_recorded && !result_is_profile(view->result))
         document_line(view->document, TONE_STRONG, "The trace covers only part of the run: %s.",
                       phrase_window(recorded).text);
     if (left_out > 0)
         document_line(view->document, TONE_PLAIN, "Left out at the edges of the recording: %s.",
                       phrase_count(left_out, "operation").text);
-    if (*field_text(selection, "ranks"))
+    if (*selection->ranks)
         document_line(view->document, TONE_STRONG, "This report is restricted to ranks %s.",
-                      field_text(selection, "ranks"));
-    if (*field_text(selection, "phase"))
+                      selection->ranks);
+    if (*selection->phase)
         document_line(view->document, TONE_STRONG, "This report is restricted to the phase %s.",
-                      field_text(selection, "phase"));
-    if (json_is_object(field(selection, "window")))
+                      selection->phase);
+    if (selection->has_window)
         document_line(view->document, TONE_STRONG, "This report is restricted to %s.",
-                      phrase_window(field(selection, "window")).text);
+                      phrase_window(&selection->window).text);
 }
 
 static void put_recording(const struct view *view)
 {
-    const json_t *run = field(view->result, "run");
-    const double overhead = field_number(run, "overhead_seconds");
-    const size_t hosts = json_array_size(field(field(view->result, "hosts"), "names"));
-    struct phrase facts = result_is_profile(view->result)
-                              ? phrase("A profile")
-                              : phrase_count(field_number(view->result, "events"), "event");
+    const struct saved_run *run = &view->result->run;
+    const double overhead = run->overhead_seconds;
+    const size_t hosts = view->result->hosts.names.count;
+    struct phrase facts =
+        result_is_profile(view->result) ? phrase("A profile") : phrase_count(view->result->events, "event");
     if (hosts)
         phrase_append(&facts, " from %s", phrase_count((double)hosts, "host").text);
-    if (*field_text(run, "job"))
-        phrase_append(&facts, ", job %s", field_text(run, "job"));
-    const bool threaded = result_seconds(view->result, "thread_total") > 0;
+    if (*run->job)
+        phrase_append(&facts, ", job %s", run->job);
+    const bool threaded = view->result->seconds.thread_total > 0;
     const double share = threaded ? share_of_threads(view, overhead) : share_of_run(view, overhead);
     if (overhead > 0)
         phrase_append(
@@ -165,17 +166,17 @@ static void put_recording(const struct view *view)
 
 static void put_warnings(const struct view *view)
 {
-    const json_t *warnings = field(view->result, "warnings");
-    if (json_is_false(field(view->result, "complete")))
+    const struct saved_warning_list *warnings = &view->result->warnings;
+    if (is_incomplete(view->result))
         document_line(view->document, TONE_ALERT,
                       "The trace is incomplete: these figures cover what could be read.");
-    EACH_ITEM (warning, warnings)
-        document_item(view->document, 0, "Warning: %s", field_text(warning, "text"));
+    EACH (warning, warnings)
+        document_item(view->document, 0, "Warning: %s", warning->text);
 }
 
 static void put_trace_estimate(const struct view *view)
 {
-    const double bytes = field_number(field(view->result, "run"), "trace_bytes");
+    const double bytes = view->result->run.trace_bytes;
     if (result_is_profile(view->result))
         document_line(view->document, TONE_STRONG,
                       "Wait states need a trace: record without TARRY_MODE=profile.%s",
@@ -186,9 +187,9 @@ void section_opening(const struct view *view)
 {
     put_title(view);
     section_stuck(view);
-    if (json_array_size(field(view->result, "stuck")))
+    if (view->result->stuck.count)
         document_heading(view->document, "Until then, without the unfinished calls' waiting");
-    if (result_seconds(view->result, "total") > 0) {
+    if (view->result->seconds.total > 0) {
         put_unrecorded_share(view);
         put_time_split(view);
         put_efficiency(view);

@@ -5,10 +5,11 @@
 #include "analyzer/findings/findings.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/document.h"
+#include "analyzer/support/ranking.h"
 
 struct view {
     struct document *document;
-    const json_t *result;
+    const struct saved_result *result;
     size_t top; /* entries per ranked list */
     bool brief; /* leave out what is small, to fit one screen */
 };
@@ -19,13 +20,13 @@ struct view {
 /* Seconds as a share of all ranks' time. */
 static inline double share_of_run(const struct view *view, double seconds)
 {
-    return share_of(seconds, result_seconds(view->result, "total"));
+    return share_of(seconds, view->result->seconds.total);
 }
 
 /* Thread-seconds as a share of all threads' time. */
 static inline double share_of_threads(const struct view *view, double seconds)
 {
-    return share_of(seconds, result_seconds(view->result, "thread_total"));
+    return share_of(seconds, view->result->seconds.thread_total);
 }
 
 static inline bool is_shown(const struct view *view, double seconds)

@@ -1,6 +1,6 @@
 #include "analyzer/report/source_lines.h"
 
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,11 +24,10 @@ static bool is_source_file(const char *path)
     return known && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE;
 }
 
-json_t *source_lines_of(const json_t *site)
+json_t *source_lines_of(const struct saved_site *site)
 {
-    const size_t line = site_line(site, "source");
-    FILE *file =
-        line && is_source_file(field_text(site, "file")) ? fopen(field_text(site, "file"), "r") : NULL;
+    const size_t line = line_number_of(site->source);
+    FILE *file = line && is_source_file(site->file) ? fopen(site->file, "r") : NULL;
     if (!file)
         return NULL;
     const size_t first = line > CONTEXT_LINES ? line - CONTEXT_LINES : 1;
@@ -47,6 +46,6 @@ json_t *source_lines_of(const json_t *site)
         json_decref(lines);
         return NULL;
     }
-    return json_pack("{sOsIsIso}", "name", field(site, "source"), "first", (json_int_t)first, "line",
-                     (json_int_t)line, "lines", lines);
+    return json_pack("{sosIsIso}", "name", json_string_nocheck(site->source), "first", (json_int_t)first,
+                     "line", (json_int_t)line, "lines", lines);
 }

@@ -41,7 +41,7 @@ static void put_sections(const struct view *view, const char *name)
 static void put_overview(const struct view *view, const char *folder)
 {
     /* Beside a hang, a little waiting before it would only distract. */
-    if (!json_array_size(field(view->result, "stuck")) || is_shown(view, rank_waiting(view->result))) {
+    if (!view->result->stuck.count || is_shown(view, rank_waiting(view->result))) {
         section_causes(view);
         section_critical_path(view);
         section_patterns(view);
@@ -66,7 +66,7 @@ static void put_overview(const struct view *view, const char *folder)
                      phrase_shell_word(folder).text);
 }
 
-void render_text(FILE *out, const json_t *result, const struct report_options *options)
+void render_text(FILE *out, const struct saved_result *result, const struct report_options *options)
 {
     struct document document = document_text(out);
     const bool detailed = options->pattern || options->section || options->rank;
@@ -89,6 +89,6 @@ void render_text(FILE *out, const json_t *result, const struct report_options *o
     section_opening(&view);
     if (options->section)
         put_sections(&view, options->section);
-    else if (result_seconds(result, "total") > 0)
+    else if (result->seconds.total > 0)
         put_overview(&view, options->folder);
 }

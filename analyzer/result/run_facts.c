@@ -108,7 +108,7 @@ void add_run(struct result *result)
     if (trace->definitions.ranks.at[0].properties[PROPERTY_JOB] != NO_TEXT)
         set_field(run, "job", name_value(result, trace->definitions.ranks.at[0].properties[PROPERTY_JOB]));
     add_overhead(result, run);
-    set_field(run, "coverage", json_real(coverage(result)));
+    set_field(run, "coverage", json_real(fmax(coverage(result), 0)));
     if (trace->run_end > trace->wall_end || trace->partial)
         set_field(run, "length", seconds_value(result, (double)(trace->run_end - trace->first_init_leave)));
     if (trace->partial)

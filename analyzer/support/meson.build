@@ -5,6 +5,7 @@ analyzer_sources += files(
   'escape.c',
   'exchange.c',
   'interrupt.c',
+  'json_tree.c',
   'memory_limit.c',
   'output.c',
   'parallel.c',

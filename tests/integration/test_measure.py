@@ -136,7 +136,8 @@ def test_marks_work_from_cxx_and_without_position_independence():
 
 
 def test_the_fortran_module():
-    run("gfortran", "-O2", "-g", "-std=f2008", "-Wall", "-Werror", "-c", SOURCE / "recorder/include/tarry.f90")
+    run("gfortran", "-O2", "-g", "-std=f2008", "-Wall", "-Werror", "-c",
+        SOURCE / "recorder/include/tarry.f90")
     program = compiled("marks.f90", "tarry.o")
     report = report_of(2, program)
     assert total(report, "calls", "marks", "solve", "halo", "MPI_Barrier") == 2

@@ -42,13 +42,18 @@ LOOP_TEST(the_main_ranks_are_named_with_their_hosts, 6)
         {"[1,0,1,0,1,0,1,0,1,0,1,1]", "ranks 0, 2, 4, 6 and 3 more (3 hosts)"},
         {"[6,1,1,1,1,0,0,0,0,0,0,0]", "rank 0 (a; other ranks 40%)"},
     };
-    json_t *result = json_loads(
-        "{\"ranks\":12,\"hosts\":{\"names\":[\"a\",\"b\",\"c\"],\"by_rank\":[0,0,0,0,1,1,1,1,2,2,2,2]}}", 0,
-        NULL);
-    json_t *by_rank = json_loads(cases[iteration][0], 0, NULL);
-    expect(phrase_main_ranks(result, by_rank), cases[iteration][1]);
-    json_decref(by_rank);
-    json_decref(result);
+    struct saved_result *result =
+        result_read(json_loads("{\"format\":1,\"seconds\":{\"wall\":1},\"ranks\":12,\"hosts\":{\"names\":["
+                               "\"a\",\"b\",\"c\"],\"by_rank\":[0,0,0,0,1,1,1,1,2,2,2,2]}}",
+                               0, NULL),
+                    "result");
+    json_t *tree = json_pack("{so}", "by_rank", json_loads(cases[iteration][0], 0, NULL));
+    allocation_list allocations = {0};
+    const struct saved_site site = site_read(tree, &allocations);
+    expect(phrase_main_ranks(result, &site.by_rank), cases[iteration][1]);
+    allocations_free(&allocations);
+    json_decref(tree);
+    result_free(result);
 }
 
 LOOP_TEST(computation_is_named_by_what_is_known_of_it, 4)
@@ -62,7 +67,7 @@ LOOP_TEST(computation_is_named_by_what_is_known_of_it, 4)
     json_t *activity = json_pack("{sss[ss]ss?ss?ssss}", "kind", "between", "path", "main", "f", "source",
                                  cases[iteration][0], "source_end", cases[iteration][1], "after", "MPI_Send",
                                  "before", "MPI_Recv");
-    expect(phrase_activity(activity), cases[iteration][2]);
+    expect(phrase_tree_site(phrase_activity, activity), cases[iteration][2]);
     json_decref(activity);
 }
 

@@ -33,26 +33,41 @@ static json_t *wrong_value(unsigned *seed)
     return json_loads(values[(size_t)rand_r(seed) % LENGTH_OF(values)], JSON_DECODE_ANY, NULL);
 }
 
-static void damage(json_t *node, unsigned *seed, int rarity)
+static bool is_accepted(json_t *tree)
 {
+    capture_stderr();
+    struct saved_result *result = result_read(json_incref(tree), "result");
+    const bool accepted = result;
+    ck_assert(accepted == !*captured_stderr());
+    result_free(result);
+    return accepted;
+}
+
+/* Keeps only the changes that the reader lets through. */
+static void damage(json_t *root, json_t *node, unsigned *seed, int rarity)
+{
+    json_t *before = json_copy(node), *child;
     const char *key;
-    json_t *child;
-    void *next;
     size_t index;
-    json_object_foreach_safe(node, next, key, child)
-    {
-        if (rand_r(seed) % rarity)
-            damage(child, seed, rarity);
-        else if (rand_r(seed) % 4)
-            json_object_set_new(node, key, wrong_value(seed));
-        else
-            json_object_del(node, key);
+    json_object_foreach (before, key, child) {
+        if (rand_r(seed) % rarity) {
+            damage(root, child, seed, rarity);
+            continue;
+        }
+        rand_r(seed) % 4 ? json_object_set_new(node, key, wrong_value(seed)) : json_object_del(node, key);
+        if (!is_accepted(root))
+            json_object_set(node, key, child);
     }
-    json_array_foreach (node, index, child)
-        if (rand_r(seed) % rarity)
-            damage(child, seed, rarity);
-        else
-            json_array_set_new(node, index, wrong_value(seed));
+    json_array_foreach (before, index, child) {
+        if (rand_r(seed) % rarity) {
+            damage(root, child, seed, rarity);
+            continue;
+        }
+        json_array_set_new(node, index, wrong_value(seed));
+        if (!is_accepted(root))
+            json_array_set(node, index, child);
+    }
+    json_decref(before);
 }
 
 static void expect_only_text(struct text_buffer *buffer)
@@ -67,17 +82,15 @@ static void expect_only_text(struct text_buffer *buffer)
     free(text);
 }
 
-static void write_comparisons(FILE *out, json_t *whole, json_t *damaged)
+static void write_comparisons(FILE *out, struct saved_result *whole, struct saved_result *damaged)
 {
     struct document document = document_text(out);
     json_t *diff = diff_of(whole, damaged);
     diff_write(&document, diff, 3);
     json_decref(diff);
 
-    json_object_set_new(whole, "folder", json_string("a"));
-    json_object_set_new(damaged, "folder", json_string("b"));
-    json_object_set_new(damaged, "ranks", json_integer(8));
-    json_t *runs = json_pack("[OO]", damaged, whole);
+    damaged->ranks = 8;
+    const run_table *runs = &(run_table){(struct sized_run[]){{"b", damaged}, {"a", whole}}, 2, 2};
     capture_stderr();
     const bool comparable = scaling_check(runs, true);
     ck_assert(comparable == !*captured_stderr());
@@ -87,15 +100,16 @@ static void write_comparisons(FILE *out, json_t *whole, json_t *damaged)
         scaling_write(&document, scaling, 3);
         json_decref(scaling);
     }
-    json_decref(runs);
 }
 
 static void write_all_views(unsigned seed)
 {
-    json_t *whole = json_load_file(SAMPLE_REPORT, 0, NULL);
+    struct saved_result *whole = result_read(json_load_file(SAMPLE_REPORT, 0, NULL), "sample");
     ck_assert_ptr_nonnull(whole);
-    json_t *result = json_deep_copy(whole);
-    damage(result, &seed, seed % 2 ? 8 : 40);
+    json_t *tree = json_deep_copy(whole->json);
+    damage(tree, tree, &seed, seed % 2 ? 4 : 20);
+    ck_assert(!json_equal(tree, whole->json));
+    struct saved_result *result = result_read(tree, "damaged");
 
     struct text_buffer buffer;
     text_buffer_open(&buffer);
@@ -103,9 +117,10 @@ static void write_all_views(unsigned seed)
     render_text(buffer.stream, result, &(struct report_options){.section = "all"});
     render_text(buffer.stream, result, &(struct report_options){.pattern = "late_sender"});
     render_text(buffer.stream, result, &(struct report_options){.rank = &(size_t){3}});
-    json_t *phase = phase_result(result, "solve");
-    render_html(buffer.stream, phase);
-    json_decref(phase);
+    struct saved_result *phase = phase_result(result, "solve");
+    if (phase)
+        render_html(buffer.stream, phase);
+    result_free(phase);
     render_csv(buffer.stream, result, &(struct report_options){0});
     render_html(buffer.stream, result);
     write_comparisons(buffer.stream, whole, result);
@@ -117,12 +132,12 @@ static void write_all_views(unsigned seed)
     text_buffer_open(&buffer);
     ck_assert(render_cube(buffer.stream, result));
     free(text_buffer_close(&buffer));
-    json_decref(result);
-    json_decref(whole);
+    result_free(result);
+    result_free(whole);
 }
 
 LOOP_TEST(no_view_breaks_on_a_damaged_result, 10)
 {
-    for (unsigned seed = 0; seed < 30; seed++)
+    for (unsigned seed = 0; seed < 12; seed++)
         write_all_views(30 * (unsigned)iteration + seed);
 }

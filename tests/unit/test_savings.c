@@ -1,5 +1,6 @@
 #include "analyzer/guidelines/savings.h"
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
+#include "analyzer/support/json_tree.h"
 #include "tests/unit/unit.h"
 
 static json_t *use(const char *caller, const char *function, int bytes, int calls, double seconds)
@@ -18,10 +19,12 @@ static json_t *violation(const char *slower, int bytes, double seconds, double t
 /* Takes both lists. The run had 8 ranks. */
 static json_t *savings_of(json_t *violations, json_t *uses)
 {
-    json_t *report = json_pack("{si so}", "ranks", 8, "collective_use", uses);
+    struct saved_result *report = result_read(
+        json_pack("{si si s{si} so}", "format", 1, "ranks", 8, "seconds", "wall", 0, "collective_use", uses),
+        "run");
     json_t *result = json_pack("{s[] so}", "warnings", "violations", violations);
     add_savings(result, report);
-    json_decref(report);
+    result_free(report);
     return result;
 }
 
@@ -46,7 +49,7 @@ TEST(violations_rank_by_their_saving_and_alternatives_do_not_add_up)
     ck_assert_double_eq_tol(field_number(field(result, "trace"), "saved_seconds"), 2.209, 1e-9);
     const json_t *sites = field(json_array_get(violations, 0), "sites");
     ck_assert_uint_eq(json_array_size(sites), 2);
-    ck_assert_str_eq(site_function(json_array_get(sites, 0), 1), "often");
+    ck_assert_str_eq(value_text(json_array_get(field(json_array_get(sites, 0), "path"), 0)), "often");
     ck_assert_double_eq_tol(saved_at(sites, 0), 2, 1e-9);
     ck_assert_uint_eq(json_array_size(field(result, "warnings")), 0);
     json_decref(result);

@@ -1,6 +1,7 @@
 #include "analyzer/guidelines/measure.h"
 #include "analyzer/guidelines/verdicts.h"
-#include "analyzer/model/fields.h"
+#include "analyzer/model/queries.h"
+#include "analyzer/support/json_tree.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

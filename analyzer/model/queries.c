@@ -1,0 +1,172 @@
+#include "analyzer/model/queries.h"
+
+#include "analyzer/support/allocate.h"
+#include "patterns/pattern.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+double seconds_of_sites(const struct saved_site_list *sites)
+{
+    double sum = 0;
+    EACH (site, sites)
+        sum += site->seconds;
+    return sum;
+}
+
+const struct saved_pattern *saved_pattern_of(const struct saved_result *result, const char *id)
+{
+    EACH (pattern, &result->patterns)
+        if (text_is(pattern->id, id))
+            return pattern;
+    return NULL;
+}
+
+double reported_ranks(const struct saved_result *result)
+{
+    const char *list = result->selection.ranks;
+    const size_t ranks = result->ranks;
+    /* Ranges may overlap and come in any order, so each round counts the one that starts lowest of those
+     * left. */
+    size_t count = 0;
+    for (size_t counted_to = 0; counted_to < ranks;) {
+        size_t start = ranks;
+        size_t stop = ranks;
+        char *end;
+        for (const char *at = list; *at; at = end + (*end != '\0')) {
+            const size_t first = strtoul(at, &end, 10);
+            const size_t last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+            if (last >= counted_to && last >= first && first < start) {
+                start = first;
+                stop = MIN(last, ranks - 1) + 1;
+            }
+        }
+        count += stop - MAX(start, counted_to);
+        counted_to = stop;
+    }
+    return (double)(count ? count : ranks);
+}
+
+bool result_is_profile(const struct saved_result *result)
+{
+    return text_is(result->run.mode, "profile");
+}
+
+const char *rank_label(const struct saved_labels *labels, size_t rank)
+{
+    const bool is_known =
+        rank < labels->by_rank.count && labels->by_rank.at[rank] < (double)labels->names.count;
+    return is_known ? labels->names.at[(size_t)labels->by_rank.at[rank]] : "";
+}
+
+bool pattern_is_waiting(const struct saved_pattern *entry)
+{
+    const struct pattern *pattern = pattern_find(entry->id);
+    return !*entry->parent && !(pattern && pattern->completion) && !pattern_is_threads(entry);
+}
+
+bool pattern_is_threads(const struct saved_pattern *entry)
+{
+    const struct pattern *pattern = pattern_find(entry->id);
+    return pattern && pattern->between_threads;
+}
+
+double thread_waiting(const struct saved_result *result)
+{
+    double seconds = 0;
+    EACH (entry, &result->patterns)
+        seconds += pattern_is_threads(entry) ? entry->seconds : 0;
+    return seconds;
+}
+
+double rank_waiting(const struct saved_result *result)
+{
+    const double seconds = result->seconds.waiting - thread_waiting(result);
+    return seconds > 1e-9 * thread_waiting(result) ? seconds : 0;
+}
+
+double main_thread_seconds(const struct saved_site *activity)
+{
+    return activity->has_main_thread_seconds ? activity->main_thread_seconds : activity->seconds;
+}
+
+const char *pattern_title(const char *id)
+{
+    const struct pattern *pattern = pattern_find(id);
+    return pattern ? pattern->title : id;
+}
+
+const char *site_function(const struct saved_site *site, size_t up)
+{
+    return up < site->path.count ? site->path.at[site->path.count - 1 - up] : "";
+}
+
+bool site_is_unplaced(const struct saved_site *site)
+{
+    return strcmp(site_function(site, 0), "(unplaced)") == 0;
+}
+
+char *site_path_joined(const struct saved_site *site, const char *separator)
+{
+    struct text_buffer path;
+    text_buffer_open(&path);
+    EACH (function, &site->path)
+        fprintf(path.stream, "%s%s", function_index ? separator : "", *function);
+    return text_buffer_close(&path);
+}
+
+size_t source_file_length(const char *source)
+{
+    const char *colon = strrchr(source, ':');
+    return colon ? (size_t)(colon - source) : strlen(source);
+}
+
+size_t line_number_of(const char *source)
+{
+    const char *colon = source + source_file_length(source);
+    const long line = *colon ? strtol(colon + 1, NULL, 10) : 0;
+    return line > 0 && line <= INT32_MAX ? (size_t)line : 0;
+}
+
+void copy_site(json_t *to, const struct saved_site *site)
+{
+    static const char *const keys[] = {"path", "source", "source_end", "kind", "after", "before"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (json_object_get(site->json, keys[i]))
+            json_object_set(to, keys[i], json_object_get(site->json, keys[i]));
+}
+
+double recorded_wall(const struct saved_result *result)
+{
+    return result->seconds.wall - share_of(result->seconds.unrecorded, reported_ranks(result));
+}
+
+double recorded_wall_of(const struct saved_result *result, size_t rank)
+{
+    return result->seconds.wall - number_at(&result->unrecorded_by_rank, rank);
+}
+
+bool site_is_unrecorded(const struct saved_site *site)
+{
+    return strcmp(site_function(site, 0), "(not recorded)") == 0 ||
+           strcmp(site_function(site, 0), "(damaged)") == 0;
+}
+
+double main_threshold(const struct saved_numbers *by_rank)
+{
+    double largest = 0;
+    EACH (value, by_rank)
+        largest = fmax(largest, *value);
+    return largest > 0 ? largest / 2 : INFINITY;
+}
+
+size_t main_rank_count(const struct saved_numbers *by_rank)
+{
+    const double threshold = main_threshold(by_rank);
+    size_t count = 0;
+    EACH (value, by_rank)
+        count += *value >= threshold;
+    return count;
+}
