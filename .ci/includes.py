@@ -19,7 +19,7 @@ def actual(sources: dict[str, str]) -> Graph:
     graph: Graph = {}
     for name, text in sources.items():
         folder = str(Path(name).parent)
-        included = set(re.findall(r'#include "(.+)/[^/]+"', text))
+        included = set(re.findall(r'#include "([^"]+)/[^/"]+"', text))
         graph.setdefault(folder, set()).update(included - {folder})
     return graph
 

@@ -73,8 +73,9 @@ static void add_overhead(struct result *result, json_t *run)
     const double seconds = calls * mean_cost(&trace->definitions, PROPERTY_CALL_COST) +
                            polls * fmax(mean_cost(&trace->definitions, PROPERTY_POLL_COST), 0) +
                            seconds_of(trace, (double)profile->time.at[RECORDER_FLUSH]);
-    if (isfinite(seconds))
-        set_field(run, "overhead_seconds", json_real(seconds));
+    /* Rounded as in the file, so that a saved report prints half a nanosecond as the analysis did. */
+    if (isfinite(seconds * 1e12))
+        set_field(run, "overhead_seconds", json_real(round(seconds * 1e12) / 1e12));
 }
 
 static json_t *slice_value(struct result *result, tick begin, tick end)

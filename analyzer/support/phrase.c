@@ -49,7 +49,6 @@ static struct phrase three_digits(double value, const char *unit)
 
 struct phrase phrase_seconds(double seconds)
 {
-    seconds *= 1 + 1e-6; /* so that a tie goes the same way after report.json has rounded it */
     const double size = fabs(seconds);
     if (size < 0.5e-9)
         return phrase("0 s");
