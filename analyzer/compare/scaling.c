@@ -44,17 +44,17 @@ static bool is_same_program(const struct saved_result *a, const struct saved_res
 
 bool scaling_check(const run_table *runs, bool any_program)
 {
-    EACH (own, runs) {
-        const struct saved_result *run = own->result,
-                                  *next = own_index + 1 < runs->count ? own[1].result : NULL;
+    TABLE_EACH (own, runs) {
+        const bool is_last = own == TABLE_LAST(runs);
+        const struct saved_result *run = own->result, *next = own[!is_last].result;
         const char *folder = own->folder;
         if (!run->profile.count || !(recorded_wall(run) > 0))
             say("%s has no profile of its time to compare; analyze that run again", folder);
-        else if (next && next->ranks == run->ranks)
+        else if (!is_last && next->ranks == run->ranks)
             say("%s and %s both have %zu ranks: scaling needs different sizes, and 'tarry diff' compares "
                 "equal ones",
                 folder, own[1].folder, run->ranks);
-        else if (next && !any_program && !is_same_program(run, next))
+        else if (!is_last && !any_program && !is_same_program(run, next))
             say("%s and %s are runs of different programs%s; --force compares them anyway", folder,
                 own[1].folder,
                 *phrase_programs(run).text && *phrase_programs(next).text

@@ -100,7 +100,7 @@ static size_t list_subjects(const struct guideline_options *options, struct subj
 static void plan_trace(struct checks *checks, const struct guideline_options *options, json_t *result)
 {
     const size_t most =
-        all_reduce_one(REDUCE_MAX, options->report ? options->report->collective_use.count : 0);
+        all_reduce_one(REDUCE_MAX, is_root_process() ? options->report->collective_use.count : 0);
     struct subject *subjects = allocate(most, sizeof *subjects);
     const size_t count =
         all_reduce_one(REDUCE_MAX, is_root_process() ? list_subjects(options, subjects, result) : 0);

@@ -9,6 +9,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarators
 #define SAVED_LIST(list, item) \
     typedef struct list {      \
         item *at;              \
@@ -21,7 +22,6 @@ typedef bool saved_truth;
 typedef const char *saved_text;
 typedef const json_t *saved_named_numbers; /* see named_number */
 typedef struct saved_site saved_code;
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarators
 SAVED_LIST(saved_numbers, double)
 SAVED_LIST(saved_numbers_list, saved_numbers)
 SAVED_LIST(saved_texts, saved_text)

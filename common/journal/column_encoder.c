@@ -105,7 +105,7 @@ typedef VECTOR(byte_vector) column_list;
 /* The first column is the list of shapes and sizes. The list shares the others with the encoder. */
 static bool list_columns(const struct encoder *encoder, column_list *columns)
 {
-    if (!VECTOR_RESERVE(columns, 2 + encoder->fields.count + 2 * encoder->shapes.count))
+    if (!VECTOR_RESERVE(columns, 2 + encoder->fields.count + 2 * encoder->shapes.count) || !columns->at)
         return false;
     byte_vector head = {0};
     bool done = append_number(&head, encoder->shapes.count);

@@ -11,7 +11,8 @@ bool records_open(struct record_reader *reader, const char *path, struct stream 
 
 static bool give_up(struct record_reader *reader)
 {
-    reader->blocks.damaged = reader->blocks.ended = true;
+    reader->blocks.damaged = !reader->ends_unfinished;
+    reader->blocks.ended = true;
     reader->at = reader->window.count;
     reader->waiting.bytes = reader->columns.next = reader->columns.end = NULL;
     return false;
@@ -34,6 +35,17 @@ static bool fill(struct record_reader *reader, size_t wanted)
     return pad_records(window);
 }
 
+/* A rank's record may span a spill, and a kill or a reader may come between its two parts. Always false. */
+static bool end_within_record(struct record_reader *reader)
+{
+    const struct block_reader *blocks = &reader->blocks;
+    reader->ends_unfinished = blocks->stream.thread == ID_NONE && blocks->head.version == JOURNAL_VERSION &&
+                              !blocks->index_at && !blocks->damaged &&
+                              blocks->taken == blocks->head.written &&
+                              blocks->head.written == blocks->head.spilled;
+    return false;
+}
+
 static bool take_bytes(struct record_reader *reader, struct record *record)
 {
     if (!record->count || record->fields[record->count - 1] > MAX_RECORD_BYTES)
@@ -41,7 +53,7 @@ static bool take_bytes(struct record_reader *reader, struct record *record)
     record->size = record->fields[--record->count];
     if (reader->window.count - reader->at < record->size &&
         (!fill(reader, record->size) || reader->window.count < record->size))
-        return false;
+        return end_within_record(reader);
     record->bytes = reader->window.at + reader->at;
     reader->at += record->size;
     return true;
@@ -63,7 +75,7 @@ static bool take_from_window(struct record_reader *reader, struct record *record
     for (size_t i = 0; i < count; i++)
         at = decode_number(at, &record->fields[i]);
     if (at > reader->window.at + reader->window.count)
-        return false;
+        return end_within_record(reader);
     reader->at = (size_t)(at - reader->window.at);
     return !has_bytes || take_bytes(reader, record);
 }

@@ -11,6 +11,7 @@ struct record_reader {
     struct block waiting; /* of columns, which follow the window's records */
     struct column_reader columns;
     uint64_t time;
+    bool ends_unfinished; /* within a record that was still being written */
 };
 
 /* As blocks_open. */

@@ -52,7 +52,7 @@ static bool store(struct profile *profile, bool is_final)
                              totals_encode(&profile->totals.sums, &content) &&
                              block_append(&block, (struct block_header){.content = BLOCK_TOTALS}, content.at,
                                           content.count)) &&
-        replace_totals(profile, block.at, block.count);
+        block.at && replace_totals(profile, block.at, block.count);
     free(content.at);
     free(block.at);
     return stored;

@@ -119,3 +119,16 @@ def test_a_changed_byte_of_a_killed_job_is_noticed(settings):
     for at in random.Random(1).sample(range(60000, 150000), 5):
         report = with_byte_changed(path, at)
         assert "rank 1" in report.warning("journal_damaged") and 0 < report["events"] < before["events"]
+
+
+def test_a_kill_between_the_parts_of_a_definition_is_no_damage():
+    path = Path("trace/traces.journal/0.rank")
+    line = launch_line(1, "hazards", "counts_until_killed", 5000, trace="trace", env={"TARRY_BUFFER": "16K"})
+    with started(*line):
+        until(lambda: path.exists() and path.stat().st_size > 60000)
+    # What was spilled ends wherever the buffer was full. The thread's records may need what is cut off.
+    data = bytearray(path.read_bytes())
+    data[40:48] = data[32:40]
+    path.write_bytes(data)
+    warnings = analyze("trace")["warnings"]
+    assert not any("part of the journal" in warning["text"] for warning in warnings)
