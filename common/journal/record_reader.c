@@ -40,9 +40,7 @@ static bool end_within_record(struct record_reader *reader)
 {
     const struct block_reader *blocks = &reader->blocks;
     reader->ends_unfinished = blocks->stream.thread == ID_NONE && blocks->head.version == JOURNAL_VERSION &&
-                              !blocks->index_at && !blocks->damaged &&
-                              blocks->taken == blocks->head.written &&
-                              blocks->head.written == blocks->head.spilled;
+                              !blocks->index_at && !blocks->damaged && blocks->taken == blocks->head.written;
     return false;
 }
 
@@ -67,13 +65,7 @@ static bool take_from_window(struct record_reader *reader, struct record *record
     const size_t count = at[1] & ~RECORD_HAS_BYTES;
     if (count > MAX_RECORD_FIELDS)
         return false;
-    record->kind = at[0];
-    record->count = count;
-    record->bytes = at;
-    record->size = 0;
-    at = decode_number(at + 2, &record->time);
-    for (size_t i = 0; i < count; i++)
-        at = decode_number(at, &record->fields[i]);
+    at = decode_record(at, count, record);
     if (at > reader->window.at + reader->window.count)
         return end_within_record(reader);
     reader->at = (size_t)(at - reader->window.at);
@@ -93,7 +85,7 @@ static bool has_columns(const struct record_reader *reader)
     return reader->columns.next < reader->columns.end;
 }
 
-bool records_next(struct record_reader *reader, struct record *record)
+bool records_next_slowly(struct record_reader *reader, struct record *record)
 {
     while (!has_columns(reader) && reader->window.count - reader->at < MAX_RECORD_SIZE) {
         if (!fill(reader, MAX_RECORD_SIZE))

@@ -42,6 +42,10 @@ static inline unsigned char *encode_number(unsigned char *at, uint64_t number)
 
 static inline const unsigned char *decode_number(const unsigned char *at, uint64_t *number)
 {
+    if (__builtin_expect(*at < 0x80, true)) {
+        *number = *at;
+        return at + 1;
+    }
     uint64_t value = *at & 0x7f;
     for (unsigned shift = 7; *at++ & 0x80 && shift < 64; shift += 7)
         value |= (uint64_t)(*at & 0x7f) << shift;
@@ -79,6 +83,20 @@ struct record {
     const unsigned char *bytes; /* last until the next record is read */
     size_t size;
 };
+
+/* Returns the record's end. Its time becomes the ticks since the one before, and it has no bytes. */
+static inline __attribute__((always_inline)) const unsigned char *
+decode_record(const unsigned char *at, size_t count, struct record *record)
+{
+    record->kind = at[0];
+    record->count = count;
+    record->bytes = at;
+    record->size = 0;
+    at = decode_number(at + 2, &record->time);
+    for (size_t i = 0; i < count; i++)
+        at = decode_number(at, &record->fields[i]);
+    return at;
+}
 
 /* Gives a reader's id for one of the journal's, and clears `sound` if that is no definition of this type. */
 typedef uint32_t id_lookup(const void *context, enum field_type type, uint64_t id, bool *sound);

@@ -108,6 +108,25 @@ bool add_record(struct thread_events *events, unsigned kind, uint64_t time, cons
     }
 }
 
+/* Most records are one event, with nothing to follow up. The caller has made room for it. */
+static inline bool add_plain_record(struct thread_events *events, const struct record *record)
+{
+    struct event *event = &events->batch.at[events->batch.count];
+    if (events->paused || events->next.attributes_set || record->time < events->time ||
+        record->kind == EVENT_MEASUREMENT)
+        return false;
+    event->time = record->time;
+    event->attributes_set = 0;
+    if (!fields_to_event(record->kind, record->fields, record->count, event, rank_lookup, events->rank))
+        return false;
+    events->time = record->time;
+    if ((record->kind == EVENT_ENTER || record->kind == EVENT_LEAVE) &&
+        !follow_regions(events, event, record->fields, record->count))
+        return false;
+    events->batch.count++;
+    return true;
+}
+
 bool thread_events_start(struct thread_events *events, struct traced_rank *rank)
 {
     *events = (struct thread_events){.rank = rank, .reader.blocks.descriptor = -1};
@@ -153,10 +172,11 @@ bool thread_events_read(struct thread_events *events)
     struct record record;
     memset(record.fields, 0, MAX_EVENT_FIELDS * sizeof *record.fields);
     events->batch.count = 0;
-    while (!events->ended && events->batch.count < BATCH)
+    events->rank->table->out_of_memory |= !VECTOR_RESERVE(&events->batch, BATCH);
+    while (!events->ended && events->batch.count < BATCH && events->batch.at)
         if (events->damaged || !records_next(&events->reader, &record))
             end_thread(events);
-        else
+        else if (!events->first_time || !add_plain_record(events, &record))
             events->damaged = !add_record(events, record.kind, record.time, record.fields, record.count);
     return events->batch.count != 0;
 }

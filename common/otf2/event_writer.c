@@ -19,9 +19,9 @@ static void add_attributes(OTF2_AttributeList *list, const struct event *event)
 
 #define WRITE_FIELD(type, member) , event->member
 #define WRITE_FIXED(type, member, ...) , __VA_ARGS__
-#define WRITE_KIND(name, writer, code, has_length, ...)                                   \
-    case EVENT_##name:                                                                    \
-        OTF2_EvtWriter_##writer(out->location, out->attributes, event->time __VA_ARGS__); \
+#define WRITE_KIND(name, writer, code, has_length, ...)                              \
+    case EVENT_##name:                                                               \
+        OTF2_EvtWriter_##writer(out->location, attributes, event->time __VA_ARGS__); \
         break;
 
 /* The task records that succeed those of the table need a communicator for every team. */
@@ -30,7 +30,9 @@ static void add_attributes(OTF2_AttributeList *list, const struct event *event)
 void write_event(void *writer, const struct event *event)
 {
     const struct event_writer *out = writer;
-    add_attributes(out->attributes, event);
+    OTF2_AttributeList *attributes = event->attributes_set ? out->attributes : NULL;
+    if (attributes)
+        add_attributes(attributes, event);
     switch (event->kind) {
         EVENT_KINDS(WRITE_KIND, EVENT_NOTHING, WRITE_FIELD, WRITE_FIXED)
     case EVENT_COUNTER:
