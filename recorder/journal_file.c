@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/journal/blocks.h"
+#include "recorder/callpath/hazards.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -252,9 +253,10 @@ bool journal_file_spill(struct journal_file *file, size_t room, bool compress)
     journal_file_commit(file);
     block_close(file->block, file->cursor, header_of(file));
     byte_vector joined = {0};
-    const bool written = compress && file->mapped->stream.thread != ID_NONE && join_blocks(file, &joined)
-                             ? append(file->mapped, joined.at, joined.count)
-                             : append(file->mapped, file->buffer, (size_t)(file->cursor - file->buffer));
+    const bool written =
+        compress && file->mapped->stream.thread != ID_NONE && !stack_hazards() && join_blocks(file, &joined)
+            ? append(file->mapped, joined.at, joined.count)
+            : append(file->mapped, file->buffer, (size_t)(file->cursor - file->buffer));
     const int error = errno;
     if (joined.at)
         free(joined.at);

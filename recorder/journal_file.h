@@ -45,8 +45,8 @@ uint64_t journal_file_stored(const struct journal_file *file);
 /* Both set errno when they fail, and leave the file with what it had. */
 /* Enlarges the buffer, which may move. Only before the first spill. */
 bool journal_file_grow(struct journal_file *file, size_t buffer_size);
-/* Empties the buffer with one write, and opens `room` bytes of it to new records. To `compress` a thread's
- * records takes memory. */
+/* Empties the buffer with one write, and opens `room` bytes of it to new records. Only a thread's records are
+ * compressed, and only where `malloc` is safe. */
 bool journal_file_spill(struct journal_file *file, size_t room, bool compress);
 
 /* Gives up the buffer. From now on there is room for one record, which goes nowhere. */

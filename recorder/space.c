@@ -2,7 +2,6 @@
 
 #include "common/diagnostics.h"
 #include "recorder/base/lock.h"
-#include "recorder/callpath/hazards.h"
 #include "recorder/pause.h"
 #include "recorder/settings.h"
 
@@ -110,7 +109,7 @@ static bool pay_for_room(const struct journal_file *file, size_t room, int64_t k
 static bool spill(struct journal_file *file, size_t room)
 {
     const uint64_t paid_for = journal_file_stored(file) + (uint64_t)(file->cursor - file->buffer);
-    if (!succeeded(journal_file_spill(file, room, settings.keeps_journal && !stack_hazards()), file))
+    if (!succeeded(journal_file_spill(file, room, settings.keeps_journal), file))
         return false;
     lock_take(&lock);
     left += (int64_t)cost_of_room() * (int64_t)(paid_for - journal_file_stored(file));

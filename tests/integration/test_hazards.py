@@ -48,7 +48,7 @@ def test_instrumented_handlers_may_interrupt_malloc_the_loader_and_the_recorder(
 @pytest.mark.asan
 @pytest.mark.parametrize("seed, settings", [
     (1, {}), (2, {"TARRY_BUFFER": "16K"}), (3, {"TARRY_MODE": "profile"}),
-    (4, {"TARRY_COUNTERS": "page-faults"})])
+    (4, {"TARRY_COUNTERS": "page-faults"}), (5, {"TARRY_FORMAT": "journal", "TARRY_BUFFER": "16K"})])
 def test_handlers_may_jump_from_any_point(name, seed, settings):
     report = report_of(2, name, "signals_that_jump", seed, env={"TARRY_THROTTLE": "off", **settings})
     assert_afterwards_is_right(report)
@@ -182,7 +182,8 @@ def killed_at_random(seed, paths, env, earliest):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_kill_at_any_point_loses_no_call_that_returned(seed):
-    rounds = killed_at_random(seed, 500, {"TARRY_BUFFER": "16K"}, lambda: None)
+    env = {"TARRY_BUFFER": "16K", "TARRY_FORMAT": ("otf2", "journal")[seed % 2]}
+    rounds = killed_at_random(seed, 500, env, lambda: None)
     report = analyze("trace")
     assert [warning["id"] for warning in report["warnings"]] == ["unfinished"]
     assert rounds <= sum(entry["calls"] for entry in calls(report, "MPI_Send")) <= rounds + 1

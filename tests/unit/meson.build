@@ -12,6 +12,7 @@ unit_suites = {
   'byte_counts': [mpi_dep, declare_dependency(sources: byte_count_source), otf2_dep],
   'containers': [],
   'filter': [declare_dependency(sources: filter_source)],
+  'columns': [journal_dep],
   'journal': [journal_dep],
   'packing': [],
   'job_line': [analyzer_dep],

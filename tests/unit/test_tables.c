@@ -1,4 +1,4 @@
-/* The analyzer's own containers: tables, with and without scratch files, sorting, and ledgers. */
+/* The analyzer's own containers: tables, with and without scratch files, sorting, and sums. */
 #include "analyzer/support/memory_limit.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/sort.h"
@@ -65,7 +65,7 @@ LOOP_TEST(sorting_is_stable, 3)
     ck_assert_uint_eq(orders, (uint64_t)COUNT * (COUNT - 1) / 2);
 }
 
-TEST(a_ledger_sums_by_row_and_column)
+TEST(sparse_sums_go_by_row_and_column)
 {
     struct sparse_sums sums = {0};
     sums_add(&sums, 7, 3, whole_ticks(10), 1);
