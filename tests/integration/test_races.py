@@ -32,16 +32,16 @@ def killed_job(folder, env=None):
 
 
 @pytest.fixture(scope="module")
-def killed_job(tmp_path_factory):
+def left_journal(tmp_path_factory):
     folder = tmp_path_factory.mktemp("races")
     killed_job(folder)
     return folder / "trace", analyze(folder / "trace", out=folder / "out")["events"]
 
 
 @pytest.fixture
-def events(killed_job):
-    shutil.copytree(killed_job[0], "trace")
-    return killed_job[1]
+def events(left_journal):
+    shutil.copytree(left_journal[0], "trace")
+    return left_journal[1]
 
 
 def together(seed, *commands):
