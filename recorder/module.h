@@ -1,8 +1,11 @@
 /* What records something is a module. It owns its state, and the core reaches it only through these hooks,
- * each of which may be NULL. library/modules.c lists the modules. */
+ * each of which may be NULL. module_list.h lists the modules. */
 #pragma once
 
 #include "recorder/jumps.h"
+#include "recorder/module_list.h"
+
+#include <stddef.h>
 
 struct thread;
 
@@ -34,7 +37,11 @@ struct recorder_module {
     void (*give_back)(struct thread *thread);
 };
 
-extern const struct recorder_module *const modules[]; /* ends with NULL */
+#define DECLARE_MODULE(name) extern const struct recorder_module name##_module;
+RECORDER_MODULES(DECLARE_MODULE)
+
+#define MODULE_ADDRESS(name) &name##_module,
+static const struct recorder_module *const modules[] = {RECORDER_MODULES(MODULE_ADDRESS) NULL};
 
 #define CALL_MODULES(hook, ...)                                                    \
     for (const struct recorder_module *const *module = modules; *module; module++) \

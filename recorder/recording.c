@@ -128,11 +128,9 @@ bool recording_open(void)
     return true;
 }
 
-void recording_run(void)
+void recording_run(uint64_t now)
 {
     struct thread *thread = thread_claim();
-    /* MPI_Init has just ended. A program without it has only begun to be followed. */
-    const uint64_t now = thread && thread->mpi ? thread->file.time : clock_now();
     if (thread) {
         CALL_MODULES(begin_thread, thread, thread->file.time);
         thread_release(thread);

@@ -27,8 +27,8 @@ void recording_prepare(void);
 /* Collective. Makes the journal and attaches the calling thread. When it fails, it does so on all processes,
  * and one of them has said why. */
 bool recording_open(void);
-/* Has the modules begin the first thread, and starts the window's time and the watchdog. */
-void recording_run(void);
+/* Has the modules begin the first thread, and starts the watchdog. The window counts from `now`. */
+void recording_run(uint64_t now);
 /* Stops following calls. */
 void recording_stop(void);
 /* Collective, after recording_stop. Seals the journal, or replaces it by the archive. */

@@ -12,6 +12,7 @@
 #include "recorder/callpath/callpath.h"
 #include "recorder/entry.h"
 #include "recorder/journal_file.h"
+#include "recorder/module_list.h"
 #include "recorder/recording.h"
 
 #include <pthread.h>
@@ -30,10 +31,8 @@ struct thread {
     const char *path;           /* of its file */
     /* Takes the records in the buffer, and leaves room for more. Keeps errno. */
     void (*sink)(struct thread *thread);
-    struct mpi_thread *mpi;
-    struct thread_counters *counters;
-    struct profile *profile; /* while its records go to totals */
-    uint32_t openmp_serial;  /* counts the ids that it has given to teams and tasks */
+    /* What each module keeps for it, or NULL. A thread that takes over its location inherits that. */
+    void *_Atomic of_module[MODULE_COUNT];
     uint32_t index;
     _Atomic pid_t id; /* the kernel's; 0 once it has exited */
 };

@@ -35,7 +35,7 @@ static inline void close_gap(struct timeline_builder *builder, tick time, uint32
         return;
     end_flush(builder, time);
     const uint32_t activity =
-        builder->is_worker && builder->enclosing == ROOT_FRAME
+        builder->enclosing == ROOT_FRAME && is_worker(builder->trace, builder->location)
             ? idle_activity(&builder->frames, next)
             : gap_activity(&builder->frames, builder->enclosing, builder->previous, next);
     id_table *activity_of = &builder->trace->activity_of;
@@ -74,8 +74,10 @@ static uint32_t main_location(const struct timeline_builder *builder)
 void builder_become_worker(struct timeline_builder *builder, bool of_main_thread)
 {
     struct trace *trace = builder->trace;
-    builder->is_worker = builder->location != main_location(builder);
-    if (!builder->is_worker || !of_main_thread || builder->unnamed != builder->timeline.first)
+    if (is_main_thread(trace, builder->location))
+        return;
+    trace->definitions.locations.at[builder->location].kind = LOCATION_WORKER;
+    if (!of_main_thread || builder->unnamed != builder->timeline.first)
         return;
     const struct timeline *master = timeline_of(trace, main_location(builder));
     tick *start = &trace->times.at[builder->timeline.first];
@@ -252,7 +254,7 @@ void builder_end(struct timeline_builder *builder, tick time, bool whole)
         note_unbalanced(builder);
     if (builder->call)
         interrupt_call(builder);
-    if (builder->is_worker && whole && !builder->paused && !builder->stack.count)
+    if (is_worker(builder->trace, builder->location) && whole && !builder->paused && !builder->stack.count)
         time = end_of_idleness(builder, time);
     close_gap(builder, time, ROOT_FRAME);
     builder->timeline.last = push_segment(builder, time, UNRECORDED);

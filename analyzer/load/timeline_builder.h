@@ -28,7 +28,6 @@ struct timeline_builder {
     uint32_t unnamed; /* the first segment of the open gap, whose name depends on what comes next */
     tick flush_end;   /* of a flush that is the last segment, or 0 */
     bool paused, was_paused;
-    bool is_worker; /* of OpenMP, and so idle outside all regions */
 };
 
 void builder_begin(struct timeline_builder *builder, uint32_t location);

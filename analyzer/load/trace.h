@@ -122,6 +122,12 @@ static inline bool is_main_thread(const struct trace *trace, uint32_t location)
     return trace->definitions.locations.at[location].kind == LOCATION_MAIN_THREAD;
 }
 
+/* For an owned location. */
+static inline bool is_worker(const struct trace *trace, uint32_t location)
+{
+    return trace->definitions.locations.at[location].kind == LOCATION_WORKER;
+}
+
 /* Within its rank; the main thread is 0. */
 static inline uint32_t thread_number(const struct trace *trace, uint32_t location)
 {

@@ -224,7 +224,7 @@ void add_warnings(struct result *result)
     if (!is_root_process())
         return;
     pass_on_recorder_warnings(result);
-    if (definitions->has_other_paradigms)
+    if (definitions->unread.count || definitions->has_windows_outside_mpi)
         add_warning(
             result, "other_paradigms", false,
             "The trace also has device streams, or one-sided transfers outside MPI. Tarry does not analyze "

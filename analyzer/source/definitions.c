@@ -156,8 +156,8 @@ static void resolve_ranks(struct definitions *definitions, const struct definiti
     }
     TABLE_EACH (location, &records->of[DEFINES_LOCATION]) {
         const uint32_t rank = id_map_get(&rank_of_process, location->fields[LOCATION_PROCESS]);
-        definitions->has_other_paradigms |=
-            location->fields[LOCATION_TYPE] == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
+        if (location->fields[LOCATION_TYPE] == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM)
+            TABLE_PUSH(&definitions->unread, (struct location){location->id, rank, LOCATION_STREAM});
         if (rank == ID_NONE || location->fields[LOCATION_TYPE] != OTF2_LOCATION_TYPE_CPU_THREAD ||
             id_map_get(&listed, location->id) != ID_NONE)
             continue;
@@ -250,7 +250,7 @@ static void resolve_scopes(struct definitions *definitions, const struct definit
                                      .is_window = true});
         } else if (!definitions->ours && is_of_other_paradigm(records, record->fields[WINDOW_COMM])) {
             id_index_put(&definitions->ids[SPACE_WINDOW], record->id, WINDOW_OUTSIDE_MPI);
-            definitions->has_other_paradigms = true;
+            definitions->has_windows_outside_mpi = true;
         }
     }
 }
@@ -291,6 +291,7 @@ void global_definitions_free(struct definitions *definitions)
     TABLE_FREE(&definitions->members);
     TABLE_FREE(&definitions->scopes);
     TABLE_FREE(&definitions->locations);
+    TABLE_FREE(&definitions->unread);
     TABLE_FREE(&definitions->ranks);
     TABLE_FREE(&definitions->warnings);
     TABLE_FREE(&definitions->counters);

@@ -81,7 +81,14 @@ enum { FINALIZE_SCOPE = 0 };
 /* In place of a scope: OTF2 uses one-sided records for copies to accelerators, and for SHMEM, too. */
 #define WINDOW_OUTSIDE_MPI (ID_NONE - 1)
 
-enum location_kind { LOCATION_MAIN_THREAD, LOCATION_OTHER_THREAD };
+enum location_kind {
+    LOCATION_MAIN_THREAD,
+    LOCATION_OTHER_THREAD,
+    /* Of OpenMP, and so idle outside all regions. No definition says that, since a location may pass to
+     * another thread: its owner sets it at the first record of joining another thread's team. */
+    LOCATION_WORKER,
+    LOCATION_STREAM, /* of a device */
+};
 
 struct location {
     uint64_t id; /* names its files */
@@ -113,8 +120,9 @@ struct definitions {
     TABLE(struct group) groups;
     TABLE(uint32_t) members; /* world ranks */
     TABLE(struct scope) scopes;
-    bool has_other_paradigms;         /* device streams, or windows outside MPI */
+    bool has_windows_outside_mpi;
     TABLE(struct location) locations; /* CPU threads, by rank */
+    TABLE(struct location) unread;    /* those of kinds that the analysis does not follow */
     TABLE(struct rank) ranks;
     TABLE(struct rank_warning) warnings; /* by rank */
     TABLE(uint32_t) counters;            /* names */

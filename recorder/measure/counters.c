@@ -140,24 +140,30 @@ static void read_all(struct thread_counters *own)
     }
 }
 
+static struct thread_counters *counters_of(const struct thread *thread)
+{
+    return thread->of_module[SLOT_OF_counters];
+}
+
 void counters_read(struct thread *thread)
 {
     const int saved_errno = errno;
-    if (!thread->counters)
-        thread->counters = calloc(1, sizeof *thread->counters);
-    recording_had_memory(thread->counters);
-    if (thread->counters) {
-        if (!thread->counters->open)
-            open_all(thread->counters);
-        read_all(thread->counters);
+    struct thread_counters *own = counters_of(thread);
+    if (!own)
+        thread->of_module[SLOT_OF_counters] = own = calloc(1, sizeof *own);
+    recording_had_memory(own);
+    if (own) {
+        if (!own->open)
+            open_all(own);
+        read_all(own);
     }
     errno = saved_errno;
 }
 
 void counters_record(struct thread *thread, uint64_t time)
 {
-    for (size_t i = 0; thread->counters && i < counter_count; i++)
-        RECORD(thread, EVENT_COUNTER, time, counters[i].definition, thread->counters->values[i]);
+    for (size_t i = 0; counters_of(thread) && i < counter_count; i++)
+        RECORD(thread, EVENT_COUNTER, time, counters[i].definition, counters_of(thread)->values[i]);
 }
 
 void counters_take(struct thread *thread, uint64_t time)
@@ -173,26 +179,27 @@ void counters_follow_poll(struct thread *thread, uint64_t enter, bool starts_run
     if (starts_run)
         counters_record(thread, enter);
     counters_read(thread);
-    if (thread->counters)
-        memcpy(thread->counters->after_poll, thread->counters->values, sizeof thread->counters->values);
+    struct thread_counters *own = counters_of(thread);
+    if (own)
+        memcpy(own->after_poll, own->values, sizeof own->values);
 }
 
 static void record_after_polls(struct thread *thread, uint64_t time)
 {
-    for (size_t i = 0; thread->counters && i < counter_count; i++)
-        RECORD(thread, EVENT_COUNTER, time, counters[i].definition, thread->counters->after_poll[i]);
+    for (size_t i = 0; counters_of(thread) && i < counter_count; i++)
+        RECORD(thread, EVENT_COUNTER, time, counters[i].definition, counters_of(thread)->after_poll[i]);
 }
 
 /* A thread that takes over the location counts on from there. */
 static void close_counters(struct thread *thread)
 {
-    if (thread->counters && thread->counters->open)
-        close_all(thread->counters);
+    if (counters_of(thread) && counters_of(thread)->open)
+        close_all(counters_of(thread));
 }
 
 uint64_t counter_value(const struct thread *thread, size_t counter)
 {
-    return thread->counters ? thread->counters->values[counter] : 0;
+    return counters_of(thread) ? counters_of(thread)->values[counter] : 0;
 }
 
 const struct recorder_module counters_module = {.prepare = choose_counters,

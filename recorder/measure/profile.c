@@ -29,6 +29,12 @@ struct profile {
     unsigned char buffer[64 << 10];
 };
 
+/* NULL unless the thread's records go to totals. */
+static struct profile *profile_of(const struct thread *thread)
+{
+    return thread->of_module[SLOT_OF_profile];
+}
+
 /* The new totals go beside the old ones, which hold until a single store switches over. */
 static bool replace_totals(struct profile *profile, const unsigned char *bytes, size_t size)
 {
@@ -61,7 +67,7 @@ static bool store(struct profile *profile, bool is_final)
 static void add_up(struct thread *thread)
 {
     const int saved_errno = errno;
-    struct profile *profile = thread->profile;
+    struct profile *profile = profile_of(thread);
     lock_take(&profile->lock);
     if (!profile->finished) {
         totals_add_records(&profile->totals, profile->buffer, thread->file.cursor);
@@ -77,7 +83,7 @@ static void add_up(struct thread *thread)
 /* On the first thread, the last call was MPI_Init. A thread that takes over a location adds to its totals. */
 static void begin_profile(struct thread *thread, uint64_t time)
 {
-    if (!settings.profile || thread->profile)
+    if (!settings.profile || profile_of(thread))
         return;
     struct profile *profile = calloc(1, sizeof *profile);
     if (!profile) {
@@ -107,12 +113,7 @@ static void begin_profile(struct thread *thread, uint64_t time)
     thread->sink = add_up;
     if (COUNTING)
         counters_record(thread, 0);
-    __atomic_store_n(&thread->profile, profile, __ATOMIC_RELEASE);
-}
-
-static struct profile *profile_of(const struct thread *thread)
-{
-    return __atomic_load_n(&thread->profile, __ATOMIC_ACQUIRE);
+    thread->of_module[SLOT_OF_profile] = profile;
 }
 
 /* Has each thread store its totals at its next call. */
@@ -131,7 +132,7 @@ static void ask_for_totals(void)
 
 static void free_totals(struct thread *thread)
 {
-    struct profile *profile = thread->profile;
+    struct profile *profile = profile_of(thread);
     if (!profile)
         return;
     lock_take(&profile->lock);

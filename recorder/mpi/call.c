@@ -18,7 +18,7 @@ static struct thread *prepare(struct mpi_function *function, uint32_t stack)
     struct thread *thread = thread_own();
     if (thread && !function->region)
         function->region = define_region(function->name, function->role, OTF2_PARADIGM_MPI) + 1;
-    const bool ready = thread && function->region && (thread->mpi || mpi_thread_start(thread));
+    const bool ready = thread && function->region && (mpi_of(thread) || mpi_thread_start(thread));
     errno = saved_errno;
     return ready ? thread : NULL;
 }
@@ -30,7 +30,7 @@ bool call_begin(struct call *call, struct mpi_function *function, uintptr_t fram
         return false;
     const uint32_t stack = callpath_capture();
     struct thread *thread = this_thread;
-    if (UNLIKELY(stack == CALLPATH_UNSAFE || !thread || !thread->mpi ||
+    if (UNLIKELY(stack == CALLPATH_UNSAFE || !thread || !mpi_of(thread) ||
                  !atomic_load_explicit(&function->region, memory_order_relaxed)) &&
         !(thread = prepare(function, stack))) {
         entry_end();
@@ -45,7 +45,7 @@ bool call_begin(struct call *call, struct mpi_function *function, uintptr_t fram
     call->quick_site = ID_NONE;
     call->enter = clock_now();
     thread_follow_pauses(thread, call->enter);
-    if (UNLIKELY(thread->mpi->resumed) && thread->recorded)
+    if (UNLIKELY(mpi_of(thread)->resumed) && thread->recorded)
         note_what_was_skipped(thread);
     call->recorded = thread->recorded;
     if (COUNTING && call->recorded)
@@ -101,7 +101,7 @@ static void follow_jump(struct jump *jump)
     entry_move(PLACE_RECORDER);
     /* MPI may yet return to that wrapper, and write there. */
     if (jump->is_presumed)
-        thread->mpi->statuses = (__typeof__(thread->mpi->statuses)){0};
+        mpi_of(thread)->statuses = (__typeof__(mpi_of(thread)->statuses)){0};
     struct call call = {.thread = thread,
                         .enter = thread->state->enter,
                         .recorded = thread->state->recorded,
@@ -112,8 +112,8 @@ static void follow_jump(struct jump *jump)
 
 static void resume(struct thread *thread)
 {
-    if (thread->mpi)
-        thread->mpi->resumed = true;
+    if (mpi_of(thread))
+        mpi_of(thread)->resumed = true;
 }
 
 const struct recorder_module mpi_module = {.resume = resume, .jump = follow_jump};

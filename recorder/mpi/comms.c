@@ -147,7 +147,7 @@ static struct known_comm *known_comm_of(struct thread *thread, MPI_Comm handle)
     static pthread_once_t self_added = PTHREAD_ONCE_INIT;
     if (handle == MPI_COMM_SELF)
         pthread_once(&self_added, add_self);
-    return handles_get(&thread->mpi->handles, HANDLE_COMM, HANDLE_KEY(handle));
+    return handles_get(&mpi_of(thread)->handles, HANDLE_COMM, HANDLE_KEY(handle));
 }
 
 struct comm comm_look_up(struct thread *thread, MPI_Comm handle)

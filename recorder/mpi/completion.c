@@ -7,7 +7,7 @@
 void watch_new_requests(struct call *call, int count, const MPI_Request *requests)
 {
     struct thread *thread = call->thread;
-    struct mpi_thread *mpi = thread->mpi;
+    struct mpi_thread *mpi = mpi_of(thread);
     const size_t size = count > 0 && requests ? (size_t)count : 0;
     call->watched = 0;
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are handles, which may be pointers
@@ -30,7 +30,7 @@ void watch_new_requests(struct call *call, int count, const MPI_Request *request
 
 bool none_was_active(struct call *call)
 {
-    const struct mpi_thread *mpi = call->thread->mpi;
+    const struct mpi_thread *mpi = mpi_of(call->thread);
     for (size_t i = 0; i < call->watched; i++) {
         if (mpi->watched.at[i] == MPI_REQUEST_NULL)
             continue;
@@ -147,7 +147,7 @@ void complete_request(struct call *call, uint64_t key, const void *address, cons
 
 static void complete_watched(struct call *call, int index, int result, const MPI_Status *status)
 {
-    const struct mpi_thread *mpi = call->thread->mpi;
+    const struct mpi_thread *mpi = mpi_of(call->thread);
     if (index < 0 || (size_t)index >= call->watched || mpi->watched.at[index] == MPI_REQUEST_NULL)
         return;
     const bool succeeded = result == MPI_SUCCESS || took_message(result);
@@ -198,7 +198,7 @@ void record_cancel(struct call *call, const MPI_Request *request)
 
 void record_request_free(struct call *call)
 {
-    const struct mpi_thread *mpi = call->thread->mpi;
+    const struct mpi_thread *mpi = mpi_of(call->thread);
     const struct found_request found =
         call->watched ? requests_find(call->thread, HANDLE_KEY(mpi->watched.at[0]), mpi->watched_at)
                       : (struct found_request){0};

@@ -47,7 +47,7 @@ void complete_request(struct call *call, uint64_t key, const void *address, cons
  * about the same ones again and again. */
 static inline void watch_requests(struct call *call, int count, const MPI_Request *requests)
 {
-    const struct mpi_thread *mpi = call->thread->mpi;
+    const struct mpi_thread *mpi = mpi_of(call->thread);
     bool is_repeat = mpi->watched_serial == call->thread->state->serial && mpi->watched_at == requests &&
                      mpi->watched.count == (size_t)count;
     for (int i = 0; is_repeat && i < count; i++)
@@ -60,7 +60,7 @@ static inline void watch_requests(struct call *call, int count, const MPI_Reques
 
 static inline MPI_Status *usable_statuses(struct call *call, MPI_Status *statuses)
 {
-    return statuses == MPI_STATUSES_IGNORE && call->watched ? call->thread->mpi->statuses.at : statuses;
+    return statuses == MPI_STATUSES_IGNORE && call->watched ? mpi_of(call->thread)->statuses.at : statuses;
 }
 
 /* collectives.c */

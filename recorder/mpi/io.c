@@ -40,7 +40,7 @@ void record_file_open(struct call *call, const char *name, MPI_File made)
 
 void intend_file(struct call *call, MPI_File handle, bool collective)
 {
-    call->file = handles_get(&call->thread->mpi->handles, HANDLE_FILE, HANDLE_KEY(handle));
+    call->file = handles_get(&mpi_of(call->thread)->handles, HANDLE_FILE, HANDLE_KEY(handle));
     if (call->file && collective)
         call_intend(call,
                     (struct operation){OPERATION_COLLECTIVE, call->file->comm, call_region(call), 0, 0});

@@ -146,7 +146,7 @@ static void start_recording(struct mpi_function *function, uint64_t enter)
     if (entered)
         entry_end();
     record_plain_call(function, enter);
-    recording_run();
+    recording_run(this_thread ? this_thread->file.time : clock_now());
 }
 
 /* Returns the time, or 0 when this call is to pass: libraries and other tools call one form from another. */

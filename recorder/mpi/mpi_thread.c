@@ -14,7 +14,7 @@ bool mpi_thread_start(struct thread *thread)
     pthread_mutex_init(&mpi->lock, NULL);
     mpi->requests.first_free = ID_NONE;
     mpi->resumed = pauses.changes && thread->recorded;
-    __atomic_store_n(&thread->mpi, mpi, __ATOMIC_RELEASE);
+    thread->of_module[SLOT_OF_mpi] = mpi;
     return true;
 }
 

@@ -38,16 +38,23 @@ struct mpi_thread {
     VECTOR(uint64_t) skipped_counts;
 };
 
-/* Gives the thread its `mpi`. A failure ends the recording. */
+/* NULL before mpi_thread_start. */
+static inline struct mpi_thread *mpi_of(const struct thread *thread)
+{
+    return thread->of_module[SLOT_OF_mpi];
+}
+
+/* A failure ends the recording. */
 bool mpi_thread_start(struct thread *thread);
 void mpi_thread_take_ids(struct mpi_thread *mpi);
 
 /* An id for a request or an operation, unique within the rank. */
 static inline uint64_t new_id(struct thread *thread)
 {
-    if (thread->mpi->next_id == thread->mpi->ids_end)
-        mpi_thread_take_ids(thread->mpi);
-    return thread->mpi->next_id++;
+    struct mpi_thread *mpi = mpi_of(thread);
+    if (mpi->next_id == mpi->ids_end)
+        mpi_thread_take_ids(mpi);
+    return mpi->next_id++;
 }
 
 /* Locks are needed only under MPI_THREAD_MULTIPLE. */

@@ -35,7 +35,7 @@ static uint32_t add_site(const struct call *call)
     if (!index)
         run->first = call->enter;
     run->sites[index] = (struct poll_site){.region = state->region, .callpath = state->callpath};
-    call->thread->mpi->quick_sites[index] = (struct quick_site){.function = call->function};
+    mpi_of(call->thread)->quick_sites[index] = (struct quick_site){.function = call->function};
     return index;
 }
 
@@ -55,7 +55,7 @@ void fold_timed_poll(struct call *call, struct poll_origin origin)
         index = add_site(call);
     if (COUNTING && call->recorded)
         counters_follow_poll(thread, call->enter, !run->site_count);
-    struct quick_site *quick = &thread->mpi->quick_sites[index];
+    struct quick_site *quick = &mpi_of(thread)->quick_sites[index];
     quick->ticks = call->leave - call->enter;
     run->sites[index].count++;
     run->sites[index].ticks += quick->ticks;
@@ -63,7 +63,7 @@ void fold_timed_poll(struct call *call, struct poll_origin origin)
     if (index == run->site_count)
         __atomic_store_n(&run->site_count, index + 1, __ATOMIC_RELEASE);
 
-    learn_origin(thread->mpi->quick_sites, (uint32_t)run->site_count, index, origin);
+    learn_origin(mpi_of(thread)->quick_sites, (uint32_t)run->site_count, index, origin);
     if (run->sites[index].count >= POLLS_BEFORE_QUICK && !quick->is_ambiguous && !COUNTING &&
         quick->ticks < recording.poll_gap / SHORT_POLLS_PER_GAP)
         quick->credit = QUICK_POLLS_IN_A_ROW;

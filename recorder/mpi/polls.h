@@ -41,7 +41,7 @@ ALWAYS_INLINE bool poll_begin(struct call *call, struct mpi_function *function, 
     call->function = function;
     if (thread && thread_enter(call->frame)) {
         for (uint32_t i = 0; i < thread->state->polls.site_count; i++) {
-            const struct quick_site *site = &thread->mpi->quick_sites[i];
+            const struct quick_site *site = &mpi_of(thread)->quick_sites[i];
             if (site->credit && site->function == function && is_same_origin(site->origin, origin) &&
                 begin_quick_poll(call, thread, i))
                 return true;
@@ -60,7 +60,7 @@ ALWAYS_INLINE void poll_fold(struct call *call, struct poll_origin origin)
     }
     struct thread *thread = call->thread;
     struct poll_run *run = &thread->state->polls;
-    struct quick_site *site = &thread->mpi->quick_sites[call->quick_site];
+    struct quick_site *site = &mpi_of(thread)->quick_sites[call->quick_site];
     const uint64_t interval = call->enter - run->last;
     site->credit--;
     run->sites[call->quick_site].count++;

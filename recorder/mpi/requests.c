@@ -7,7 +7,7 @@ enum { MAX_RING_SEARCH = 16 };
 
 static uint32_t index_of(struct found_request found)
 {
-    return (uint32_t)((struct request_slot *)found.request - found.owner->mpi->requests.slots.at);
+    return (uint32_t)((struct request_slot *)found.request - mpi_of(found.owner)->requests.slots.at);
 }
 
 static void publish(struct thread *owner, uint32_t index, const struct request *request)
@@ -27,7 +27,7 @@ static void publish(struct thread *owner, uint32_t index, const struct request *
 
 static void release_slot(struct thread *owner, uint32_t index)
 {
-    struct request_table *table = &owner->mpi->requests;
+    struct request_table *table = &mpi_of(owner)->requests;
     struct request_slot *slot = &table->slots.at[index];
     if (slot->next == index) {
         id_map_take(&table->oldest, slot->key);
@@ -56,7 +56,7 @@ static bool is_stale(const struct request *request)
 
 static bool add(struct thread *thread, uint64_t key, const void *address, const struct request *request)
 {
-    struct request_table *table = &thread->mpi->requests;
+    struct request_table *table = &mpi_of(thread)->requests;
     uint32_t oldest = id_map_get(&table->oldest, key);
     if (oldest != ID_NONE && is_stale(&table->slots.at[oldest].request)) {
         release_slot(thread, oldest);
@@ -84,9 +84,9 @@ static bool add(struct thread *thread, uint64_t key, const void *address, const 
 
 void requests_add(struct thread *thread, uint64_t key, const void *address, const struct request *request)
 {
-    lock_if_concurrent(&thread->mpi->lock);
+    lock_if_concurrent(&mpi_of(thread)->lock);
     const bool added = add(thread, key, address, request);
-    unlock_if_concurrent(&thread->mpi->lock);
+    unlock_if_concurrent(&mpi_of(thread)->lock);
     if (!added)
         recording_had_memory(false);
 }
@@ -109,10 +109,10 @@ static inline struct request *find_in(struct mpi_thread *mpi, uint64_t key, cons
 
 struct found_request requests_find(struct thread *thread, uint64_t key, const void *address)
 {
-    struct found_request found = {find_in(thread->mpi, key, address), thread};
+    struct found_request found = {find_in(mpi_of(thread), key, address), thread};
     for (uint32_t i = 0; !found.request && i < thread_count(); i++) {
         found.owner = thread_at(i);
-        struct mpi_thread *mpi = __atomic_load_n(&found.owner->mpi, __ATOMIC_ACQUIRE);
+        struct mpi_thread *mpi = mpi_of(found.owner);
         if (mpi && found.owner != thread)
             found.request = find_in(mpi, key, address);
     }
@@ -122,13 +122,13 @@ struct found_request requests_find(struct thread *thread, uint64_t key, const vo
 void requests_unlock(struct found_request found)
 {
     publish(found.owner, index_of(found), found.request);
-    unlock_if_concurrent(&found.owner->mpi->lock);
+    unlock_if_concurrent(&mpi_of(found.owner)->lock);
 }
 
 void requests_remove(struct found_request found)
 {
     release_slot(found.owner, index_of(found));
-    unlock_if_concurrent(&found.owner->mpi->lock);
+    unlock_if_concurrent(&mpi_of(found.owner)->lock);
 }
 
 void requests_mark_awaited(struct thread *thread, uint64_t key, const void *address)
@@ -138,5 +138,5 @@ void requests_mark_awaited(struct thread *thread, uint64_t key, const void *addr
         return;
     if (index_of(found) < MAX_VISIBLE_REQUESTS)
         found.owner->state->requests[index_of(found)].waiter = thread->state->serial;
-    unlock_if_concurrent(&found.owner->mpi->lock);
+    unlock_if_concurrent(&mpi_of(found.owner)->lock);
 }

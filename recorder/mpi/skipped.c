@@ -77,7 +77,7 @@ static void note_counts(struct thread *thread, struct mpi_thread *mpi, uint64_t 
 
 void count_skipped(const struct call *call, struct channel channel)
 {
-    struct mpi_thread *mpi = call->thread->mpi;
+    struct mpi_thread *mpi = mpi_of(call->thread);
     if (pauses.for_good || settings.profile)
         return;
     lock_if_concurrent(&mpi->lock);
@@ -112,9 +112,9 @@ static int by_id(const void *one, const void *other)
 void note_what_was_skipped(struct thread *thread)
 {
     id_list receives = {0};
-    thread->mpi->resumed = false;
+    mpi_of(thread)->resumed = false;
     for (uint32_t i = 0; i < thread_count(); i++) {
-        struct mpi_thread *mpi = __atomic_load_n(&thread_at(i)->mpi, __ATOMIC_ACQUIRE);
+        struct mpi_thread *mpi = mpi_of(thread_at(i));
         if (!mpi)
             continue;
         lock_if_concurrent(&mpi->lock);

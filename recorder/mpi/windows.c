@@ -42,7 +42,7 @@ static void window_free(struct window *window)
 
 static uint32_t find_window(struct call *call, MPI_Win win)
 {
-    call->window = handles_get(&call->thread->mpi->handles, HANDLE_WINDOW, HANDLE_KEY(win));
+    call->window = handles_get(&mpi_of(call->thread)->handles, HANDLE_WINDOW, HANDLE_KEY(win));
     return call->window ? call->window->id : ID_NONE;
 }
 

@@ -9,8 +9,7 @@
 #include <otf2/OTF2_Definitions.h>
 #include <stdlib.h>
 
-enum { SERIAL_BITS = 28, NO_SITE = ID_NONE - 1 };
-_Static_assert(MAX_JOURNAL_THREADS <= 1 << (ID_BITS - SERIAL_BITS), "an id holds its thread");
+enum { IDS_AT_ONCE = 4096, NO_SITE = ID_NONE - 1 };
 
 _Thread_local struct openmp_thread openmp_thread;
 
@@ -154,11 +153,12 @@ uint32_t callback_callpath(const struct callback *callback, const void *return_a
     return callback_site(callback, openmp_thread.open_tasks ? return_address : NULL);
 }
 
-uint64_t callback_new_id(const struct callback *callback)
+uint64_t new_openmp_id(void)
 {
-    struct thread *thread = callback->thread;
-    thread->openmp_serial = thread->openmp_serial % ((1U << SERIAL_BITS) - 1) + 1;
-    return (uint64_t)thread->openmp_serial * MAX_JOURNAL_THREADS + thread->index;
+    static _Atomic uint64_t taken;
+    if (openmp_thread.next_id % IDS_AT_ONCE == 0)
+        openmp_thread.next_id = atomic_fetch_add(&taken, IDS_AT_ONCE) % (UINT64_C(1) << ID_BITS) + 1;
+    return openmp_thread.next_id++;
 }
 
 void construct_open(const struct callback *callback, struct open_construct construct)

@@ -27,6 +27,7 @@ struct openmp_thread {
     uint32_t open_tasks; /* explicit ones */
     struct id_map sites; /* call paths, by return address */
     uint64_t unloads;    /* the count for which `sites` holds */
+    uint64_t next_id;
 };
 
 extern _Thread_local struct openmp_thread openmp_thread __attribute__((tls_model("initial-exec")));
@@ -45,10 +46,9 @@ void callback_end(const struct callback *callback);
 uint32_t callback_callpath(const struct callback *callback, const void *return_address);
 /* The same without the callers. */
 uint32_t callback_site(const struct callback *callback, const void *return_address);
-/* A number of ID_BITS bits that no other call in this process gives, until one thread has had 2^28. Never 0.
- */
+/* A number of ID_BITS bits that no other call in this process gives, until they run out. Never 0. */
 enum { ID_BITS = 42 };
-uint64_t callback_new_id(const struct callback *callback);
+uint64_t new_openmp_id(void);
 
 /* These two record without following, and only if the callback is recorded. */
 void record_enter(const struct callback *callback, enum construct kind, uint32_t callpath);

@@ -12,7 +12,7 @@ static void create(const struct callback *callback, const ompt_data_t *parent, o
 {
     const uint32_t callpath = callback_site(callback, return_address);
     const uint64_t stored = (uint32_t)(callpath + 1);
-    task->value = callback_new_id(callback) | (stored >> (64 - ID_BITS) ? 0 : stored << ID_BITS);
+    task->value = new_openmp_id() | (stored >> (64 - ID_BITS) ? 0 : stored << ID_BITS);
     if (!callback->recorded)
         return;
     record_attribute(callback->thread, ATTRIBUTE_TASK, task_id(parent));

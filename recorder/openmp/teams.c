@@ -51,7 +51,7 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
     const struct callback callback = callback_begin();
     struct team *team = parallel->ptr = lead_team(requested);
     if (team) {
-        team->id = callback.thread ? callback_new_id(&callback) : 0;
+        team->id = callback.thread ? new_openmp_id() : 0;
         team->callpath = callback_callpath(&callback, return_address);
         team->from_gcc = flags & ompt_parallel_invoker_program;
         team->forking = callback.recorded;
@@ -133,7 +133,7 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, omp
         return;
     const struct callback callback = callback_begin();
     if (endpoint == ompt_scope_begin) {
-        task->value = callback.thread ? callback_new_id(&callback) : 0;
+        task->value = callback.thread ? new_openmp_id() : 0;
         join_team(&callback, member ? parallel->ptr : led.current, size, member);
     } else {
         leave_team(&callback);

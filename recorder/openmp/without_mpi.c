@@ -63,7 +63,7 @@ static void start(void)
                define_string(program_invocation_name));
         thread_release(thread);
     }
-    recording_run();
+    recording_run(clock_now());
 }
 
 void record_without_mpi(void)
