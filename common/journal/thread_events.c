@@ -49,8 +49,8 @@ static inline bool follow_regions(struct thread_events *events, struct event *ev
     return VECTOR_PUSH(&events->open_regions, (uint32_t)fields[0]);
 }
 
-static inline bool add_event(struct thread_events *events, unsigned kind, const uint64_t *fields,
-                             size_t count)
+static inline __attribute__((always_inline)) bool add_event(struct thread_events *events, unsigned kind,
+                                                            const uint64_t *fields, size_t count)
 {
     struct event *event = new_event(events);
     if (!event || !fields_to_event(kind, fields, count, event, rank_lookup, events->rank) ||
@@ -80,8 +80,9 @@ static bool is_of_endless_pause(const struct thread_events *events, unsigned kin
 static const uint8_t least_fields[EVENT_KIND_COUNT] = {
     EVENT_KINDS(EVENT_NOTHING, LEAST_FIELDS, EVENT_NOTHING, EVENT_NOTHING)};
 
-bool add_record(struct thread_events *events, unsigned kind, uint64_t time, const uint64_t *fields,
-                size_t count)
+/* Inlined into the loop over the records, for speed. */
+static inline __attribute__((always_inline)) bool
+take_record(struct thread_events *events, unsigned kind, uint64_t time, const uint64_t *fields, size_t count)
 {
     if (kind >= EVENT_KIND_COUNT || count < least_fields[kind])
         return false;
@@ -108,23 +109,10 @@ bool add_record(struct thread_events *events, unsigned kind, uint64_t time, cons
     }
 }
 
-/* Most records are one event, with nothing to follow up. The caller has made room for it. */
-static inline bool add_plain_record(struct thread_events *events, const struct record *record)
+bool add_record(struct thread_events *events, unsigned kind, uint64_t time, const uint64_t *fields,
+                size_t count)
 {
-    struct event *event = &events->batch.at[events->batch.count];
-    if (events->paused || events->next.attributes_set || record->time < events->time ||
-        record->kind == EVENT_MEASUREMENT)
-        return false;
-    event->time = record->time;
-    event->attributes_set = 0;
-    if (!fields_to_event(record->kind, record->fields, record->count, event, rank_lookup, events->rank))
-        return false;
-    events->time = record->time;
-    if ((record->kind == EVENT_ENTER || record->kind == EVENT_LEAVE) &&
-        !follow_regions(events, event, record->fields, record->count))
-        return false;
-    events->batch.count++;
-    return true;
+    return take_record(events, kind, time, fields, count);
 }
 
 bool thread_events_start(struct thread_events *events, struct traced_rank *rank)
@@ -176,8 +164,8 @@ bool thread_events_read(struct thread_events *events)
     while (!events->ended && events->batch.count < BATCH && events->batch.at)
         if (events->damaged || !records_next(&events->reader, &record))
             end_thread(events);
-        else if (!events->first_time || !add_plain_record(events, &record))
-            events->damaged = !add_record(events, record.kind, record.time, record.fields, record.count);
+        else
+            events->damaged = !take_record(events, record.kind, record.time, record.fields, record.count);
     return events->batch.count != 0;
 }
 
