@@ -5,6 +5,8 @@
 #include "common/archive_names.h"
 #include "common/id_map.h"
 
+#include <otf2/OTF2_GeneralDefinitions.h>
+
 /* From FIELD_REGION on, a field names a definition. */
 enum field_type {
     FIELD_NUMBER,
@@ -112,6 +114,14 @@ struct event {
     uint64_t value;          /* the request, task or matching id, a note's value, or a flush's end */
     uint64_t attributes[ATTRIBUTE_COUNT];
 };
+
+static inline OTF2_Type attribute_type(enum tarry_attribute attribute)
+{
+#define ATTRIBUTE_TYPE(id, name, type) type,
+    static const OTF2_Type types[] = {TARRY_ATTRIBUTES(ATTRIBUTE_TYPE)};
+#undef ATTRIBUTE_TYPE
+    return types[attribute];
+}
 
 static inline bool event_has(const struct event *event, enum tarry_attribute attribute)
 {

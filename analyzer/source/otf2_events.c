@@ -64,9 +64,6 @@ static inline uint64_t read_attribute_value(const struct event_reader *reader, s
     }
 }
 
-#define TYPE_OF_ATTRIBUTE(id, name, type) type,
-static const uint8_t attribute_types[] = {TARRY_ATTRIBUTES(TYPE_OF_ATTRIBUTE)};
-
 static inline void read_attributes(const struct event_reader *reader, struct cursor *body,
                                    struct event *event)
 {
@@ -75,10 +72,8 @@ static inline void read_attributes(const struct event_reader *reader, struct cur
         const uint8_t type = *body->at;
         const uint64_t value = read_attribute_value(reader, body);
         /* With another type, the value would be an index into the wrong table. */
-        if (attribute != ID_NONE && type == attribute_types[attribute]) {
-            event->attributes[attribute] = value;
-            event->attributes_set |= 1U << attribute;
-        }
+        if (attribute != ID_NONE && type == attribute_type(attribute))
+            event_set(event, attribute, value);
     }
 }
 

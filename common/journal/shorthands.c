@@ -26,10 +26,8 @@ static uint64_t attribute_value(const struct traced_rank *rank, OTF2_Type type, 
 
 bool add_attribute(struct thread_events *events, uint64_t attribute, uint64_t value)
 {
-#define ATTRIBUTE_TYPE(id, name, type) type,
-    static const OTF2_Type types[] = {TARRY_ATTRIBUTES(ATTRIBUTE_TYPE)};
     bool sound = attribute < ATTRIBUTE_COUNT && !event_has(&events->next, attribute);
-    value = sound ? attribute_value(events->rank, types[attribute], value, &sound) : 0;
+    value = sound ? attribute_value(events->rank, attribute_type(attribute), value, &sound) : 0;
     if (sound)
         event_set(&events->next, attribute, value);
     return sound;

@@ -2,18 +2,17 @@
 
 static void add_attributes(OTF2_AttributeList *list, const struct event *event)
 {
-#define ATTRIBUTE_TYPE(id, name, type) type,
-    static const OTF2_Type types[] = {TARRY_ATTRIBUTES(ATTRIBUTE_TYPE)};
     for (uint32_t left = event->attributes_set; left; left &= left - 1) {
         const int attribute = __builtin_ctz(left);
+        const OTF2_Type type = attribute_type(attribute);
         OTF2_AttributeValue value;
-        if (types[attribute] == OTF2_TYPE_UINT64)
+        if (type == OTF2_TYPE_UINT64)
             value.uint64 = event->attributes[attribute];
-        else if (types[attribute] == OTF2_TYPE_UINT8)
+        else if (type == OTF2_TYPE_UINT8)
             value.uint8 = (uint8_t)event->attributes[attribute];
         else
             value.uint32 = (uint32_t)event->attributes[attribute];
-        OTF2_AttributeList_AddAttribute(list, attribute, types[attribute], value);
+        OTF2_AttributeList_AddAttribute(list, attribute, type, value);
     }
 }
 
