@@ -70,14 +70,14 @@ static bool synchronized_with_all(const struct wait *wait)
 static void announce_sync_points(struct comparison *comparison)
 {
     const struct trace *trace = comparison->trace;
-    const struct usage *usage = &comparison->search->usage;
+    const struct graph *graph = comparison->search->graph;
     struct exchange exchange = {
         .record_size = sizeof(struct sync_point), .receive = take_sync_point, .context = comparison};
     exchange_open(&exchange);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
-        const struct thread_index *thread = thread_index_of(usage, location);
+        const struct thread_span *thread = span_of(graph, location);
         for (size_t i = thread->first_wait; i < thread->end_wait; i++) {
-            const struct wait *wait = &usage->waits[i];
+            const struct wait *wait = &graph->waits.at[i];
             if (!synchronized_with_all(wait))
                 exchange_send(&exchange, owner_of_location(trace, wait->late_location),
                               &(struct sync_point){wait->late_segment, location, wait->to},
@@ -170,7 +170,7 @@ static void send_interval(struct comparison *comparison, uint32_t location, cons
     interval->pattern = wait->pattern;
     interval->delay = (struct delay){.segment = wait->late_segment,
                                      .waiter = location,
-                                     .wait = (uint32_t)(wait - usage->waits),
+                                     .wait = (uint32_t)(wait - usage->graph->waits.at),
                                      .share_count = (uint32_t)usage->activities.count,
                                      .linked = wait->linked,
                                      .since = since};
@@ -240,10 +240,10 @@ void find_delays(struct search *search)
     exchange_open(&comparison.exchange);
     progress_expect(search->graph->waits.count);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
-        const struct thread_index *thread = thread_index_of(&search->usage, location);
+        const struct thread_span *thread = span_of(search->graph, location);
         comparison.scope_count = comparison.team_synchronized = 0;
         for (size_t i = thread->first_wait; i < thread->end_wait; i++) {
-            const struct wait *wait = &search->usage.waits[i];
+            const struct wait *wait = &search->graph->waits.at[i];
             catch_up(&comparison, location, i > thread->first_wait ? wait - 1 : NULL, wait);
             send_interval(&comparison, location, wait, last_synchronization(&comparison, location, wait));
         }

@@ -38,10 +38,10 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
 {
     struct tracer *tracer = sweep->context;
     const struct search *search = tracer->search;
-    const size_t first_wait = thread_index_of(&search->usage, location)->first_wait;
+    const size_t first_wait = span_of(search->graph, location)->first_wait;
     struct remaining *left = &tracer->remaining.at[location - tracer->trace->first_location];
     for (;;) {
-        const struct wait *wait = left->waits > first_wait ? &search->usage.waits[left->waits - 1] : NULL;
+        const struct wait *wait = left->waits > first_wait ? &search->graph->waits.at[left->waits - 1] : NULL;
         const struct delay *delay =
             left->delays > left->first_delay ? &search->delays.at[left->delays - 1] : NULL;
         if (wait && (!delay || wait->segment >= delay->segment)) {
@@ -137,8 +137,9 @@ static void add_to_path(struct search *search, uint32_t location, uint32_t segme
     struct usage *usage = &search->usage;
     const struct selection *selection = search->selection;
     const size_t next_wait = first_wait_from(usage, location, segment);
-    const tick from =
-        next_wait > thread_index_of(usage, location)->first_wait ? usage->waits[next_wait - 1].to : 0;
+    const tick from = next_wait > span_of(search->graph, location)->first_wait
+                          ? search->graph->waits.at[next_wait - 1].to
+                          : 0;
     const uint32_t rank = rank_of(usage->trace, location);
     usage_add(usage, location, later(from, selection->begin), earlier(to, selection->end), segment);
     tick total = 0;
@@ -218,7 +219,7 @@ void trace_back(struct search *search)
                search->delays.at[delay].segment <= timeline_of(trace, location)->last)
             delay++;
         TABLE_PUSH(&tracer.remaining,
-                   (struct remaining){first, delay, thread_index_of(&search->usage, location)->end_wait});
+                   (struct remaining){first, delay, span_of(search->graph, location)->end_wait});
     }
     for (size_t i = 0; i < search->graph->waits.count; i += batch_sizes.sampled_steps / 2)
         sweep_sample(&sweep, search->graph->waits.at[i].to);

@@ -5,14 +5,17 @@
 
 enum { SHORTEST_STRIDE = 16 };
 
+static struct thread_index *thread_index_of(const struct usage *usage, uint32_t location)
+{
+    return &usage->threads.at[location - usage->trace->first_location];
+}
+
 void usage_start(struct usage *usage, const struct graph *graph)
 {
     const struct trace *trace = graph->trace;
-    *usage = (struct usage){.trace = trace, .waits = graph->waits.at};
+    *usage = (struct usage){.trace = trace, .graph = graph};
     TABLE_EACH (span, &graph->threads)
-        TABLE_PUSH(&usage->threads, (struct thread_index){.first_wait = span->first_wait,
-                                                          .end_wait = span->end_wait,
-                                                          .last_asked = span->first_wait});
+        TABLE_PUSH(&usage->threads, (struct thread_index){.last_asked = span->first_wait});
     TABLE_ZEROS(&usage->ticks, trace->activities.all.count);
     TABLE_ZEROS(&usage->listed, trace->activities.all.count);
     TABLE_RESERVE(&usage->activities, trace->activities.all.count);
@@ -41,16 +44,17 @@ void usage_clear(struct usage *usage)
 size_t first_wait_from(const struct usage *usage, uint32_t location, uint32_t segment)
 {
     struct thread_index *thread = thread_index_of(usage, location);
-    const struct wait *waits = usage->waits;
+    const struct thread_span *span = span_of(usage->graph, location);
+    const struct wait *waits = usage->graph->waits.at;
     size_t low = thread->last_asked;
     size_t high = low;
-    for (size_t step = 1; high < thread->end_wait && waits[high].segment < segment; step *= 4) {
+    for (size_t step = 1; high < span->end_wait && waits[high].segment < segment; step *= 4) {
         low = high + 1;
-        high = min_u64(high + step, thread->end_wait);
+        high = min_u64(high + step, span->end_wait);
     }
-    for (size_t step = 1; low > thread->first_wait && waits[low - 1].segment >= segment; step *= 4) {
+    for (size_t step = 1; low > span->first_wait && waits[low - 1].segment >= segment; step *= 4) {
         high = low - 1;
-        low -= min_u64(step, low - thread->first_wait);
+        low -= min_u64(step, low - span->first_wait);
     }
     if (low < high)
         low += COUNT_UP_TO(waits + low, high - low, segment - 1, leading_u32, NULL);
@@ -64,14 +68,15 @@ static void add_segments(struct usage *usage, uint32_t location, uint32_t first,
     const uint32_t *activity_of = usage->trace->activity_of.at;
     for (uint32_t segment = first; segment < end; segment++)
         usage_add_ticks(usage, activity_of[segment], overlap(times[segment], times[segment + 1], from, to));
-    struct thread_index *thread = thread_index_of(usage, location);
+    const struct wait *waits = usage->graph->waits.at;
+    const size_t end_wait = span_of(usage->graph, location)->end_wait;
     size_t at = first_wait_from(usage, location, first);
-    for (; at < thread->end_wait && usage->waits[at].segment < end; at++) {
-        const tick ticks = overlap(usage->waits[at].from, usage->waits[at].to, from, to);
-        usage->ticks.at[activity_of[usage->waits[at].segment]] -= ticks;
+    for (; at < end_wait && waits[at].segment < end; at++) {
+        const tick ticks = overlap(waits[at].from, waits[at].to, from, to);
+        usage->ticks.at[activity_of[waits[at].segment]] -= ticks;
         usage->waiting += ticks;
     }
-    thread->last_asked = at;
+    thread_index_of(usage, location)->last_asked = at;
 }
 
 /* Sets the answer so far aside while `work` uses the same arrays. */

@@ -11,7 +11,6 @@ struct checkpoints {
 };
 
 struct thread_index {
-    size_t first_wait, end_wait;
     size_t last_asked; /* questions come nearly in order */
     size_t visited;    /* segments, over all questions */
     struct checkpoints checkpoints;
@@ -19,7 +18,7 @@ struct thread_index {
 
 struct usage {
     const struct trace *trace;
-    const struct wait *waits;
+    const struct graph *graph;
     TABLE(struct thread_index) threads; /* by owned location */
     id_table checkpoint_activities;
     TABLE(tick) checkpoint_sums;
@@ -45,11 +44,6 @@ static inline void usage_add_ticks(struct usage *usage, uint32_t activity, tick 
         usage->activities.at[usage->activities.count++] = activity;
     }
     usage->ticks.at[activity] += ticks;
-}
-
-static inline struct thread_index *thread_index_of(const struct usage *usage, uint32_t location)
-{
-    return &usage->threads.at[location - usage->trace->first_location];
 }
 
 /* The index of the location's first wait in or after the segment. */
