@@ -43,9 +43,8 @@ struct source_format {
 /* Collective. `trace` is an anchor file, a journal's folder, or the folder that holds either. NULL when it
  * failed here. */
 struct source *source_open(const char *trace, struct definitions *definitions);
-/* The folder that `trace` means: itself, or the one that has its anchor or journal under the usual name. */
-void recording_folder(const char *trace, char folder[PATH_MAX]);
-/* Collective. Whether `trace` means a journal, and no archive; `folder` is as above. */
+/* Collective. Whether `trace` means a journal, and no archive. `folder` becomes `trace` without the usual
+ * name of an anchor or a journal at its end. */
 bool source_is_journal(const char *trace, char folder[PATH_MAX]);
 
 /* For source_open. */
