@@ -214,7 +214,7 @@ static bool read_events(struct rank_reader *reader, struct time_guard *guard)
     if (count) {
         /* An archive whose first event is already past its declared end says nothing of use about its length.
          */
-        const tick plausible = reader->source->definitions->latest_plausible_time;
+        const tick plausible = reader->source->latest_plausible_time;
         guard->last = earlier(events[0].time, INT64_MAX);
         guard->latest_plausible = guard->last <= plausible ? plausible : INT64_MAX;
         builder_first_event(&reader->timeline, guard->last);

@@ -129,6 +129,7 @@ struct source *archive_open(const char *trace, struct definitions *definitions)
              definition_records_read(&records, definitions, path, archive->anchor.definition_chunk) &&
              definitions_resolve(definitions, &records, path);
     definition_records_free(&records);
+    archive->source.latest_plausible_time = definitions->latest_plausible_time;
     archive->source.rank_count = (uint32_t)definitions->ranks.count;
     if (opened)
         return &archive->source;

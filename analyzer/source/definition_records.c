@@ -51,7 +51,7 @@ static void read_clock(struct definitions *definitions, struct cursor *body)
 {
     definitions->ticks_per_second = cursor_number(body);
     const uint64_t start = cursor_number(body);
-    definitions_set_span(definitions, start, cursor_number(body));
+    definitions->latest_plausible_time = latest_plausible_time(definitions, start, cursor_number(body));
 }
 
 void definition_records_add_string(struct definition_records *records, struct definitions *definitions,

@@ -104,7 +104,8 @@ struct definitions {
     bool ours;         /* written by Tarry's recorder */
     const char *fault; /* what is wrong with the file, if only a part could be used */
     uint64_t ticks_per_second;
-    uint64_t latest_plausible_time;
+    uint64_t
+        latest_plausible_time; /* by the span that an archive declares; a journal has one for each rank */
 
     struct string_table strings;
     uint32_t team_name, idle_name; /* the strings for a parallel region, and for a worker between two */
@@ -147,10 +148,11 @@ static inline uint32_t scope_size(const struct definitions *definitions, uint32_
 }
 
 /* Only a corrupt time stamp lies far beyond the length that a recording declares. */
-static inline void definitions_set_span(struct definitions *definitions, uint64_t start, uint64_t length)
+static inline uint64_t latest_plausible_time(const struct definitions *definitions, uint64_t start,
+                                             uint64_t length)
 {
     const double latest = (double)start + 1000 * ((double)length + (double)definitions->ticks_per_second);
-    definitions->latest_plausible_time = latest < 0x1p63 ? (uint64_t)latest : INT64_MAX;
+    return latest < 0x1p63 ? (uint64_t)latest : INT64_MAX;
 }
 
 /* SPACE_COUNT for a type of field that the analysis does not look up. */

@@ -50,7 +50,6 @@ static bool resolve(struct journal_source *own)
     records_of_table(&records, definitions, &all, own->files.rank_count);
     definitions_free(&all);
     definitions->ticks_per_second = (uint64_t)(own->journal.rate + 0.5);
-    definitions->latest_plausible_time = INT64_MAX;
     const bool resolved = definitions_resolve(definitions, &records, own->source.path);
     definition_records_free(&records);
     return resolved;
@@ -87,8 +86,8 @@ static void begin_rank(struct journal_source *own, struct traced_rank *rank)
     for (size_t i = 0; i < 2 && (offsets[0].offset || offsets[1].offset); i++)
         local_add_offset(&own->clock, offsets[i].time, offsets[i].offset);
     const uint64_t start = corrected_time(offsets, rank->state.start.ticks);
-    definitions_set_span(own->source.definitions, start,
-                         corrected_time(offsets, rank_latest_reading(rank).ticks) - start);
+    own->source.latest_plausible_time = latest_plausible_time(
+        own->source.definitions, start, corrected_time(offsets, rank_latest_reading(rank).ticks) - start);
 }
 
 static void open_location(struct source *source, uint32_t location)

@@ -20,6 +20,7 @@ struct source {
 
     /* Of the open location, so far. */
     uint64_t events; /* as OTF2 counts them */
+    uint64_t latest_plausible_time;
     enum source_damage damage;
     char fault[96];                     /* which file, and what is wrong with it */
     const struct thread_totals *totals; /* for EVENT_TOTALS */
