@@ -21,7 +21,7 @@ struct journal_source {
     struct journal journal;
     struct thread_events events;
     struct local_definitions clock;
-    bool lacks_files;
+    bool has_tmpdir, lacks_files;
 };
 
 static void weigh(struct source *source, uint64_t *by_rank)
@@ -133,10 +133,13 @@ static size_t read_events(struct source *source, struct event **events)
     return thread->batch.count;
 }
 
-/* `tarry recover` moves files from the nodes, and it and the job remove them once there is an archive. */
+/* `tarry recover` moves files from the nodes, and it and the job remove them once there is an archive.
+ * Otherwise, what is missing stays so. */
 static bool has_moved(struct source *source)
 {
-    return all_reduce_one(REDUCE_OR, ((struct journal_source *)source)->lacks_files);
+    const struct journal_source *own = (struct journal_source *)source;
+    return all_reduce_one(REDUCE_OR, own->lacks_files) &&
+           (own->has_tmpdir || !source_is_journal(own->folder, (char[PATH_MAX]){0}));
 }
 
 static void close_journal(struct source *source)
@@ -166,6 +169,7 @@ struct source *journal_open(const char *folder, struct definitions *definitions)
                                   .definitions = definitions,
                                   .rank_count = job.rank_count,
                                   .totals = &own->events.totals};
+    own->has_tmpdir = job.tmpdir[0];
     format_path(own->folder, "%s", folder);
     format_path(own->source.path, "%s", own->files.folders[SHARED_FOLDER]);
     snprintf(definitions->creator, sizeof definitions->creator, "Tarry " TARRY_VERSION);

@@ -52,6 +52,14 @@ def test_call_paths_keep_their_names_without_the_program():
     assert all(entry["source"].startswith("ring.c:") for entry in report["profile"] if entry["kind"] == "mpi")
 
 
+@pytest.mark.parametrize("name, warning", [("1.rank", "journal_missing"), ("1.0.thread", "journal_damaged")])
+def test_a_journal_that_lacks_a_file_for_good_is_read_once(name, warning):
+    mpirun(2, "ring", 3, 0, trace="trace", env=JOURNAL)
+    Path("trace/traces.journal", name).unlink()
+    report = analyze("trace", "--verbose", processes=2)
+    assert "rank 1" in report.warning(warning) and report.stderr.count("reading events") == 1
+
+
 def test_an_export_replaces_nothing():
     mpirun(2, "ring", 3, 0, trace="trace", env=JOURNAL)
     export = "export", "trace", "--format", "otf2"
