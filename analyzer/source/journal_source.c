@@ -21,20 +21,23 @@ struct journal_source {
     struct journal journal;
     struct thread_events events;
     struct local_definitions clock;
+    TABLE(uint64_t) foreign_calls; /* by rank */
     bool has_tmpdir, lacks_files;
 };
 
+/* The definitions need the foreign calls before any thread is opened, so they are summed here too. */
 static void weigh(struct source *source, uint64_t *by_rank)
 {
-    const struct journal_files *files = &((struct journal_source *)source)->files;
+    struct journal_source *own = (struct journal_source *)source;
     struct thread_state *state = allocate(1, sizeof *state);
-    for (uint32_t rank = process_index(); rank < files->rank_count; rank += process_count()) {
-        struct traced_rank place = {.rank = rank};
-        for (size_t i = 0; i < MAX_JOURNAL_FOLDERS && !by_rank[rank]; i++) {
-            place.folder = files->folders[i][0] ? files->folders[i] : NULL;
-            for (uint32_t thread = 0; rank_read_thread_state(&place, thread, state); thread++)
-                by_rank[rank] +=
-                    THREAD_COST + RECORD_BYTE_COST * min_u64(state->head.written, UINT64_C(1) << 37);
+    TABLE_ZEROS(&own->foreign_calls, source->rank_count);
+    for (uint32_t rank = process_index(); rank < source->rank_count; rank += process_count()) {
+        struct traced_rank traced = {.rank = rank, .rank_count = source->rank_count};
+        rank_load(&traced, &own->files, NULL);
+        for (uint32_t thread = 0; thread < traced.state.threads; thread++) {
+            rank_read_thread_state(&traced, thread, state);
+            by_rank[rank] += THREAD_COST + RECORD_BYTE_COST * min_u64(state->head.written, UINT64_C(1) << 37);
+            own->foreign_calls.at[rank] += state->foreign_calls;
         }
         by_rank[rank] += THREAD_COST;
     }
@@ -59,9 +62,10 @@ static bool take_ranks(struct source *source, uint32_t first, uint32_t end)
 {
     struct journal_source *own = (struct journal_source *)source;
     struct failure failure = {0};
+    all_reduce(REDUCE_SUM, own->foreign_calls.at, own->foreign_calls.count);
     const bool loaded = journal_load(&own->journal, &own->files, first, end, &failure);
     for (uint32_t i = 0; loaded && i < own->journal.count; i++)
-        rank_describe(&own->journal.ranks[i], NULL);
+        rank_describe(&own->journal.ranks[i], NULL, own->foreign_calls.at[first + i]);
     if (loaded && journal_unify(&own->journal, &failure))
         return resolve(own);
     own->lacks_files = true;
@@ -148,6 +152,7 @@ static void close_journal(struct source *source)
     thread_events_free(&own->events);
     local_definitions_free(&own->clock);
     journal_free(&own->journal);
+    TABLE_FREE(&own->foreign_calls);
     free(own);
 }
 

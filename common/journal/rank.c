@@ -150,7 +150,8 @@ void rank_load(struct traced_rank *rank, const struct journal_files *files, stru
             state.rank == rank->rank && state.rank_count == rank->rank_count) {
             rank->state = state;
             rank->folder = files->folders[i];
-            read_records(rank, &reader, stacks);
+            if (stacks)
+                read_records(rank, &reader, stacks);
         }
         records_close(&reader);
     }

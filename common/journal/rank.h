@@ -29,15 +29,15 @@ struct traced_rank {
     bool damaged;
 };
 
-/* Reads the rank's state, and adds its definitions to the table. */
+/* Reads the rank's state, and unless `stacks` is NULL, adds its definitions to the table. */
 void rank_load(struct traced_rank *rank, const struct journal_files *files, struct stack_table *stacks);
 /* Once the table is numbered: chooses the ids for the rank's events. Without `renumber`, they are OTF2's. */
 void rank_bind(struct traced_rank *rank,
                uint32_t (*renumber)(const void *context, enum field_type type, uint32_t otf2_id),
                const void *context);
 /* Adds the rank itself, its host, its locations and its properties to the table. `events` is by thread, or
- * NULL. */
-void rank_describe(struct traced_rank *rank, const uint64_t *events);
+ * NULL; `foreign_calls` is the sum over the threads' states. */
+void rank_describe(struct traced_rank *rank, const uint64_t *events, uint64_t foreign_calls);
 /* "" when the rank's files are missing. */
 void rank_thread_path(const struct traced_rank *rank, uint32_t thread, char path[PATH_MAX]);
 /* As journal_read_state. */

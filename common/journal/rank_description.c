@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static const char *end_of(const struct traced_rank *rank)
 {
@@ -28,21 +27,8 @@ static void add_run_length(struct traced_rank *rank)
     rank_add_property(rank, PROPERTY_RUN_LENGTH, text);
 }
 
-static uint64_t foreign_calls_of(const struct traced_rank *rank)
+static void add_outcome(struct traced_rank *rank, uint64_t foreign_calls)
 {
-    struct thread_state *state = malloc(sizeof *state);
-    uint64_t calls = 0;
-    rank->table->out_of_memory |= !state;
-    for (uint32_t thread = 0; state && thread < rank->state.threads; thread++)
-        if (rank_read_thread_state(rank, thread, state))
-            calls += state->foreign_calls;
-    free(state);
-    return calls;
-}
-
-static void add_outcome(struct traced_rank *rank)
-{
-    const uint64_t foreign_calls = foreign_calls_of(rank);
     rank_add_property(rank, PROPERTY_END, end_of(rank));
     add_run_length(rank);
     if (rank->state.unseen & UNSEEN_IN_ALLOCATOR)
@@ -97,7 +83,7 @@ static void define_location(struct traced_rank *rank, uint32_t thread, uint64_t 
     definitions_add(rank->table, location, NULL, 0);
 }
 
-void rank_describe(struct traced_rank *rank, const uint64_t *events)
+void rank_describe(struct traced_rank *rank, const uint64_t *events, uint64_t foreign_calls)
 {
 #define PROPERTY_NAME(id, name) name,
     static const char *const names[] = {TARRY_RANK_PROPERTIES(PROPERTY_NAME)};
@@ -105,7 +91,7 @@ void rank_describe(struct traced_rank *rank, const uint64_t *events)
     define_rank(rank);
     for (uint32_t thread = 0; thread < rank->state.threads; thread++)
         define_location(rank, thread, events ? events[thread] : 0);
-    add_outcome(rank);
+    add_outcome(rank, foreign_calls);
     for (size_t i = 0; i < rank->properties.count; i++) {
         const struct rank_property *property = &rank->properties.at[i];
         const struct definition definition = {

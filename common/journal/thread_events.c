@@ -119,6 +119,7 @@ bool thread_events_start(struct thread_events *events, struct traced_rank *rank)
 {
     *events = (struct thread_events){.rank = rank, .reader.blocks.descriptor = -1};
     events->states = calloc(rank->state.threads, sizeof *events->states);
+    /* A thread of an unfinished rank needs the states of the later ones at its end. */
     for (uint32_t thread = 1; events->states && rank_is_unfinished(rank) && thread < rank->state.threads;
          thread++)
         rank_read_thread_state(rank, thread, &events->states[thread]);

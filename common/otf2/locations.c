@@ -19,12 +19,14 @@ struct rank_writing {
     struct thread_events events;
     struct event_writer writer;
     uint64_t *counts; /* of events, by thread */
+    uint64_t foreign_calls;
 };
 
 static void write_events(struct rank_writing *writing, uint32_t thread)
 {
     struct thread_events *events = &writing->events;
     thread_events_open(events, thread);
+    writing->foreign_calls += events->states[thread].foreign_calls;
     while (thread_events_read(events))
         for (const struct event *event = events->batch.at; event < events->batch.at + events->batch.count;
              event++)
@@ -101,7 +103,7 @@ bool write_locations(const struct conversion *conversion, struct traced_rank *ra
                           ? otf2_guarded(write_threads, &writing, failure)
                           : failed(failure, "out of memory");
     thread_events_free(&writing.events);
-    rank_describe(rank, writing.counts);
+    rank_describe(rank, writing.counts, writing.foreign_calls);
     free(writing.counts);
     return done;
 }

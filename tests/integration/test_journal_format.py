@@ -60,6 +60,15 @@ def test_a_journal_that_lacks_a_file_for_good_is_read_once(name, warning):
     assert "rank 1" in report.warning(warning) and report.stderr.count("reading events") == 1
 
 
+@pytest.mark.openmpi
+def test_calls_outside_the_world_are_counted_in_a_journal_too():
+    mca = {"btl": "self,vader,tcp", "btl_tcp_if_include": "lo"}
+    mpirun(2, "odd_lives", "spawns", trace="trace", env=JOURNAL, mca=mca)
+    report = analyze("trace", out="out")
+    assert "2 calls" in report.warning("outside_world")
+    assert analyze("trace", out="out", processes=3)["warnings"] == report["warnings"]
+
+
 def test_an_export_replaces_nothing():
     mpirun(2, "ring", 3, 0, trace="trace", env=JOURNAL)
     export = "export", "trace", "--format", "otf2"
