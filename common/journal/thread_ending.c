@@ -120,6 +120,13 @@ static void add_unfinished(struct thread_events *events, const struct thread_sta
         note(events, NOTE_OUTSIDE_MPI, false);
 }
 
+static void leave_open_regions(struct thread_events *events, uint64_t time)
+{
+    while (events->open_regions.count &&
+           IMPLY(events, EVENT_LEAVE, time, events->open_regions.at[events->open_regions.count - 1]))
+        continue;
+}
+
 void add_ending(struct thread_events *events)
 {
     const struct traced_rank *rank = events->rank;
@@ -128,8 +135,8 @@ void add_ending(struct thread_events *events)
     if (state->polls.site_count && state->polls.first > events->last_enter && !events->paused)
         add_open_polls(events, &state->polls);
 
-    while (state->team_end && state->head.version && events->open_regions.count)
-        IMPLY(events, EVENT_LEAVE, state->team_end, events->open_regions.at[events->open_regions.count - 1]);
+    if (state->team_end && state->head.version)
+        leave_open_regions(events, state->team_end);
 
     const bool unfinished = rank_is_unfinished(rank) && state->head.version;
     /* A recorded call that never returned began before the pause. */
@@ -138,6 +145,5 @@ void add_ending(struct thread_events *events)
         IMPLY(events, EVENT_MEASUREMENT, rank->state.paused_at, OTF2_MEASUREMENT_OFF);
     if (unfinished)
         add_unfinished(events, threads, events->thread, rank_latest_reading(rank).ticks);
-    while (events->open_regions.count)
-        IMPLY(events, EVENT_LEAVE, 0, events->open_regions.at[events->open_regions.count - 1]);
+    leave_open_regions(events, 0);
 }
