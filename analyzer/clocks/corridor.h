@@ -30,7 +30,7 @@ void corridor_solve(struct corridor *corridor, int64_t *lowest, int64_t *highest
 void corridor_reconcile(struct corridor *corridor, int64_t *offsets);
 void corridor_free(struct corridor *corridor);
 
-/* Fills `values` with the shortest line through `count` ranges. It
- * starts as near to 0 as it can, and so ends, unless `open_end` lets it run on level. */
+/* Fills `values` with the shortest line through `count` ranges. It starts as near to 0 as it can, and so
+ * ends, unless `open_end` lets it run on level. */
 void thread_corridors(const int64_t *lowest, const int64_t *highest, size_t count, bool open_end,
                       int64_t *values);

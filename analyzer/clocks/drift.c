@@ -14,7 +14,7 @@ enum { MAX_STRETCHES = 256, MAX_PASSES = 8, MAX_PAIRS = 64, HOST_BITS = 24 };
 #define FASTEST_DRIFT 1e-3    /* beyond this, the trace is at fault and not the clocks */
 #define LONGEST_DELAY (INT64_C(1) << 46)
 
-struct delay {
+struct host_delay {
     uint64_t pair; /* the stretch, the sender's host and the receiver's */
     int64_t ticks;
 };
@@ -34,7 +34,7 @@ struct estimate {
     TABLE(int64_t) proven;  /* by host: how far its clock was shown to be off */
 
     struct exchange exchange;
-    TABLE(struct delay) delays; /* the shortest of each pair, in this process's stretches */
+    TABLE(struct host_delay) delays; /* the shortest of each pair, in this process's stretches */
     struct id_map delay_ids;
     uint64_t violation; /* the sum of the negative delays */
     struct corridor corridor;
@@ -64,7 +64,7 @@ static void take_delay(void *context, const void *record, void *answer)
 {
     (void)answer;
     struct estimate *estimate = context;
-    const struct delay *delay = record;
+    const struct host_delay *delay = record;
     const uint32_t id = id_map_get(&estimate->delay_ids, delay->pair);
     if (id == ID_NONE) {
         require_memory(id_map_put(&estimate->delay_ids, delay->pair, (uint32_t)estimate->delays.count));
@@ -82,8 +82,8 @@ static tick time_of(const struct estimate *estimate, const struct link_end *end)
 static void send_delay(struct estimate *estimate, const struct link_end *from, const struct link_end *to)
 {
     const uint64_t stretch = stretch_of(&estimate->stretches, to->time);
-    const struct delay delay = {(stretch << HOST_BITS | from->host) << HOST_BITS | to->host,
-                                (int64_t)(time_of(estimate, to) - time_of(estimate, from))};
+    const struct host_delay delay = {(stretch << HOST_BITS | from->host) << HOST_BITS | to->host,
+                                     (int64_t)(time_of(estimate, to) - time_of(estimate, from))};
     if (from->host == to->host || delay.ticks > LONGEST_DELAY || delay.ticks < -LONGEST_DELAY)
         return;
     estimate->violation += delay.ticks < 0 ? (uint64_t)-delay.ticks : 0;
@@ -115,8 +115,8 @@ static void measure_delays(struct estimate *estimate)
 {
     estimate->delays.count = 0;
     estimate->violation = 0;
-    estimate->exchange =
-        (struct exchange){.record_size = sizeof(struct delay), .receive = take_delay, .context = estimate};
+    estimate->exchange = (struct exchange){
+        .record_size = sizeof(struct host_delay), .receive = take_delay, .context = estimate};
     exchange_open(&estimate->exchange);
     const struct link_end *all = estimate->ends.at;
     for (size_t first = 0, end = 0; first < estimate->ends.count; first = end) {
@@ -134,7 +134,7 @@ static void measure_delays(struct estimate *estimate)
 static void load_corridor(struct estimate *estimate, uint64_t stretch)
 {
     const uint32_t mask = (1U << HOST_BITS) - 1;
-    const struct delay *all = estimate->delays.at;
+    const struct host_delay *all = estimate->delays.at;
     estimate->corridor.bounds.count = 0;
     estimate->corridor.slack = (int64_t)estimate->slacks.at[stretch];
     size_t i = COUNT_UP_TO(all, estimate->delays.count, stretch << HOST_BITS << HOST_BITS, leading_u64, NULL);

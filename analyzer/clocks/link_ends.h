@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/clocks/clocks.h"
+#include "common/min_max.h"
 
 /* The run, cut into equal stretches. */
 struct stretches {
@@ -11,7 +12,7 @@ struct stretches {
 
 static inline uint32_t stretch_of(const struct stretches *stretches, tick time)
 {
-    return (uint32_t)earlier((time - earlier(time, stretches->begin)) / stretches->length,
+    return (uint32_t)min_u64((time - earlier(time, stretches->begin)) / stretches->length,
                              stretches->count - 1);
 }
 

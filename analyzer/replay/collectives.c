@@ -111,7 +111,7 @@ static void count_fence(struct judging *judging, const struct strand *strand, co
     if (index > strand->first && fence[-1].kind == COLLECTIVE_SKIPPED)
         return;
     replay->counts[COUNT_SYNCS] += others;
-    replay->counts[COUNT_UNNEEDED_SYNCS] += others - earlier(load.origins, others);
+    replay->counts[COUNT_UNNEEDED_SYNCS] += others - min_u64(load.origins, others);
 }
 
 static void add_scan(struct judging *judging, const struct strand *strand, const struct collective *scan)

@@ -191,7 +191,7 @@ static void take_summary_answer(void *instances, const void *address, const void
 
 static uint32_t round_end(const struct instances *instances, const struct scope_state *scope)
 {
-    return (uint32_t)earlier(instances->end, scope->length);
+    return (uint32_t)min_u64(instances->end, scope->length);
 }
 
 /* Sends each summary to its home, or with an exchange that expects answers, only its address. */
@@ -227,7 +227,7 @@ bool instance_is_whole(const struct instances *instances, const struct scope_sta
 static void find_break(struct instances *instances, struct scope_state *scope)
 {
     for (uint32_t number = instances->begin;
-         number < earlier(round_end(instances, scope), scope->broken_from); number++) {
+         number < min_u64(round_end(instances, scope), scope->broken_from); number++) {
         const struct summary *summary = summary_of(instances, scope, number);
         const struct instance *instance = &summary->instance;
         if (summary->signature == MIXED ||
@@ -244,7 +244,7 @@ static bool plan_round(struct instances *instances)
     size_t kept = 0;
     TABLE_EACH (strand, &instances->strands)
         if (strand->next < strand->end) {
-            begin = earlier(begin, trace->traffic.collectives.at[strand->next].number);
+            begin = min_u64(begin, trace->traffic.collectives.at[strand->next].number);
             instances->strands.at[kept++] = *strand;
         }
     instances->strands.count = kept;
@@ -261,7 +261,7 @@ static bool plan_round(struct instances *instances)
     instances->scopes.count = kept;
     instances->begin = (uint32_t)begin;
     instances->end =
-        (uint32_t)(begin + all_reduce_one(REDUCE_MIN, batch_sizes.round_collectives / later(kept, 1) + 1));
+        (uint32_t)(begin + all_reduce_one(REDUCE_MIN, batch_sizes.round_collectives / max_u64(kept, 1) + 1));
     return true;
 }
 

@@ -44,7 +44,7 @@ tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const str
         const struct wait_interval interval = pattern->measure(match);
         if (!found(interval))
             continue;
-        /* A part follows its parent in the list, and blames the same rank. */
+        /* A part follows its parent in the list, and waited for the same rank. */
         if (!pattern->parent)
             late = interval.awaited ? *interval.awaited : (struct moment){0};
         const struct wait wait = {call, *id, linked, late.location, late.segment, interval.from, interval.to};

@@ -7,8 +7,8 @@
  *   the number of shapes; for each, its kind, its number of fields, and whether it takes ticks
  *   the size of each column
  *   the columns: first the shape of each record. Then, shape by shape, one for each field, with runs of equal
- *   differences as pairs of the difference (zigzag) and the length. Then, for each shape with ticks, one for
- * their first bytes and one for the rest. */
+ *   differences as pairs of the difference (zigzag) and the length. Then, for each shape with ticks, one
+ *   for their first bytes and one for the rest. */
 #pragma once
 
 #include "common/journal/records.h"

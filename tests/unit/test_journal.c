@@ -172,7 +172,7 @@ TEST(a_failed_write_keeps_the_journal_and_leaves_no_archive)
 }
 
 static const struct {
-    const char *text, *complaint;
+    const char *text, *message;
 } bad_job_files[] = {
     {"", "damaged"},
     {"version 3\n", "has version 3"},
@@ -190,7 +190,7 @@ LOOP_TEST(a_bad_job_file_is_named, LENGTH_OF(bad_job_files))
     fputs(bad_job_files[iteration].text, file);
     fclose(file);
     ck_assert(!journal_recover("run", false, &failure));
-    ck_assert_msg(strstr(failure.text, bad_job_files[iteration].complaint), "%s", failure.text);
+    ck_assert_msg(strstr(failure.text, bad_job_files[iteration].message), "%s", failure.text);
 }
 
 static void corrupt(const char *path, size_t state_size, unsigned *seed)
