@@ -36,7 +36,7 @@ struct replay {
     loose_table unreceived,
         unanswered; /* sends and open receives, by the receiver's owner; only of unfinished runs */
 
-    uint8_t patterns_of[MATCH_KINDS][4];  /* each list ends with PATTERN_COUNT */
+    uint8_t patterns_of[MATCH_KINDS][PATTERN_COUNT + 1]; /* each list ends with PATTERN_COUNT */
     TABLE(struct fence_load) fence_loads; /* beside traffic.collectives, if any window was used */
 };
 
