@@ -260,7 +260,7 @@ static void follow(struct follower *follower, const struct access *access)
     }
 }
 
-void epochs_find(struct epochs *epochs, struct replay *replay)
+static void epochs_find(struct epochs *epochs, struct replay *replay)
 {
     const struct trace *trace = replay->trace;
     struct follower follower = {.epochs = epochs, .replay = replay, .trace = trace};
@@ -281,7 +281,7 @@ void epochs_find(struct epochs *epochs, struct replay *replay)
     TABLE_FREE(&follower.targets);
 }
 
-void epochs_free(struct epochs *epochs)
+static void epochs_free(struct epochs *epochs)
 {
     TABLE_FREE(&epochs->fence_traffic);
     TABLE_FREE(&epochs->starts);

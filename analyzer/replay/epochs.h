@@ -44,9 +44,6 @@ struct epochs {
     TABLE(struct rank_epochs) of_rank; /* by owned rank, and one more */
 };
 
-void epochs_find(struct epochs *epochs, struct replay *replay);
-void epochs_free(struct epochs *epochs);
-
 /* Each is collective. */
 void replay_fence_traffic(struct replay *replay, const struct epochs *epochs);
 void replay_active_epochs(struct replay *replay, const struct epochs *epochs);

@@ -120,7 +120,7 @@ bool must_synchronize(const struct summary *summary)
            (summary->signature & NEEDS_ALL && summary->receivers == summary->present);
 }
 
-void merge_summaries(struct summary *into, const struct summary *other)
+static void merge_summaries(struct summary *into, const struct summary *other)
 {
     if (!into->present) {
         *into = *other;

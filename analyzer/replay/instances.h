@@ -70,5 +70,4 @@ static inline bool takes_part(const struct trace *trace, const struct collective
 bool instance_is_whole(const struct instances *instances, const struct scope_state *scope, uint32_t number);
 /* Whether no member of this instance can leave before all have come. */
 bool must_synchronize(const struct summary *summary);
-void merge_summaries(struct summary *into, const struct summary *other);
 int home_of_instance(const struct trace *trace, uint32_t scope, uint32_t number);
