@@ -1,5 +1,8 @@
 /* Passive target: releases travel to the target's owner, which then answers for each call of an epoch which
- * rival released the lock during it, and when the target next called MPI. */
+ * rival released the lock during it, and when the target next called MPI.
+ *
+ * The lock passes somewhere within the unlock. A call that ends before that unlock does waits until its
+ * Enter, so no wait depends on a moment after its own call. */
 #include "analyzer/replay/epochs.h"
 #include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
@@ -10,13 +13,17 @@ enum { OF_EXCLUSIVE = 1, AT_ENTER = 2, LIST_BITS = 2 };
 struct release {
     struct moment moment;
     uint64_t list;
+    tick requested; /* the Enter of its lock call */
 };
 
 struct question {
     tick enter, leave;
+    /* The Enter of an unlock counts if its lock was requested before this. That of a later rival may be where
+     * it begins to wait for this epoch. */
+    tick requested_before;
     uint32_t scope, target, origin;
     uint32_t call;
-    bool exclusive, is_lock;
+    bool exclusive;
 };
 
 struct verdict {
@@ -61,7 +68,8 @@ static void collect_releases(struct contention *contention, const struct epochs 
     for (unsigned at = 0; at <= AT_ENTER; at += AT_ENTER)
         TABLE_EACH (epoch, &epochs->locks) {
             const struct release release = {(at ? enter_of : leave_of)(trace, epoch->origin, epoch->unlock),
-                                            list_key(epoch->scope, epoch->target, at | epoch->exclusive)};
+                                            list_key(epoch->scope, epoch->target, at | epoch->exclusive),
+                                            trace->times.at[epoch->lock]};
             if (release.moment.segment)
                 exchange_send(&exchange, trace->owner_of_rank.at[epoch->target], &release, sizeof release);
         }
@@ -91,7 +99,8 @@ static void find_rival(const struct contention *contention, const struct questio
     for (; before && releases[before - 1].moment.time > question->enter &&
            releases[before - 1].moment.time >= latest->time;
          before--)
-        if (rank_of(contention->trace, releases[before - 1].moment.location) != question->origin)
+        if (rank_of(contention->trace, releases[before - 1].moment.location) != question->origin &&
+            (!(list & AT_ENTER) || releases[before - 1].requested < question->requested_before))
             keep_latest(latest, &releases[before - 1].moment);
 }
 
@@ -130,7 +139,7 @@ static void answer_question(void *context, const void *record, void *answer)
     const struct question *question = record;
     struct verdict verdict = {0};
     for (unsigned list = 0; list < 1 << LIST_BITS; list++)
-        if ((question->exclusive || list & OF_EXCLUSIVE) && (question->is_lock || !(list & AT_ENTER)))
+        if (question->exclusive || list & OF_EXCLUSIVE)
             find_rival(contention, question, list, &verdict.release);
     if (question->target != question->origin)
         verdict.progress = find_progress(contention->trace, question);
@@ -166,12 +175,13 @@ void replay_lock_epochs(struct replay *replay, const struct epochs *epochs)
             continue;
         const struct question question = {trace->times.at[call->call],
                                           trace->times.at[call->call + 1],
+                                          call->call == epoch->lock ? UINT64_MAX
+                                                                    : trace->times.at[epoch->lock],
                                           epoch->scope,
                                           epoch->target,
                                           epoch->origin,
                                           call->call,
-                                          epoch->exclusive,
-                                          call->call == epoch->lock};
+                                          epoch->exclusive};
         exchange_send(&exchange, trace->owner_of_rank.at[epoch->target], &question, sizeof question);
     }
     exchange_close(&exchange);

@@ -74,16 +74,48 @@ LOOP_TEST(a_lazy_lock_blocks_in_an_operation_or_the_unlock, LENGTH_OF(blocking))
     EXPECT_WAITS({"lock_contention", {0, 0, 26}});
 }
 
-TEST(only_the_lock_call_counts_the_enter_of_an_unlock)
+LOOP_TEST(a_lazy_lock_may_be_granted_before_the_holder_leaves_its_unlock, 2)
 {
     TRACE(3);
     stay_in_mpi(0);
     hold(1, (struct call){0});
     on_rank(2);
     CALL(Win_lock, 10, 11);
-    CALL(Put, 15, 41);
+    CALL(Put, 15, 41 + iteration);
     CALL(Win_unlock, 50, 51);
-    EXPECT_NO_WAITS();
+    EXPECT_WAITS({"lock_contention", {0, 0, 25 + iteration}});
+}
+
+/* The holder's unlock contains the Leave of its rival's, so each waits for the other. */
+TEST(a_rival_may_finish_its_epoch_while_the_holder_is_still_in_its_unlock)
+{
+    TRACE(3);
+    stay_in_mpi(0);
+    on_rank(1);
+    CALL(Win_lock, 1, 2);
+    CALL(Win_unlock, 40, 60);
+    on_rank(2);
+    CALL(Win_lock, 10, 11);
+    CALL(Put, 12, 13);
+    CALL(Win_unlock, 15, 42);
+    EXPECT_WAITS({"lock_contention", {0, 2, 25}});
+    EXPECT_BY_RANK("patterns/lock_contention/by_late_rank", 0, 25, 2);
+    EXPECT_NUMBER("counts/clock_violations", 0);
+}
+
+TEST(a_holder_does_not_wait_for_the_unlock_in_which_a_later_rival_blocks)
+{
+    TRACE(3);
+    stay_in_mpi(0);
+    on_rank(1);
+    CALL(Win_lock, 1, 2);
+    CALL(Get, 3, 35);
+    CALL(Win_unlock, 40, 41);
+    on_rank(2);
+    CALL(Win_lock, 10, 11);
+    CALL(Put, 12, 13);
+    CALL(Win_unlock, 30, 42);
+    EXPECT_WAITS({"lock_contention", {0, 0, 11}});
 }
 
 LOOP_TEST(another_target_or_window_is_no_rival, 2)
