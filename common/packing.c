@@ -18,7 +18,7 @@
 
 enum { COMPRESSION_LEVEL = 1, MAX_PACKED_FRAME = ZSTD_COMPRESSBOUND(PACKED_FRAME_SIZE) };
 
-struct conversion {
+struct rewrite {
     struct packed_reader *source;
     struct stat source_status;
     int target;
@@ -27,7 +27,7 @@ struct conversion {
     struct packing *outcome;
 };
 
-typedef bool converter(struct conversion *);
+typedef bool converter(struct rewrite *);
 
 static bool fail(struct packing *outcome, const char *why)
 {
@@ -41,7 +41,7 @@ static bool succeeded(int status, struct packing *outcome)
     return status >= 0 || fail(outcome, strerror(errno));
 }
 
-static bool write_all(struct conversion *job, const unsigned char *bytes, size_t size)
+static bool write_all(struct rewrite *job, const unsigned char *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         const ssize_t step = write(job->target, bytes + done, size - done);
@@ -54,7 +54,7 @@ static bool write_all(struct conversion *job, const unsigned char *bytes, size_t
     return true;
 }
 
-static bool write_frames(struct conversion *job, ZSTD_CCtx *zstd, unsigned char *packed)
+static bool write_frames(struct rewrite *job, ZSTD_CCtx *zstd, unsigned char *packed)
 {
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
@@ -72,7 +72,7 @@ static bool write_frames(struct conversion *job, ZSTD_CCtx *zstd, unsigned char 
     return total == job->outcome->plain_bytes || fail(job->outcome, "the file is still being written");
 }
 
-static bool compress_file(struct conversion *job)
+static bool compress_file(struct rewrite *job)
 {
     job->outcome->plain_bytes = (uint64_t)job->source_status.st_size;
     unsigned char header[PACKED_HEADER_SIZE] = PACKED_MAGIC;
@@ -90,7 +90,7 @@ static bool compress_file(struct conversion *job)
     return done;
 }
 
-static bool expand_file(struct conversion *job)
+static bool expand_file(struct rewrite *job)
 {
     for (size_t size; (size = packed_reader_read(job->source, job->plain, PACKED_FRAME_SIZE));)
         if (!write_all(job, job->plain, size))
@@ -100,7 +100,7 @@ static bool expand_file(struct conversion *job)
     return !packed_reader_error(job->source) || fail(job->outcome, packed_reader_error(job->source));
 }
 
-static bool write_target(struct conversion *job, const char *path, converter *convert)
+static bool write_target(struct rewrite *job, const char *path, converter *convert)
 {
     unlink(path);
     job->target = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -151,7 +151,7 @@ static bool replace(const char *plain_path, converter *convert, struct packing *
         snprintf(aside, PATH_MAX, "%s.%s" ASIDE_SUFFIX, from, word) >= PATH_MAX)
         return fail(outcome, strerror(ENAMETOOLONG));
 
-    struct conversion job = {.outcome = outcome};
+    struct rewrite job = {.outcome = outcome};
     if (!succeeded(stat(from, &job.source_status), outcome))
         return false;
     if (!S_ISREG(job.source_status.st_mode))
