@@ -21,20 +21,23 @@ struct journal_source {
     struct journal journal;
     struct thread_events events;
     struct local_definitions clock;
-    bool lacks_files;
+    TABLE(uint64_t) foreign_calls; /* by rank */
+    bool has_tmpdir, lacks_files;
 };
 
+/* The definitions need the foreign calls before any thread is opened, so they are summed here too. */
 static void weigh(struct source *source, uint64_t *by_rank)
 {
-    const struct journal_files *files = &((struct journal_source *)source)->files;
+    struct journal_source *own = (struct journal_source *)source;
     struct thread_state *state = allocate(1, sizeof *state);
-    for (uint32_t rank = process_index(); rank < files->rank_count; rank += process_count()) {
-        struct traced_rank place = {.rank = rank};
-        for (size_t i = 0; i < MAX_JOURNAL_FOLDERS && !by_rank[rank]; i++) {
-            place.folder = files->folders[i][0] ? files->folders[i] : NULL;
-            for (uint32_t thread = 0; rank_read_thread_state(&place, thread, state); thread++)
-                by_rank[rank] +=
-                    THREAD_COST + RECORD_BYTE_COST * min_u64(state->head.written, UINT64_C(1) << 37);
+    TABLE_ZEROS(&own->foreign_calls, source->rank_count);
+    for (uint32_t rank = process_index(); rank < source->rank_count; rank += process_count()) {
+        struct traced_rank traced = {.rank = rank, .rank_count = source->rank_count};
+        rank_load(&traced, &own->files, NULL);
+        for (uint32_t thread = 0; thread < traced.state.threads; thread++) {
+            rank_read_thread_state(&traced, thread, state);
+            by_rank[rank] += THREAD_COST + RECORD_BYTE_COST * min_u64(state->head.written, UINT64_C(1) << 37);
+            own->foreign_calls.at[rank] += state->foreign_calls;
         }
         by_rank[rank] += THREAD_COST;
     }
@@ -50,7 +53,6 @@ static bool resolve(struct journal_source *own)
     records_of_table(&records, definitions, &all, own->files.rank_count);
     definitions_free(&all);
     definitions->ticks_per_second = (uint64_t)(own->journal.rate + 0.5);
-    definitions->latest_plausible_time = INT64_MAX;
     const bool resolved = definitions_resolve(definitions, &records, own->source.path);
     definition_records_free(&records);
     return resolved;
@@ -60,9 +62,10 @@ static bool take_ranks(struct source *source, uint32_t first, uint32_t end)
 {
     struct journal_source *own = (struct journal_source *)source;
     struct failure failure = {0};
+    all_reduce(REDUCE_SUM, own->foreign_calls.at, own->foreign_calls.count);
     const bool loaded = journal_load(&own->journal, &own->files, first, end, &failure);
     for (uint32_t i = 0; loaded && i < own->journal.count; i++)
-        rank_describe(&own->journal.ranks[i], NULL);
+        rank_describe(&own->journal.ranks[i], NULL, own->foreign_calls.at[first + i]);
     if (loaded && journal_unify(&own->journal, &failure))
         return resolve(own);
     own->lacks_files = true;
@@ -87,8 +90,8 @@ static void begin_rank(struct journal_source *own, struct traced_rank *rank)
     for (size_t i = 0; i < 2 && (offsets[0].offset || offsets[1].offset); i++)
         local_add_offset(&own->clock, offsets[i].time, offsets[i].offset);
     const uint64_t start = corrected_time(offsets, rank->state.start.ticks);
-    definitions_set_span(own->source.definitions, start,
-                         corrected_time(offsets, rank_latest_reading(rank).ticks) - start);
+    own->source.latest_plausible_time = latest_plausible_time(
+        own->source.definitions, start, corrected_time(offsets, rank_latest_reading(rank).ticks) - start);
 }
 
 static void open_location(struct source *source, uint32_t location)
@@ -134,10 +137,13 @@ static size_t read_events(struct source *source, struct event **events)
     return thread->batch.count;
 }
 
-/* `tarry recover` moves files from the nodes, and it and the job remove them once there is an archive. */
+/* `tarry recover` moves files from the nodes, and it and the job remove them once there is an archive.
+ * Otherwise, what is missing stays so. */
 static bool has_moved(struct source *source)
 {
-    return all_reduce_one(REDUCE_OR, ((struct journal_source *)source)->lacks_files);
+    const struct journal_source *own = (struct journal_source *)source;
+    return all_reduce_one(REDUCE_OR, own->lacks_files) &&
+           (own->has_tmpdir || !source_is_journal(own->folder, (char[PATH_MAX]){0}));
 }
 
 static void close_journal(struct source *source)
@@ -146,6 +152,7 @@ static void close_journal(struct source *source)
     thread_events_free(&own->events);
     local_definitions_free(&own->clock);
     journal_free(&own->journal);
+    TABLE_FREE(&own->foreign_calls);
     free(own);
 }
 
@@ -167,6 +174,7 @@ struct source *journal_open(const char *folder, struct definitions *definitions)
                                   .definitions = definitions,
                                   .rank_count = job.rank_count,
                                   .totals = &own->events.totals};
+    own->has_tmpdir = job.tmpdir[0];
     format_path(own->folder, "%s", folder);
     format_path(own->source.path, "%s", own->files.folders[SHARED_FOLDER]);
     snprintf(definitions->creator, sizeof definitions->creator, "Tarry " TARRY_VERSION);
