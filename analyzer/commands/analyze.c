@@ -1,6 +1,6 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/trace_input.h"
-#include "analyzer/model/json_writer.h"
+#include "analyzer/model/files.h"
 #include "analyzer/model/queries.h"
 #include "analyzer/report/render.h"
 #include "analyzer/source/anchor.h"
@@ -36,11 +36,6 @@ static bool save_file(const char *folder, const char *name,
     return output_close(&output);
 }
 
-static void render_json(FILE *out, const struct saved_result *result)
-{
-    put_json(out, result->json);
-}
-
 static double now(void)
 {
     struct timespec time;
@@ -56,7 +51,7 @@ static int deliver(const struct arguments *arguments, const char *folder, const 
     if (!writable)
         say("the report is not saved, since %s cannot be written (%s); name another folder with -o", folder,
             strerror(errno));
-    const bool saved = writable && save_file(folder, "report.json", render_json, result) &&
+    const bool saved = writable && save_file(folder, "report.json", result_write, result) &&
                        save_file(folder, "report.html", render_html, result);
     if (!saved || !argument_flag(arguments, "quiet"))
         render_text(stdout, result, &(struct report_options){.folder = saved ? folder : NULL});
@@ -96,12 +91,11 @@ static int run_analyze(const struct arguments *arguments)
     if (!folder)
         folder = is_journal ? place : dirname(place);
     options.scratch = options.memory ? scratch_folder(folder) : NULL;
-    json_t *tree;
-    if (!analyze_trace(&options, &tree))
+    struct saved_result *result;
+    if (!analyze_trace(&options, &result))
         return STATUS_FAILED;
     if (!is_root_process())
         return STATUS_OK;
-    struct saved_result *result = result_read(tree, NULL);
     const int status = deliver(arguments, folder, result);
     result_free(result);
     return status;

@@ -18,10 +18,11 @@ static int compare(const struct arguments *arguments, const struct saved_result 
             arguments->operands[before->seconds.total > 0]);
         return STATUS_FAILED;
     }
-    json_t *diff = diff_of(before, after);
-    const bool written = write_view(arguments, diff, diff_write, top);
-    const char *regression = argument_flag(arguments, "fail-above") ? diff_regression(diff, limit) : NULL;
-    json_decref(diff);
+    struct pool pool = {0};
+    const struct diff diff = diff_of(&pool, before, after);
+    const bool written = write_view(arguments, &shape_diff, &diff, diff_write, top);
+    const char *regression = argument_flag(arguments, "fail-above") ? diff_regression(&diff, limit) : NULL;
+    pool_free(&pool);
     fflush(stdout);
     if (regression)
         say("%s grew by more than %g%%", regression, limit);

@@ -110,13 +110,10 @@ static bool can_write(const char *path)
 static bool load_report(const char *trace, struct saved_result **report)
 {
     const char *extension = strrchr(trace, '.');
-    if (extension && strcmp(extension, ".json") == 0) {
+    if (extension && strcmp(extension, ".json") == 0)
         *report = is_root_process() ? result_load(trace) : NULL;
-    } else {
-        json_t *tree;
-        if (analyze_trace(&(struct analysis_options){.trace = trace}, &tree) && tree)
-            *report = result_read(tree, NULL);
-    }
+    else
+        analyze_trace(&(struct analysis_options){.trace = trace}, report);
     return all_reduce_one(REDUCE_MAX, *report != NULL);
 }
 
@@ -134,10 +131,12 @@ static int run_guidelines(const struct arguments *arguments)
         (options.from_trace && !load_report(argument_text(arguments, "from"), &report)))
         return STATUS_FAILED;
     options.report = report;
-    json_t *result;
-    const bool written = check_guidelines(&options, &result) &&
-                         (!is_root_process() || write_view(arguments, result, guidelines_write, top));
-    json_decref(result);
+    struct pool pool = {0};
+    struct saved_guidelines result;
+    const bool written =
+        check_guidelines(&options, &pool, &result) &&
+        (!is_root_process() || write_view(arguments, &shape_guidelines, &result, guidelines_write, top));
+    pool_free(&pool);
     result_free(report);
     return written ? STATUS_OK : STATUS_FAILED;
 }

@@ -1,7 +1,6 @@
 #include "analyzer/cli/suggest.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/model/files.h"
-#include "analyzer/model/json_writer.h"
 #include "analyzer/model/phase.h"
 #include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
@@ -34,7 +33,7 @@ static bool render(FILE *out, const struct arguments *arguments, const struct sa
     if (argument_is(arguments, "format", "cube"))
         return render_cube(out, result);
     if (argument_is(arguments, "format", "json"))
-        put_json(out, result->json);
+        result_write(out, result);
     else if (argument_is(arguments, "format", "csv"))
         render_csv(out, result, options);
     else if (argument_is(arguments, "format", "html"))
@@ -52,23 +51,27 @@ static void refuse_phase(const struct saved_result *result, const char *name)
     say("the run has no phase or function '%s'%s", name, known.text);
 }
 
-/* The result, or its phase. NULL after saying what it lacks. */
-static struct saved_result *load_selection(const struct arguments *arguments, size_t rank)
+static bool write_report(const struct arguments *arguments, const struct saved_result *result,
+                         const struct report_options *options)
 {
-    const char *name = argument_text(arguments, "phase");
-    struct saved_result *result = result_load_with_totals(arguments->operands[0], false);
-    struct saved_result *selected = NULL;
-    if (result && rank >= result->ranks) {
-        say("there is no rank %zu: the run has ranks 0 to %zu", rank, result->ranks - 1);
-    } else if (result && !name) {
-        return result;
-    } else if (result) {
-        selected = phase_result(result, name);
-        if (!selected)
-            refuse_phase(result, name);
+    if (options->rank && *options->rank >= result->ranks) {
+        say("there is no rank %zu: the run has ranks 0 to %zu", *options->rank, result->ranks - 1);
+        return false;
     }
-    result_free(result);
-    return selected;
+    const char *name = argument_text(arguments, "phase");
+    struct saved_result *phase = name ? phase_result(result, name) : NULL;
+    if (name && !phase) {
+        refuse_phase(result, name);
+        return false;
+    }
+    struct output output;
+    bool written = output_open(&output, argument_text(arguments, "output"));
+    if (written) {
+        written = render(output.stream, arguments, phase ? phase : result, options);
+        written = output_close(&output) && written;
+    }
+    result_free(phase);
+    return written;
 }
 
 static int run_report(const struct arguments *arguments)
@@ -83,7 +86,7 @@ static int run_report(const struct arguments *arguments)
     const char *file = argument_text(arguments, "output");
     if (argument_is(arguments, "format", "cube") && !file && isatty(STDOUT_FILENO))
         return usage_error(&report_command, "a Cube file is binary; name it with -o FILE.cubex");
-    size_t rank = 0;
+    size_t rank;
     if (argument_flag(arguments, "rank")) {
         const char *text = argument_text(arguments, "rank");
         if (text[strspn(text, "0123456789")])
@@ -91,13 +94,8 @@ static int run_report(const struct arguments *arguments)
         rank = strtoul(text, NULL, 10);
         options.rank = &rank;
     }
-    struct saved_result *result = load_selection(arguments, rank);
-    struct output output;
-    bool written = result && output_open(&output, file);
-    if (written) {
-        written = render(output.stream, arguments, result, &options);
-        written = output_close(&output) && written;
-    }
+    struct saved_result *result = result_load_with_totals(arguments->operands[0], false);
+    const bool written = result && write_report(arguments, result, &options);
     result_free(result);
     return written ? STATUS_OK : STATUS_FAILED;
 }

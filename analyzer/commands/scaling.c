@@ -31,9 +31,10 @@ static int run_scaling(const struct arguments *arguments)
     run_table runs = {0};
     bool written = load_runs(arguments, &runs) && scaling_check(&runs, argument_flag(arguments, "force"));
     if (written) {
-        json_t *scaling = scaling_of(&runs, weak);
-        written = write_view(arguments, scaling, scaling_write, top);
-        json_decref(scaling);
+        struct pool pool = {0};
+        const struct saved_scaling scaling = scaling_of(&pool, &runs, weak);
+        written = write_view(arguments, &shape_scaling, &scaling, scaling_write, top);
+        pool_free(&pool);
     }
     TABLE_EACH (run, &runs)
         result_free(run->result);

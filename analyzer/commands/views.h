@@ -1,10 +1,9 @@
-/* The output of a command whose result is a JSON tree and a document made from it. */
+/* The output of a command whose result is a record, as JSON or as a document. */
 #pragma once
 
 #include "analyzer/cli/command.h"
+#include "analyzer/model/record.h"
 #include "analyzer/support/document.h"
-
-#include <jansson.h>
 
 // clang-format off
 #define VIEW_OPTIONS \
@@ -12,7 +11,8 @@
     {"output", 'o', "FILE", "write to FILE instead of standard output"}
 // clang-format on
 
-typedef void view_writer(struct document *document, const json_t *tree, size_t top);
+typedef void view_writer(struct document *document, const void *record, size_t top);
 
 /* Writes as VIEW_OPTIONS ask. False after saying what failed. */
-bool write_view(const struct arguments *arguments, const json_t *tree, view_writer *write, size_t top);
+bool write_view(const struct arguments *arguments, const struct shape *shape, const void *record,
+                view_writer *write, size_t top);

@@ -2,7 +2,6 @@
 
 #include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
-#include "analyzer/support/json_tree.h"
 
 #include <math.h>
 
@@ -10,29 +9,27 @@
 #define LISTED_SHARE 0.001
 #define COLUMNS "before\tafter\t   change\t"
 
-static struct phrase phrase_growth(const json_t *change)
+static struct phrase phrase_growth(struct saved_change change)
 {
-    if (field_number(change, "a") <= 0)
-        return phrase("%s", field_number(change, "b") > 0 ? "new" : "0%");
-    if (field_number(change, "b") <= 0)
+    if (change.a <= 0)
+        return phrase("%s", change.b > 0 ? "new" : "0%");
+    if (change.b <= 0)
         return phrase("gone");
-    return phrase_percent_change(field_number(change, "change") / field_number(change, "a"));
+    return phrase_percent_change(change.change / change.a);
 }
 
-static void put_change(struct document *document, const json_t *change, const char *name)
+static void put_change(struct document *document, struct saved_change change, const char *name)
 {
-    document_row(document, "%s\t%s\t%s\t%s\t%s", phrase_seconds(field_number(change, "a")).text,
-                 phrase_seconds(field_number(change, "b")).text,
-                 phrase_seconds_change(field_number(change, "change")).text, phrase_growth(change).text,
-                 name);
+    document_row(document, "%s\t%s\t%s\t%s\t%s", phrase_seconds(change.a).text, phrase_seconds(change.b).text,
+                 phrase_seconds_change(change.change).text, phrase_growth(change).text, name);
 }
 
-static struct phrase phrase_moved(const json_t *site)
+static struct phrase phrase_moved(const struct saved_site_change *site)
 {
-    const char *earlier = field_text(site, "source_a");
-    return *earlier && !field_is(site, "source", earlier)
-               ? phrase("%s, was %s", phrase_tree_site(phrase_activity, site).text, earlier)
-               : phrase_tree_site(phrase_activity, site);
+    const char *earlier = site->source_a;
+    return *earlier && !text_is(site->code.source, earlier)
+               ? phrase("%s, was %s", phrase_activity(&site->code).text, earlier)
+               : phrase_activity(&site->code);
 }
 
 struct listing {
@@ -41,84 +38,86 @@ struct listing {
     double smallest; /* seconds */
 };
 
-static void put_sites(const struct listing *listing, const json_t *sites, const char *mark)
+static void put_sites(const struct listing *listing, const struct saved_site_change_list *sites,
+                      const char *mark)
 {
-    EACH_ITEM (site, sites)
-        if (site_index < listing->top && fabs(field_number(site, "change")) > listing->smallest)
-            put_change(listing->document, site, phrase("%s%s", mark, phrase_moved(site).text).text);
+    EACH (site, sites)
+        if (site_index < listing->top && fabs(site->seconds.change) > listing->smallest)
+            put_change(listing->document, site->seconds, phrase("%s%s", mark, phrase_moved(site).text).text);
+}
+
+static double largest_change(const struct saved_site_change_list *sites)
+{
+    return sites->count ? fabs(sites->at->seconds.change) : 0;
 }
 
 /* A pattern whose total stands still is listed too when its waiting moved between call sites. */
-static bool is_listed(const struct listing *listing, const json_t *entry)
+static bool is_listed(const struct listing *listing, const struct saved_pattern_change *entry)
 {
-    const json_t *largest_site = json_array_get(field(entry, "sites"), 0);
-    return fmax(fabs(field_number(entry, "change")), fabs(field_number(largest_site, "change"))) >
-           listing->smallest;
+    return fmax(fabs(entry->seconds.change), largest_change(&entry->sites)) > listing->smallest;
 }
 
-static size_t put_patterns(const struct listing *listing, const json_t *diff, bool worse)
+static size_t put_patterns(const struct listing *listing, const struct diff *diff, bool worse)
 {
     size_t shown = 0;
-    EACH_ITEM (entry, field(diff, "patterns")) {
-        if ((field_number(entry, "change") > 0) != worse || !is_listed(listing, entry))
+    EACH (entry, &diff->saved.patterns) {
+        if ((entry->seconds.change > 0) != worse || !is_listed(listing, entry))
             continue;
         if (!shown++) {
             document_heading(listing->document, worse ? "Worse" : "Better");
             document_table(listing->document, COLUMNS "\tpattern and call sites");
         }
-        const char *parent = field_text(entry, "parent");
-        put_change(listing->document, entry,
-                   phrase("%s%s%s", field_text(entry, "id"), *parent ? ", part of " : "", parent).text);
+        const char *parent = entry->parent;
+        put_change(listing->document, entry->seconds,
+                   phrase("%s%s%s", entry->id, *parent ? ", part of " : "", parent).text);
         if (!*parent)
-            put_sites(listing, field(entry, "sites"), "- ");
+            put_sites(listing, &entry->sites, "- ");
     }
     return shown;
 }
 
-static void put_totals(struct document *document, const json_t *diff)
+static void put_totals(struct document *document, const struct diff *diff)
 {
-    const json_t *seconds = field(diff, "seconds");
-    const json_t *wall = field(seconds, "wall");
-    const json_t *ranks = field(diff, "ranks");
-    const json_t *efficiency = field(field(diff, "efficiency"), "parallel");
-    const json_t *unneeded = field(field(diff, "counts"), "unneeded_pairwise_syncs");
-    document_title(document, "The run time went from %s to %s (%s)",
-                   phrase_seconds(field_number(wall, "a")).text, phrase_seconds(field_number(wall, "b")).text,
-                   phrase_growth(wall).text);
-    if (field_number(ranks, "change") != 0)
+    const struct saved_change wall = CHANGE_IN(diff, seconds.wall);
+    const struct saved_change ranks = diff->saved.ranks;
+    const struct saved_change efficiency = CHANGE_IN(diff, efficiency.parallel);
+    const struct saved_change unneeded = CHANGE_IN(diff, counts.unneeded_pairwise_syncs);
+    document_title(document, "The run time went from %s to %s (%s)", phrase_seconds(wall.a).text,
+                   phrase_seconds(wall.b).text, phrase_growth(wall).text);
+    if (ranks.change != 0)
         document_line(document, TONE_ALERT,
                       "The runs have %.0f and %.0f ranks, and times are sums over ranks; 'tarry scaling' "
                       "compares sizes.",
-                      field_number(ranks, "a"), field_number(ranks, "b"));
-    if (json_is_false(field(diff, "complete")))
+                      ranks.a, ranks.b);
+    if (!diff->saved.complete)
         document_line(document, TONE_ALERT, "At least one of the two traces is incomplete.");
     document_table(document, COLUMNS "\tover all ranks");
-    put_change(document, field(seconds, "waiting"), "waiting");
-    put_change(document, field(seconds, "mpi"), "in MPI, waiting included");
-    if (efficiency)
-        document_row(document, "%s\t%s\t\t\tparallel efficiency",
-                     phrase_percent(field_number(efficiency, "a")).text,
-                     phrase_percent(field_number(efficiency, "b")).text);
-    if (field_number(unneeded, "change") != 0)
+    put_change(document, CHANGE_IN(diff, seconds.waiting), "waiting");
+    put_change(document, CHANGE_IN(diff, seconds.mpi), "in MPI, waiting included");
+    if (diff->a->efficiency.has_parallel && diff->b->efficiency.has_parallel)
+        document_row(document, "%s\t%s\t\t\tparallel efficiency", phrase_percent(efficiency.a).text,
+                     phrase_percent(efficiency.b).text);
+    if (diff->a->counts.has_unneeded_pairwise_syncs && diff->b->counts.has_unneeded_pairwise_syncs &&
+        unneeded.change != 0)
         document_row(document, "%s\t%s\t\t%s\tunneeded pairwise synchronizations",
-                     phrase_number(field_number(unneeded, "a")).text,
-                     phrase_number(field_number(unneeded, "b")).text, phrase_growth(unneeded).text);
+                     phrase_number(unneeded.a).text, phrase_number(unneeded.b).text,
+                     phrase_growth(unneeded).text);
 }
 
-void diff_write(struct document *document, const json_t *diff, size_t top)
+void diff_write(struct document *document, const void *record, size_t top)
 {
-    const json_t *total = field(field(diff, "seconds"), "total");
-    const struct listing listing = {document, top,
-                                    LISTED_SHARE * fmax(field_number(total, "a"), field_number(total, "b"))};
+    const struct diff *diff = record;
+    const struct saved_change total = CHANGE_IN(diff, seconds.total);
+    const struct listing listing = {document, top, LISTED_SHARE * fmax(total.a, total.b)};
     put_totals(document, diff);
     const size_t worse = put_patterns(&listing, diff, true);
     if (!put_patterns(&listing, diff, false) && !worse)
         document_line(document, TONE_PLAIN, "No pattern changed by more than %s of the run.",
                       phrase_percent(LISTED_SHARE).text);
-    if (fabs(field_number(json_array_get(field(diff, "causes"), 0), "change")) > listing.smallest) {
+    if (largest_change(&diff->saved.causes) > listing.smallest) {
         document_heading(document, "Causes");
         document_table(document, COLUMNS "\twaiting caused by");
-        put_sites(&listing, field(diff, "causes"), "");
+        put_sites(&listing, &diff->saved.causes, "");
     }
     document_end(document);
 }

@@ -4,7 +4,6 @@
 #include "analyzer/model/queries.h"
 #include "analyzer/report/call_tree.h"
 #include "analyzer/report/phrase.h"
-#include "analyzer/support/json_tree.h"
 #include "common/diagnostics.h"
 
 #include <math.h>
@@ -13,18 +12,20 @@
 
 #define NEGLIGIBLE_LOSS 1e-12
 
+SCALING_RECORDS(DEFINE_RECORD)
+
 /* A new set of the executables' names or else of the program's own functions. */
-static json_t *identity_of(const struct saved_result *run, bool by_name)
+static struct string_table identity_of(const struct saved_result *run, bool by_name)
 {
-    json_t *names = json_object();
+    struct string_table names = {0};
     EACH (name, &run->executables.names)
         if (by_name && **name)
-            json_object_set_new(names, basename(*name), json_true());
+            key_number(&names, basename(*name));
     EACH (site, &run->profile)
         EACH (function, &site->path) {
             const char *name = *function;
             if (!by_name && strncmp(name, "MPI_", 4) != 0 && strcmp(name, "main") != 0 && *name != '(')
-                json_object_set_new(names, name, json_true());
+                key_number(&names, name);
         }
     return names;
 }
@@ -32,14 +33,14 @@ static json_t *identity_of(const struct saved_result *run, bool by_name)
 static bool is_same_program(const struct saved_result *a, const struct saved_result *b)
 {
     const bool by_name = *phrase_programs(a).text && *phrase_programs(b).text;
-    json_t *first = identity_of(a, by_name);
-    json_t *second = identity_of(b, by_name);
-    bool same = by_name ? json_equal(first, second) : !json_object_size(first) || !json_object_size(second);
-    for (void *at = json_object_iter(first); at && !by_name; at = json_object_iter_next(first, at))
-        same |= field(second, json_object_iter_key(at)) != NULL;
-    json_decref(first);
-    json_decref(second);
-    return same;
+    struct string_table first = identity_of(a, by_name), second = identity_of(b, by_name);
+    const size_t in_first = first.strings.count, in_second = second.strings.count;
+    size_t shared = 0;
+    EACH (name, &first.strings)
+        shared += string_table_find_bytes(&second, name->bytes, name->length) != ID_NONE;
+    string_table_free(&first);
+    string_table_free(&second);
+    return by_name ? shared == in_first && shared == in_second : shared || !in_first || !in_second;
 }
 
 bool scaling_check(const run_table *runs, bool any_program)
@@ -94,95 +95,93 @@ static double whole_loss(const struct pair *pair)
 }
 
 struct losses {
+    struct pool *pool;
+    struct saved_scaling *scaling; /* until they are sorted, its `sites` are by node of the tree */
     struct call_tree tree;
-    json_t *sites; /* by node of the tree */
-    bool split;    /* both runs are traces */
+    bool split; /* both runs are traces */
 };
 
-static json_t *new_site(const struct call_node *node)
+static saved_code code_of_node(const struct call_node *node)
 {
-    json_t *site = json_pack("{sfsf}", "inclusive", 0.0, "exclusive", 0.0);
-    if (node->leaf) {
-        copy_site(site, node->site);
-        return site;
-    }
-    json_t *path = json_array();
-    for (size_t i = 0; i < node->depth; i++)
-        json_array_append(path, json_array_get(field(node->site->json, "path"), i));
-    json_object_update_new(site, json_pack("{sosnss}", "path", path, "source", "kind", "region"));
-    return site;
+    if (node->leaf)
+        return code_of(node->site);
+    saved_code code = {0};
+    SET(&code, path, (struct saved_texts){.at = node->site->path.at, .count = node->depth});
+    if (node->site->roles.count >= node->depth)
+        SET(&code, roles, (struct saved_texts){.at = node->site->roles.at, .count = node->depth});
+    SET_NULL(&code, source);
+    SET(&code, kind, "region");
+    return code;
 }
 
-static json_t *loss_site(struct losses *losses, const struct saved_site *site)
+/* It moves at the next call. */
+static struct saved_site_loss *loss_site(struct losses *losses, const struct saved_site *site)
 {
+    struct saved_site_loss_list *sites = &losses->scaling->sites;
     const size_t node = call_tree_add(&losses->tree, site);
-    while (json_array_size(losses->sites) < losses->tree.nodes.count)
-        json_array_append_new(losses->sites,
-                              new_site(&losses->tree.nodes.at[json_array_size(losses->sites)]));
-    return json_array_get(losses->sites, node);
+    while (sites->count <= node)
+        APPEND(losses->pool, sites,
+               (struct saved_site_loss){.code = code_of_node(&losses->tree.nodes.at[sites->count])});
+    return &sites->at[node];
 }
 
-static json_t *split_of(json_t *owner)
+static void add_part(struct losses *losses, struct saved_site_loss *site, const char *part, double loss)
 {
-    if (!field(owner, "split"))
-        json_object_set_new(owner, "split", json_object());
-    return field(owner, "split");
+    named_add(losses->pool, PUT(site, split), part, loss);
+    named_add(losses->pool, &losses->scaling->split, part, loss);
 }
 
-static void add_part(json_t *scaling, json_t *site, const char *part, double loss)
-{
-    field_add(split_of(site), part, loss);
-    field_add(split_of(scaling), part, loss);
-}
-
-static void add_run(json_t *scaling, struct losses *losses, const struct side *side)
+static void add_run(struct losses *losses, const struct side *side)
 {
     EACH (activity, &side->run->profile) {
-        json_t *site = loss_site(losses, activity);
+        struct saved_site_loss *site = loss_site(losses, activity);
         const double loss = side->weight * main_thread_seconds(activity);
         const char *in_mpi = losses->split ? "transfer" : "mpi";
-        field_add(site, "exclusive", loss);
-        add_part(scaling, site, text_is(activity->kind, "mpi") ? in_mpi : "computation", loss);
+        site->exclusive += loss;
+        add_part(losses, site, text_is(activity->kind, "mpi") ? in_mpi : "computation", loss);
     }
     EACH (entry, &side->run->patterns)
         EACH (call, &entry->sites) {
             if (!losses->split || !pattern_is_waiting(entry))
                 break;
-            json_t *site = loss_site(losses, call);
+            struct saved_site_loss *site = loss_site(losses, call);
             const double loss = side->weight * call->seconds;
-            add_part(scaling, site, entry->id, loss);
-            add_part(scaling, site, "transfer", -loss);
+            add_part(losses, site, entry->id, loss);
+            add_part(losses, site, "transfer", -loss);
         }
 }
 
-static void add_sites(json_t *scaling, const struct pair *pair, bool split)
+static void add_sites(struct pool *pool, struct saved_scaling *scaling, const struct pair *pair, bool split)
 {
-    struct losses losses = {.sites = json_array(), .split = split};
+    struct losses losses = {.pool = pool, .scaling = scaling, .split = split};
+    struct saved_site_loss_list *sites = &scaling->sites;
     call_tree_start(&losses.tree);
-    add_run(scaling, &losses, &pair->sides[0]);
-    add_run(scaling, &losses, &pair->sides[1]);
+    APPEND(pool, sites, (struct saved_site_loss){0});
+    add_run(&losses, &pair->sides[0]);
+    add_run(&losses, &pair->sides[1]);
 
     /* Ranks do not start and end together, so their activities need not fill the run. */
-    const double rest = field_number(scaling, "loss") - list_sum(losses.sites, "exclusive");
-    json_t *label = json_pack("{s[s]ss}", "path", "(other)", "kind", "other");
-    allocation_list allocations = {0};
-    const struct saved_site other = site_read(label, &allocations);
+    double placed = 0;
+    EACH (site, sites)
+        placed += site->exclusive;
+    const double rest = scaling->loss - placed;
+    struct saved_site other = {0};
+    APPEND(pool, PUT(&other, path), "(other)");
+    SET(&other, kind, "other");
+    record_finish(&shape_site, &other);
     if (fabs(rest) > NEGLIGIBLE_LOSS) {
-        field_add(loss_site(&losses, &other), "exclusive", rest);
-        add_part(scaling, loss_site(&losses, &other), "other", rest);
+        struct saved_site_loss *site = loss_site(&losses, &other);
+        site->exclusive += rest;
+        add_part(&losses, site, "other", rest);
     }
-    for (size_t node = json_array_size(losses.sites); node-- > 1;) {
-        json_t *site = json_array_get(losses.sites, node);
-        field_add(site, "inclusive", field_number(site, "exclusive"));
-        field_add(json_array_get(losses.sites, losses.tree.nodes.at[node].parent), "inclusive",
-                  field_number(site, "inclusive"));
+    for (size_t node = sites->count; node-- > 1;) {
+        sites->at[node].inclusive += sites->at[node].exclusive;
+        sites->at[losses.tree.nodes.at[node].parent].inclusive += sites->at[node].inclusive;
     }
-    json_array_remove(losses.sites, 0);
-    list_sort(losses.sites, "exclusive");
-    json_object_set_new(scaling, "sites", losses.sites);
+    /* The root is no site. */
+    *sites = (struct saved_site_loss_list){.at = sites->at + 1, .count = sites->count - 1};
+    SORT_FALLING(site, sites, site->exclusive);
     call_tree_free(&losses.tree);
-    allocations_free(&allocations);
-    json_decref(label);
 }
 
 /* Costs also hold the waiting between threads, which is no part of a rank's time. */
@@ -191,49 +190,47 @@ static double between_ranks(const struct saved_result *run)
     return thread_waiting(run) > 0 ? share_of(rank_waiting(run), run->seconds.waiting) : 1;
 }
 
-static json_t *cause_losses(const struct pair *pair)
+static struct saved_cause_loss_list cause_losses(struct pool *pool, const struct pair *pair)
 {
-    json_t *by_key = json_object();
-    json_t *causes = json_array();
+    struct string_table keys = {0};
+    struct saved_cause_loss_list causes = {0};
     for (const struct side *side = pair->sides; side < pair->sides + 2; side++)
         EACH (cause, &side->run->causes) {
             char *key = site_key(cause);
-            if (!field(by_key, key)) {
-                json_t *entry = json_pack(
-                    "{so}", "ranks", json_string_nocheck(phrase_main_ranks(side->run, &cause->by_rank).text));
-                copy_site(entry, cause);
-                json_array_append(causes, entry);
-                json_object_set_new(by_key, key, entry);
-            }
-            field_add(field(by_key, key), "loss", side->weight * between_ranks(side->run) * cause->seconds);
+            const size_t number = key_number(&keys, key);
             free(key);
+            while (number >= causes.count)
+                APPEND(pool, &causes,
+                       (struct saved_cause_loss){
+                           .ranks = pool_text(pool, phrase_main_ranks(side->run, &cause->by_rank).text),
+                           .code = code_of(cause)});
+            causes.at[number].loss += side->weight * between_ranks(side->run) * cause->seconds;
         }
-    json_decref(by_key);
-    list_sort(causes, "loss");
+    string_table_free(&keys);
+    SORT_FALLING(cause, &causes, cause->loss);
     return causes;
 }
 
-json_t *scaling_of(const run_table *runs, bool weak)
+struct saved_scaling scaling_of(struct pool *pool, const run_table *runs, bool weak)
 {
     const struct saved_result *smallest = TABLE_LAST(runs)->result;
     const struct pair pair = pair_of(runs->at[0].result, smallest, weak);
-    json_t *scaling = json_pack("{siss}", "format", 1, "mode", weak ? "weak" : "strong");
-    field_add(scaling, "loss", whole_loss(&pair));
-    json_t *sizes = json_array();
-    EACH (own, runs) {
-        const struct saved_result *run = own->result;
+    struct saved_scaling scaling = {.format = 1, .mode = weak ? "weak" : "strong", .loss = whole_loss(&pair)};
+    for (size_t i = runs->count; i--;) {
+        const struct saved_result *run = runs->at[i].result;
         const struct pair step = pair_of(run, smallest, weak);
-        json_t *size =
-            json_pack("{sosIsfsb}", "folder", json_string_nocheck(own->folder), "ranks",
-                      (json_int_t)run->ranks, "wall", run->seconds.wall, "complete", !is_incomplete(run));
-        field_add(size, "loss", whole_loss(&step));
-        field_add(size, "efficiency", 1 - whole_loss(&step));
-        json_array_insert_new(sizes, 0, size);
+        APPEND(pool, &scaling.runs,
+               (struct saved_scaled_run){.folder = runs->at[i].folder,
+                                         .ranks = (double)run->ranks,
+                                         .wall = run->seconds.wall,
+                                         .complete = !is_incomplete(run),
+                                         .loss = whole_loss(&step),
+                                         .efficiency = 1 - whole_loss(&step)});
     }
-    json_object_set_new(scaling, "runs", sizes);
     const bool split = !result_is_profile(pair.sides[0].run) && !result_is_profile(smallest);
-    add_sites(scaling, &pair, split);
+    add_sites(pool, &scaling, &pair, split);
     if (split)
-        json_object_set_new(scaling, "causes", cause_losses(&pair));
+        SET(&scaling, causes, cause_losses(pool, &pair));
+    record_finish(&shape_scaling, &scaling);
     return scaling;
 }

@@ -140,7 +140,7 @@ static void free_places(place_table *places)
     TABLE_FREE(places);
 }
 
-json_t *match_sites(const struct saved_result *before, const struct saved_result *after)
+struct moves match_sites(const struct saved_result *before, const struct saved_result *after)
 {
     place_table old = list_places(before);
     place_table new = list_places(after);
@@ -152,16 +152,38 @@ json_t *match_sites(const struct saved_result *before, const struct saved_result
         i += old_span.count;
         j += new_span.count;
     }
-    json_t *moves = json_object();
+    struct moves moves = {0};
     TABLE_EACH (place, &old) {
         char *from = site_key(place->site);
         char *to = place->partner ? site_key(place->partner->site) : format_text("%s\ngone", from);
-        if (strcmp(from, to) != 0)
-            json_object_set_new_nocheck(moves, from, json_string_nocheck(to));
+        if (strcmp(from, to) != 0 && key_number(&moves.from, from) == moves.to.count)
+            TABLE_PUSH(&moves.to, to);
+        else
+            free(to);
         free(from);
-        free(to);
     }
     free_places(&old);
     free_places(&new);
     return moves;
+}
+
+const char *moved_key(const struct moves *moves, const char *key)
+{
+    const uint32_t number = string_table_find_bytes(&moves->from, key, strlen(key));
+    return number == ID_NONE ? key : moves->to.at[number];
+}
+
+void moves_free(struct moves *moves)
+{
+    string_table_free(&moves->from);
+    TABLE_EACH (key, &moves->to)
+        free(*key);
+    TABLE_FREE(&moves->to);
+}
+
+size_t key_number(struct string_table *keys, const char *key)
+{
+    const uint32_t number = string_table_add(keys, key);
+    require_memory(number != ID_NONE);
+    return number;
 }

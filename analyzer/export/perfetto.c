@@ -11,10 +11,10 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-enum { PARCEL_BYTES = 1 << 16 };
+enum { CHUNK_BYTES = 1 << 16 };
 
 /* Whole events on their way to the root. */
-struct byte_span_head {
+struct chunk_head {
     uint32_t size, length;
 };
 
@@ -24,7 +24,7 @@ struct writer {
     const struct trace *trace;
     tick origin;
     TABLE(char *) quoted; /* by string, made on first use */
-    byte_table parcel;
+    byte_table chunk;
     struct exchange exchange;
 };
 
@@ -34,37 +34,37 @@ struct destination {
 };
 
 /* Each event comes after a comma, which the first must lose. */
-static void write_parcel(void *context, const void *record, void *answer)
+static void write_chunk(void *context, const void *record, void *answer)
 {
     (void)answer;
     struct destination *destination = context;
-    const struct byte_span_head *head = record;
+    const struct chunk_head *head = record;
     const size_t skipped = head->length && !destination->begun;
     fwrite((const char *)(head + 1) + skipped, 1, head->length - skipped, destination->out);
     destination->begun |= head->length > 0;
 }
 
-static void send_parcel(struct writer *writer)
+static void send_chunk(struct writer *writer)
 {
-    struct byte_span_head head = {.length = (uint32_t)(writer->parcel.count - sizeof head)};
-    head.size = (uint32_t)((writer->parcel.count + sizeof head - 1) / sizeof head * sizeof head);
-    TABLE_RESERVE(&writer->parcel, head.size);
-    memcpy(writer->parcel.at, &head, sizeof head);
-    exchange_send(&writer->exchange, 0, writer->parcel.at, head.size);
-    writer->parcel.count = sizeof head;
+    struct chunk_head head = {.length = (uint32_t)(writer->chunk.count - sizeof head)};
+    head.size = (uint32_t)((writer->chunk.count + sizeof head - 1) / sizeof head * sizeof head);
+    TABLE_RESERVE(&writer->chunk, head.size);
+    memcpy(writer->chunk.at, &head, sizeof head);
+    exchange_send(&writer->exchange, 0, writer->chunk.at, head.size);
+    writer->chunk.count = sizeof head;
 }
 
 __attribute__((format(printf, 2, 3))) static void put(struct writer *writer, const char *format, ...)
 {
-    byte_table *parcel = &writer->parcel;
+    byte_table *chunk = &writer->chunk;
     for (size_t length = 0, room = 0; length >= room;) {
-        TABLE_RESERVE(parcel, parcel->count + length + 1);
-        room = parcel->capacity - parcel->count;
+        TABLE_RESERVE(chunk, chunk->count + length + 1);
+        room = chunk->capacity - chunk->count;
         va_list arguments;
         va_start(arguments, format);
-        length = (size_t)vsnprintf(parcel->at + parcel->count, room, format, arguments);
+        length = (size_t)vsnprintf(chunk->at + chunk->count, room, format, arguments);
         va_end(arguments);
-        parcel->count += length < room ? length : 0;
+        chunk->count += length < room ? length : 0;
     }
 }
 
@@ -73,9 +73,11 @@ static const char *escaped(struct writer *writer, uint32_t string)
 {
     char **text = &writer->quoted.at[string];
     if (!*text) {
-        json_t *value = text_value(text_of(&writer->trace->definitions, string));
+        struct pool pool = {0};
+        json_t *value = json_string(text_value(&pool, text_of(&writer->trace->definitions, string)));
         *text = json_dumps(value, JSON_ENCODE_ANY);
         json_decref(value);
+        pool_free(&pool);
         if (!*text)
             abort_analysis("out of memory");
         (*text)[strlen(*text) - 1] = '\0';
@@ -96,8 +98,8 @@ static void put_microseconds(struct writer *writer, const char *key, uint64_t sp
 /* Viewers take 0 for the idle process, and want a thread's id to be unique in the whole file. */
 static void begin_event(struct writer *writer, char phase, uint32_t location)
 {
-    if (writer->parcel.count >= PARCEL_BYTES)
-        send_parcel(writer);
+    if (writer->chunk.count >= CHUNK_BYTES)
+        send_chunk(writer);
     const uint32_t rank = rank_of(writer->trace, location);
     const uint32_t first = writer->trace->definitions.ranks.at[rank].first_location;
     put(writer, ",\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u", phase, first + 1, location + 1);
@@ -199,9 +201,9 @@ void write_perfetto(FILE *out, const struct graph *graph, const struct selection
                             .selection = selection,
                             .trace = graph->trace,
                             .origin = first_event(graph->trace),
-                            .exchange = {.receive = write_parcel, .context = &destination}};
+                            .exchange = {.receive = write_chunk, .context = &destination}};
     TABLE_ZEROS(&writer.quoted, graph->trace->definitions.strings.strings.count);
-    TABLE_ZEROS(&writer.parcel, sizeof(struct byte_span_head));
+    TABLE_ZEROS(&writer.chunk, sizeof(struct chunk_head));
     if (is_root_process())
         fprintf(out,
                 "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"mpi_init_leave_ns\":%" PRIu64
@@ -211,13 +213,13 @@ void write_perfetto(FILE *out, const struct graph *graph, const struct selection
     exchange_open(&writer.exchange);
     put_threads(&writer);
     /* A flow attaches to slices that the file has already opened. */
-    send_parcel(&writer);
+    send_chunk(&writer);
     exchange_close(&writer.exchange);
-    writer.exchange = (struct exchange){.receive = write_parcel, .context = &destination};
+    writer.exchange = (struct exchange){.receive = write_chunk, .context = &destination};
     exchange_open(&writer.exchange);
     for (size_t i = 0; i < flows.count; i++)
         put_flow(&writer, &flows.at[i], 1 + i * (uint64_t)process_count() + (uint64_t)process_index());
-    send_parcel(&writer);
+    send_chunk(&writer);
     exchange_close(&writer.exchange);
     if (is_root_process())
         fputs("\n]}\n", out);
@@ -225,6 +227,6 @@ void write_perfetto(FILE *out, const struct graph *graph, const struct selection
     TABLE_EACH (text, &writer.quoted)
         free(*text);
     TABLE_FREE(&writer.quoted);
-    TABLE_FREE(&writer.parcel);
+    TABLE_FREE(&writer.chunk);
     TABLE_FREE(&flows);
 }

@@ -1,22 +1,17 @@
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/model/roles.h"
+
 #include <string.h>
 
 /* Shares of the run. */
 #define NOTABLE_GAIN 0.005
 #define NOTABLE_COLLECTIVES 0.1
 
-static bool is_lock_release(const struct saved_site *cause)
-{
-    const char *call = site_function(cause, 0);
-    return text_is(cause->kind, "openmp") &&
-           (strcmp(call, "omp_unset_lock") == 0 || (strstr(call, "omp end ") && !strstr(call, "taskgroup")));
-}
-
 bool is_in_parallel_region(const struct saved_site *cause)
 {
-    EACH (function, &cause->path)
-        if (strcmp(*function, "omp parallel") == 0)
+    for (size_t up = 0; up < cause->path.count; up++)
+        if (site_role(cause, up) == PATH_TEAM)
             return true;
     return false;
 }
@@ -25,7 +20,7 @@ enum cause_nature nature_of(const struct saved_site *cause)
 {
     if (text_is(cause->kind, "between") || text_is(cause->kind, "region"))
         return CAUSE_COMPUTATION;
-    if (is_lock_release(cause))
+    if (text_is(cause->kind, "openmp") && site_role(cause, 0) == PATH_RELEASE)
         return CAUSE_LOCK;
     if (text_is(cause->kind, "idle"))
         return CAUSE_WAKING;

@@ -6,8 +6,8 @@
 #include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
 #include "analyzer/support/allocate.h"
-#include "analyzer/support/json_tree.h"
 #include "analyzer/support/parallel.h"
+#include "common/string_table.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -49,31 +49,31 @@ static void plan_sizes(struct checks *checks, const struct guideline_options *op
                              i + 1 < count ? sizes[i + 1] : next_power_of_two(sizes[i]));
 }
 
-static void warn_of_unchecked(json_t *result, const struct saved_result *report, const json_t *uncovered)
+static void warn_of_unchecked(struct pool *pool, struct saved_guidelines *result,
+                              const struct saved_result *report, const struct string_table *uncovered)
 {
     struct phrase names = {""};
-    const char *name;
-    json_t *unused;
-    json_object_foreach ((json_t *)uncovered, name, unused)
-        phrase_append(&names, "%s%s", *names.text ? ", " : "", phrase_function(name).text);
+    EACH (name, &uncovered->strings)
+        phrase_append(&names, "%s%s", *names.text ? ", " : "", phrase_function(name->bytes).text);
     if (*names.text)
-        add_guideline_warning(result, "not_covered",
+        add_guideline_warning(pool, result, "not_covered",
                               phrase("the run also used %s, which no guideline covers", names.text).text);
     if (is_incomplete(report))
-        add_guideline_warning(result, "incomplete_trace",
+        add_guideline_warning(pool, result, "incomplete_trace",
                               "the trace is incomplete, so savings count only the part that was analyzed");
 }
 
 /* On the root: the different ways in which the run called collectives, the costliest first. */
-static size_t list_subjects(const struct guideline_options *options, struct subject *subjects, json_t *result)
+static size_t list_subjects(const struct guideline_options *options, struct subject *subjects,
+                            struct pool *pool, struct saved_guidelines *result)
 {
     size_t count = 0;
     int ranks_needed = 0;
-    json_t *uncovered = json_object();
+    struct string_table uncovered = {0};
     EACH (use, &options->report->collective_use) {
         const char *name = site_function(use, 0);
         if (!operation_find(name) && use->bytes > 0)
-            json_object_set_new(uncovered, name, json_true());
+            require_memory(string_table_add(&uncovered, name) != ID_NONE);
         struct subject subject;
         if (!subject_of_use(use, &subject) || options->left_out[subject.operation])
             continue;
@@ -84,8 +84,8 @@ static size_t list_subjects(const struct guideline_options *options, struct subj
         if (at == count && subject.ranks <= process_count())
             subjects[count++] = subject;
     }
-    warn_of_unchecked(result, options->report, uncovered);
-    json_decref(uncovered);
+    warn_of_unchecked(pool, result, options->report, &uncovered);
+    string_table_free(&uncovered);
 
     const struct phrase too_few =
         phrase("the run's collectives on more than %d ranks cannot be checked; start this with mpirun -n %d",
@@ -93,24 +93,25 @@ static size_t list_subjects(const struct guideline_options *options, struct subj
     if (ranks_needed > process_count() && !count)
         fail_later("%s", too_few.text);
     else if (ranks_needed > process_count())
-        add_guideline_warning(result, "too_few_ranks", too_few.text);
+        add_guideline_warning(pool, result, "too_few_ranks", too_few.text);
     return count;
 }
 
-static void plan_trace(struct checks *checks, const struct guideline_options *options, json_t *result)
+static void plan_trace(struct checks *checks, const struct guideline_options *options, struct pool *pool,
+                       struct saved_guidelines *result)
 {
     const size_t most =
         all_reduce_one(REDUCE_MAX, is_root_process() ? options->report->collective_use.count : 0);
     struct subject *subjects = allocate(most, sizeof *subjects);
     const size_t count =
-        all_reduce_one(REDUCE_MAX, is_root_process() ? list_subjects(options, subjects, result) : 0);
+        all_reduce_one(REDUCE_MAX, is_root_process() ? list_subjects(options, subjects, pool, result) : 0);
     broadcast_from_root(subjects, count * sizeof *subjects);
     for (size_t i = 0; i < count; i++)
         plan_subject(checks, options, subjects[i], next_power_of_two(subjects[i].bytes));
     free(subjects);
 }
 
-static void warn_of_memory(json_t *result, const struct checks *checks)
+static void warn_of_memory(struct pool *pool, struct saved_guidelines *result, const struct checks *checks)
 {
     if (!checks->too_large)
         return;
@@ -119,16 +120,16 @@ static void warn_of_memory(json_t *result, const struct checks *checks)
                                       phrase_bytes((double)checks->span_limit * BUFFERS).text,
                                       checks->span_limit < INT_MAX ? "; raise --memory to include them" : "");
     if (checks->all.count)
-        add_guideline_warning(result, "too_large", text.text);
+        add_guideline_warning(pool, result, "too_large", text.text);
     else
         fail_later("%s", text.text);
 }
 
-static void warn_of_crowding(json_t *result)
+static void warn_of_crowding(struct pool *pool, struct saved_guidelines *result)
 {
     const struct crowding crowding = find_crowding();
     if (crowding.ranks)
-        add_guideline_warning(result, "oversubscribed",
+        add_guideline_warning(pool, result, "oversubscribed",
                               phrase("ranks outnumber cores (%d on %d), so these times say more about the "
                                      "scheduler than about the library",
                                      crowding.ranks, crowding.cores)
@@ -136,7 +137,7 @@ static void warn_of_crowding(json_t *result)
 }
 
 /* "Open MPI v4.1.4": the start of a text that can run to many lines. */
-static json_t *library_name(void)
+static const char *library_name(struct pool *pool)
 {
     char version[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
@@ -144,34 +145,35 @@ static json_t *library_name(void)
     version[strcspn(version, ",\n")] = '\0';
     for (char *tab = strchr(version, '\t'); tab; tab = strchr(tab, '\t'))
         *tab = ' ';
-    return json_string_nocheck(version);
+    return pool_text(pool, version);
 }
 
-bool check_guidelines(const struct guideline_options *options, json_t **result)
+bool check_guidelines(const struct guideline_options *options, struct pool *pool,
+                      struct saved_guidelines *result)
 {
-    json_t *root =
-        json_pack("{si so si sf sf s[]}", "format", RESULT_FORMAT, "library", library_name(), "ranks",
-                  process_count(), "effect", options->effect, "significance", SIGNIFICANCE, "warnings");
+    *result = (struct saved_guidelines){.format = RESULT_FORMAT,
+                                        .library = library_name(pool),
+                                        .ranks = process_count(),
+                                        .effect = options->effect,
+                                        .significance = SIGNIFICANCE};
     /* MPI counts are ints. */
     struct checks checks = {.span_limit = MIN(options->memory / BUFFERS, INT_MAX)};
     if (options->from_trace)
-        plan_trace(&checks, options, root);
+        plan_trace(&checks, options, pool, result);
     else
         plan_sizes(&checks, options);
-    warn_of_memory(root, &checks);
-    warn_of_crowding(root);
+    warn_of_memory(pool, result, &checks);
+    warn_of_crowding(pool, result);
 
     const bool planned = none_failed();
     if (planned)
-        field_add(root, "seconds", measure_checks(&checks, 1 + options->effect, options->budget));
-    *result = NULL;
+        result->seconds = measure_checks(&checks, 1 + options->effect, options->budget);
     if (planned && is_root_process()) {
-        add_verdicts(root, &checks, 1 + options->effect);
+        add_verdicts(pool, result, &checks, 1 + options->effect);
         if (options->from_trace)
-            add_savings(root, options->report);
-        *result = json_incref(root);
+            add_savings(pool, result, options->report);
+        record_finish(&shape_guidelines, result);
     }
-    json_decref(root);
     checks_free(&checks);
     return planned;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/guidelines/operations.h"
-#include "analyzer/model/result.h"
+#include "analyzer/guidelines/outcome.h"
 
 #include <stdint.h>
 
@@ -20,6 +20,7 @@ struct guideline_options {
     uint64_t memory; /* bytes of buffers in each process */
 };
 
-/* Every process of a team of two or more calls this. On success the root owns *result and the others get
- * NULL. On failure it is false everywhere, and the cause was said once. */
-bool check_guidelines(const struct guideline_options *options, json_t **result);
+/* Every process calls this, and there are two or more. On success the root has `result`, which points into
+ * the pool and the report. On failure it is false everywhere, and the cause was said once. */
+bool check_guidelines(const struct guideline_options *options, struct pool *pool,
+                      struct saved_guidelines *result);

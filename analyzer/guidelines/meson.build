@@ -4,6 +4,7 @@ analyzer_sources += files(
   'guidelines.c',
   'measure.c',
   'operations.c',
+  'outcome.c',
   'savings.c',
   'statistics.c',
   'verdicts.c',

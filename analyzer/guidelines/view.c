@@ -2,118 +2,116 @@
 
 #include "analyzer/model/queries.h"
 #include "analyzer/report/phrase.h"
-#include "analyzer/support/json_tree.h"
 
 #include <math.h>
 
 enum { LISTED_SIZES = 3, LISTED_SITES = 3 };
 
-bool same_rule(const json_t *one, const json_t *other)
+bool same_rule(const struct saved_check *one, const struct saved_check *other)
 {
-    static const char *const keys[] = {"guideline", "slower", "than", "than_calls", "comm_size"};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (!json_equal(field(one, keys[i]), field(other, keys[i])))
-            return false;
-    return true;
+    return text_is(one->guideline, other->guideline) && text_is(one->slower, other->slower) &&
+           text_is(one->than, other->than) && one->than_calls == other->than_calls &&
+           one->comm_size == other->comm_size;
 }
 
-/* One entry for each broken rule: its `violations` in their order, and their `saved_seconds`. */
-static json_t *findings_of(const json_t *result)
+struct broken_rule {
+    struct saved_check_list violations; /* in the result's order */
+    double saved_seconds;
+};
+
+struct broken_rules {
+    struct broken_rule *at;
+    size_t count;
+};
+
+static struct broken_rules broken_rules_of(struct pool *pool, const struct saved_guidelines *result)
 {
-    json_t *findings = json_array();
-    EACH_ITEM (violation, field(result, "violations")) {
-        json_t *finding = NULL;
-        EACH_ITEM (known, findings)
-            if (same_rule(json_array_get(field(known, "violations"), 0), violation))
-                finding = (json_t *)known;
-        if (!finding) {
-            finding = json_pack("{s[]}", "violations");
-            json_array_append_new(findings, finding);
-        }
-        json_array_append(field(finding, "violations"), (json_t *)violation);
-        field_add(finding, "saved_seconds", field_number(violation, "saved_seconds"));
+    struct broken_rules rules = {.at = pool_allocate(pool, result->violations.count, sizeof *rules.at)};
+    EACH (violation, &result->violations) {
+        size_t i = 0;
+        while (i < rules.count && !same_rule(rules.at[i].violations.at, violation))
+            i++;
+        rules.count += i == rules.count;
+        APPEND(pool, &rules.at[i].violations, *violation);
+        rules.at[i].saved_seconds += violation->saving.saved_seconds;
     }
-    list_sort(findings, "saved_seconds");
-    return findings;
+    SORT_FALLING(rule, &rules, rule->saved_seconds);
+    return rules;
 }
 
-static struct phrase phrase_rival(const json_t *check)
+static struct phrase phrase_rival(const struct saved_check *check)
 {
-    if (field_is(check, "guideline", "monotony"))
+    if (text_is(check->guideline, "monotony"))
         return phrase("with more data");
-    if (field_is(check, "guideline", "split_robustness"))
-        return phrase("the same data in %.0f calls", field_number(check, "than_calls"));
-    return phrase("%s", field_is(check, "guideline", "self") ? "itself" : field_text(check, "than"));
+    if (text_is(check->guideline, "split_robustness"))
+        return phrase("the same data in %.0f calls", check->than_calls);
+    return phrase("%s", text_is(check->guideline, "self") ? "itself" : check->than);
 }
 
-static struct phrase phrase_saving(const json_t *result, const json_t *owner)
+static struct phrase phrase_saving(const struct saved_guidelines *result, double saved)
 {
-    const double saved = field_number(owner, "saved_seconds");
     return phrase("%s (%s of the run)", phrase_seconds(saved).text,
-                  phrase_percent(share_of(saved, field_number(field(result, "trace"), "wall"))).text);
+                  phrase_percent(share_of(saved, result->trace.wall)).text);
 }
 
-static void put_violation(struct document *document, const json_t *violation)
+static void put_violation(struct document *document, const struct saved_check *violation)
 {
-    struct phrase text = phrase("at %s: %s against %s", phrase_bytes(field_number(violation, "bytes")).text,
-                                phrase_seconds(field_number(violation, "slower_seconds")).text,
-                                phrase_seconds(field_number(violation, "than_seconds")).text);
-    if (field_is(violation, "guideline", "monotony"))
-        phrase_append(&text, " at %s", phrase_bytes(field_number(violation, "than_bytes")).text);
-    document_detail(document, "", "%s, %.2f times as long (p = %.1g)", text.text,
-                    field_number(violation, "ratio"), field_number(violation, "p"));
-    const json_t *sites = field(violation, "sites");
-    EACH_ITEM (site, sites)
+    struct phrase text =
+        phrase("at %s: %s against %s", phrase_bytes(violation->bytes).text,
+               phrase_seconds(violation->slower_seconds).text, phrase_seconds(violation->than_seconds).text);
+    if (text_is(violation->guideline, "monotony"))
+        phrase_append(&text, " at %s", phrase_bytes(violation->than_bytes).text);
+    document_detail(document, "", "%s, %.2f times as long (p = %.1g)", text.text, violation->ratio,
+                    violation->p);
+    const struct saved_site_saving_list *sites = &violation->sites;
+    EACH (site, sites)
         if (site_index < LISTED_SITES)
             document_detail(document, "  saves", "%s of %s in %s",
-                            phrase_seconds(field_number(site, "saved_seconds")).text,
-                            phrase_seconds(field_number(site, "traced_seconds")).text,
-                            phrase_tree_site(phrase_site, site).text);
-    if (json_array_size(sites) > LISTED_SITES)
+                            phrase_seconds(site->saving.saved_seconds).text,
+                            phrase_seconds(site->saving.traced_seconds).text, phrase_site(&site->code).text);
+    if (sites->count > LISTED_SITES)
         document_detail(document, "  and", "at %s",
-                        phrase_count((double)(json_array_size(sites) - LISTED_SITES), "more site").text);
+                        phrase_count((double)(sites->count - LISTED_SITES), "more site").text);
 }
 
-static void put_finding(struct document *document, const json_t *result, const json_t *finding, size_t number)
+static void put_rule(struct document *document, const struct saved_guidelines *result,
+                     const struct broken_rule *rule, size_t number)
 {
-    const json_t *violations = field(finding, "violations");
-    const json_t *worst = json_array_get(violations, 0);
-    struct phrase title =
-        phrase("%s is slower than %s", field_text(worst, "slower"), phrase_rival(worst).text);
-    if (field(result, "trace"))
-        phrase_append(&title, " on %.0f ranks: %s", field_number(worst, "comm_size"),
-                      phrase_saving(result, finding).text);
+    const struct saved_check_list *violations = &rule->violations;
+    const struct saved_check *worst = violations->at;
+    struct phrase title = phrase("%s is slower than %s", worst->slower, phrase_rival(worst).text);
+    if (result->has_trace)
+        phrase_append(&title, " on %.0f ranks: %s", worst->comm_size,
+                      phrase_saving(result, rule->saved_seconds).text);
     document_item(document, number, "%s", title.text);
     double smallest = INFINITY;
     double largest = 0;
-    EACH_ITEM (violation, violations) {
+    EACH (violation, violations) {
         if (violation_index < LISTED_SIZES) {
             put_violation(document, violation);
             continue;
         }
-        smallest = fmin(smallest, field_number(violation, "bytes"));
-        largest = fmax(largest, field_number(violation, "bytes"));
+        smallest = fmin(smallest, violation->bytes);
+        largest = fmax(largest, violation->bytes);
     }
     if (largest > smallest)
-        document_detail(document, "", "and at %zu more sizes from %s to %s",
-                        json_array_size(violations) - LISTED_SIZES, phrase_bytes(smallest).text,
-                        phrase_bytes(largest).text);
+        document_detail(document, "", "and at %zu more sizes from %s to %s", violations->count - LISTED_SIZES,
+                        phrase_bytes(smallest).text, phrase_bytes(largest).text);
     else if (largest > 0)
         document_detail(document, "", "and at %s", phrase_bytes(largest).text);
     if (document->html)
         plot_rule(document->out, result, worst);
 }
 
-static void put_summary(struct document *document, const json_t *result)
+static void put_summary(struct document *document, const struct saved_guidelines *result)
 {
-    const json_t *trace = field(result, "trace");
-    const double checks = (double)json_array_size(field(result, "checks"));
-    const double violated = (double)json_array_size(field(result, "violations"));
+    const struct saved_traced_run *trace = &result->trace;
+    const double checks = (double)result->checks.count;
+    const double violated = (double)result->violations.count;
     double undecided = 0;
-    EACH_ITEM (check, field(result, "checks"))
-        undecided += field_is(check, "verdict", "undecided");
-    document_title(document, "%s on %s: %s in %s", field_text(result, "library"),
-                   phrase_count(field_number(result, "ranks"), "rank").text,
+    EACH (check, &result->checks)
+        undecided += text_is(check->verdict, "undecided");
+    document_title(document, "%s on %s: %s in %s", result->library, phrase_count(result->ranks, "rank").text,
                    violated > 0 ? phrase_count(violated, "violation").text : "no violation",
                    phrase_count(checks, "check").text);
     if (checks > 0)
@@ -121,37 +119,38 @@ static void put_summary(struct document *document, const json_t *result)
                       "%s held and %s stayed undecided, in %s. A violation is at least %s slower, with p "
                       "at most %g over all checks. Sizes are per pair of ranks.",
                       phrase_number(checks - violated - undecided).text, phrase_number(undecided).text,
-                      phrase_seconds(field_number(result, "seconds")).text,
-                      phrase_percent(field_number(result, "effect")).text,
-                      field_number(result, "significance"));
+                      phrase_seconds(result->seconds).text, phrase_percent(result->effect).text,
+                      result->significance);
     else
         document_line(document, TONE_PLAIN,
                       "The trace holds no call to check. Guidelines cover blocking collectives that move "
                       "data between two or more ranks, and a profile does not record those.");
-    if (trace && violated > 0)
+    if (result->has_trace && violated > 0)
         document_line(document, TONE_PLAIN,
                       "The fastest forms would have saved %s, of %s that a rank spent in collectives without "
                       "waiting.",
-                      phrase_saving(result, trace).text,
-                      phrase_seconds(field_number(trace, "collective_seconds")).text);
-    EACH_ITEM (warning, field(result, "warnings"))
-        document_line(document, TONE_ALERT, "Warning: %s.", field_text(warning, "text"));
+                      phrase_saving(result, trace->saved_seconds).text,
+                      phrase_seconds(trace->collective_seconds).text);
+    EACH (warning, &result->warnings)
+        document_line(document, TONE_ALERT, "Warning: %s.", warning->text);
 }
 
-void guidelines_write(struct document *document, const json_t *result, size_t top)
+void guidelines_write(struct document *document, const void *record, size_t top)
 {
+    const struct saved_guidelines *result = record;
     put_summary(document, result);
-    json_t *findings = findings_of(result);
-    const size_t count = json_array_size(findings);
+    struct pool pool = {0};
+    const struct broken_rules rules = broken_rules_of(&pool, result);
+    const size_t count = rules.count;
     if (count)
-        document_heading(document, field(result, "trace")
+        document_heading(document, result->has_trace
                                        ? "Violations, by the run time that the faster form would have saved"
                                        : "Violations, the largest ratio first");
     for (size_t i = 0; i < count && i < top; i++)
-        put_finding(document, result, json_array_get(findings, i), i + 1);
+        put_rule(document, result, &rules.at[i], i + 1);
     if (count > top)
         document_line(document, TONE_FAINT, "--top %zu shows the other %zu.", count, count - top);
-    json_decref(findings);
+    pool_free(&pool);
     if (document->html)
         plot_collectives(document, result);
     document_end(document);

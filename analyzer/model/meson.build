@@ -3,5 +3,7 @@ analyzer_sources += files(
   'json_writer.c',
   'phase.c',
   'queries.c',
+  'record.c',
   'result.c',
+  'roles.c',
 )

@@ -130,12 +130,17 @@ size_t line_number_of(const char *source)
     return line > 0 && line <= INT32_MAX ? (size_t)line : 0;
 }
 
-void copy_site(json_t *to, const struct saved_site *site)
+saved_code code_of(const struct saved_site *site)
 {
-    static const char *const keys[] = {"path", "source", "source_end", "kind", "after", "before"};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (json_object_get(site->json, keys[i]))
-            json_object_set(to, keys[i], json_object_get(site->json, keys[i]));
+    saved_code code = {0};
+    COPY(&code, site, path);
+    COPY(&code, site, roles);
+    COPY(&code, site, source);
+    COPY(&code, site, source_end);
+    COPY(&code, site, kind);
+    COPY(&code, site, after);
+    COPY(&code, site, before);
+    return code;
 }
 
 double recorded_wall(const struct saved_result *result)

@@ -56,8 +56,8 @@ char *site_path_joined(const struct saved_site *site, const char *separator);
 size_t line_number_of(const char *source);
 /* The length of "solve.c" in "solve.c:42". */
 size_t source_file_length(const char *source);
-/* Copies the fields that say which code a site is. */
-void copy_site(json_t *to, const struct saved_site *site);
+/* Only the fields that say which code a site is. */
+saved_code code_of(const struct saved_site *site);
 
 /* A rank is among the main ones of a `by_rank` list when it has at least half of the largest value. */
 double main_threshold(const struct saved_numbers *by_rank);

@@ -68,7 +68,7 @@ static struct result result_of(const struct replayed *run)
                            .hang = &run->hang};
 }
 
-static json_t *diagnose(const struct replayed *run)
+static struct saved_result *diagnose(const struct replayed *run)
 {
     struct profile profile = {0};
     struct causes causes = {0};
@@ -86,14 +86,14 @@ static json_t *diagnose(const struct replayed *run)
         simulate(&predictions, &run->graph, &run->selection, &profile);
     }
     progress_phase("gathering the result");
-    json_t *result = result_build(&parts);
+    struct saved_result *result = result_build(&parts);
     TABLE_FREE(&predictions);
     causes_free(&causes);
     profile_free(&profile);
     return result;
 }
 
-bool analyze_trace(const struct analysis_options *options, json_t **result)
+bool analyze_trace(const struct analysis_options *options, struct saved_result **result)
 {
     *result = NULL;
     struct replayed run = {0};
@@ -106,13 +106,13 @@ bool analyze_trace(const struct analysis_options *options, json_t **result)
 
 static void say_warnings(struct result parts)
 {
-    parts.root = json_pack("{s:[]}", "warnings");
+    parts.saved = result_new();
+    parts.pool = result_pool(parts.saved);
     add_warnings(&parts);
-    size_t i;
-    const json_t *warning;
-    json_array_foreach (is_root_process() ? json_object_get(parts.root, "warnings") : NULL, i, warning)
-        say("%s", json_string_value(json_object_get(warning, "text")));
-    json_decref(parts.root);
+    if (is_root_process())
+        EACH (warning, &parts.saved->warnings)
+            say("%s", warning->text);
+    result_free(parts.saved);
 }
 
 bool export_trace(const struct analysis_options *options, FILE *out)

@@ -1,7 +1,8 @@
-/* The whole analysis of one trace, from its files to the tree of report.json or a timeline. */
+/* The whole analysis of one trace, from its files to a result or a timeline. */
 #pragma once
 
-#include <jansson.h>
+#include "analyzer/model/result.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -19,6 +20,6 @@ struct analysis_options {
 
 /* Every process calls this. On success the root owns *result and the others get NULL.
  * On failure it is false everywhere, and the cause was said once. */
-bool analyze_trace(const struct analysis_options *options, json_t **result);
+bool analyze_trace(const struct analysis_options *options, struct saved_result **result);
 /* The same, for a timeline that the root writes to `out`. Warnings go to standard error. */
 bool export_trace(const struct analysis_options *options, FILE *out);

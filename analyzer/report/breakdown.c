@@ -1,10 +1,8 @@
 #include "analyzer/report/breakdown.h"
 
 #include "analyzer/model/queries.h"
-#include "analyzer/support/allocate.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 enum { MAX_BINS = 1024 };
@@ -18,9 +16,9 @@ static void add_folded(struct saved_numbers *sums, const struct saved_numbers *v
             sums->at[value_index / width] += sign * *value;
 }
 
-static struct saved_numbers zeros(size_t count)
+static struct saved_numbers zeros(struct pool *pool, size_t count)
 {
-    return (struct saved_numbers){allocate(count, sizeof(double)), count};
+    return (struct saved_numbers){pool_allocate(pool, count, sizeof(double)), count, count};
 }
 
 static struct saved_numbers without_noise(struct saved_numbers sums)
@@ -30,21 +28,21 @@ static struct saved_numbers without_noise(struct saved_numbers sums)
     return sums;
 }
 
-struct saved_numbers fold_list(const struct saved_numbers *values, size_t width, size_t bins)
+struct saved_numbers fold_list(struct pool *pool, const struct saved_numbers *values, size_t width,
+                               size_t bins)
 {
-    struct saved_numbers sums = zeros(bins);
+    struct saved_numbers sums = zeros(pool, bins);
     add_folded(&sums, values, width, 1);
     return without_noise(sums);
 }
 
 /* The ranks of the time that `kept` leaves out: from the metric's own ranks, or else from the dropped sites.
  */
-static struct saved_numbers remainder_bins(const struct breakdown *breakdown,
-                                           const struct saved_numbers *by_rank,
+static struct saved_numbers remainder_bins(struct breakdown *breakdown, const struct saved_numbers *by_rank,
                                            const struct saved_site_list *sites,
                                            const struct saved_site_list *kept)
 {
-    struct saved_numbers sums = zeros(breakdown->bins);
+    struct saved_numbers sums = zeros(&breakdown->pool, breakdown->bins);
     if (by_rank) {
         add_folded(&sums, by_rank, breakdown->bin_ranks, 1);
         EACH (site, kept)
@@ -58,12 +56,6 @@ static struct saved_numbers remainder_bins(const struct breakdown *breakdown,
     return without_noise(sums);
 }
 
-static void set_bins(struct breakdown *breakdown, struct saved_site *site, struct saved_numbers bins)
-{
-    site->by_bin = bins;
-    TABLE_PUSH(&breakdown->allocations, bins.at);
-}
-
 /* The metric's `sites` are all of them. `by_rank` is NULL where it has only theirs. */
 static void add_metric(struct breakdown *breakdown, struct metric metric, double seconds,
                        const struct saved_numbers *by_rank, size_t top)
@@ -71,19 +63,19 @@ static void add_metric(struct breakdown *breakdown, struct metric metric, double
     static saved_text other_path[] = {"(other)"};
     if (!(seconds > 0) || !isfinite(seconds))
         return;
-    struct saved_site_list kept = {NULL, MIN(metric.sites.count, top)};
-    TABLE_PUSH(&breakdown->allocations, kept.at = allocate(kept.count + 1, sizeof *kept.at));
+    struct saved_site_list kept = {.count = MIN(metric.sites.count, top)};
+    kept.at = pool_allocate(&breakdown->pool, kept.count + 1, sizeof *kept.at);
     for (size_t i = 0; i < kept.count; i++) {
         kept.at[i] = metric.sites.at[i];
         if (!kept.at[i].has_by_bin && kept.at[i].by_rank.count)
-            set_bins(breakdown, &kept.at[i],
-                     fold_list(&kept.at[i].by_rank, breakdown->bin_ranks, breakdown->bins));
+            kept.at[i].by_bin =
+                fold_list(&breakdown->pool, &kept.at[i].by_rank, breakdown->bin_ranks, breakdown->bins);
     }
-    struct saved_site other = site_read(NULL, &breakdown->allocations);
-    other.path = (struct saved_texts){other_path, 1};
+    struct saved_site other = {.path = {.at = other_path, .count = 1}};
+    record_finish(&shape_site, &other);
     other.seconds = seconds - seconds_of_sites(&kept);
     if (other.seconds > NEGLIGIBLE_SECONDS) {
-        set_bins(breakdown, &other, remainder_bins(breakdown, by_rank, &metric.sites, &kept));
+        other.by_bin = remainder_bins(breakdown, by_rank, &metric.sites, &kept);
         kept.at[kept.count++] = other;
     }
     metric.sites = kept;
@@ -111,5 +103,5 @@ struct breakdown breakdown_of(const struct saved_result *result, size_t top)
 void breakdown_free(struct breakdown *breakdown)
 {
     TABLE_FREE(&breakdown->metrics);
-    allocations_free(&breakdown->allocations);
+    pool_free(&breakdown->pool);
 }

@@ -14,12 +14,13 @@ struct metric {
 struct breakdown {
     size_t bin_ranks, bins;
     TABLE(struct metric) metrics;
-    allocation_list allocations;
+    struct pool pool;
 };
 
 /* A metric keeps at most `top` sites, and what they leave of its time is a last site with the path
  * ["(other)"]. */
 struct breakdown breakdown_of(const struct saved_result *result, size_t top);
 void breakdown_free(struct breakdown *breakdown);
-/* `bins` sums, each of `width` neighbouring values. The caller frees `at`. */
-struct saved_numbers fold_list(const struct saved_numbers *values, size_t width, size_t bins);
+/* `bins` sums, each of `width` neighbouring values. */
+struct saved_numbers fold_list(struct pool *pool, const struct saved_numbers *values, size_t width,
+                               size_t bins);

@@ -73,8 +73,7 @@ static void add_patterns(struct cube *cube, const struct breakdown *metrics, con
 static void add_metrics(struct cube *cube, struct breakdown *metrics)
 {
     const struct saved_site_list profile = sites_of(metrics, "profile");
-    struct saved_site_list calls = {allocate(profile.count, sizeof *calls.at), 0};
-    TABLE_PUSH(&metrics->allocations, calls.at);
+    struct saved_site_list calls = {.at = pool_allocate(&metrics->pool, profile.count, sizeof *calls.at)};
     EACH (site, &profile)
         if (text_is(site->kind, "mpi"))
             calls.at[calls.count++] = *site;

@@ -81,12 +81,13 @@ static json_t *page_site(const struct page *page, const struct saved_site *site,
             json_array_append_new(path, name_id(page, *function));
     if (!region || !json_array_size(path))
         json_array_append_new(path, name_id(page, leaf_name(site).text));
-    const struct saved_numbers bins = fold_list(&site->by_bin, page->fold, page->bins);
+    struct pool pool = {0};
+    const struct saved_numbers bins = fold_list(&pool, &site->by_bin, page->fold, page->bins);
     json_t *entry =
         json_pack("{sososososo?}", "path", path, "label", text(phrase_activity(site).text), "seconds",
                   json_real(site->seconds), "weights", weights_of(&bins, largest_of(&bins)), "code",
                   quoted ? source_lines_of(site) : NULL);
-    free(bins.at);
+    pool_free(&pool);
     return entry;
 }
 
@@ -193,8 +194,9 @@ static json_t *page_threads(const struct page *page)
             break;
         json_t *seconds = json_object();
         EACH (entry, &page->result->patterns)
-            if (named_number(thread->patterns, entry->id) > 0)
-                json_object_set_new(seconds, entry->id, json_real(named_number(thread->patterns, entry->id)));
+            if (named_number(&thread->patterns, entry->id) > 0)
+                json_object_set_new(seconds, entry->id,
+                                    json_real(named_number(&thread->patterns, entry->id)));
         json_array_append_new(threads,
                               json_pack("{sososo}", "rank", json_real((double)thread->rank), "thread",
                                         json_real((double)thread->thread), "seconds", seconds));

@@ -1,6 +1,7 @@
 #include "analyzer/report/phrase.h"
 
 #include "analyzer/model/queries.h"
+#include "analyzer/model/roles.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ static struct phrase phrase_code(const struct saved_site *site, size_t up)
 {
     struct phrase code = phrase_function(site_function(site, up));
     size_t around = up;
-    while (strncmp(site_function(site, around), "omp ", strlen("omp ")) == 0)
+    while (site_role(site, around) != PATH_FUNCTION)
         around++;
     if (around > up && *site_function(site, around))
         phrase_append(&code, " in %s", phrase_function(site_function(site, around)).text);
@@ -84,13 +85,4 @@ struct phrase phrase_programs(const struct saved_result *result)
         if (**name)
             phrase_append(&programs, "%s%s", *programs.text ? " + " : "", basename(*name));
     return programs;
-}
-
-struct phrase phrase_tree_site(struct phrase (*describe)(const struct saved_site *site), const json_t *tree)
-{
-    allocation_list allocations = {0};
-    const struct saved_site site = site_read(tree, &allocations);
-    const struct phrase words = describe(&site);
-    allocations_free(&allocations);
-    return words;
 }

@@ -10,8 +10,6 @@ struct phrase phrase_site(const struct saved_site *site);
 struct phrase phrase_activity(const struct saved_site *activity);
 /* "main > solve > MPI_Recv"; a deep path loses its outermost functions. */
 struct phrase phrase_path(const struct saved_site *site);
-/* One of those three, for a site in the tree of a comparison. */
-struct phrase phrase_tree_site(struct phrase (*describe)(const struct saved_site *site), const json_t *tree);
 /* "lmp", "ocean + atmosphere", or "" when the trace names no executable. */
 struct phrase phrase_programs(const struct saved_result *result);
 

@@ -40,9 +40,9 @@ static void put_counter(const struct view *view, const char *name)
     ranking rows = {0};
     double total = 0;
     EACH (activity, &view->result->profile)
-        if (named_number(activity->counters, name) > 0) {
-            ranking_add(&rows, activity, named_number(activity->counters, name));
-            total += named_number(activity->counters, name);
+        if (named_number(&activity->counters, name) > 0) {
+            ranking_add(&rows, activity, named_number(&activity->counters, name));
+            total += named_number(&activity->counters, name);
         }
     ranking_sort(&rows);
     document_heading(view->document, "Counter %s: %s over all ranks", name, phrase_number(total).text);

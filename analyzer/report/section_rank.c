@@ -42,7 +42,7 @@ static void put_thread(const struct view *view, const struct saved_thread *threa
     struct phrase parts = {""};
     double waited = 0;
     EACH (entry, &view->result->patterns) {
-        const double seconds = named_number(thread->patterns, entry->id);
+        const double seconds = named_number(&thread->patterns, entry->id);
         if (seconds <= 0 || !(pattern_is_waiting(entry) || pattern_is_threads(entry)))
             continue;
         waited += seconds;

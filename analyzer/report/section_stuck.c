@@ -226,7 +226,7 @@ void section_stuck(const struct view *view)
     EACH (group, &groups) {
         position_table *members = (position_table *)group->item;
         if (group_index < limit(view, BRIEF_GROUPS) || group_index + 1 == groups.count)
-            put_group(view, &(struct saved_position_list){members->at, members->count});
+            put_group(view, &(struct saved_position_list){.at = members->at, .count = members->count});
         TABLE_FREE(members);
         free(members);
     }
@@ -244,6 +244,6 @@ void stuck_of_rank(const struct view *view, size_t rank)
             continue;
 
         document_heading(view->document, "Where thread %zu was stuck", entry->thread);
-        put_group(view, &(struct saved_position_list){(struct saved_position *)entry, 1});
+        put_group(view, &(struct saved_position_list){.at = (struct saved_position *)entry, .count = 1});
     }
 }

@@ -3,15 +3,16 @@
 #include "analyzer/result/values.h"
 #include "common/min_max.h"
 
-static json_t *drift_value(const struct result *result, const struct drift *drift)
+static struct saved_drift drift_value(const struct result *result, const struct drift *drift)
 {
     const bool bounded = drift->coverage > 0;
-    return json_pack("{s:i, s:o, s:o, s:o, s:f}", "hosts", (int)drift->hosts, "corrected",
-                     seconds_value(result, (double)drift->largest), "uncertainty",
-                     bounded ? seconds_value(result, (double)drift->uncertainty) : json_null(),
-                     "worst_uncertainty",
-                     bounded ? seconds_value(result, (double)drift->worst_uncertainty) : json_null(),
-                     "coverage", drift->coverage);
+    struct saved_drift saved = {0};
+    SET(&saved, hosts, (double)drift->hosts);
+    SET(&saved, corrected, seconds_value(result, (double)drift->largest));
+    SET_OR_NULL(&saved, uncertainty, bounded, seconds_value(result, (double)drift->uncertainty));
+    SET_OR_NULL(&saved, worst_uncertainty, bounded, seconds_value(result, (double)drift->worst_uncertainty));
+    SET(&saved, coverage, drift->coverage);
+    return saved;
 }
 
 void add_clocks(struct result *result)
@@ -20,12 +21,10 @@ void add_clocks(struct result *result)
     if (!clocks->examined)
         return;
     const uint64_t left = result->replay->problems.counts[PROBLEM_CLOCK_VIOLATIONS];
-    json_t *facts = json_object();
-    set_field(facts, "violations_removed",
-              json_integer((json_int_t)(clocks->violations - min_u64(clocks->violations, left))));
+    struct saved_clocks *facts = PUT(result->saved, clocks);
+    SET(facts, violations_removed, (double)(clocks->violations - min_u64(clocks->violations, left)));
     if (clocks->logical)
-        set_field(facts, "largest_shift", seconds_value(result, (double)clocks->largest_shift));
+        SET(facts, largest_shift, seconds_value(result, (double)clocks->largest_shift));
     if (clocks->drift.hosts)
-        set_field(facts, "drift", drift_value(result, &clocks->drift));
-    set_field(result->root, "clocks", facts);
+        SET(facts, drift, drift_value(result, &clocks->drift));
 }

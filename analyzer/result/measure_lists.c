@@ -42,32 +42,14 @@ void gather_measures(struct result *result)
     all_reduce(REDUCE_SUM, result->counters.at, result->counters.count);
 }
 
-static json_t *count_value(uint64_t count)
-{
-    return json_integer((json_int_t)min_u64(count, INT64_MAX));
-}
-
-void add_activity_counters(struct result *result, json_t *entry, uint32_t activity)
+void add_activity_counters(struct result *result, struct saved_site *entry, uint32_t activity)
 {
     const struct definitions *definitions = &result->trace->definitions;
-    if (!definitions->counters.count)
-        return;
-    json_t *values = json_object();
-    for (size_t i = 0; i < definitions->counters.count; i++) {
-        json_t *name = name_value(result, definitions->counters.at[i]);
-        set_field(values, json_string_value(name),
-                  count_value(result->counters.at[activity * definitions->counters.count + i]));
-        json_decref(name);
-    }
-    set_field(entry, "counters", values);
-}
-
-static void add_unless_empty(struct result *result, const char *key, json_t *list)
-{
-    if (json_array_size(list))
-        set_field(result->root, key, list);
-    else
-        json_decref(list);
+    const size_t count = definitions->counters.count;
+    for (size_t i = 0; i < count; i++)
+        APPEND(result->pool, PUT(entry, counters),
+               (saved_named_signed){name_value(result, definitions->counters.at[i]),
+                                    (double)result->counters.at[activity * count + i]});
 }
 
 static void add_marked_regions(struct result *result)
@@ -79,61 +61,50 @@ static void add_marked_regions(struct result *result)
         entries.at[trace->activities.paths.at[trace->activities.all.at[i].path].name] +=
             trace->activities.counts.at[i].entries;
 
-    json_t *throttled = json_array();
     for (uint32_t name = 0; name < entries.count; name++)
-        if (trace->measures.throttled.at[name])
-            append_item(throttled, json_pack("{s:o, s:o}", "name", name_value(result, name), "calls",
-                                             count_value(entries.at[name])));
-    add_unless_empty(result, "throttled", throttled);
-
-    json_t *phases = json_array();
+        if (trace->measures.throttled.at[name]) {
+            struct saved_name function = {0};
+            SET(&function, name, name_value(result, name));
+            SET(&function, calls, (double)entries.at[name]);
+            APPEND(result->pool, PUT(result->saved, throttled), function);
+        }
     TABLE_EACH (region, &trace->definitions.regions)
         if (region->is_phase && entries.at[region->name]) {
-            append_item(phases, json_pack("{s:o}", "name", name_value(result, region->name)));
+            struct saved_name phase = {0};
+            SET(&phase, name, name_value(result, region->name));
+            APPEND(result->pool, PUT(result->saved, phases), phase);
             entries.at[region->name] = 0;
         }
-    add_unless_empty(result, "phases", phases);
     TABLE_FREE(&entries);
 }
 
 static void add_matrix(struct result *result)
 {
     const struct measures *measures = &result->trace->measures;
-    json_t *bytes = json_array();
-    json_t *messages = json_array();
+    struct saved_map map = {0};
+    SET(&map, ranks_per_row, measures->ranks_per_row);
     bool any = false;
-    for (size_t i = 0; i < measures->matrix.count; i++) {
-        if (i % measures->side == 0) {
-            append_item(bytes, json_array());
-            append_item(messages, json_array());
+    for (size_t row = 0; row < measures->matrix.count; row += measures->side) {
+        struct saved_numbers bytes = {0}, messages = {0};
+        for (size_t i = row; i < row + measures->side; i++) {
+            APPEND(result->pool, &bytes, (double)measures->matrix.at[i].bytes);
+            APPEND(result->pool, &messages, (double)measures->matrix.at[i].messages);
+            any |= measures->matrix.at[i].messages != 0;
         }
-        append_item(json_array_get(bytes, i / measures->side), count_value(measures->matrix.at[i].bytes));
-        append_item(json_array_get(messages, i / measures->side),
-                    count_value(measures->matrix.at[i].messages));
-        any |= measures->matrix.at[i].messages != 0;
+        APPEND(result->pool, PUT(&map, rows), bytes);
+        APPEND(result->pool, PUT(&map, messages), messages);
     }
     if (any)
-        set_field(result->root, "comm_matrix",
-                  json_pack("{s:i, s:O, s:O}", "ranks_per_row", (int)measures->ranks_per_row, "rows", bytes,
-                            "messages", messages));
-    json_decref(bytes);
-    json_decref(messages);
+        SET(result->saved, comm_matrix, map);
 }
 
 void add_measures(struct result *result)
 {
     const struct trace *trace = result->trace;
-    json_t *names = json_array();
     TABLE_EACH (name, &trace->definitions.counters)
-        append_item(names, name_value(result, *name));
-    add_unless_empty(result, "counters", names);
+        APPEND(result->pool, PUT(result->saved, counters), name_value(result, *name));
     add_marked_regions(result);
     /* Transfers are counted while reading, before any selection applies. */
     if (!result->selection->restricted)
         add_matrix(result);
-
-    json_t *run = json_object_get(result->root, "run");
-    set_field(run, "mode", json_string(trace->measures.is_profile ? "profile" : "trace"));
-    if (trace->measures.is_profile)
-        set_field(run, "trace_bytes", count_value(trace->measures.trace_bytes));
 }

@@ -2,36 +2,40 @@
 #include "analyzer/result/values.h"
 #include "analyzer/support/parallel.h"
 
-static json_t *with_counts(struct result *result, json_t *site, const struct sums_row *row)
+static struct saved_site with_counts(struct result *result, struct saved_site site,
+                                     const struct sums_row *row)
 {
-    set_field(site, "seconds", seconds_value(result, ticks_in(row->sum)));
-    set_field(site, "instances", json_integer((json_int_t)row->count));
-    set_field(site, "by_bin", row_list(result, row, bin_count(result)));
+    SET(&site, seconds, seconds_value(result, ticks_in(row->sum)));
+    SET(&site, instances, (double)row->count);
+    SET(&site, by_bin, row_list(result, row, bin_count(result)));
     return site;
 }
 
-static json_t *site_list(struct result *result, enum pattern_id id, uint64_t *instances)
+static struct saved_site_list site_list(struct result *result, enum pattern_id id, uint64_t *instances)
 {
     row_table rows = {0};
     struct sparse_sums rest = {0};
     rank_rows(&result->replay->tally.sites, site_row(id, 0), site_row(id, MAX_ACTIVITIES - 1),
               4 * bin_count(result), &rows, &rest);
-    json_t *sites = json_array();
+    struct saved_site_list sites = {0};
+    RESERVE(result->pool, &sites, rows.count + 1);
     TABLE_EACH (row, &rows) {
-        append_item(sites,
-                    with_counts(result, site_value(result, (uint32_t)(row->row - site_row(id, 0))), row));
+        APPEND(result->pool, &sites,
+               with_counts(result, site_value(result, (uint32_t)(row->row - site_row(id, 0))), row));
         *instances += row->count;
     }
     const struct sums_row others = sums_find_row(&rest, 0);
     if (others.count)
-        insert_by_seconds(sites, with_counts(result, label_value("(other sites)"), &others));
+        APPEND(result->pool, &sites, with_counts(result, label_value(result, "(other sites)"), &others));
     *instances += others.count;
     TABLE_FREE(&rows);
     sums_free(&rest);
+    SORT_FALLING(site, &sites, site->seconds);
     return sites;
 }
 
-static json_t *pattern_value(struct result *result, enum pattern_id id, json_t *worst)
+static struct saved_pattern pattern_value(struct result *result, enum pattern_id id,
+                                          struct saved_instance_list worst)
 {
     const struct pattern *pattern = patterns[id];
     const struct pattern_tally *tally = &result->replay->tally.patterns[id];
@@ -41,22 +45,24 @@ static json_t *pattern_value(struct result *result, enum pattern_id id, json_t *
     result->waiting += pattern->parent || pattern->completion ? 0 : ticks;
     result->thread_waiting += pattern->between_threads ? ticks : 0;
     uint64_t instances = 0;
-    json_t *sites = site_list(result, id, &instances);
-    return json_pack("{s:s, s:s?, s:o, s:I, s:o, s:o, s:o, s:O}", "id", pattern->id, "parent",
-                     pattern->parent ? pattern->parent->id : NULL, "seconds",
-                     seconds_value(result, (double)ticks), "instances", (json_int_t)instances, "by_rank",
-                     seconds_list(result, tally->by_rank.at, tally->by_rank.count), "by_late_rank",
-                     seconds_list(result, tally->by_late_rank.at, tally->by_late_rank.count), "sites", sites,
-                     "worst", worst);
+    struct saved_pattern saved = {.id = pattern->id};
+    SET_OR_NULL(&saved, parent, pattern->parent, pattern->parent->id);
+    SET(&saved, seconds, seconds_value(result, (double)ticks));
+    SET(&saved, sites, site_list(result, id, &instances));
+    SET(&saved, instances, (double)instances);
+    SET(&saved, by_rank, seconds_list(result, tally->by_rank.at, tally->by_rank.count));
+    SET(&saved, by_late_rank, seconds_list(result, tally->by_late_rank.at, tally->by_late_rank.count));
+    SET(&saved, worst, worst);
+    return saved;
 }
 
-static json_t *map_rows(struct result *result, const uint64_t *cells, size_t stride, size_t columns)
+static struct saved_map map_value(struct result *result, const uint64_t *cells, size_t stride, size_t columns)
 {
-    json_t *rows = json_array();
-    for (size_t row = 0; row * result->replay->tally.map_ranks < result->trace->definitions.ranks.count;
-         row++)
-        append_item(rows, seconds_list(result, cells + row * stride, columns));
-    return rows;
+    struct saved_map map = {0};
+    SET(&map, ranks_per_row, result->replay->tally.map_ranks);
+    for (size_t row = 0; row * map.ranks_per_row < result->trace->definitions.ranks.count; row++)
+        APPEND(result->pool, PUT(&map, rows), seconds_list(result, cells + row * stride, columns));
+    return map;
 }
 
 static void add_maps(struct result *result)
@@ -65,23 +71,20 @@ static void add_maps(struct result *result)
     const size_t groups = (result->trace->definitions.ranks.count + tally->map_ranks - 1) / tally->map_ranks;
     const size_t columns =
         (result->selection->end - result->selection->begin + tally->column_ticks - 1) / tally->column_ticks;
-    set_field(result->root, "heat_map",
-              json_pack("{s:i, s:o, s:o}", "ranks_per_row", (int)tally->map_ranks, "seconds_per_column",
-                        seconds_value(result, (double)tally->column_ticks), "rows",
-                        map_rows(result, tally->heat_map.at, MAP_COLUMNS, columns)));
-    set_field(result->root, "wait_matrix",
-              json_pack("{s:i, s:o}", "ranks_per_row", (int)tally->map_ranks, "rows",
-                        map_rows(result, tally->wait_matrix.at, MAP_ROWS, groups)));
+    SET(result->saved, heat_map, map_value(result, tally->heat_map.at, MAP_COLUMNS, columns));
+    SET(&result->saved->heat_map, seconds_per_column, seconds_value(result, (double)tally->column_ticks));
+    SET(result->saved, wait_matrix, map_value(result, tally->wait_matrix.at, MAP_ROWS, groups));
 }
 
 void gather_patterns(struct result *result)
 {
-    json_t *worst = gather_worst_instances(result);
-    for (size_t id = 0; is_root_process() && id < PATTERN_COUNT; id++)
+    struct saved_instance_list worst[PATTERN_COUNT] = {0};
+    gather_worst_instances(result, worst);
+    if (!is_root_process())
+        return;
+    for (size_t id = 0; id < PATTERN_COUNT; id++)
         if (result->replay->tally.patterns[id].by_rank.count)
-            insert_by_seconds(json_object_get(result->root, "patterns"),
-                              pattern_value(result, id, json_array_get(worst, id)));
-    if (is_root_process())
-        add_maps(result);
-    json_decref(worst);
+            APPEND(result->pool, &result->saved->patterns, pattern_value(result, id, worst[id]));
+    SORT_FALLING(pattern, &result->saved->patterns, pattern->seconds);
+    add_maps(result);
 }

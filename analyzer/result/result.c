@@ -3,8 +3,6 @@
 #include "analyzer/result/values.h"
 #include "analyzer/support/parallel.h"
 
-enum { REPORT_FORMAT = 1 };
-
 static void add_totals(struct result *result)
 {
     const struct trace *trace = result->trace;
@@ -12,49 +10,56 @@ static void add_totals(struct result *result)
     const uint64_t *problems = result->replay->problems.counts;
     const uint64_t rma_operations = all_reduce_one(REDUCE_SUM, trace->traffic.rma_operations);
     const double wall = (double)(result->selection->end - result->selection->begin);
-    set_field(
-        result->root, "seconds",
-        json_pack("{s:o, s:o, s:o, s:o}", "wall", seconds_value(result, wall), "total",
-                  seconds_value(result, wall * result->selection->rank_count - (double)result->unrecorded),
-                  "mpi", seconds_value(result, (double)result->profile->mpi), "waiting",
-                  seconds_value(result, (double)result->waiting)));
+    struct saved_times *times = PUT(result->saved, seconds);
+    SET(times, wall, seconds_value(result, wall));
+    SET(times, total,
+        seconds_value(result, wall * result->selection->rank_count - (double)result->unrecorded));
+    SET(times, mpi, seconds_value(result, (double)result->profile->mpi));
+    SET(times, waiting, seconds_value(result, (double)result->waiting));
     if (result->unrecorded) {
-        set_field(json_object_get(result->root, "seconds"), "unrecorded",
-                  seconds_value(result, (double)result->unrecorded));
-        set_field(result->root, "unrecorded_by_rank",
-                  seconds_list(result, result->profile->unrecorded.at, trace->definitions.ranks.count));
+        SET(times, unrecorded, seconds_value(result, (double)result->unrecorded));
+        SET(result->saved, unrecorded_by_rank,
+            seconds_list(result, result->profile->unrecorded.at, trace->definitions.ranks.count));
     }
-    const struct {
-        const char *key;
-        uint64_t count;
-    } fields[] = {
-        {"messages", counts[COUNT_MESSAGES]},
-        {"unmatched_messages", problems[PROBLEM_UNMATCHED_MESSAGES] + problems[PROBLEM_NEVER_RECEIVED]},
-        {"collectives", counts[COUNT_COLLECTIVES]},
-        {"rma_operations", rma_operations},
-        {"pairwise_syncs", counts[COUNT_SYNCS]},
-        {"unneeded_pairwise_syncs", counts[COUNT_UNNEEDED_SYNCS]},
-        {"clock_violations", problems[PROBLEM_CLOCK_VIOLATIONS]},
-        {"left_out", problems[PROBLEM_LEFT_OUT]},
-    };
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        set_field(json_object_get(result->root, "counts"), fields[i].key,
-                  json_integer((json_int_t)fields[i].count));
+    struct saved_counts *saved = PUT(result->saved, counts);
+    SET(saved, messages, (double)counts[COUNT_MESSAGES]);
+    SET(saved, unmatched_messages,
+        (double)(problems[PROBLEM_UNMATCHED_MESSAGES] + problems[PROBLEM_NEVER_RECEIVED]));
+    SET(saved, collectives, (double)counts[COUNT_COLLECTIVES]);
+    SET(saved, rma_operations, (double)rma_operations);
+    SET(saved, pairwise_syncs, (double)counts[COUNT_SYNCS]);
+    SET(saved, unneeded_pairwise_syncs, (double)counts[COUNT_UNNEEDED_SYNCS]);
+    SET(saved, clock_violations, (double)problems[PROBLEM_CLOCK_VIOLATIONS]);
+    SET(saved, left_out, (double)problems[PROBLEM_LEFT_OUT]);
 }
 
-json_t *result_build(struct result *result)
+static void find_roles(struct result *result)
+{
+    const struct definitions *definitions = &result->trace->definitions;
+    TABLE_ZEROS(&result->roles, definitions->strings.strings.count);
+    SET(result->saved, openmp, false);
+    TABLE_EACH (region, &definitions->regions)
+        if (region->construct != OMP_NONE) {
+            result->roles.at[region->name] = role_of_construct(region->construct);
+            result->roles.at[definitions->idle_name] = PATH_OPENMP;
+            result->saved->openmp = true;
+        }
+}
+
+struct saved_result *result_build(struct result *result)
 {
     const struct trace *trace = result->trace;
-    result->zero = json_real(0);
+    struct saved_result *saved = result->saved = result_new();
+    result->pool = result_pool(saved);
     TABLE_ZEROS(&result->names, trace->definitions.strings.strings.count);
-    result->root = json_pack("{s:i, s:I, s:I, s:b, s:[], s:{}, s:{}, s:[], s:[], s:{}, s:[]}", "format",
-                             REPORT_FORMAT, "ranks", (json_int_t)trace->definitions.ranks.count, "events",
-                             (json_int_t)trace->events, "complete", true, "warnings", "seconds", "counts",
-                             "patterns", "causes", "critical_path", "stuck");
-    require_memory(result->root && result->zero);
+    find_roles(result);
+    SET(saved, format, REPORT_FORMAT);
+    SET(saved, ranks, trace->definitions.ranks.count);
+    SET(saved, events, (double)trace->events);
+    SET(saved, complete, true);
+    /* These lists are written even when they are empty. */
+    saved->has_warnings = saved->has_patterns = saved->has_causes = saved->has_stuck = true;
 
-    if (!result->causes)
-        json_object_del(result->root, "critical_path");
     TABLE_EACH (ticks, &result->profile->unrecorded)
         result->unrecorded += *ticks;
     add_warnings(result);
@@ -72,13 +77,12 @@ json_t *result_build(struct result *result)
         add_measures(result);
     }
 
-    TABLE_EACH (name, &result->names)
-        json_decref(*name);
     TABLE_FREE(&result->names);
+    TABLE_FREE(&result->roles);
     TABLE_FREE(&result->counters);
-    json_decref(result->zero);
+    record_finish(&shape_result, saved);
     if (is_root_process())
-        return result->root;
-    json_decref(result->root);
+        return saved;
+    result_free(saved);
     return NULL;
 }

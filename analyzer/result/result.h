@@ -1,10 +1,9 @@
-/* Builds the tree of report.json, whose fields docs/report-format.md describes. */
+/* Fills in the result's records (model/schema.h) from the stages before. */
 #pragma once
 
+#include "analyzer/model/roles.h"
 #include "analyzer/predictions/predictions.h"
 #include "analyzer/replay/replay.h"
-
-#include <jansson.h>
 
 /* Beyond this many numbers in one list's by_rank or by_bin fields, its smaller entries are merged. */
 enum { LIST_NUMBERS = 1 << 20, LONGEST_LIST = 20000, SHORTEST_LIST = 16 };
@@ -19,16 +18,17 @@ struct result {
     const prediction_table *predictions;
     const struct clocks *clocks;
     const struct hang *hang;
-    json_t *root; /* only the root's is complete */
-    json_t *zero;
-    TABLE(json_t *) names;            /* by string, made on first use */
+    struct saved_result *saved;       /* only the root's is complete */
+    struct pool *pool;                /* of that */
+    TABLE(saved_text) names;          /* by string, copied on first use */
+    TABLE(enum path_role) roles;      /* by string */
     TABLE(uint64_t) counters;         /* by activity, then counter */
     uint64_t unrecorded;              /* ticks of the selected ranks */
     uint64_t waiting, thread_waiting; /* ticks; the second is part of the first */
 };
 
-/* Collective. The root gets the tree, and the others NULL. */
-json_t *result_build(struct result *result);
+/* Collective. The root gets the result, and the others NULL. */
+struct saved_result *result_build(struct result *result);
 
 /* The parts. Those that gather are collective. */
 void gather_patterns(struct result *result);
@@ -40,10 +40,10 @@ void add_profile(struct result *result);
 void add_run(struct result *result);
 void add_clocks(struct result *result);
 void add_stuck(struct result *result);
-void add_measures(struct result *result); /* last */
-void add_activity_counters(struct result *result, json_t *entry, uint32_t activity);
-/* Collective. An array for each pattern, in the order of their ids. */
-json_t *gather_worst_instances(struct result *result);
+void add_measures(struct result *result);
+void add_activity_counters(struct result *result, struct saved_site *entry, uint32_t activity);
+/* Collective. The root gets each pattern's list, by its id. */
+void gather_worst_instances(struct result *result, struct saved_instance_list lists[PATTERN_COUNT]);
 
 /* Adds a warning to the list; `incomplete` also clears `complete`. */
 void add_warning(struct result *result, const char *id, bool incomplete, const char *format, ...)

@@ -15,29 +15,26 @@ static uint32_t executable_of(const struct rank *rank)
     return rank->properties[PROPERTY_EXECUTABLE];
 }
 
-static void add_grouping(struct result *result, const char *key, uint32_t (*name_of)(const struct rank *))
+/* False when no rank has a name. */
+static bool fill_labels(struct result *result, struct saved_labels *labels,
+                        uint32_t (*name_of)(const struct rank *))
 {
-    json_t *names = json_array();
-    json_t *numbers = json_array();
-    json_t *by_rank = json_array();
     struct id_map number_of = {0};
     bool known = false;
+    TABLE_EACH (rank, &result->trace->definitions.ranks)
+        known |= name_of(rank) != NO_TEXT;
+    if (!known)
+        return false;
     TABLE_EACH (rank, &result->trace->definitions.ranks) {
         const uint32_t name = name_of(rank);
-        known |= name != NO_TEXT;
         if (id_map_get(&number_of, name) == ID_NONE) {
-            require_memory(id_map_put(&number_of, name, (uint32_t)json_array_size(names)));
-            append_item(numbers, json_integer((json_int_t)json_array_size(names)));
-            append_item(names, name_value(result, name));
+            require_memory(id_map_put(&number_of, name, (uint32_t)labels->names.count));
+            APPEND(result->pool, PUT(labels, names), name_value(result, name));
         }
-        append_item(by_rank, json_incref(json_array_get(numbers, id_map_get(&number_of, name))));
+        APPEND(result->pool, PUT(labels, by_rank), id_map_get(&number_of, name));
     }
-    if (known)
-        set_field(result->root, key, json_pack("{s:O, s:O}", "names", names, "by_rank", by_rank));
-    json_decref(names);
-    json_decref(numbers);
-    json_decref(by_rank);
     id_map_free(&number_of);
+    return true;
 }
 
 /* Seconds, as a mean over the ranks that measured it; NaN if none did. */
@@ -56,7 +53,7 @@ static double mean_cost(const struct definitions *definitions, enum tarry_rank_p
 }
 
 /* The number of calls and polls times what the ranks measured for one, and the time in flushes. */
-static void add_overhead(struct result *result, json_t *run)
+static void add_overhead(struct result *result, struct saved_run *run)
 {
     const struct trace *trace = result->trace;
     const struct profile *profile = result->profile;
@@ -75,14 +72,15 @@ static void add_overhead(struct result *result, json_t *run)
                            seconds_of(trace, (double)profile->time.at[RECORDER_FLUSH]);
     /* Rounded as in the file, so that a saved report prints half a nanosecond as the analysis did. */
     if (isfinite(seconds * 1e12))
-        set_field(run, "overhead_seconds", json_real(round(seconds * 1e12) / 1e12));
+        SET(run, overhead_seconds, round(seconds * 1e12) / 1e12);
 }
 
-static json_t *slice_value(struct result *result, tick begin, tick end)
+static struct saved_window slice_value(struct result *result, tick begin, tick end)
 {
-    return json_pack("{s:o, s:o}", "start",
-                     seconds_value(result, (double)(begin - result->trace->first_init_leave)), "length",
-                     seconds_value(result, (double)(end - begin)));
+    struct saved_window slice = {0};
+    SET(&slice, start, seconds_value(result, (double)(begin - result->trace->first_init_leave)));
+    SET(&slice, length, seconds_value(result, (double)(end - begin)));
+    return slice;
 }
 
 /* The share of the ranks' time that was recorded: of the run, or of the window. */
@@ -100,28 +98,31 @@ static double coverage(const struct result *result)
 void add_run(struct result *result)
 {
     const struct trace *trace = result->trace;
-    set_field(result->root, "bin_ranks", json_integer(result->selection->bin_ranks));
-    add_grouping(result, "hosts", host_of);
-    add_grouping(result, "executables", executable_of);
+    struct saved_result *saved = result->saved;
+    SET(saved, bin_ranks, result->selection->bin_ranks);
+    saved->has_hosts = fill_labels(result, &saved->hosts, host_of);
+    saved->has_executables = fill_labels(result, &saved->executables, executable_of);
 
-    json_t *run = json_pack("{s:o, s:o}", "trace", text_value(trace->path), "creator",
-                            text_value(trace->definitions.creator));
+    struct saved_run *run = PUT(saved, run);
+    SET(run, trace, text_value(result->pool, trace->path));
+    SET(run, creator, text_value(result->pool, trace->definitions.creator));
+    SET(run, mode, trace->measures.is_profile ? "profile" : "trace");
+    if (trace->measures.is_profile)
+        SET(run, trace_bytes, (double)trace->measures.trace_bytes);
     if (trace->definitions.ranks.at[0].properties[PROPERTY_JOB] != NO_TEXT)
-        set_field(run, "job", name_value(result, trace->definitions.ranks.at[0].properties[PROPERTY_JOB]));
+        SET(run, job, name_value(result, trace->definitions.ranks.at[0].properties[PROPERTY_JOB]));
     add_overhead(result, run);
-    set_field(run, "coverage", json_real(fmax(coverage(result), 0)));
+    SET(run, coverage, fmax(coverage(result), 0));
     if (trace->run_end > trace->wall_end || trace->partial)
-        set_field(run, "length", seconds_value(result, (double)(trace->run_end - trace->first_init_leave)));
+        SET(run, length, seconds_value(result, (double)(trace->run_end - trace->first_init_leave)));
     if (trace->partial)
-        set_field(run, "recorded", slice_value(result, trace->wall_begin, trace->wall_end));
-    set_field(result->root, "run", run);
+        SET(run, recorded, slice_value(result, trace->wall_begin, trace->wall_end));
 
     if (!result->selection->restricted)
         return;
-    json_t *selection = json_object();
+    struct saved_selection *selection = PUT(saved, selection);
     if (result->selection->rank_list)
-        set_field(selection, "ranks", text_value(result->selection->rank_list));
+        SET(selection, ranks, text_value(result->pool, result->selection->rank_list));
     if (result->selection->has_window)
-        set_field(selection, "window", slice_value(result, result->selection->begin, result->selection->end));
-    set_field(result->root, "selection", selection);
+        SET(selection, window, slice_value(result, result->selection->begin, result->selection->end));
 }

@@ -15,42 +15,43 @@ struct listing {
     uint32_t mark;
 };
 
-static json_t *id_value(uint32_t id)
-{
-    return id == ID_NONE ? json_null() : json_integer(id);
-}
-
-static void set_scope(struct result *result, json_t *entry, uint32_t id)
+static void set_scope(struct result *result, struct saved_open_item *entry, uint32_t id)
 {
     const struct scope *scope = &result->trace->definitions.scopes.at[id];
-    set_field(entry, scope->is_window ? "window" : "comm", name_value(result, scope->name));
-    set_field(entry, "scope", json_integer(id));
+    if (scope->is_window)
+        SET(entry, window, name_value(result, scope->name));
+    else
+        SET(entry, comm, name_value(result, scope->name));
+    SET(entry, scope, id);
 }
 
-static json_t *item_value(struct result *result, const struct open_item *item)
+static struct saved_open_item item_value(struct result *result, const struct open_item *item)
 {
     static const char *const kinds[NOTE_COUNT] = {[NOTE_PENDING_SEND] = "send",
                                                   [NOTE_PENDING_RECEIVE] = "receive",
                                                   [NOTE_PENDING_COLLECTIVE] = "collective",
                                                   [NOTE_PENDING_EPOCH] = "one_sided"};
-    json_t *entry = json_pack("{s:s, s:b, s:b}", "kind", kinds[item->note], "awaited", item->awaited,
-                              "matched", item->matched);
-    set_scope(result, entry, item->scope);
+    struct saved_open_item entry = {0};
+    SET(&entry, kind, kinds[item->note]);
+    SET(&entry, awaited, item->awaited);
+    SET(&entry, matched, item->matched);
+    set_scope(result, &entry, item->scope);
     if (item->note == NOTE_PENDING_COLLECTIVE)
-        set_field(entry, "function",
-                  name_value(result, item->function == ID_NONE ? NO_TEXT : item->function));
+        SET(&entry, function, name_value(result, item->function == ID_NONE ? NO_TEXT : item->function));
     else
-        set_field(entry, "peer", id_value(item->peer));
+        SET_OR_NULL(&entry, peer, item->peer != ID_NONE, item->peer);
     if (item->note == NOTE_PENDING_SEND || item->note == NOTE_PENDING_RECEIVE)
-        set_field(entry, "tag", id_value(item->tag));
+        SET_OR_NULL(&entry, tag, item->tag != ID_NONE, item->tag);
     return entry;
 }
 
-static json_t *offer_value(struct result *result, const struct loose_end *offer)
+static struct saved_open_item offer_value(struct result *result, const struct loose_end *offer)
 {
-    json_t *entry = json_pack("{s:o, s:o, s:I}", "peer", id_value(offer->sender), "tag", id_value(offer->tag),
-                              "count", (json_int_t)offer->count);
-    set_scope(result, entry, offer->scope);
+    struct saved_open_item entry = {0};
+    SET_OR_NULL(&entry, peer, offer->sender != ID_NONE, offer->sender);
+    SET_OR_NULL(&entry, tag, offer->tag != ID_NONE, offer->tag);
+    SET(&entry, count, (double)offer->count);
+    set_scope(result, &entry, offer->scope);
     return entry;
 }
 
@@ -84,7 +85,7 @@ static size_t take_partners(struct listing *listing, const struct open_item *ite
 }
 
 /* Where every partner has come, a transfer may still need them to call MPI. */
-static void add_awaited(struct listing *listing, json_t *entry, const struct open_item *first,
+static void add_awaited(struct listing *listing, struct saved_position *entry, const struct open_item *first,
                         const struct open_item *end)
 {
     bool any_unmet = false;
@@ -97,60 +98,63 @@ static void add_awaited(struct listing *listing, json_t *entry, const struct ope
         if (item->awaited && (any_unmet ? !item->matched : item->peer != ID_NONE))
             unlisted = max_u64(unlisted, take_partners(listing, item));
     SORT(listing->awaited.at, listing->awaited.count, leading_u32, NULL);
-    json_t *ranks = json_array();
+    struct saved_numbers ranks = {0};
+    RESERVE(listing->result->pool, &ranks, listing->awaited.count);
     TABLE_EACH (rank, &listing->awaited)
-        append_item(ranks, json_integer(*rank));
-    set_field(entry, "waits_for", ranks);
+        ranks.at[ranks.count++] = *rank;
+    SET(entry, waits_for, ranks);
     if (unlisted)
-        set_field(entry, "waits_for_more", json_integer((json_int_t)unlisted));
+        SET(entry, waits_for_more, (double)unlisted);
 }
 
 /* What holds the call up comes first. */
-static void add_pending(struct listing *listing, json_t *entry, const struct open_item *first,
+static void add_pending(struct listing *listing, struct saved_position *entry, const struct open_item *first,
                         const struct open_item *end)
 {
-    json_t *list = json_array();
+    struct saved_open_item_list list = {0};
     for (int urgency = 2; urgency >= 0; urgency--)
         for (const struct open_item *item = first; item != end; item++)
-            if (item->awaited + is_unmet(item) == urgency && json_array_size(list) < listing->most_items)
-                append_item(list, item_value(listing->result, item));
-    set_field(entry, "pending", list);
-    set_field(entry, "pending_count", json_integer(end - first));
+            if (item->awaited + is_unmet(item) == urgency && list.count < listing->most_items)
+                APPEND(listing->result->pool, &list, item_value(listing->result, item));
+    SET(entry, pending, list);
+    SET(entry, pending_count, (double)(end - first));
 }
 
-static void add_unreceived(struct listing *listing, json_t *entry, uint32_t rank)
+static void add_unreceived(struct listing *listing, struct saved_position *entry, uint32_t rank)
 {
     const loose_table *offers = &listing->hang->unreceived;
-    json_t *list = json_array();
-    json_int_t count = 0;
+    struct saved_open_item_list list = {0};
+    uint64_t count = 0;
     for (size_t i = first_end_to(offers, rank); i < offers->count && offers->at[i].receiver == rank; i++) {
         count += offers->at[i].count;
-        if (offers->at[i].count && json_array_size(list) < listing->most_items)
-            append_item(list, offer_value(listing->result, &offers->at[i]));
+        if (offers->at[i].count && list.count < listing->most_items)
+            APPEND(listing->result->pool, &list, offer_value(listing->result, &offers->at[i]));
     }
-    set_field(entry, "unreceived", list);
-    set_field(entry, "unreceived_count", json_integer(count));
+    SET(entry, unreceived, list);
+    SET(entry, unreceived_count, (double)count);
 }
 
-static json_t *position_value(struct result *result, const struct position *position)
+static struct saved_position position_value(struct result *result, const struct position *position)
 {
     const uint32_t activity = position->call != ID_NONE ? position->call : position->outside;
-    json_t *entry =
-        json_pack("{s:i, s:i, s:o}", "rank", (int)position->rank, "thread", (int)position->thread, "call",
-                  position->call != ID_NONE ? activity_name(result, activity) : json_null());
-    require_memory(json_object_update_new(entry, activity != ID_NONE
-                                                     ? site_value(result, activity)
-                                                     : json_pack("{s:[], s:n}", "path", "source")) == 0);
+    struct saved_position entry = {.site = {.has_path = true, .null_source = true}};
+    if (activity != ID_NONE)
+        entry.site = site_value(result, activity);
+    SET(&entry, rank, position->rank);
+    SET(&entry, thread, position->thread);
+    SET_OR_NULL(&entry, call, position->call != ID_NONE, activity_name(result, activity));
     if (position->last_call != ID_NONE)
-        set_field(entry, "last_call", site_value(result, position->last_call));
+        SET(&entry, last_call, site_value(result, position->last_call));
     if (position->call != ID_NONE || position->last_call != ID_NONE)
-        set_field(entry, "for_seconds", seconds_value(result, (double)position->since));
+        SET(&entry, for_seconds, seconds_value(result, (double)position->since));
     return entry;
 }
 
 static void add_positions(struct listing *listing)
 {
     const struct hang *hang = listing->hang;
+    struct saved_position_list *stuck = &listing->result->saved->stuck;
+    RESERVE(listing->result->pool, stuck, hang->positions.count);
     TABLE_EACH (position, &hang->positions) {
         /* The first of a rank's entries also has what its other threads left open. */
         const bool opens_rank = position == hang->positions.at || position[-1].rank != position->rank;
@@ -163,44 +167,47 @@ static void add_positions(struct listing *listing)
             hang->items.at + COUNT_BELOW(hang->items.at, hang->items.count, from, thread_order, NULL);
         const struct open_item *end =
             hang->items.at + COUNT_UP_TO(hang->items.at, hang->items.count, to, thread_order, NULL);
-        json_t *entry = position_value(listing->result, position);
-        add_awaited(listing, entry, first, end);
-        add_pending(listing, entry, first, end);
+        struct saved_position entry = position_value(listing->result, position);
+        add_awaited(listing, &entry, first, end);
+        add_pending(listing, &entry, first, end);
         if (opens_rank)
-            add_unreceived(listing, entry, position->rank);
-        append_item(json_object_get(listing->result->root, "stuck"), entry);
+            add_unreceived(listing, &entry, position->rank);
+        APPEND(listing->result->pool, stuck, entry);
     }
 }
 
-static json_t *near_miss_value(struct result *result, const struct hang *hang, const struct near_miss *miss)
+static struct saved_near_miss near_miss_value(struct result *result, const struct hang *hang,
+                                              const struct near_miss *miss)
 {
     static const char *const kinds[] = {
         [MISS_TAG] = "tag", [MISS_COMM] = "comm", [MISS_COLLECTIVE] = "collective"};
     const struct open_item *item = &hang->items.at[miss->item];
     const bool of_items = miss->kind == MISS_COLLECTIVE;
-    return json_pack(
-        "{s:s, s:i, s:o, s:i, s:o}", "kind", kinds[miss->kind], "rank", (int)item->rank, "wanted",
-        item_value(result, item), "other_rank",
-        (int)(of_items ? hang->items.at[miss->other].rank : hang->unreceived.at[miss->other].sender), "found",
+    struct saved_near_miss saved = {0};
+    SET(&saved, kind, kinds[miss->kind]);
+    SET(&saved, rank, item->rank);
+    SET(&saved, wanted, item_value(result, item));
+    SET(&saved, other_rank,
+        of_items ? hang->items.at[miss->other].rank : hang->unreceived.at[miss->other].sender);
+    SET(&saved, found,
         of_items ? item_value(result, &hang->items.at[miss->other])
                  : offer_value(result, &hang->unreceived.at[miss->other]));
+    return saved;
 }
 
-static void add_findings(struct result *result, const struct hang *hang)
+static void add_hang(struct result *result, const struct hang *hang)
 {
-    json_t *cycles = json_array();
+    struct saved_hang *saved = PUT(result->saved, hang);
+    saved->has_cycles = saved->has_near_misses = true;
     for (size_t i = 0; i < hang->cycles.count; i++) {
-        json_t *cycle = json_array();
+        struct saved_numbers cycle = {0};
         for (; hang->cycles.at[i] != ID_NONE; i++)
-            append_item(cycle, json_integer(hang->cycles.at[i]));
-        append_item(cycles, cycle);
+            APPEND(result->pool, &cycle, hang->cycles.at[i]);
+        APPEND(result->pool, &saved->cycles, cycle);
     }
-    json_t *misses = json_array();
     for (size_t i = 0; i < hang->near_misses.count && i < MAX_NEAR_MISSES; i++)
-        append_item(misses, near_miss_value(result, hang, &hang->near_misses.at[i]));
-    set_field(result->root, "hang",
-              json_pack("{s:o, s:o, s:I}", "cycles", cycles, "near_misses", misses, "near_miss_count",
-                        (json_int_t)hang->near_misses.count));
+        APPEND(result->pool, &saved->near_misses, near_miss_value(result, hang, &hang->near_misses.at[i]));
+    SET(saved, near_miss_count, (double)hang->near_misses.count);
 }
 
 void add_stuck(struct result *result)
@@ -216,7 +223,7 @@ void add_stuck(struct result *result)
     TABLE_ZEROS(&listing.rank_marks, result->trace->definitions.ranks.count);
     TABLE_ZEROS(&listing.crowd_marks, hang->crowds.count);
     add_positions(&listing);
-    add_findings(result, hang);
+    add_hang(result, hang);
     TABLE_FREE(&listing.awaited);
     TABLE_FREE(&listing.rank_marks);
     TABLE_FREE(&listing.crowd_marks);

@@ -16,16 +16,20 @@ static void add_up(const struct result *result, struct sparse_sums *waiting)
     }
 }
 
-static json_t *thread_value(const struct result *result, const struct sparse_sums *waiting, uint32_t location)
+static struct saved_thread thread_value(const struct result *result, const struct sparse_sums *waiting,
+                                        uint32_t location)
 {
     const uint32_t rank = rank_of(result->trace, location);
     const struct sums_row row = sums_find_row(waiting, location);
-    json_t *seconds = json_object();
+    struct saved_thread thread = {0};
+    SET(&thread, rank, rank);
+    SET(&thread, thread, thread_number(result->trace, location));
+    struct saved_named_numbers *seconds = PUT(&thread, patterns);
     for (const struct cell *cell = row.cells; cell != row.end; cell++)
         if (cell->sum)
-            set_field(seconds, patterns[cell_column(cell)]->id, seconds_value(result, ticks_in(cell->sum)));
-    return json_pack("{s:i, s:i, s:o}", "rank", (int)rank, "thread",
-                     (int)thread_number(result->trace, location), "patterns", seconds);
+            named_add(result->pool, seconds, patterns[cell_column(cell)]->id,
+                      seconds_value(result, ticks_in(cell->sum)));
+    return thread;
 }
 
 /* A main thread counts for the whole wall, as its rank does, and another for as long as it was there. */
@@ -53,19 +57,18 @@ void gather_threads(struct result *result)
     struct sparse_sums waiting = {0};
     add_up(result, &waiting);
     sums_gather(&waiting);
-    json_t *list = json_array();
+    struct saved_thread_list list = {0};
     const uint64_t total =
         all_reduce_one(REDUCE_SUM, own_thread_ticks(result)) - result->profile->unrecorded_in_threads;
     for (uint32_t location = 0; is_root_process() && location < trace->definitions.locations.count;
          location++) {
         const uint32_t rank = rank_of(trace, location);
-
         if (result->selection->ranks.at[rank] && is_threaded(trace, rank))
-            append_item(list, thread_value(result, &waiting, location));
+            APPEND(result->pool, &list, thread_value(result, &waiting, location));
     }
     sums_free(&waiting);
-    set_field(result->root, "threads", list);
-    json_t *seconds = json_object_get(result->root, "seconds");
-    set_field(seconds, "thread_total", seconds_value(result, (double)total));
-    set_field(seconds, "thread_waiting", seconds_value(result, (double)result->thread_waiting));
+    SET(result->saved, threads, list);
+    struct saved_times *seconds = &result->saved->seconds;
+    SET(seconds, thread_total, seconds_value(result, (double)total));
+    SET(seconds, thread_waiting, seconds_value(result, (double)result->thread_waiting));
 }

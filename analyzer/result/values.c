@@ -1,5 +1,6 @@
 #include "analyzer/result/values.h"
 
+#include "analyzer/support/allocate.h"
 #include "analyzer/support/escape.h"
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
@@ -9,64 +10,56 @@
 /* Of a deeper path, only the two ends are kept. */
 enum { LONGEST_PATH = 256 };
 
-void set_field(json_t *object, const char *key, json_t *value)
+saved_text text_value(struct pool *pool, const char *text)
 {
-    require_memory(json_object_set_new(object, key, value) == 0);
-}
-
-void append_item(json_t *array, json_t *value)
-{
-    require_memory(json_array_append_new(array, value) == 0);
-}
-
-json_t *text_value(const char *text)
-{
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    TABLE(char) clean = {0};
+    struct text_buffer clean;
+    text_buffer_open(&clean);
     while (*text) {
         uint32_t code;
         const size_t length = utf8_decode(text, &code);
-        const char *bytes = code == INVALID_CODE ? REPLACEMENT_CHARACTER : text;
-        for (size_t i = 0; i < (code == INVALID_CODE ? strlen(bytes) : length); i++)
-            TABLE_PUSH(&clean, bytes[i]);
+        if (code == INVALID_CODE)
+            fputs(REPLACEMENT_CHARACTER, clean.stream);
+        else
+            fwrite_unlocked(text, 1, length, clean.stream);
         text += length;
     }
-    value = json_stringn(clean.at, clean.count);
-    TABLE_FREE(&clean);
-    require_memory(value != NULL);
-    return value;
+    const char *copy = pool_text(pool, text_buffer_close(&clean));
+    free(clean.text);
+    return copy;
 }
 
-json_t *name_value(struct result *result, uint32_t string)
+saved_text name_value(struct result *result, uint32_t string)
 {
     if (!result->names.at[string])
-        result->names.at[string] = text_value(text_of(&result->trace->definitions, string));
-    return json_incref(result->names.at[string]);
+        result->names.at[string] = text_value(result->pool, text_of(&result->trace->definitions, string));
+    return result->names.at[string];
 }
 
-json_t *seconds_value(const struct result *result, double ticks)
+double seconds_value(const struct result *result, double ticks)
 {
-    return ticks > 0 ? json_real(seconds_of(result->trace, ticks)) : json_incref(result->zero);
+    return ticks > 0 ? seconds_of(result->trace, ticks) : 0;
 }
 
-json_t *seconds_list(const struct result *result, const uint64_t *ticks, size_t count)
+static struct saved_numbers zeros(const struct result *result, size_t count)
 {
-    json_t *list = json_array();
+    return (struct saved_numbers){pool_allocate(result->pool, count, sizeof(saved_number)), count, count};
+}
+
+struct saved_numbers seconds_list(const struct result *result, const uint64_t *ticks, size_t count)
+{
+    const struct saved_numbers list = zeros(result, count);
     for (size_t i = 0; i < count; i++)
-        append_item(list, seconds_value(result, (double)ticks[i]));
+        list.at[i] = seconds_value(result, (double)ticks[i]);
     return list;
 }
 
-json_t *row_list(const struct result *result, const struct sums_row *row, size_t count)
+struct saved_numbers row_list(const struct result *result, const struct sums_row *row, size_t count)
 {
-    json_t *list = json_array();
+    const struct saved_numbers list = zeros(result, count);
     const struct cell *cell = row->cells;
     for (size_t column = 0; column < count; column++)
-        append_item(list, seconds_value(result, cell != row->end && cell_column(cell) == column
-                                                    ? ticks_in(cell++->sum)
-                                                    : 0));
+        if (cell != row->end && cell_column(cell) == column)
+            list.at[column] = seconds_value(result, ticks_in(cell++->sum));
     return list;
 }
 
@@ -82,46 +75,45 @@ const char *activity_label(uint32_t activity)
     return labels[min_u64(activity, SUMMED)];
 }
 
-static json_t *path_value(struct result *result, uint32_t activity)
+static void set_path(struct result *result, struct saved_site *site, uint32_t activity)
 {
     const struct activities *activities = &result->trace->activities;
-    id_table names = {0};
+    id_table names = {0}; /* from the innermost */
     for (uint32_t path = activities->all.at[activity].path; path != ROOT_PATH;
          path = activities->paths.at[path].parent)
         TABLE_PUSH(&names, activities->paths.at[path].name);
-    json_t *list = json_array();
-    for (size_t left = names.count; left--;) {
-        append_item(list, name_value(result, names.at[left]));
-        if (names.count - left == LONGEST_PATH / 2 && left > LONGEST_PATH / 2) {
-            append_item(list, json_string("..."));
-            left = LONGEST_PATH / 2;
-        }
+    const size_t length = min_u64(names.count, LONGEST_PATH + 1);
+    SET(site, path,
+        (struct saved_texts){pool_allocate(result->pool, length, sizeof(saved_text)), length, length});
+    for (size_t i = 0; i < length; i++) {
+        const bool is_gap = i == LONGEST_PATH / 2 && names.count > LONGEST_PATH;
+        const uint32_t name = names.at[(i < LONGEST_PATH / 2 ? names.count : length) - 1 - i];
+        site->path.at[i] = is_gap ? "..." : name_value(result, name);
+        site_set_role(result->pool, site, i, is_gap ? PATH_FUNCTION : result->roles.at[name]);
     }
-    if (!names.count)
-        append_item(list, json_string(activity_label(activity)));
+    if (!length)
+        APPEND(result->pool, &site->path, activity_label(activity));
     TABLE_FREE(&names);
-    return list;
 }
 
-static json_t *source_value(struct result *result, struct source_line source)
+static saved_text source_value(struct result *result, struct source_line source)
 {
-    if (source.file == NO_TEXT)
-        return json_null();
-    json_t *file = name_value(result, source.file);
-    const char *slash = strrchr(json_string_value(file), '/');
-    json_t *text = json_sprintf("%s:%u", slash ? slash + 1 : json_string_value(file), source.line);
-    json_decref(file);
-    return text;
+    const char *file = name_value(result, source.file);
+    const char *slash = strrchr(file, '/');
+    char *text = format_text("%s:%u", slash ? slash + 1 : file, source.line);
+    const char *copy = pool_text(result->pool, text);
+    free(text);
+    return copy;
 }
 
-json_t *site_value(struct result *result, uint32_t id)
+struct saved_site site_value(struct result *result, uint32_t id)
 {
-    const struct activity *activity = &result->trace->activities.all.at[id];
-    json_t *site = json_object();
-    set_field(site, "path", path_value(result, id));
-    set_field(site, "source", source_value(result, activity->source));
-    if (activity->source.file != NO_TEXT)
-        set_field(site, "file", name_value(result, activity->source.file));
+    const struct source_line source = result->trace->activities.all.at[id].source;
+    struct saved_site site = {0};
+    set_path(result, &site, id);
+    SET_OR_NULL(&site, source, source.file != NO_TEXT, source_value(result, source));
+    if (source.file != NO_TEXT)
+        SET(&site, file, name_value(result, source.file));
     return site;
 }
 
@@ -134,30 +126,34 @@ const char *activity_kind_name(enum activity_kind kind)
     return kinds[kind];
 }
 
-json_t *activity_value(struct result *result, uint32_t id)
+struct saved_site activity_value(struct result *result, uint32_t id)
 {
     const struct activity *activity = &result->trace->activities.all.at[id];
-    json_t *value = site_value(result, id);
-    set_field(value, "kind", json_string(activity_kind_name(activity->kind)));
+    struct saved_site site = site_value(result, id);
+    SET(&site, kind, activity_kind_name(activity->kind));
     if (activity->kind == ACTIVITY_BETWEEN) {
-        set_field(value, "source_end", source_value(result, activity->source_end));
-        set_field(value, "after", activity->after ? name_value(result, activity->after) : json_null());
-        set_field(value, "before", activity->before ? name_value(result, activity->before) : json_null());
+        SET_OR_NULL(&site, source_end, activity->source_end.file != NO_TEXT,
+                    source_value(result, activity->source_end));
+        SET_OR_NULL(&site, after, activity->after, name_value(result, activity->after));
+        SET_OR_NULL(&site, before, activity->before, name_value(result, activity->before));
     }
-    return value;
+    return site;
 }
 
-json_t *label_value(const char *label)
+struct saved_site label_value(const struct result *result, const char *label)
 {
-    return json_pack("{s:[s], s:n, s:s}", "path", label, "source", "kind", "other");
+    struct saved_site site = {0};
+    APPEND(result->pool, PUT(&site, path), label);
+    SET_NULL(&site, source);
+    SET(&site, kind, "other");
+    return site;
 }
 
-json_t *activity_name(struct result *result, uint32_t activity)
+saved_text activity_name(struct result *result, uint32_t activity)
 {
     const struct activities *activities = &result->trace->activities;
     const uint32_t path = activities->all.at[activity].path;
-    return path == ROOT_PATH ? json_string(activity_label(activity))
-                             : name_value(result, activities->paths.at[path].name);
+    return path == ROOT_PATH ? activity_label(activity) : name_value(result, activities->paths.at[path].name);
 }
 
 static int by_falling_sum(const void *one, const void *other)
@@ -182,13 +178,4 @@ void rank_rows(const struct sparse_sums *sums, uint64_t first, uint64_t last, si
         for (const struct cell *cell = TABLE_LAST(rows)->cells; cell < TABLE_LAST(rows)->end; cell++)
             sums_add(rest, 0, cell_column(cell), cell->sum, cell->count);
     SORT(rest->cells.at, rest->cells.count, leading_u64, NULL);
-}
-
-void insert_by_seconds(json_t *list, json_t *entry)
-{
-    const double seconds = json_number_value(json_object_get(entry, "seconds"));
-    size_t place = json_array_size(list);
-    while (place && json_number_value(json_object_get(json_array_get(list, place - 1), "seconds")) < seconds)
-        place--;
-    require_memory(json_array_insert_new(list, place, entry) == 0);
 }

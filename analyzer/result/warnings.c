@@ -74,10 +74,11 @@ void add_warning(struct result *result, const char *id, bool incomplete, const c
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    append_item(json_object_get(result->root, "warnings"),
-                json_pack("{s:o, s:o}", "id", text_value(id), "text", text_value(text)));
+    struct saved_warning warning = {.text = text_value(result->pool, text)};
+    SET(&warning, id, text_value(result->pool, id));
+    APPEND(result->pool, &result->saved->warnings, warning);
     if (incomplete)
-        set_field(result->root, "complete", json_false());
+        result->saved->complete = false;
 }
 
 static struct phrase phrase_of(const id_table *sorted_ranks)

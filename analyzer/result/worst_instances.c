@@ -1,6 +1,7 @@
 /* Each pattern's longest instances, with a little of the two timelines around them. */
 #include "analyzer/result/values.h"
 #include "analyzer/support/exchange.h"
+#include "common/min_max.h"
 
 enum { SLICES_BEFORE = 30, SLICES_AFTER = 6 };
 enum side { WAITING, LATE };
@@ -47,8 +48,8 @@ static void cut_slices(const struct trace *trace, const struct worst_wait *worst
     const tick margin = (worst->wait.to - worst->wait.from) / 2 + 1;
     const tick from = worst->wait.from - earlier(worst->wait.from, margin);
     const tick to = worst->wait.to + margin;
-    const uint32_t end = site + (uint32_t)earlier(SLICES_AFTER, timeline->last - site);
-    for (uint32_t segment = site - (uint32_t)earlier(SLICES_BEFORE, site - timeline->first); segment < end;
+    const uint32_t end = site + (uint32_t)min_u64(SLICES_AFTER, timeline->last - site);
+    for (uint32_t segment = site - (uint32_t)min_u64(SLICES_BEFORE, site - timeline->first); segment < end;
          segment++) {
         slice.activity = trace->activity_of.at[segment];
         slice.is_site = segment == site;
@@ -59,49 +60,51 @@ static void cut_slices(const struct trace *trace, const struct worst_wait *worst
     }
 }
 
-static json_t *time_value(const struct result *result, tick time)
+static double time_value(const struct result *result, tick time)
 {
-    return json_real(seconds_of(result->trace, (double)(int64_t)(time - result->selection->begin)));
+    return seconds_of(result->trace, (double)(int64_t)(time - result->selection->begin));
 }
 
-static json_t *instance_value(struct result *result, const struct worst_wait *worst, uint32_t instance,
-                              const struct slice *slices, size_t count)
+static struct saved_instance instance_value(struct result *result, const struct worst_wait *worst,
+                                            uint32_t instance, const struct slice *slices, size_t count)
 {
     const struct trace *trace = result->trace;
-    json_t *lists[2] = {json_array(), json_array()};
+    struct saved_slice_list lists[2] = {0};
     uint32_t sites[2] = {UNRECORDED, UNRECORDED};
     for (const struct slice *slice = slices; slice < slices + count; slice++) {
         if (slice->instance != instance)
             continue;
         sites[slice->side] = slice->is_site ? slice->activity : sites[slice->side];
-        append_item(lists[slice->side],
-                    json_pack("{s:o, s:b, s:o, s:o}", "name", activity_name(result, slice->activity), "mpi",
-                              trace->activities.all.at[slice->activity].role != ROLE_USER, "begin",
-                              time_value(result, slice->begin), "end",
-                              time_value(result, later(slice->begin, slice->end))));
+        struct saved_slice shown = {0};
+        SET(&shown, name, activity_name(result, slice->activity));
+        SET(&shown, mpi, trace->activities.all.at[slice->activity].role != ROLE_USER);
+        SET(&shown, begin, time_value(result, slice->begin));
+        SET(&shown, end, time_value(result, later(slice->begin, slice->end)));
+        APPEND(result->pool, &lists[slice->side], shown);
     }
-    const int rank = (int)rank_of(trace, worst->location);
-    const int late_rank = (int)rank_of(trace, worst->wait.late_location);
-    json_t *value = site_value(result, sites[WAITING]);
-    set_field(value, "seconds", seconds_value(result, (double)worst->ticks));
-    set_field(value, "time", time_value(result, later(worst->wait.from, result->selection->from)));
-    set_field(value, "rank", json_integer(rank));
-    set_field(value, "late_rank", json_integer(late_rank));
-    set_field(value, "late_time", time_value(result, worst->wait.to));
-    set_field(value, "late_site", site_value(result, sites[LATE]));
-    json_t *rows = json_pack("[{s:i, s:o}, {s:i, s:o}]", "rank", rank, "slices", lists[WAITING], "rank",
-                             late_rank, "slices", lists[LATE]);
-    set_field(value, "timeline", rows);
-    for (enum side side = WAITING; side <= LATE && has_threads(trace); side++) {
-        const uint32_t thread =
-            thread_number(trace, side == LATE ? worst->wait.late_location : worst->location);
-        set_field(value, side == LATE ? "late_thread" : "thread", json_integer(thread));
-        set_field(json_array_get(rows, side), "thread", json_integer(thread));
+    struct saved_instance value = {.site = site_value(result, sites[WAITING])};
+    SET(&value.site, seconds, seconds_value(result, (double)worst->ticks));
+    SET(&value, time, time_value(result, later(worst->wait.from, result->selection->from)));
+    SET(&value, late_time, time_value(result, worst->wait.to));
+    SET(&value, late_site, site_value(result, sites[LATE]));
+    SET(&value, rank, rank_of(trace, worst->location));
+    SET(&value, late_rank, rank_of(trace, worst->wait.late_location));
+    if (has_threads(trace)) {
+        SET(&value, thread, thread_number(trace, worst->location));
+        SET(&value, late_thread, thread_number(trace, worst->wait.late_location));
+    }
+    for (enum side side = WAITING; side <= LATE; side++) {
+        struct saved_timeline row = {0};
+        SET(&row, rank, side == LATE ? value.late_rank : value.rank);
+        if (has_threads(trace))
+            SET(&row, thread, side == LATE ? value.late_thread : value.thread);
+        SET(&row, slices, lists[side]);
+        APPEND(result->pool, PUT(&value, timeline), row);
     }
     return value;
 }
 
-json_t *gather_worst_instances(struct result *result)
+void gather_worst_instances(struct result *result, struct saved_instance_list lists[PATTERN_COUNT])
 {
     struct all_worst worst;
     agree_on_worst(&result->replay->tally, &worst);
@@ -114,16 +117,11 @@ json_t *gather_worst_instances(struct result *result)
     byte_table slices = {0};
     gather_bytes(own.at, own.count * sizeof *own.at, &slices);
 
-    json_t *lists = json_array();
-    for (uint32_t id = 0; is_root_process() && id < PATTERN_COUNT; id++) {
-        json_t *list = json_array();
+    for (uint32_t id = 0; is_root_process() && id < PATTERN_COUNT; id++)
         for (uint32_t place = 0; place < WORST_INSTANCES && worst.of[id][place].ticks; place++)
-            append_item(list,
-                        instance_value(result, &worst.of[id][place], id * WORST_INSTANCES + place,
-                                       (const struct slice *)slices.at, slices.count / sizeof(struct slice)));
-        append_item(lists, list);
-    }
+            APPEND(result->pool, &lists[id],
+                   instance_value(result, &worst.of[id][place], id * WORST_INSTANCES + place,
+                                  (const struct slice *)slices.at, slices.count / sizeof(struct slice)));
     TABLE_FREE(&own);
     TABLE_FREE(&slices);
-    return lists;
 }

@@ -42,11 +42,6 @@ static void make_folder(void)
     atexit(remove_folder);
 }
 
-static double seconds(const json_t *result, const char *key)
-{
-    return json_number_value(json_object_get(json_object_get(result, "seconds"), key));
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!*folder)
@@ -63,13 +58,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         size -= used;
     }
 
-    json_t *result;
+    struct saved_result *result;
     if (!analyze_trace(
             &(struct analysis_options){.trace = in_folder(files[0]), .correct_clocks = correct_clocks},
             &result))
         return 0;
-    if (!json_is_boolean(json_object_get(result, "complete")) || seconds(result, "total") < 0)
+    /* The reader must take whatever the writer writes. */
+    struct saved_result *read = result_read(result_tree(result), "the result");
+    if (!read || !read->has_complete)
         abort();
-    json_decref(result);
+    result_free(read);
+    result_free(result);
     return 0;
 }

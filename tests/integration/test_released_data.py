@@ -74,3 +74,12 @@ def test_a_report_opens_in_every_view(name):
         tarry("report", saved, "--format", view, "-o", view)
         assert b"MPI_" in Path(view).read_bytes()
     tarry("diff", saved, saved, "--fail-above", 0)
+
+
+def test_constructs_have_the_same_roles_in_old_and_new_reports():
+    analyze("openmp", out="out")
+    old, new = (json.loads(tarry("report", saved, "--phase", "omp parallel", "--format", "json").stdout)
+                for saved in ("openmp/released.json", "out"))
+    assert [site["roles"] for site in old["profile"]] == [site["roles"] for site in new["profile"]]
+    roles = {pair for site in new["profile"] for pair in zip(site["path"], site["roles"])}
+    assert {("main", "function"), ("omp parallel", "team"), ("omp implicit barrier", "openmp")} <= roles

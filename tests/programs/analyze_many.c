@@ -17,10 +17,11 @@ int main(int argc, char **argv)
         char anchor[PATH_MAX], output[PATH_MAX];
         snprintf(anchor, sizeof anchor, "%s/traces.otf2", argv[i]);
         snprintf(output, sizeof output, "%s/%s", argv[i], argv[1]);
-        json_t *report = NULL;
-        if (!analyze_trace(&(struct analysis_options){.trace = anchor}, &report) ||
-            (report && json_dump_file(report, output, 0)))
-            failures++;
+        struct saved_result *result;
+        const bool analyzed = analyze_trace(&(struct analysis_options){.trace = anchor}, &result);
+        json_t *report = result ? result_tree(result) : NULL;
+        failures += !analyzed || (report && json_dump_file(report, output, 0));
+        result_free(result);
         json_decref(report);
     }
     parallel_finish();

@@ -133,7 +133,10 @@ bool try_analysis(struct analysis_options options)
     report = NULL;
     options.trace = options.trace ? options.trace : "trace/traces.otf2";
     capture_stderr();
-    const bool succeeded = analyze_trace(&options, &report);
+    struct saved_result *result;
+    const bool succeeded = analyze_trace(&options, &result);
+    report = result ? result_tree(result) : NULL;
+    result_free(result);
     messages = captured_stderr();
     ck_assert_msg(!strstr(messages, "[OTF2]"), "libotf2 spoke: %.1000s", messages);
     if (succeeded)

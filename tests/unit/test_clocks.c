@@ -213,7 +213,7 @@ TEST(traffic_in_one_direction_gives_no_uncertainty)
     write_two_hosts(false, 0, false);
     ANALYZE();
     EXPECT_JSON("clocks/drift",
-                "{'hosts':2,'corrected':0.0,'uncertainty':null,'worst_uncertainty':null,'coverage':0.0}");
+                "{'hosts':2,'corrected':0,'uncertainty':null,'worst_uncertainty':null,'coverage':0}");
 }
 
 LOOP_TEST(one_absurd_time_stamp_is_not_taken_for_drift, 2)

@@ -47,11 +47,10 @@ LOOP_TEST(the_main_ranks_are_named_with_their_hosts, 6)
                                "\"a\",\"b\",\"c\"],\"by_rank\":[0,0,0,0,1,1,1,1,2,2,2,2]}}",
                                0, NULL),
                     "result");
-    json_t *tree = json_pack("{so}", "by_rank", json_loads(cases[iteration][0], 0, NULL));
-    allocation_list allocations = {0};
-    const struct saved_site site = site_read(tree, &allocations);
-    expect(phrase_main_ranks(result, &site.by_rank), cases[iteration][1]);
-    allocations_free(&allocations);
+    json_t *tree = json_loads(cases[iteration][0], 0, NULL);
+    struct saved_numbers by_rank;
+    ck_assert(record_read(&shape_numbers, &by_rank, tree, result_pool(result), &(struct misfit){0}));
+    expect(phrase_main_ranks(result, &by_rank), cases[iteration][1]);
     json_decref(tree);
     result_free(result);
 }
@@ -67,7 +66,11 @@ LOOP_TEST(computation_is_named_by_what_is_known_of_it, 4)
     json_t *activity = json_pack("{sss[ss]ss?ss?ssss}", "kind", "between", "path", "main", "f", "source",
                                  cases[iteration][0], "source_end", cases[iteration][1], "after", "MPI_Send",
                                  "before", "MPI_Recv");
-    expect(phrase_tree_site(phrase_activity, activity), cases[iteration][2]);
+    struct pool pool = {0};
+    saved_code code;
+    ck_assert(record_read(&shape_code, &code, activity, &pool, &(struct misfit){0}));
+    expect(phrase_activity(&code), cases[iteration][2]);
+    pool_free(&pool);
     json_decref(activity);
 }
 

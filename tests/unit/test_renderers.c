@@ -85,9 +85,10 @@ static void expect_only_text(struct text_buffer *buffer)
 static void write_comparisons(FILE *out, struct saved_result *whole, struct saved_result *damaged)
 {
     struct document document = document_text(out);
-    json_t *diff = diff_of(whole, damaged);
-    diff_write(&document, diff, 3);
-    json_decref(diff);
+    struct pool pool = {0};
+    const struct diff diff = diff_of(&pool, whole, damaged);
+    diff_write(&document, &diff, 3);
+    json_decref(record_write(&shape_diff, &diff));
 
     damaged->ranks = 8;
     const run_table *runs = &(run_table){(struct sized_run[]){{"b", damaged}, {"a", whole}}, 2, 2};
@@ -95,20 +96,22 @@ static void write_comparisons(FILE *out, struct saved_result *whole, struct save
     const bool comparable = scaling_check(runs, true);
     ck_assert(comparable == !*captured_stderr());
     if (comparable) {
-        json_t *scaling = scaling_of(runs, false);
+        const struct saved_scaling scaling = scaling_of(&pool, runs, false);
         document = document_html(out);
-        scaling_write(&document, scaling, 3);
-        json_decref(scaling);
+        scaling_write(&document, &scaling, 3);
+        json_decref(record_write(&shape_scaling, &scaling));
     }
+    pool_free(&pool);
 }
 
 static void write_all_views(unsigned seed)
 {
-    struct saved_result *whole = result_read(json_load_file(SAMPLE_REPORT, 0, NULL), "sample");
+    json_t *sample = json_load_file(SAMPLE_REPORT, 0, NULL);
+    struct saved_result *whole = result_read(sample, "sample");
     ck_assert_ptr_nonnull(whole);
-    json_t *tree = json_deep_copy(whole->json);
+    json_t *tree = json_deep_copy(sample);
     damage(tree, tree, &seed, seed % 2 ? 4 : 20);
-    ck_assert(!json_equal(tree, whole->json));
+    ck_assert(!json_equal(tree, sample));
     struct saved_result *result = result_read(tree, "damaged");
 
     struct text_buffer buffer;

@@ -1,7 +1,6 @@
 #include "analyzer/guidelines/measure.h"
 #include "analyzer/guidelines/verdicts.h"
 #include "analyzer/model/queries.h"
-#include "analyzer/support/json_tree.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -89,11 +88,11 @@ LOOP_TEST(a_violation_needs_both_the_test_and_the_effect, LENGTH_OF(verdicts))
     checks.all.at->seconds[SUBJECT] = subject;
     checks.all.at->seconds[RIVAL] = rival;
     checks.all.at->repetitions = verdicts[iteration].repetitions;
-    json_t *result = json_pack("{s[]}", "warnings");
-    add_verdicts(result, &checks, 1.1);
-    const json_t *check = json_array_get(field(result, "checks"), 0);
-    ck_assert_str_eq(field_text(check, "verdict"), verdicts[iteration].verdict);
-    ck_assert_uint_eq(json_array_size(field(result, "violations")), field_is(check, "verdict", "violated"));
-    json_decref(result);
+    struct pool pool = {0};
+    struct saved_guidelines result = {0};
+    add_verdicts(&pool, &result, &checks, 1.1);
+    ck_assert_str_eq(result.checks.at->verdict, verdicts[iteration].verdict);
+    ck_assert_uint_eq(result.violations.count, text_is(result.checks.at->verdict, "violated"));
+    pool_free(&pool);
     free(checks.all.at);
 }
