@@ -40,9 +40,6 @@ static int run_export(const struct arguments *arguments)
         return STATUS_USAGE;
     const char *path = argument_text(arguments, "output");
     const bool as_archive = argument_is(arguments, "format", "otf2");
-    if (argument_flag(arguments, "format") && !as_archive && !argument_is(arguments, "format", "perfetto"))
-        return usage_error(arguments->command, "--format takes perfetto or otf2, not '%s'",
-                           argument_text(arguments, "format"));
     if (as_archive && (!path || strcmp(path, "-") == 0))
         return usage_error(arguments->command, "name the archive's folder with -o");
     if (as_archive && (options.ranks || options.window_length > 0 || options.correct_clocks))

@@ -1,9 +1,8 @@
 /* What the user asked to be measured: phases, counters and instrumented functions. */
+#include "analyzer/model/phase.h"
 #include "analyzer/report/sections.h"
 
 #include <math.h>
-
-#include "analyzer/model/phase.h"
 
 void section_phases(const struct view *view)
 {

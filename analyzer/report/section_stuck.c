@@ -242,7 +242,6 @@ void stuck_of_rank(const struct view *view, size_t rank)
     EACH (entry, &view->result->stuck) {
         if (entry->rank != rank)
             continue;
-
         document_heading(view->document, "Where thread %zu was stuck", entry->thread);
         put_group(view, &(struct saved_position_list){.at = (struct saved_position *)entry, .count = 1});
     }

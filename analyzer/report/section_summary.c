@@ -111,7 +111,6 @@ static struct phrase phrase_window(const struct saved_window *window)
 
 static void put_unrecorded_share(const struct view *view)
 {
-
     const double share = 1 - view->result->run.coverage;
     if (view->result->run.has_coverage && share >= NOTABLE_SHARE / 2)
         document_line(view->document, TONE_STRONG, "%s of the %s was %s. All figures are of the rest.",
