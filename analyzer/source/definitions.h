@@ -81,7 +81,14 @@ enum { FINALIZE_SCOPE = 0 };
 /* In place of a scope: OTF2 uses one-sided records for copies to accelerators, and for SHMEM, too. */
 #define WINDOW_OUTSIDE_MPI (ID_NONE - 1)
 
-enum location_kind { LOCATION_MAIN_THREAD, LOCATION_OTHER_THREAD };
+enum location_kind {
+    LOCATION_MAIN_THREAD,
+    LOCATION_OTHER_THREAD,
+    /* Of OpenMP, and so idle outside all regions. No definition says that, since a location may pass to
+     * another thread: its owner sets it at the first record of joining another thread's team. */
+    LOCATION_WORKER,
+    LOCATION_STREAM, /* of a device */
+};
 
 struct location {
     uint64_t id; /* names its files */
@@ -104,7 +111,8 @@ struct definitions {
     bool ours;         /* written by Tarry's recorder */
     const char *fault; /* what is wrong with the file, if only a part could be used */
     uint64_t ticks_per_second;
-    uint64_t latest_plausible_time;
+    uint64_t
+        latest_plausible_time; /* by the span that an archive declares; a journal has one for each rank */
 
     struct string_table strings;
     uint32_t team_name, idle_name; /* the strings for a parallel region, and for a worker between two */
@@ -113,8 +121,9 @@ struct definitions {
     TABLE(struct group) groups;
     TABLE(uint32_t) members; /* world ranks */
     TABLE(struct scope) scopes;
-    bool has_other_paradigms;         /* device streams, or windows outside MPI */
+    bool has_windows_outside_mpi;
     TABLE(struct location) locations; /* CPU threads, by rank */
+    TABLE(struct location) unread;    /* those of kinds that the analysis does not follow */
     TABLE(struct rank) ranks;
     TABLE(struct rank_warning) warnings; /* by rank */
     TABLE(uint32_t) counters;            /* names */
@@ -147,10 +156,11 @@ static inline uint32_t scope_size(const struct definitions *definitions, uint32_
 }
 
 /* Only a corrupt time stamp lies far beyond the length that a recording declares. */
-static inline void definitions_set_span(struct definitions *definitions, uint64_t start, uint64_t length)
+static inline uint64_t latest_plausible_time(const struct definitions *definitions, uint64_t start,
+                                             uint64_t length)
 {
     const double latest = (double)start + 1000 * ((double)length + (double)definitions->ticks_per_second);
-    definitions->latest_plausible_time = latest < 0x1p63 ? (uint64_t)latest : INT64_MAX;
+    return latest < 0x1p63 ? (uint64_t)latest : INT64_MAX;
 }
 
 /* SPACE_COUNT for a type of field that the analysis does not look up. */
