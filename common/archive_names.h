@@ -2,6 +2,7 @@
 #pragma once
 
 #define ARCHIVE_NAME "traces"
+#define JOURNAL_FOLDER ARCHIVE_NAME ".journal"
 #define ARCHIVE_FORMAT 1
 #define ARCHIVE_FORMAT_PROPERTY "TARRY::FORMAT"
 #define PACKED_SUFFIX ".zst"

@@ -30,7 +30,7 @@ struct command {
     const char *description; /* paragraphs, separated by a newline */
     const char *examples;    /* command lines, separated by a newline */
     int min_operands, max_operands;
-    bool parallel;      /* runs on a team of processes, which is started before `run` and stopped after it */
+    bool parallel;      /* runs on the MPI processes, which start before `run` and stop after it */
     bool wraps_command; /* options end at the first operand */
     struct command_option options[MAX_OPTIONS];
     int (*run)(const struct arguments *arguments); /* returns the exit status */
@@ -60,5 +60,5 @@ bool argument_number(const struct arguments *arguments, const char *name, double
 bool argument_size(const struct arguments *arguments, const char *name, uint64_t *bytes);
 bool argument_window(const struct arguments *arguments, const char *name, double *start, double *length);
 
-/* Says what is wrong and where help is, on the team's leader only. Returns STATUS_USAGE. */
+/* Says what is wrong and where help is, on the first process only. Returns STATUS_USAGE. */
 int usage_error(const struct command *command, const char *format, ...) __attribute__((format(printf, 2, 3)));

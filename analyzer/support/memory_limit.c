@@ -34,18 +34,18 @@ static struct {
     timer_t timer;
     struct sigaction earlier_action;
     VECTOR(struct mapping) mappings; /* changed only while the timer's signal is blocked */
-} spill;
+} limited;
 
 static uint64_t resident_bytes(void)
 {
     char text[64] = "";
-    if (pread(spill.statm, text, sizeof text - 1, 0) <= 0)
+    if (pread(limited.statm, text, sizeof text - 1, 0) <= 0)
         return 0;
     uint64_t pages = 0;
     const char *digit = strchr(text, ' ');
     while (digit && *++digit >= '0')
         pages = pages * 10 + (uint64_t)(*digit - '0');
-    return pages * spill.page_size;
+    return pages * limited.page_size;
 }
 
 /* Half of the room stays free for what the process touches before the next check. */
@@ -55,13 +55,13 @@ static void drop_pages_if_near_limit(int signal_number)
     const int saved_errno = errno;
     const uint64_t resident = resident_bytes();
     const uint64_t room =
-        spill.limit > spill.floor + SMALLEST_ROOM ? spill.limit - spill.floor : SMALLEST_ROOM;
-    if (resident > spill.peak)
-        spill.peak = resident;
-    if (resident > spill.floor + room / 2) {
-        for (size_t i = 0; i < spill.mappings.count; i++)
-            madvise(spill.mappings.at[i].address, spill.mappings.at[i].size, MADV_DONTNEED);
-        spill.floor = resident_bytes();
+        limited.limit > limited.floor + SMALLEST_ROOM ? limited.limit - limited.floor : SMALLEST_ROOM;
+    if (resident > limited.peak)
+        limited.peak = resident;
+    if (resident > limited.floor + room / 2) {
+        for (size_t i = 0; i < limited.mappings.count; i++)
+            madvise(limited.mappings.at[i].address, limited.mappings.at[i].size, MADV_DONTNEED);
+        limited.floor = resident_bytes();
     }
     errno = saved_errno;
 }
@@ -89,12 +89,12 @@ static bool start_timer(void)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
     event._sigev_un._tid = gettid();
-    if (timer_create(CLOCK_MONOTONIC, &event, &spill.timer) != 0)
+    if (timer_create(CLOCK_MONOTONIC, &event, &limited.timer) != 0)
         return false;
     const struct sigaction action = {.sa_handler = drop_pages_if_near_limit, .sa_flags = SA_RESTART};
-    sigaction(SIGALRM, &action, &spill.earlier_action);
+    sigaction(SIGALRM, &action, &limited.earlier_action);
     const struct itimerspec period = {{0, CHECK_NANOSECONDS}, {0, CHECK_NANOSECONDS}};
-    timer_settime(spill.timer, 0, &period, NULL);
+    timer_settime(limited.timer, 0, &period, NULL);
     return true;
 }
 
@@ -104,47 +104,48 @@ bool memory_limit_start(uint64_t limit, const char *folder)
     if (probe < 0)
         return fail_later("cannot write the scratch files of --memory in %s: %s", folder, strerror(errno));
     close(probe);
-    spill.statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (spill.statm < 0)
+    limited.statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    if (limited.statm < 0)
         return fail_later("--memory needs /proc/self/statm: %s", strerror(errno));
-    spill.page_size = (uint64_t)sysconf(_SC_PAGESIZE);
-    spill.limit = limit;
-    spill.peak = spill.floor = resident_bytes();
+    limited.page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+    limited.limit = limit;
+    limited.peak = limited.floor = resident_bytes();
 
-    if (limit < spill.floor + SMALLEST_ROOM)
+    if (limit < limited.floor + SMALLEST_ROOM)
         fail_later("--memory must be at least %dM: the program and its libraries take %dM",
-                   (int)((spill.floor + SMALLEST_ROOM) / MEBIBYTE) + 1, (int)(spill.floor / MEBIBYTE) + 1);
+                   (int)((limited.floor + SMALLEST_ROOM) / MEBIBYTE) + 1,
+                   (int)(limited.floor / MEBIBYTE) + 1);
     else if (!start_timer())
         fail_later("--memory cannot start its timer: %s", strerror(errno));
     else
-        spill.folder = folder;
-    if (!spill.folder)
-        close(spill.statm);
+        limited.folder = folder;
+    if (!limited.folder)
+        close(limited.statm);
     return memory_limit_active();
 }
 
 void memory_limit_stop(void)
 {
-    if (!spill.folder)
+    if (!limited.folder)
         return;
-    timer_delete(spill.timer);
-    sigaction(SIGALRM, &spill.earlier_action, NULL);
-    if (spill.peak > spill.limit)
+    timer_delete(limited.timer);
+    sigaction(SIGALRM, &limited.earlier_action, NULL);
+    if (limited.peak > limited.limit)
         say("process %d needed %dM, more than --memory: names and results cannot go to scratch files",
-            process_index(), (int)(spill.peak / MEBIBYTE) + 1);
-    close(spill.statm);
-    free(spill.mappings.at);
-    memset(&spill, 0, sizeof spill);
+            process_index(), (int)(limited.peak / MEBIBYTE) + 1);
+    close(limited.statm);
+    free(limited.mappings.at);
+    memset(&limited, 0, sizeof limited);
 }
 
 bool memory_limit_active(void)
 {
-    return spill.folder != NULL;
+    return limited.folder != NULL;
 }
 
 static struct mapping *find_mapping(const void *address)
 {
-    struct mapping *mapping = spill.mappings.at;
+    struct mapping *mapping = limited.mappings.at;
     while (mapping->address != address)
         mapping++;
     return mapping;
@@ -155,13 +156,14 @@ void *scratch_mapping_resize(void *address, size_t size)
     hold_timer(SIG_BLOCK);
     if (!address)
         require_memory(
-            VECTOR_PUSH(&spill.mappings, (struct mapping){.file = open_scratch_file(spill.folder)}));
+            VECTOR_PUSH(&limited.mappings, (struct mapping){.file = open_scratch_file(limited.folder)}));
     struct mapping *mapping = find_mapping(address);
 
     /* Blocks are claimed now: on a full disk, a write to a sparse mapping would be a SIGBUS. */
     const int error = mapping->file < 0 ? errno : posix_fallocate(mapping->file, 0, (off_t)size);
     if (error)
-        abort_analysis("cannot write the scratch files of --memory in %s: %s", spill.folder, strerror(error));
+        abort_analysis("cannot write the scratch files of --memory in %s: %s", limited.folder,
+                       strerror(error));
     if (address)
         munmap(address, mapping->size);
     mapping->address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, mapping->file, 0);
@@ -180,6 +182,6 @@ void scratch_mapping_release(void *address)
     struct mapping *mapping = find_mapping(address);
     munmap(mapping->address, mapping->size);
     close(mapping->file);
-    *mapping = spill.mappings.at[--spill.mappings.count];
+    *mapping = limited.mappings.at[--limited.mappings.count];
     hold_timer(SIG_UNBLOCK);
 }

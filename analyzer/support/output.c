@@ -83,7 +83,7 @@ bool make_writable_folder(const char *path)
 
 bool folder_has_recording(const char *folder)
 {
-    static const char *const names[] = {ARCHIVE_NAME, ARCHIVE_NAME ".otf2", ARCHIVE_NAME ".journal"};
+    static const char *const names[] = {ARCHIVE_NAME, ARCHIVE_NAME ".otf2", JOURNAL_FOLDER};
     bool found = false;
     for (size_t i = 0; !found && i < sizeof names / sizeof *names; i++) {
         char *path = format_text("%s/%s", folder, names[i]);

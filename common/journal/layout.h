@@ -1,11 +1,11 @@
 /* The files that a running job records into. docs/journal-format.md describes them. */
 #pragma once
 
+#include "common/archive_names.h"
 #include "common/process_id.h"
 
 #include <stdint.h>
 
-#define JOURNAL_FOLDER "traces.journal"
 #define JOURNAL_MAGIC "TARRYJNL"
 #define SEALED_MAGIC "TARRYSLD"
 #define JOURNAL_VERSION 2
