@@ -5,7 +5,7 @@
 #include "analyzer/commands/views.h"
 #include "analyzer/guidelines/view.h"
 #include "analyzer/model/files.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/output.h"
 #include "analyzer/support/parallel.h"

@@ -3,7 +3,7 @@
 #include "analyzer/model/files.h"
 #include "analyzer/model/phase.h"
 #include "analyzer/model/queries.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/output.h"
 #include "common/diagnostics.h"

@@ -1,8 +1,8 @@
 #include "analyzer/commands/views.h"
 
 #include "analyzer/model/json_writer.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/report/html_page.h"
-#include "analyzer/report/phrase.h"
 #include "analyzer/support/output.h"
 
 bool write_view(const struct arguments *arguments, const struct shape *shape, const void *record,

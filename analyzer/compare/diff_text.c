@@ -1,7 +1,7 @@
 #include "analyzer/compare/diff.h"
 
 #include "analyzer/model/queries.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 
 #include <math.h>
 

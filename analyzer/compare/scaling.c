@@ -2,8 +2,8 @@
 
 #include "analyzer/compare/site_match.h"
 #include "analyzer/model/queries.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/report/call_tree.h"
-#include "analyzer/report/phrase.h"
 #include "common/diagnostics.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "analyzer/guidelines/savings.h"
 #include "analyzer/guidelines/verdicts.h"
 #include "analyzer/model/queries.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/parallel.h"
 #include "common/string_table.h"

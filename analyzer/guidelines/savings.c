@@ -1,7 +1,7 @@
 #include "analyzer/guidelines/savings.h"
 
 #include "analyzer/model/queries.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 
 #include <limits.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "analyzer/guidelines/measure.h"
 #include "analyzer/model/queries.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/support/allocate.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "analyzer/guidelines/view.h"
 
 #include "analyzer/model/queries.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 
 #include <math.h>
 

@@ -3,6 +3,20 @@
 #pragma once
 
 // clang-format off
+#define SCHEMA_reasons(FIELD, NEEDED, PART) \
+    FIELD(number, work) FIELD(number, io) FIELD(number, blocked) FIELD(number, preempted) \
+    FIELD(number, kernel) FIELD(number, device) FIELD(number, unknown)
+#define SCHEMA_share(FIELD, NEEDED, PART) \
+    NEEDED(text, name) FIELD(text, source) FIELD(text, reason) NEEDED(number, seconds)
+#define SCHEMA_function(FIELD, NEEDED, PART) \
+    NEEDED(text, name) FIELD(text, source) FIELD(text, file) FIELD(number, self_seconds) \
+    NEEDED(number, seconds) FIELD(number, caused_seconds) FIELD(share_list, callers)
+#define SCHEMA_mpi_function(FIELD, NEEDED, PART) \
+    NEEDED(text, name) FIELD(number, calls) NEEDED(number, seconds) FIELD(number, waiting_seconds) \
+    FIELD(number, call_paths) FIELD(share_list, callers)
+#define SCHEMA_file(FIELD, NEEDED, PART) \
+    NEEDED(text, name) NEEDED(number, seconds) FIELD(number, bytes_read) FIELD(number, reads) \
+    FIELD(number, bytes_written) FIELD(number, writes) FIELD(number, ranks)
 #define SCHEMA_site(FIELD, NEEDED, PART) \
     NEEDED(texts, path) FIELD(texts, roles) FIELD(text, source) FIELD(text, file) FIELD(text, kind) \
     FIELD(text, source_end) FIELD(text, after) FIELD(text, before) NEEDED(number, seconds) \
@@ -11,7 +25,8 @@
     FIELD(number, predicted_wall) FIELD(number, imbalance_seconds) FIELD(number, min_seconds) \
     FIELD(number, max_seconds) FIELD(number, waiting_seconds) FIELD(number, main_thread_seconds) \
     FIELD(number, bytes_sent) FIELD(number, bytes_received) FIELD(number, bytes) FIELD(index, comm_size) \
-    FIELD(numbers, by_rank) FIELD(numbers, by_bin) FIELD(named_numbers, counters)
+    FIELD(numbers, by_rank) FIELD(numbers, by_bin) FIELD(named_numbers, counters) \
+    FIELD(text, reason) FIELD(reasons, reasons) FIELD(share_list, functions)
 #define SCHEMA_slice(FIELD, NEEDED, PART) \
     FIELD(text, name) FIELD(truth, mpi) FIELD(signed, begin) FIELD(signed, end)
 #define SCHEMA_timeline(FIELD, NEEDED, PART) \
@@ -83,10 +98,12 @@
     FIELD(map, wait_matrix) FIELD(map, comm_matrix) FIELD(position_list, stuck) FIELD(hang, hang) \
     FIELD(clocks, clocks) FIELD(thread_list, threads) FIELD(name_list, phases) \
     FIELD(name_list, throttled) FIELD(texts, counters) FIELD(labels, hosts) FIELD(labels, executables) \
-    FIELD(run, run) FIELD(selection, selection)
+    FIELD(run, run) FIELD(selection, selection) FIELD(function_list, functions) \
+    FIELD(mpi_function_list, mpi_functions) FIELD(file_list, files)
 
 /* Each after those that it holds. */
 #define RESULT_RECORDS(X) \
+    X(reasons) X(share) X(function) X(mpi_function) X(file) \
     X(site) X(slice) X(timeline) X(instance) X(pattern) X(critical_path) X(times) X(counts) X(efficiency) \
     X(warning) X(name) X(labels) X(window) X(run) X(selection) X(drift) X(clocks) X(map) \
     X(thread) X(open_item) X(position) X(near_miss) X(hang) X(result)

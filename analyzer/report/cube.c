@@ -3,8 +3,8 @@
 #include "analyzer/report/cube.h"
 
 #include "analyzer/model/queries.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/report/breakdown.h"
-#include "analyzer/report/phrase.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/allocate.h"
 #include "common/diagnostics.h"

@@ -1,7 +1,7 @@
 #include "analyzer/report/cube.h"
 
 #include "analyzer/model/queries.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/support/escape.h"
 
 #include <string.h>

@@ -7,8 +7,6 @@ analyzer_sources += files(
   'html.c',
   'html_page.c',
   'page_data.c',
-  'phrase.c',
-  'phrase_ranks.c',
   'plot.c',
   'section_causes.c',
   'section_clocks.c',

@@ -1,8 +1,8 @@
 #include "analyzer/report/page_data.h"
 
 #include "analyzer/model/queries.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/report/breakdown.h"
-#include "analyzer/report/phrase.h"
 #include "analyzer/report/source_lines.h"
 #include "patterns/pattern.h"
 

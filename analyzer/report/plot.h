@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 
 struct plot_axis {
     const char *title;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/findings/findings.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/support/document.h"
 #include "analyzer/support/ranking.h"
 

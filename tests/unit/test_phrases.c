@@ -2,7 +2,7 @@
 
 #include "analyzer/cli/suggest.h"
 #include "analyzer/model/json_writer.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/escape.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 
 #include "analyzer/model/queries.h"
 #include "analyzer/model/roles.h"

@@ -1,5 +1,5 @@
 #include "analyzer/model/queries.h"
-#include "analyzer/report/phrase.h"
+#include "analyzer/phrases/phrases.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,0 +1,4 @@
+analyzer_sources += files(
+  'ranks.c',
+  'sites.c',
+)
