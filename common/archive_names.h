@@ -8,26 +8,33 @@
 #define PACKED_SUFFIX ".zst"
 
 /* X(id, name, OTF2 type) */
-#define TARRY_ATTRIBUTES(X)                                   \
-    X(CALLPATH, "tarry::callpath", OTF2_TYPE_CALLING_CONTEXT) \
-    X(COMM, "tarry::comm", OTF2_TYPE_COMM)                    \
-    X(WINDOW, "tarry::window", OTF2_TYPE_RMA_WIN)             \
-    X(PEER, "tarry::peer", OTF2_TYPE_UINT32)                  \
-    X(TAG, "tarry::tag", OTF2_TYPE_UINT32)                    \
-    X(SOURCES, "tarry::sources", OTF2_TYPE_GROUP)             \
-    X(DESTINATIONS, "tarry::destinations", OTF2_TYPE_GROUP)   \
-    X(POLLS, "tarry::polls", OTF2_TYPE_UINT64)                \
-    X(POLL_TICKS, "tarry::poll_ticks", OTF2_TYPE_UINT64)      \
-    X(UNFINISHED, "tarry::unfinished", OTF2_TYPE_UINT8)       \
-    X(IN_PLACE, "tarry::in_place", OTF2_TYPE_UINT8)           \
-    X(REQUEST, "tarry::request", OTF2_TYPE_UINT64)            \
-    X(FUNCTION, "tarry::function", OTF2_TYPE_REGION)          \
-    X(TEAM, "tarry::team", OTF2_TYPE_UINT64)                  \
-    X(TEAM_SIZE, "tarry::team_size", OTF2_TYPE_UINT32)        \
-    X(MEMBER, "tarry::member", OTF2_TYPE_UINT32)              \
-    X(BARRIER, "tarry::barrier", OTF2_TYPE_UINT64)            \
-    X(TASK, "tarry::task", OTF2_TYPE_UINT64)                  \
-    X(TAGS, "tarry::tags", OTF2_TYPE_UINT32)
+#define TARRY_ATTRIBUTES(X)                                    \
+    X(CALLPATH, "tarry::callpath", OTF2_TYPE_CALLING_CONTEXT)  \
+    X(COMM, "tarry::comm", OTF2_TYPE_COMM)                     \
+    X(WINDOW, "tarry::window", OTF2_TYPE_RMA_WIN)              \
+    X(PEER, "tarry::peer", OTF2_TYPE_UINT32)                   \
+    X(TAG, "tarry::tag", OTF2_TYPE_UINT32)                     \
+    X(SOURCES, "tarry::sources", OTF2_TYPE_GROUP)              \
+    X(DESTINATIONS, "tarry::destinations", OTF2_TYPE_GROUP)    \
+    X(POLLS, "tarry::polls", OTF2_TYPE_UINT64)                 \
+    X(POLL_TICKS, "tarry::poll_ticks", OTF2_TYPE_UINT64)       \
+    X(UNFINISHED, "tarry::unfinished", OTF2_TYPE_UINT8)        \
+    X(IN_PLACE, "tarry::in_place", OTF2_TYPE_UINT8)            \
+    X(REQUEST, "tarry::request", OTF2_TYPE_UINT64)             \
+    X(FUNCTION, "tarry::function", OTF2_TYPE_REGION)           \
+    X(TEAM, "tarry::team", OTF2_TYPE_UINT64)                   \
+    X(TEAM_SIZE, "tarry::team_size", OTF2_TYPE_UINT32)         \
+    X(MEMBER, "tarry::member", OTF2_TYPE_UINT32)               \
+    X(BARRIER, "tarry::barrier", OTF2_TYPE_UINT64)             \
+    X(TASK, "tarry::task", OTF2_TYPE_UINT64)                   \
+    X(TAGS, "tarry::tags", OTF2_TYPE_UINT32)                   \
+    X(SAMPLE_FLAGS, "tarry::sample_flags", OTF2_TYPE_UINT8)    \
+    X(CALLEE, "tarry::callee", OTF2_TYPE_CALLING_CONTEXT)      \
+    X(FILE, "tarry::file", OTF2_TYPE_STRING)                   \
+    X(BYTES_READ, "tarry::bytes_read", OTF2_TYPE_UINT64)       \
+    X(READS, "tarry::reads", OTF2_TYPE_UINT64)                 \
+    X(BYTES_WRITTEN, "tarry::bytes_written", OTF2_TYPE_UINT64) \
+    X(WRITES, "tarry::writes", OTF2_TYPE_UINT64)
 
 enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
 
@@ -59,18 +66,29 @@ enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
     X(BYTES_RECEIVED, "tarry::bytes_received")                             \
     X(MESSAGES_TO, "tarry::messages_to")                                   \
     X(BYTES_TO, "tarry::bytes_to")                                         \
-    X(BYTES_FROM, "tarry::bytes_from")
+    X(BYTES_FROM, "tarry::bytes_from")                                     \
+    X(SAMPLE_WORK, "tarry::sample_work")                                   \
+    X(SAMPLE_IO, "tarry::sample_io")                                       \
+    X(SAMPLE_BLOCKED, "tarry::sample_blocked")                             \
+    X(SAMPLE_PREEMPTED, "tarry::sample_preempted")                         \
+    X(SAMPLE_KERNEL, "tarry::sample_kernel")
 
 /* X(id, name): string-valued LocationGroupProperty definitions. */
-#define TARRY_RANK_PROPERTIES(X)       \
-    X(EXECUTABLE, "tarry::executable") \
-    X(CPUS, "tarry::cpus")             \
-    X(JOB, "tarry::job")               \
-    X(CALL_COST, "tarry::call_cost")   \
-    X(END, "tarry::end")               \
-    X(WARNING, "tarry::warning")       \
-    X(POLL_COST, "tarry::poll_cost")   \
-    X(RUN_LENGTH, "tarry::run_length")
+#define TARRY_RANK_PROPERTIES(X)           \
+    X(EXECUTABLE, "tarry::executable")     \
+    X(CPUS, "tarry::cpus")                 \
+    X(JOB, "tarry::job")                   \
+    X(CALL_COST, "tarry::call_cost")       \
+    X(END, "tarry::end")                   \
+    X(WARNING, "tarry::warning")           \
+    X(POLL_COST, "tarry::poll_cost")       \
+    X(RUN_LENGTH, "tarry::run_length")     \
+    X(SAMPLE_RATE, "tarry::sample_rate")   \
+    X(NO_STACKS, "tarry::no_stacks")       \
+    X(THREAD_CPUS, "tarry::thread_cpus")   \
+    X(BUSY_THREADS, "tarry::busy_threads") \
+    X(PAGE_FAULTS, "tarry::page_faults")   \
+    X(THROTTLED_TIME, "tarry::throttled_time")
 
 #define ATTRIBUTE_ID(id, name, type) ATTRIBUTE_##id,
 enum tarry_attribute { TARRY_ATTRIBUTES(ATTRIBUTE_ID) ATTRIBUTE_COUNT };

@@ -5,6 +5,7 @@ common_sources = files(
   'id_map.c',
   'packed_reader.c',
   'packing.c',
+  'perf_access.c',
   'process_id.c',
   'quantity.c',
   'scratch.c',

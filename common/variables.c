@@ -2,6 +2,7 @@
 
 #include "common/quantity.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -45,6 +46,22 @@ static bool is_window(const char *value)
     return parse_window(value, &(double){0}, &(double){0});
 }
 
+bool parse_sample_rate(const char *value, unsigned *rate)
+{
+    char *rest;
+    const unsigned long number = strtoul(value, &rest, 10);
+    const bool is_number =
+        number >= 1 && number <= MAX_SAMPLE_RATE && (is_word(rest, "", 0) || is_word(rest, "Hz", 2));
+    const bool is_off = means_off(value) || is_word(value, "0", 1);
+    *rate = is_number ? (unsigned)number : is_off ? 0 : DEFAULT_SAMPLE_RATE;
+    return is_number || is_off || is_word(value, "on", 2);
+}
+
+static bool is_sample_rate(const char *value)
+{
+    return parse_sample_rate(value, &(unsigned){0});
+}
+
 static bool is_file(const char *value)
 {
     return access(value, R_OK) == 0;
@@ -70,6 +87,8 @@ const struct variable recorder_variables[] = {
     {"TARRY_INIT_TIMEOUT", "a number of seconds", "10, and 1 per 200 ranks",
      "How long MPI_Init waits to learn that all ranks are traced, where the launcher cannot tell.", is_time},
     {"TARRY_CALLPATHS", "full|site|off", "full", "Whole call paths, the caller only, or none.", NULL},
+    {"TARRY_SAMPLE", "a rate from 1 to 5000, on or off", "on, which is 199",
+     "The samples per second and thread, which show what a late rank was doing.", is_sample_rate},
     {"TARRY_CLOCK", "auto|tsc|monotonic", "auto", "The clock; auto is tsc where the kernel itself uses that.",
      NULL},
     {"TARRY_FILTER", "a readable file", "none", "Rules that say which instrumented functions are recorded.",

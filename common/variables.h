@@ -6,6 +6,9 @@
 
 enum { BUFFER_SETTING_MIN = 16 << 10, BUFFER_SETTING_MAX = 1 << 30 };
 
+/* The default is a prime, so that it keeps step with no program's timer. */
+enum { DEFAULT_SAMPLE_RATE = 199, MAX_SAMPLE_RATE = 5000 };
+
 struct variable {
     const char *name;
     const char *form; /* what a value looks like, for people; without `accepts`, choices as in "none|zstd" */
@@ -24,3 +27,5 @@ int variable_choice(const struct variable *variable, const char *value);
 /* Whether a value, which may be NULL, says "off". Here as for choices, case and blanks around it are ignored.
  */
 bool means_off(const char *value);
+/* A value of TARRY_SAMPLE; the rate 0 is off. False, with the default rate, for a bad one. */
+bool parse_sample_rate(const char *value, unsigned *rate);

@@ -6,6 +6,8 @@
 #include "recorder/recording.h"
 #include "recorder/space.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -205,9 +207,23 @@ void define_property(unsigned property, const char *text)
     lock_release(&lock);
 }
 
+void define_number(unsigned property, uint64_t number)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%" PRIu64, number);
+    define_property(property, text);
+}
+
 void define_stack_record(const void *record, size_t size)
 {
     lock_take(&lock);
     append_record(RANK_STACK, (const uint64_t[]){size}, 1, record);
+    lock_release(&lock);
+}
+
+void define_samples(uint32_t thread, const void *bytes, size_t size)
+{
+    lock_take(&lock);
+    append_record(RANK_SAMPLES, (const uint64_t[]){thread, size}, 2, bytes);
     lock_release(&lock);
 }

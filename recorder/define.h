@@ -25,4 +25,7 @@ void define_forget_series(uint32_t owner);
 
 /* `property` is an enum tarry_rank_property. A warning reads "ID: TEXT". */
 void define_property(unsigned property, const char *text);
+void define_number(unsigned property, uint64_t number);
 void define_stack_record(const void *record, size_t size);
+/* The bytes of a struct sample_list. */
+void define_samples(uint32_t thread, const void *bytes, size_t size);

@@ -2,6 +2,7 @@ subdir('callpath')
 subdir('measure')
 subdir('mpi')
 subdir('openmp')
+subdir('sampling')
 
 recorder_sources = files(
   'bus_errors.c',
@@ -21,6 +22,7 @@ recorder_sources = files(
   'settings.c',
   'space.c',
   'stack_sample.c',
+  'tasks.c',
   'thread.c',
   'watchdog.c',
 )
@@ -28,7 +30,7 @@ recorder_sources = files(
 # -fexceptions lets a wrapper end its call when an error handler throws through it. The library is never
 # unloaded, since its thread and its callbacks outlive any dlclose.
 libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, measure_sources,
-  openmp_sources,
+  openmp_sources, sampling_sources,
   c_args: ['-fexceptions', '-fno-plt'],
   dependencies: [journal_dep, mpi_dep, ompt_dep, papi_dep, pmix_dep, dependency('threads'), cc.find_library('dl', required: false)],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],

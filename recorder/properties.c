@@ -6,24 +6,18 @@
 #include "recorder/settings.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
-enum { CPU_SETS = 8 };
-
-static void define_cpus(void)
+void define_cpus(unsigned property, const struct cpu_mask *mask)
 {
-    cpu_set_t cpus[CPU_SETS];
-    if (sched_getaffinity(0, sizeof cpus, cpus) != 0)
-        return;
     char text[PATH_MAX] = "";
     size_t length = 0;
-    for (size_t cpu = 0; cpu < CHAR_BIT * sizeof cpus && length < sizeof text; cpu++) {
-        if (!CPU_ISSET_S(cpu, sizeof cpus, cpus))
+    for (size_t cpu = 0; cpu < CHAR_BIT * sizeof *mask && length < sizeof text; cpu++) {
+        if (!CPU_ISSET_S(cpu, sizeof *mask, mask->sets))
             continue;
         const size_t first = cpu;
-        while (CPU_ISSET_S(cpu + 1, sizeof cpus, cpus))
+        while (CPU_ISSET_S(cpu + 1, sizeof *mask, mask->sets))
             cpu++;
         const char *comma = length ? "," : "";
         if (cpu == first)
@@ -31,7 +25,7 @@ static void define_cpus(void)
         else
             length += (size_t)snprintf(text + length, sizeof text - length, "%s%zu-%zu", comma, first, cpu);
     }
-    define_property(PROPERTY_CPUS, text);
+    define_property(property, text);
 }
 
 static void define_job(void)
@@ -52,6 +46,8 @@ void define_properties(void)
         define_property(PROPERTY_HOST, host);
     if (readlink("/proc/self/exe", executable, sizeof executable - 1) > 0)
         define_property(PROPERTY_EXECUTABLE, executable);
-    define_cpus();
+    struct cpu_mask mask;
+    if (sched_getaffinity(0, sizeof mask, mask.sets) == 0)
+        define_cpus(PROPERTY_CPUS, &mask);
     define_job();
 }

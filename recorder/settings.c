@@ -83,6 +83,8 @@ void settings_read(void)
         parse_window(window, &settings.window_start, &settings.window_length);
     settings.hang_after = setting_seconds("TARRY_HANG_AFTER");
     settings.init_timeout = setting_seconds("TARRY_INIT_TIMEOUT");
+    const char *rate = valid_text("TARRY_SAMPLE");
+    parse_sample_rate(rate ? rate : "on", &settings.sample_rate);
     settings.callpaths = setting_choice("TARRY_CALLPATHS");
     settings.clock = setting_choice("TARRY_CLOCK");
     settings.profile = setting_choice("TARRY_MODE");

@@ -13,6 +13,7 @@ struct settings {
     double window_start, window_length; /* seconds */
     double hang_after;                  /* 0: off */
     double init_timeout;                /* 0: by the job's size */
+    unsigned sample_rate;               /* per second; 0: off */
     enum callpath_mode callpaths;
     enum clock_choice clock;
     bool compress, throttle;

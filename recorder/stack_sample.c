@@ -3,9 +3,8 @@
  */
 #include "recorder/stack_sample.h"
 
-#include "common/files.h"
-#include "common/small_file.h"
 #include "recorder/settings.h"
+#include "recorder/tasks.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,6 +13,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
+#include <unistd.h>
 
 #define SAMPLE_SIGNAL (SIGRTMAX - 3)
 
@@ -23,23 +23,13 @@ static struct callpath_sample sample;
 static _Atomic pid_t wanted; /* the handler takes it */
 static atomic_bool taken;
 
-static bool read_task_file(pid_t thread_id, const char *name, char *text, size_t room)
-{
-    char path[PATH_MAX];
-    return format_path(path, "/proc/self/task/%d/%s", thread_id, name) && read_small_file(path, text, room);
-}
-
-/* The file reads "running", or ends in the stack pointer and the next instruction's address. */
 static bool sample_if_asleep(pid_t thread_id)
 {
-    char before[256], after[sizeof before];
-    const char *instruction =
-        read_task_file(thread_id, "syscall", before, sizeof before) ? strrchr(before, ' ') : NULL;
-    const char *stack = instruction ? memrchr(before, ' ', (size_t)(instruction - before)) : NULL;
-    if (!stack)
+    struct blocked_task before, after;
+    if (!read_blocked_task(thread_id, &before))
         return false;
-    callpath_sample_sleeper(&sample, strtoull(instruction, NULL, 16), strtoull(stack, NULL, 16));
-    return read_task_file(thread_id, "syscall", after, sizeof after) && strcmp(before, after) == 0;
+    callpath_sample_snapshot(&sample, &(struct snapshot){.registers = before.registers});
+    return read_blocked_task(thread_id, &after) && memcmp(&before, &after, sizeof before) == 0;
 }
 
 static void on_sample_signal(int signal_number)
@@ -84,13 +74,6 @@ static bool timers_spare_system_calls(void)
             (strcmp(system.machine, "aarch64") == 0 && strverscmp(system.release, "6.1") > 0));
 }
 
-/* The kernel's encoding, which pthread_getcpuclockid knows only for a pthread_t. */
-static clockid_t processor_clock_of(pid_t thread_id)
-{
-    enum { SCHEDULED_TIME_OF_THREAD = 6, KIND_BITS = 3 };
-    return (clockid_t)(~(unsigned)thread_id << KIND_BITS | SCHEDULED_TIME_OF_THREAD);
-}
-
 static void nap(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
@@ -102,7 +85,7 @@ static bool sample_if_running(pid_t thread_id)
     event._sigev_un._tid = thread_id;
     timer_t timer;
     if (!timers_spare_system_calls() || blocks_signal(thread_id) || !install_handler() ||
-        timer_create(processor_clock_of(thread_id), &event, &timer) != 0)
+        timer_create(task_clock_id(thread_id, TASK_SCHEDULED), &event, &timer) != 0)
         return false;
     taken = false;
     wanted = thread_id;

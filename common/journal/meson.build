@@ -11,9 +11,11 @@ journal_sources = files(
   'rank_clock.c',
   'rank_description.c',
   'record_reader.c',
+  'sample_list.c',
   'seal.c',
   'shorthands.c',
   'thread_ending.c',
   'thread_events.c',
+  'thread_samples.c',
   'totals_block.c',
 )

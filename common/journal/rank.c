@@ -97,10 +97,22 @@ static bool take_property(struct traced_rank *rank, const struct record *record)
     return true;
 }
 
+static void take_samples(struct traced_rank *rank, const struct record *record)
+{
+    const struct stored_samples list = {(uint32_t)record->fields[0], rank->sample_bytes.count, record->size};
+    rank->table->out_of_memory |= !bytes_append(&rank->sample_bytes, record->bytes, record->size) ||
+                                  !pad_records(&rank->sample_bytes) ||
+                                  !VECTOR_PUSH(&rank->sample_lists, list);
+}
+
 static bool take_record(struct traced_rank *rank, const struct record *record, struct stack_table *stacks)
 {
     if (record->kind == RANK_STACK)
         return stack_table_add(stacks, record->bytes, record->size);
+    if (record->kind == RANK_SAMPLES && record->count == 1) {
+        take_samples(rank, record);
+        return true;
+    }
     if (record->kind == RANK_PROPERTY)
         return record->count == 1 && take_property(rank, record);
     if (record->kind != RANK_DEFINITION || record->count != 1 + 2 * DEFINITION_PARTS)
@@ -209,4 +221,6 @@ void rank_free(struct traced_rank *rank)
     free(rank->ids.at);
     free(rank->bound.at);
     free(rank->properties.at);
+    free(rank->sample_lists.at);
+    free(rank->sample_bytes.at);
 }

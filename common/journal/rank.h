@@ -17,6 +17,12 @@ struct bound_id {
     enum field_type type; /* FIELD_NUMBER where no field may name it */
 };
 
+/* A RANK_SAMPLES record. */
+struct stored_samples {
+    uint32_t thread;
+    size_t offset, size;
+};
+
 struct traced_rank {
     uint32_t rank, rank_count;
     const char *folder; /* of its files; NULL when they are missing */
@@ -25,6 +31,8 @@ struct traced_rank {
     VECTOR(uint32_t) ids;           /* in the table, by the journal's id; ID_NONE for a bad definition */
     VECTOR(struct bound_id) bound;  /* by the journal's id */
     VECTOR(struct rank_property) properties;
+    VECTOR(struct stored_samples) sample_lists;
+    byte_vector sample_bytes; /* padded */
     uint32_t host;
     bool damaged;
 };

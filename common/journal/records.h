@@ -16,6 +16,7 @@ enum rank_record_kind {
     RANK_STACK,          /* for stack_table_add */
     RANK_PROPERTY,       /* enum tarry_rank_property */
     RANK_ID,             /* in a sealed file: the definition that the threads mean by the next id */
+    RANK_SAMPLES,        /* of the thread in the first field; see sample_list.h */
 };
 
 /* Beside the properties that the archive names, a journal has one for the host. */

@@ -152,6 +152,24 @@ static bool list_definitions(const struct traced_rank *rank, byte_vector *record
            (rank->host == ID_NONE || append_property(records, rank->table, PROPERTY_HOST, rank->host));
 }
 
+static void add_samples(struct sealed_file *file, const struct traced_rank *rank)
+{
+    enum { BLOCK_SIZE = 1 << 20 };
+    byte_vector records = {0};
+    for (size_t i = 0; i < rank->sample_lists.count; i++) {
+        const struct stored_samples *list = &rank->sample_lists.at[i];
+        require(file,
+                append_record(&records, RANK_SAMPLES, (const uint64_t[]){list->thread, list->size}, 2,
+                              rank->sample_bytes.at + list->offset),
+                ENOMEM);
+        if (records.count >= BLOCK_SIZE || i + 1 == rank->sample_lists.count) {
+            add_block(file, BLOCK_RECORDS, records.at, records.count);
+            records.count = 0;
+        }
+    }
+    free(records.at);
+}
+
 static bool seal_definitions(const struct traced_rank *rank, const char *to, struct failure *failure)
 {
     struct sealed_file file = {.stream = {rank->rank, ID_NONE}};
@@ -161,6 +179,7 @@ static bool seal_definitions(const struct traced_rank *rank, const char *to, str
     require(&file, list_definitions(rank, &records), ENOMEM);
     add_block(&file, BLOCK_RECORDS, records.at, records.count);
     free(records.at);
+    add_samples(&file, rank);
     return end_file(&file, failure);
 }
 

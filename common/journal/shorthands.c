@@ -15,6 +15,8 @@ static uint64_t attribute_value(const struct traced_rank *rank, OTF2_Type type, 
         return rank_lookup(rank, FIELD_GROUP, number, sound);
     case OTF2_TYPE_REGION:
         return rank_lookup(rank, FIELD_REGION, number, sound);
+    case OTF2_TYPE_STRING:
+        return rank_lookup(rank, FIELD_STRING, number, sound);
     case OTF2_TYPE_UINT8:
         return (uint8_t)number;
     case OTF2_TYPE_UINT32:

@@ -111,8 +111,7 @@ static void add_unfinished(struct thread_events *events, const struct thread_sta
         IMPLY(events, EVENT_LEAVE, end, state->region);
         return;
     }
-    if (end > events->time && end <= INT64_MAX)
-        events->time = end;
+    advance_time(events, end);
     note_requests(events, threads, thread, false);
     if (!state->exited && state->sampled_serial && state->sampled_serial == state->serial)
         add_attribute(events, ATTRIBUTE_CALLPATH, state->sampled_callpath);

@@ -4,19 +4,6 @@
 
 enum { BATCH = 64 };
 
-/* Returns the batch's next place, with its time. It counts once `count` is raised. */
-static inline struct event *new_event(struct thread_events *events)
-{
-    if (!VECTOR_RESERVE(&events->batch, events->batch.count + 1)) {
-        events->rank->table->out_of_memory = true;
-        return NULL;
-    }
-    struct event *event = &events->batch.at[events->batch.count];
-    event->time = events->time;
-    event->attributes_set = 0;
-    return event;
-}
-
 /* These leave the attributes to the event after them. */
 static bool add_counter_or_totals(struct thread_events *events, unsigned kind, const uint64_t *fields)
 {
@@ -33,6 +20,8 @@ static bool add_counter_or_totals(struct thread_events *events, unsigned kind, c
         event->attributes[0] = fields[1];
     }
     events->batch.count += sound;
+    if (sound && kind == EVENT_TOTALS)
+        add_samples_before(events, UINT64_MAX);
     return sound;
 }
 
@@ -90,8 +79,7 @@ take_record(struct thread_events *events, unsigned kind, uint64_t time, const ui
         events->next.attributes_set = 0;
         return true;
     }
-    if (time > events->time && time <= INT64_MAX)
-        events->time = time;
+    advance_time(events, time);
     if (!events->first_time)
         events->first_time = events->time;
     switch (kind) {
@@ -137,10 +125,12 @@ void thread_events_open(struct thread_events *events, uint32_t thread)
                                      .states = events->states,
                                      .thread = thread,
                                      .batch = events->batch,
+                                     .samples = events->samples,
                                      .open_regions = events->open_regions};
     events->open_regions.count = 0;
     events->damaged = !records_open(&events->reader, path, (struct stream){rank->rank, thread},
                                     &events->states[thread], sizeof *events->states);
+    load_samples(events);
 }
 
 /* The state belongs after the last record, so it is of no use when records were lost. A running rank loses
@@ -177,6 +167,7 @@ void thread_events_free(struct thread_events *events)
     thread_totals_free(&events->totals);
     free(events->states);
     free(events->batch.at);
+    free(events->samples.at);
     free(events->open_regions.at);
     *events = (struct thread_events){0};
 }

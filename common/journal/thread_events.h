@@ -4,6 +4,7 @@
 
 #include "common/journal/rank.h"
 #include "common/journal/record_reader.h"
+#include "common/journal/sample_list.h"
 #include "common/totals.h"
 
 struct thread_events {
@@ -21,6 +22,9 @@ struct thread_events {
     uint64_t last_enter;
     VECTOR(uint32_t) open_regions; /* as the journal numbers them */
     bool paused;
+    sample_vector samples; /* by time */
+    size_t next_sample;
+    uint64_t next_sample_time; /* UINT64_MAX after the last */
 };
 
 /* False when memory ran out. Free them either way. A later lack of it is noted in the rank's table. */
@@ -30,8 +34,21 @@ void thread_events_open(struct thread_events *events, uint32_t thread);
 bool thread_events_read(struct thread_events *events);
 void thread_events_free(struct thread_events *events);
 
-/* For shorthands.c and thread_ending.c. Those that return anything are false when the record makes no sense.
- */
+/* For the other files that make these events. Those that return a truth value are false when the record makes
+ * no sense. */
+
+/* Returns the batch's next place, with its time. It counts once `count` is raised. */
+static inline struct event *new_event(struct thread_events *events)
+{
+    if (!VECTOR_RESERVE(&events->batch, events->batch.count + 1)) {
+        events->rank->table->out_of_memory = true;
+        return NULL;
+    }
+    struct event *event = &events->batch.at[events->batch.count];
+    event->time = events->time;
+    event->attributes_set = 0;
+    return event;
+}
 
 bool add_record(struct thread_events *events, unsigned kind, uint64_t time, const uint64_t *fields,
                 size_t count);
@@ -45,3 +62,15 @@ bool add_polls(struct thread_events *events, const uint64_t *fields, size_t coun
 bool add_totals(struct thread_events *events);
 /* The thread's last polls, the rank's pause, what an unfinished thread was doing, and regions never left. */
 void add_ending(struct thread_events *events);
+
+void load_samples(struct thread_events *events);
+void add_samples_before(struct thread_events *events, uint64_t time);
+
+static inline void advance_time(struct thread_events *events, uint64_t time)
+{
+    if (time <= events->time || time > INT64_MAX)
+        return;
+    if (__builtin_expect(time > events->next_sample_time, false))
+        add_samples_before(events, time);
+    events->time = time;
+}

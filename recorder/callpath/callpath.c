@@ -5,7 +5,6 @@
 #include "recorder/callpath/hazards.h"
 #include "recorder/callpath/modules.h"
 #include "recorder/callpath/nodes.h"
-#include "recorder/callpath/sleeping_stack.h"
 #include "recorder/callpath/stack_cache.h"
 
 #include <errno.h>
@@ -127,12 +126,12 @@ void callpath_sample_in_handler(struct callpath_sample *sample)
         _Unwind_Backtrace(note_interrupted_frame, &(struct handler_walk){sample, false});
 }
 
-void callpath_sample_sleeper(struct callpath_sample *sample, uintptr_t instruction, uintptr_t stack_pointer)
+void callpath_sample_snapshot(struct callpath_sample *sample, const struct snapshot *snapshot)
 {
     sample->depth = 0;
     if (!take_lock())
         return;
-    unwind_sleeping_stack(sample, instruction, stack_pointer);
+    unwind_snapshot(snapshot, sample);
     lock_release(&lock);
 }
 
@@ -141,6 +140,34 @@ uint32_t callpath_of_sample(const struct callpath_sample *sample)
     if (mode == CALLPATH_OFF || !take_lock())
         return CALLPATH_NONE;
     const uint32_t node = node_of_stack(sample, NULL, 0);
+    lock_release(&lock);
+    return node;
+}
+
+struct stack_place callpath_trim_sample(struct callpath_sample *sample)
+{
+    if (!take_lock())
+        return (struct stack_place){0};
+    const struct stack_place place = trim_to_program(sample);
+    lock_release(&lock);
+    return place;
+}
+
+uint32_t callpath_of_callee(uintptr_t address)
+{
+    if (mode == CALLPATH_OFF || !take_lock())
+        return CALLPATH_NONE;
+    const uint32_t node = node_of_callee(address);
+    lock_release(&lock);
+    return node;
+}
+
+uint32_t callpath_of_trimmed_sample(const struct callpath_sample *sample, const struct script_frame *script,
+                                    size_t script_depth)
+{
+    if (mode == CALLPATH_OFF || !take_lock())
+        return CALLPATH_NONE;
+    const uint32_t node = node_of_sampled_stack(sample, script, script_depth);
     lock_release(&lock);
     return node;
 }

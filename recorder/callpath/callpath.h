@@ -4,6 +4,8 @@
 #include "common/symbols/stack_record.h"
 #include "common/symbols/stack_table.h"
 
+#include "recorder/callpath/snapshot.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -41,10 +43,28 @@ struct callpath_sample {
 
 /* For a signal handler: notes the interrupted stack, without a lock or an allocation. */
 void callpath_sample_in_handler(struct callpath_sample *sample);
-/* Notes the stack of another thread, which sleeps in the kernel with these registers. */
-void callpath_sample_sleeper(struct callpath_sample *sample, uintptr_t instruction, uintptr_t stack_pointer);
+/* Notes the stack of another thread. */
+void callpath_sample_snapshot(struct callpath_sample *sample, const struct snapshot *snapshot);
 /* Numbers a sample, on any thread, outside the handler. */
 uint32_t callpath_of_sample(const struct callpath_sample *sample);
+
+/* Where a thread was, below the program's innermost frame. */
+struct stack_place {
+    size_t depth;     /* the program's frames; start-up code may follow them */
+    bool in_tarry;    /* and so in a call that is recorded by other means */
+    bool in_openmp;   /* in that runtime */
+    uintptr_t callee; /* in the function of the C library or the like that the program had called, or 0 */
+};
+
+/* Drops the frames of MPI and of the languages' libraries. */
+struct stack_place callpath_trim_sample(struct callpath_sample *sample);
+/* Numbers the `callee` of a place. */
+uint32_t callpath_of_callee(uintptr_t address);
+struct script_frame;
+/* As callpath_of_sample, with Python's frames, innermost first. */
+uint32_t callpath_of_trimmed_sample(const struct callpath_sample *sample, const struct script_frame *script,
+                                    size_t script_depth);
+
 /* Numbers the path of one function alone, at an address within an instruction. Takes a lock. */
 uint32_t callpath_of_address(uintptr_t address);
 /* Notes the calling thread's stack, also before callpath_start. */

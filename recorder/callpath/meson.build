@@ -6,8 +6,9 @@ callpath_sources = files(
   'modules.c',
   'nodes.c',
   'python.c',
+  'python_peek.c',
   'python_traceback.c',
-  'sleeping_stack.c',
+  'snapshot.c',
   'stack_cache.c',
   '../base/lock.c',
 )

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #define OWN_EXECUTABLE "/proc/self/exe"
 
@@ -25,7 +26,10 @@ static const struct {
     {"*/libmca_*.so*", MODULE_HIDDEN},        {"*/mpi4py/MPI.*", MODULE_HIDDEN},
     {"*/libc.so*", MODULE_RUNTIME},           {"*/libc-2.*.so", MODULE_RUNTIME},
     {"*/libpthread[.-]*", MODULE_RUNTIME},    {"*/ld-*.so*", MODULE_RUNTIME},
-    {"*/libstdc++.so*", MODULE_RUNTIME},      {"*/libgomp.so*", MODULE_RUNTIME},
+    {"*/libstdc++.so*", MODULE_RUNTIME},      {"*/libgomp[.-]*", MODULE_RUNTIME},
+    {"*/libm.so*", MODULE_RUNTIME},           {"*/libm-2.*.so", MODULE_RUNTIME},
+    {"*/libmvec[.-]*", MODULE_RUNTIME},       {"*/libgfortran[.-]*", MODULE_RUNTIME},
+    {"*/libgcc_s[.-]*", MODULE_RUNTIME},      {"*/libc++*.so*", MODULE_RUNTIME},
     {"*/libomp.so*", MODULE_HIDDEN},          {"*/libiomp5.so*", MODULE_HIDDEN},
     {"*/python[0-9]*", MODULE_INTERPRETER},   {"*/python", MODULE_INTERPRETER},
     {"*/libpython*.so*", MODULE_INTERPRETER}, {"*/libffi.so*", MODULE_INTERPRETER},
@@ -43,9 +47,10 @@ static bool path_matches(const char *pattern, const char *path)
 
 static enum module_role role_of(const struct module *module)
 {
-    const uintptr_t own_code = (uintptr_t)module_at;
-    if (module->low <= own_code && own_code < module->high)
+    if (module->is_tarry)
         return MODULE_HIDDEN;
+    if (module->low == getauxval(AT_SYSINFO_EHDR))
+        return MODULE_RUNTIME;
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
         if (path_matches(roles[i].pattern, module->path))
             return roles[i].role == MODULE_INTERPRETER && !python_is_present() ? MODULE_PROGRAM
@@ -139,16 +144,27 @@ static struct module *remember(struct module found)
         return NULL;
     }
     *module = found;
+    module->is_tarry = module->low <= (uintptr_t)module_at && (uintptr_t)module_at < module->high;
+    module->is_openmp =
+        path_matches("*/libomp[.-]*", module->path) || path_matches("*/lib[gi]omp*", module->path);
     module->role = role_of(module);
     module->next = seen;
     return seen = module;
 }
 
+struct module *known_module_at(uintptr_t address)
+{
+    struct module *module = seen;
+    while (module && !(module->loaded && module->low <= address && address < module->high))
+        module = module->next;
+    return module;
+}
+
 struct module *module_at(uintptr_t address)
 {
-    for (struct module *module = seen; module; module = module->next)
-        if (module->loaded && module->low <= address && address < module->high)
-            return module;
+    struct module *module = known_module_at(address);
+    if (module)
+        return module;
     struct search search = {.address = address};
     if (!dl_iterate_phdr(try_module, &search) || !search.found.path)
         return NULL;
@@ -157,7 +173,7 @@ struct module *module_at(uintptr_t address)
         free(search.found.path);
         search.found.path = absolute;
     }
-    struct module *module = remember(search.found);
+    module = remember(search.found);
     if (module)
         module->loaded = true;
     return module;

@@ -9,7 +9,7 @@
 enum module_role {
     MODULE_PROGRAM,
     MODULE_HIDDEN,      /* MPI with its language bindings, the OpenMP runtimes with OMPT, and Tarry */
-    MODULE_RUNTIME,     /* calls `main` and the start functions of threads */
+    MODULE_RUNTIME,     /* the languages' libraries, which also call `main` and start threads */
     MODULE_INTERPRETER, /* Python's own machine code */
 };
 
@@ -18,7 +18,7 @@ struct module {
     bool loaded; /* known to be, since the last dlclose */
     uintptr_t bias, low, high;
     enum module_role role;
-    bool is_executable;
+    bool is_executable, is_openmp, is_tarry;
     uint32_t number; /* among the announced modules, or MODULE_NONE */
     build_id_text build_id;
     char *path;
@@ -31,6 +31,8 @@ struct module {
 
 /* NULL for code that is in no file. A module lasts until modules_free. */
 struct module *module_at(uintptr_t address);
+/* The same without asking the loader, so only among those that were asked for before. */
+struct module *known_module_at(uintptr_t address);
 /* NULL where the file has none, or is no longer the one that was loaded. */
 Dwarf_CFI *module_unwind_table(struct module *module);
 /* As callpath_name_function. */

@@ -179,3 +179,39 @@ uint32_t node_of_stack(const struct callpath_sample *stack, const struct script_
     }
     return caller_only(stack, script, script_depth);
 }
+
+uint32_t node_of_sampled_stack(const struct callpath_sample *stack, const struct script_frame *script,
+                               size_t script_depth)
+{
+    return nodes.strings.count < MAX_NODES / 2 ? node_of_stack(stack, script, script_depth)
+                                               : caller_only(stack, script, script_depth);
+}
+
+uint32_t node_of_callee(uintptr_t address)
+{
+    struct path path = {.node = CALLPATH_NONE};
+    extend_native(&path, address, 0);
+    return path.node;
+}
+
+struct stack_place trim_to_program(struct callpath_sample *stack)
+{
+    struct stack_place place = {0};
+    bool starts_at_main;
+    const size_t within = depth_within_program(stack, &starts_at_main);
+    for (size_t depth = 0; depth < stack->depth; depth++) {
+        const struct module *module = module_at(stack->addresses[depth]);
+        const enum module_role role = module ? module->role : MODULE_PROGRAM;
+        place.in_tarry |= module && module->is_tarry;
+        if (depth < within && role != MODULE_RUNTIME && role != MODULE_HIDDEN) {
+            stack->addresses[place.depth++] = stack->addresses[depth];
+        } else if (!place.depth && module) {
+            place.in_openmp |= module->is_openmp;
+            place.callee = role == MODULE_RUNTIME ? stack->addresses[depth] : 0;
+        }
+    }
+    const size_t start_up = place.depth ? stack->depth - within : 0;
+    memmove(stack->addresses + place.depth, stack->addresses + within, start_up * sizeof *stack->addresses);
+    stack->depth = place.depth + start_up;
+    return place;
+}

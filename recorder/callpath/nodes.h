@@ -17,3 +17,10 @@ bool stack_is_interpreted(const struct callpath_sample *stack);
  * take the place of the interpreter's. */
 uint32_t node_of_stack(const struct callpath_sample *stack, const struct script_frame *script,
                        size_t script_depth);
+/* The same, but it leaves half of the tree's room to the paths of calls. */
+uint32_t node_of_sampled_stack(const struct callpath_sample *stack, const struct script_frame *script,
+                               size_t script_depth);
+/* Of one function alone, whichever library holds it. */
+uint32_t node_of_callee(uintptr_t address);
+/* As callpath_trim_sample. */
+struct stack_place trim_to_program(struct callpath_sample *stack);

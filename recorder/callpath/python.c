@@ -167,12 +167,17 @@ static bool read_by_helper(struct python_reader *reader, void *thread_state)
                       api.write_traceback ? SHORT_PATIENCE : LONG_PATIENCE);
 }
 
-/* The machinery of `import` and `python -m` is the interpreter's, although it is written in Python. */
+bool is_interpreter_frame(const struct script_frame *frame)
+{
+    return strncmp(frame->file, "<frozen ", 8) == 0 ||
+           strcmp(frame->function, "<interpreter trampoline>") == 0;
+}
+
 static void drop_interpreter_frames(struct python_reader *reader)
 {
     size_t kept = 0;
     for (size_t i = 0; i < reader->frames.count; i++)
-        if (strncmp(reader->frames.at[i].file, "<frozen ", 8) != 0)
+        if (!is_interpreter_frame(&reader->frames.at[i]))
             reader->frames.at[kept++] = reader->frames.at[i];
     reader->frames.count = kept;
 }

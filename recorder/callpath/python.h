@@ -23,3 +23,17 @@ bool python_is_present(void);
  */
 void python_read_frames(struct python_reader *reader);
 void python_reader_free(struct python_reader *reader);
+/* The machinery of `import`, `python -m` and calls from C is the interpreter's, although it has Python's
+ * frames. */
+bool is_interpreter_frame(const struct script_frame *frame);
+
+/* Returns the end. */
+static inline char *put_utf8(char *out, unsigned long point)
+{
+    static const unsigned char lead[] = {0, 0xc0, 0xe0, 0xf0};
+    const int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    *out++ = (char)(lead[more] | point >> 6 * more);
+    for (int i = more; i--;)
+        *out++ = (char)(0x80 | (point >> 6 * i & 0x3f));
+    return out;
+}

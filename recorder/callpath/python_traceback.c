@@ -7,16 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static char *put_utf8(char *out, unsigned long point)
-{
-    static const unsigned char lead[] = {0, 0xc0, 0xe0, 0xf0};
-    const int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    *out++ = (char)(lead[more] | point >> 6 * more);
-    for (int i = more; i--;)
-        *out++ = (char)(0x80 | (point >> 6 * i & 0x3f));
-    return out;
-}
-
 /* The text is ASCII, with \xe9, \u4e2d and \U0001f600 for the rest. */
 static const char *kept_unescaped(struct python_reader *reader, char *text)
 {

@@ -43,18 +43,19 @@ def attributes_in(line):
     """Numbers and ids by name without `tarry::`. A function is its name; so is a call path, with its id as
     `context`."""
     found = re.findall(r'\("tarry::(\w+)" <\d+>; (\w+); (?:"([^"]*)" <)?(\d+)', line)
-    named = {name: text for name, kind, text, _ in found if kind in ("CALLING_CONTEXT", "REGION")}
+    named = {name: text for name, kind, text, _ in found if kind in ("CALLING_CONTEXT", "REGION", "STRING")}
     return {name.replace("callpath", "context"): int(number) for name, _, _, number in found} | named
 
 
 class Archive:
     def __init__(self, trace):
         self.definitions, _, listing = otf2_print(trace, "-A").partition("=== Events")
-        self.events = {}
+        self.events, self.samples = {}, {}
         for line in listing.splitlines():
             if match := re.match(r"([A-Z_0-9]+) +(\d+) +(\d+) *(.*)", line):
                 event = Event(match[1], int(match[3]), match[4])
-                self.events.setdefault(int(match[2]), []).append(event)
+                kept = self.samples if '"tarry::sample_' in line else self.events
+                kept.setdefault(int(match[2]), []).append(event)
             elif "ADDITIONAL ATTRIBUTES" in line:
                 event.attributes = attributes_in(line)
         self.rate = int(re.search(r"Ticks per Seconds: (\d+)", self.definitions)[1])

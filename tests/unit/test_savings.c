@@ -51,6 +51,7 @@ TEST(violations_rank_by_their_saving_and_alternatives_do_not_add_up)
     ck_assert_str_eq(sites->at[0].code.path.at[0], "often");
     ck_assert_double_eq_tol(sites->at[0].saving.saved_seconds, 2, 1e-9);
     ck_assert_uint_eq(result.warnings.count, 0);
+    result_free(report);
 }
 
 TEST(no_saving_exceeds_what_the_run_spent)
@@ -60,6 +61,7 @@ TEST(no_saving_exceeds_what_the_run_spent)
     ck_assert_double_eq_tol(result.violations.at[0].saving.saved_seconds, 0.075, 1e-9);
     ck_assert_uint_eq(result.warnings.count, 1);
     ck_assert_str_eq(result.warnings.at[0].id, "unlike_the_run");
+    result_free(report);
 }
 
 TEST(names_of_every_binding_are_known)

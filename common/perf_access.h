@@ -1,0 +1,6 @@
+#pragma once
+
+#include "common/failure.h"
+
+/* Says why perf_event_open failed with this errno, and what would help. */
+void explain_perf_refusal(int error, struct failure *reason);
