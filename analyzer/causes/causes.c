@@ -3,8 +3,9 @@
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 
-void book_cost(struct search *search, const struct delay *delay, uint32_t location, double ticks)
+void book_cost(struct search *search, struct delay *delay, uint32_t location, double ticks)
 {
+    delay->cost += ticks;
     const uint32_t rank = rank_of(search->graph->trace, location);
     for (size_t i = delay->first_share; i < delay->first_share + delay->share_count; i++)
         sums_add(&search->found->costs, search->shares.at[i].activity, rank,
@@ -28,8 +29,9 @@ void causes_find(struct causes *causes, const struct graph *graph, const struct 
 
     progress_phase("tracing waits back");
     trace_back(search);
-    TABLE_FREE(&search->shares);
     sums_gather(&search->found->costs);
+    find_excess(search);
+    TABLE_FREE(&search->shares);
     sums_gather(&search->found->direct_costs);
     sums_gather(&search->found->critical_path);
     sums_gather(&search->found->critical_ranks);
@@ -39,6 +41,7 @@ void causes_find(struct causes *causes, const struct graph *graph, const struct 
 
 void causes_free(struct causes *causes)
 {
+    excess_free(&causes->excess);
     sums_free(&causes->costs);
     sums_free(&causes->direct_costs);
     sums_free(&causes->critical_path);

@@ -1,6 +1,7 @@
 /* From wait states back to what made them; docs/causes.md has the method. */
 #pragma once
 
+#include "analyzer/causes/excess.h"
 #include "analyzer/graph/graph.h"
 #include "analyzer/load/selection.h"
 #include "analyzer/support/sparse_sums.h"
@@ -14,6 +15,7 @@ struct causes {
     struct sparse_sums direct_costs;   /* has the direct columns */
     struct sparse_sums critical_path;  /* columns are bins */
     struct sparse_sums critical_ranks; /* one row, whose columns are ranks */
+    struct excess excess;
 };
 
 /* Collective. */

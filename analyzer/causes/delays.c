@@ -47,7 +47,7 @@ struct comparison {
 
     /* The history of the thread whose waits are being walked. */
     TABLE(struct sync_point) sync_points;
-    size_t next_sync_point, next_link;
+    size_t next_sync_point, next_link, next_sample;
     TABLE(struct last_sync_point) last_with;           /* by location */
     struct scope_sync_point scopes[REMEMBERED_SCOPES]; /* latest first */
     size_t scope_count;
@@ -157,6 +157,18 @@ static tick last_synchronization(struct comparison *comparison, uint32_t locatio
     return earlier(since, wait->from);
 }
 
+/* The thread's waits must come in order. */
+static bool was_sampled(struct comparison *comparison, uint32_t location, tick from, tick to)
+{
+    const struct trace *trace = comparison->trace;
+    const struct timeline *timeline = timeline_of(trace, location);
+    size_t *next = &comparison->next_sample;
+    for (*next = max_u64(*next, timeline->first_sample);
+         *next < timeline->end_sample && sample_time(trace, &trace->samples.all.at[*next]) < to;)
+        ++*next;
+    return *next > timeline->first_sample && sample_time(trace, &trace->samples.all.at[*next - 1]) >= from;
+}
+
 static void send_interval(struct comparison *comparison, uint32_t location, const struct wait *wait,
                           tick since)
 {
@@ -168,12 +180,14 @@ static void send_interval(struct comparison *comparison, uint32_t location, cons
     interval->size = (uint32_t)size;
     interval->late_location = wait->late_location;
     interval->pattern = wait->pattern;
-    interval->delay = (struct delay){.segment = wait->late_segment,
-                                     .waiter = location,
-                                     .wait = (uint32_t)(wait - usage->graph->waits.at),
-                                     .share_count = (uint32_t)usage->activities.count,
-                                     .linked = wait->linked,
-                                     .since = since};
+    interval->delay =
+        (struct delay){.segment = wait->late_segment,
+                       .waiter = location,
+                       .wait = (uint32_t)(wait - usage->graph->waits.at),
+                       .share_count = (uint32_t)usage->activities.count,
+                       .linked = wait->linked,
+                       .waiter_was_sampled = was_sampled(comparison, location, since, wait->from),
+                       .since = since};
     interval->ticks = selected_ticks(comparison->search->selection, rank_of(comparison->trace, location),
                                      wait->from, wait->to);
     for (size_t i = 0; i < usage->activities.count; i++)
@@ -206,7 +220,9 @@ static void compare_with_waiter(void *context, const void *record, void *answer)
         total += usage->ticks.at[*activity];
 
     const double per_tick = total ? 1 / (double)total : 0;
-    delay.per_tick = usage->waiting ? per_tick : 0;
+    delay.per_tick = per_tick;
+    delay.passes_on = usage->waiting != 0;
+    delay.is_of_call = pattern->caused_by_awaited_call;
     delay.first_share = search->shares.count;
     TABLE_EACH (activity, &usage->activities) {
         if (!usage->ticks.at[*activity] || *activity == UNRECORDED || *activity == DAMAGED)

@@ -1,6 +1,10 @@
 analyzer_sources += files(
   'causes.c',
   'delays.c',
+  'excess.c',
+  'excess_shares.c',
+  'function_choice.c',
+  'sample_weights.c',
   'trace_back.c',
   'usage.c',
 )

@@ -15,10 +15,15 @@ struct share {
 struct delay {
     uint32_t segment;      /* begins at the moment that was awaited */
     uint32_t waiter, wait; /* a location, and an index into its owner's waits */
-    uint32_t share_count : 31, linked : 1;
+    uint32_t share_count : 28, linked : 1;
+    uint32_t is_of_call : 1; /* it goes to the awaited call, without a comparison */
+    uint32_t passes_on : 1;  /* the late thread has waited since */
+    uint32_t waiter_was_sampled : 1;
     size_t first_share;
-    tick since;      /* when the two last synchronized */
-    double per_tick; /* the fraction that each tick of the late thread's own waiting since then takes */
+    tick since; /* when the two last synchronized */
+    double
+        per_tick; /* the fraction that each tick of the late thread's excess and waiting since then takes */
+    double cost;  /* ticks, as far as they are booked */
 };
 
 struct search {
@@ -34,6 +39,7 @@ struct search {
 /* The steps, each collective. */
 void find_delays(struct search *search);
 void trace_back(struct search *search);
+void find_excess(struct search *search);
 
 /* Books `ticks` of waiting on the activities that share the delay. */
-void book_cost(struct search *search, const struct delay *delay, uint32_t location, double ticks);
+void book_cost(struct search *search, struct delay *delay, uint32_t location, double ticks);

@@ -57,7 +57,7 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
             struct step *step = sweep_emit(sweep, location,
                                            await_link(0, link_key(LINK_WAIT, delay->waiter, delay->wait), 1));
             step->data[DELAY_SINCE].whole = delay->since;
-            step->data[DELAY_PER_TICK].real = delay->per_tick;
+            step->data[DELAY_PER_TICK].real = delay->passes_on ? delay->per_tick : 0;
             step->data[DELAY_INDEX].whole = --left->delays;
         } else {
             return;
@@ -157,7 +157,7 @@ static void take_answer(void *context, const void *record, void *unused)
     (void)unused;
     struct tracer *tracer = context;
     const struct sweep_result *result = record;
-    const struct delay *delay = &tracer->search->delays.at[result->index];
+    struct delay *delay = &tracer->search->delays.at[result->index];
     if (result->values[0] > 0)
         book_cost(tracer->search, delay, result->location, result->values[0]);
     if (result->values[1] > 0)

@@ -1,48 +1,108 @@
-#include "analyzer/findings/findings.h"
+#include "analyzer/findings/cost_groups.h"
 
-#include "analyzer/model/roles.h"
-
+#include <ctype.h>
+#include <math.h>
 #include <string.h>
 
-/* Shares of the run. */
+/* Shares of the run. A finding must reach one of the first two. */
+#define NOTABLE_WAITING 0.005
+#define NOTABLE_WITHOUT_WAITING 0.05
 #define NOTABLE_GAIN 0.005
 #define NOTABLE_COLLECTIVES 0.1
 
-bool is_in_parallel_region(const struct saved_site *cause)
+enum { MAX_FINDINGS = 50 };
+
+double caused_waiting(const struct saved_result *result)
 {
-    for (size_t up = 0; up < cause->path.count; up++)
-        if (site_role(cause, up) == PATH_TEAM)
-            return true;
-    return false;
+    return result->selection.has_run_waiting ? result->selection.run_waiting : result->seconds.waiting;
 }
 
-enum cause_nature nature_of(const struct saved_site *cause)
+struct phrase phrase_late_ranks(const struct saved_result *result, const struct cost_group *group,
+                                const char *singular, const char *plural)
 {
-    if (text_is(cause->kind, "between") || text_is(cause->kind, "region"))
-        return CAUSE_COMPUTATION;
-    if (text_is(cause->kind, "openmp") && site_role(cause, 0) == PATH_RELEASE)
-        return CAUSE_LOCK;
-    if (text_is(cause->kind, "idle"))
-        return CAUSE_WAKING;
-    return text_is(cause->kind, "mpi") || text_is(cause->kind, "openmp") ? CAUSE_CALL : CAUSE_OTHER;
+    const struct phrase ranks = phrase_main_ranks(result, &group->by_rank);
+    struct phrase subject = phrase("%s %s", *ranks.text ? ranks.text : "ranks",
+                                   main_rank_count(&group->by_rank) == 1 ? singular : plural);
+    subject.text[0] = (char)toupper(subject.text[0]);
+    return subject;
 }
 
-struct finding finding_of(const struct saved_result *result, const struct saved_site *cause)
+static struct phrase phrase_cost(const struct saved_result *result, const struct cost_group *group)
 {
-    struct finding finding = {.cause = cause,
-                              .rule = rule_for(result, cause),
-                              .nature = nature_of(cause),
-                              .is_in_team = is_in_parallel_region(cause),
-                              .wall = recorded_wall(result)};
-    finding.predicted_wall = cause->predicted_wall - (result->seconds.wall - finding.wall);
-    /* The prediction is for the whole run. */
-    if (finding.predicted_wall <= 0 || result->selection.has_phase)
-        finding.gain = GAIN_UNKNOWN;
-    else if (share_of(finding.wall - finding.predicted_wall, finding.wall) >= NOTABLE_GAIN)
-        finding.gain = GAIN_PREDICTED;
-    else
-        finding.gain = finding.rule->is_about_balance ? GAIN_NONE : GAIN_UNKNOWN;
+    struct phrase cost = phrase("%s of waiting (%s)", phrase_seconds(group->seconds).text,
+                                phrase_percent(share_of(group->seconds, caused_waiting(result))).text);
+    if (group->passed_on > 0.01 * group->seconds)
+        phrase_append(&cost, ", %s of it passed on through other ranks%s",
+                      phrase_seconds(group->passed_on).text, thread_waiting(result) > 0 ? " or threads" : "");
+    return cost;
+}
+
+/* Only a replay gives a run time to the digit. */
+static struct phrase phrase_gain(const struct saved_result *result, const struct cost_group *group,
+                                 const struct wording *wording)
+{
+    const double wall = recorded_wall(result), share = share_of(group->gain, wall);
+    if (!wording->remedy || result->selection.has_phase || (share < NOTABLE_GAIN && !group->is_simulated))
+        return phrase("%s", "");
+    if (share < NOTABLE_GAIN)
+        return phrase("None from balancing this alone: other delays would take its place.");
+    return phrase("%s, the %s would take %s%s instead of %s (%s less).", wording->remedy,
+                  result->seconds.wall - wall > 0.01 * wall ? "recorded part" : "run",
+                  group->is_simulated ? "" : "about ", phrase_seconds(wall - group->gain).text,
+                  phrase_seconds(wall).text, phrase_percent(share).text);
+}
+
+static struct saved_finding finding_of(const struct saved_result *result, struct pool *pool,
+                                       const struct cost_group *group)
+{
+    struct wording wording = {0};
+    if (!word_by_reason(result, group, &wording))
+        word_by_cause(result, group, &wording);
+    const struct phrase text = group->cause
+                                   ? phrase("%s: %s.", wording.claim.text, phrase_cost(result, group).text)
+                                   : phrase("%s.", wording.claim.text);
+    struct saved_finding finding = {.id = wording.id, .text = pool_text(pool, text.text)};
+    SET(&finding, evidence, pool_text(pool, phrase("%s%s", wording.evidence.text, group->besides.text).text));
+    SET(&finding, advice, wording.advice);
+    SET(&finding, gain, pool_text(pool, phrase_gain(result, group, &wording).text));
+    SET(&finding, gain_seconds, group->gain);
+    SET(&finding, seconds, group->seconds);
+    SET(&finding, reason, group->reason);
+    if (*group->function && !wording.clears_function) {
+        SET(&finding, function, group->function);
+        SET(&finding, source, group->entry->source);
+    }
+    if (group->cause && !text_is(group->reason, "preempted"))
+        SET(&finding, path, *group->function ? group->entry->path : group->cause->path);
+    const double threshold = main_threshold(&group->by_rank);
+    struct saved_numbers *ranks = PUT(&finding, ranks);
+    EACH (seconds, &group->by_rank)
+        if (*seconds >= threshold)
+            APPEND(pool, ranks, (double)seconds_index);
+    record_finish(&shape_finding, &finding);
     return finding;
+}
+
+struct saved_finding_list find_what_to_fix(const struct saved_result *result, struct pool *pool)
+{
+    group_table groups = {0};
+    group_costs(result, pool, &groups);
+    const double wall = recorded_wall(result),
+                 total = fmax(result->seconds.total, result->seconds.thread_total);
+    ranking order = {0};
+    TABLE_EACH (group, &groups) {
+        group->gain = fmin(group->gain, wall);
+        /* Among those that gain nothing, the costliest comes first. */
+        if (group->seconds > NOTABLE_WAITING * total || group->gain > NOTABLE_WITHOUT_WAITING * wall)
+            ranking_add(&order, group, group->gain + 1e-9 * group->seconds);
+    }
+    ranking_sort(&order);
+    struct saved_finding_list findings = {0};
+    for (size_t i = 0; i < order.count && i < MAX_FINDINGS; i++)
+        APPEND(pool, &findings, finding_of(result, pool, order.at[i].item));
+    TABLE_FREE(&order);
+    TABLE_FREE(&groups);
+    return findings;
 }
 
 struct costly_collectives find_costly_collectives(const struct saved_result *result)

@@ -1,34 +1,13 @@
-/* Decides what a result means, and what to do about it. The views only put that into words. */
+/* Decides what a result means, and what to do about it. The views only show that. */
 #pragma once
 
 #include "analyzer/model/queries.h"
 #include "analyzer/support/phrase.h"
 
-/* A kind of cause, and its remedy. rules.c has the list. */
-struct rule {
-    bool (*applies)(const struct saved_result *result, const struct saved_site *cause); /* NULL: always */
-    const char *advice;
-    bool is_about_balance; /* so a prediction of no gain is worth saying */
-};
-
-const struct rule *rule_for(const struct saved_result *result, const struct saved_site *cause);
-
-enum cause_nature { CAUSE_OTHER, CAUSE_COMPUTATION, CAUSE_LOCK, CAUSE_WAKING, CAUSE_CALL };
-enum gain { GAIN_UNKNOWN, GAIN_NONE, GAIN_PREDICTED };
-
-struct finding {
-    const struct saved_site *cause; /* an entry of the result's `causes` */
-    const struct rule *rule;
-    enum cause_nature nature;
-    bool is_in_team; /* inside an OpenMP parallel region */
-    enum gain gain;
-    double wall, predicted_wall; /* seconds, of the recorded part of the run */
-};
-
-/* Not for the unplaced waiting, which is no cause. */
-struct finding finding_of(const struct saved_result *result, const struct saved_site *cause);
-enum cause_nature nature_of(const struct saved_site *cause);
-bool is_in_parallel_region(const struct saved_site *cause);
+/* What to fix, by falling gain. The texts lie in the pool. */
+struct saved_finding_list find_what_to_fix(const struct saved_result *result, struct pool *pool);
+/* The waiting that the findings share, which for a phase is the whole run's. */
+double caused_waiting(const struct saved_result *result);
 
 /* The ranks of one host or executable. Times are seconds. */
 struct rank_group {

@@ -1,5 +1,8 @@
 analyzer_sources += files(
+  'cost_groups.c',
   'findings.c',
   'groups.c',
+  'placement.c',
+  'reasons.c',
   'rules.c',
 )

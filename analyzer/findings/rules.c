@@ -1,7 +1,39 @@
-/* The kinds of cause. The first rule that applies decides. */
-#include "analyzer/findings/findings.h"
+/* The findings that rest on the calls alone. The first rule that applies decides. */
+#include "analyzer/findings/cost_groups.h"
+#include "analyzer/model/roles.h"
 
 #include <string.h>
+
+#define LARGE_TRANSFER 16384.0 /* bytes per call, from which moving them outweighs the latency */
+#define MOST_OF_GROUP 0.9
+
+enum { SAMPLES_TO_TELL = 30 };
+
+/* What the rules ask about a group. */
+struct facts {
+    const struct saved_result *result;
+    const struct cost_group *group;
+    const struct saved_site *cause;
+    const struct saved_site *activity; /* the cause's entry in the profile, or NULL */
+};
+
+bool is_computation(const struct saved_site *cause)
+{
+    return text_is(cause->kind, "between") || text_is(cause->kind, "region");
+}
+
+bool holds_up_threads(const struct saved_site *cause)
+{
+    return cause->direct_thread_seconds > cause->direct_seconds / 2;
+}
+
+static bool is_in_team(const struct saved_site *cause)
+{
+    for (size_t up = 0; up < cause->path.count; up++)
+        if (site_role(cause, up) == PATH_TEAM)
+            return true;
+    return false;
+}
 
 static bool is_same_activity(const struct saved_site *a, const struct saved_site *b)
 {
@@ -15,102 +47,199 @@ static bool is_same_activity(const struct saved_site *a, const struct saved_site
 
 /* Whether the ranks' totals of this activity are too even to explain its cost, so that the delay must move
  * from rank to rank. Work that stays uneven makes each rank wait for the busiest one's excess. */
-static bool is_late_in_turn(const struct saved_result *result, const struct saved_site *cause)
+static bool is_late_in_turn(const struct facts *facts)
 {
-    const double ranks = reported_ranks(result);
-    if (main_rank_count(&cause->by_rank) < 2)
-        return false;
-    EACH (activity, &result->profile)
-        if (is_same_activity(activity, cause) && activity->has_max_seconds)
-            return ranks * activity->max_seconds - activity->seconds < cause->seconds / 2;
-    return (double)main_rank_count(&cause->by_rank) == ranks;
+    const double ranks = reported_ranks(facts->result),
+                 late = (double)main_rank_count(&facts->group->by_rank);
+    if (late < 2 || late == ranks || !facts->activity || !facts->activity->has_max_seconds)
+        return late >= 2 && late == ranks;
+    return ranks * facts->activity->max_seconds - facts->activity->seconds < facts->cause->seconds / 2;
 }
 
-static bool is_flush(const struct saved_result *result, const struct saved_site *cause)
+static bool is_flush(const struct facts *facts)
 {
-    (void)result;
-    return text_is(cause->kind, "flush");
+    return text_is(facts->cause->kind, "flush");
 }
 
-static bool is_start_up(const struct saved_result *result, const struct saved_site *cause)
+static bool is_start_up(const struct facts *facts)
 {
-    (void)result;
-    return strncmp(site_function(cause, 0), "MPI_Init", strlen("MPI_Init")) == 0;
+    return strncmp(site_function(facts->cause, 0), "MPI_Init", strlen("MPI_Init")) == 0;
 }
 
-static bool is_waking(const struct saved_result *result, const struct saved_site *cause)
+static bool is_waking(const struct facts *facts)
 {
-    (void)result;
-    return nature_of(cause) == CAUSE_WAKING;
+    return text_is(facts->cause->kind, "idle");
 }
 
-static bool is_lock(const struct saved_result *result, const struct saved_site *cause)
+static bool is_runtime(const struct facts *facts)
 {
-    (void)result;
-    return nature_of(cause) == CAUSE_LOCK;
+    return text_is(facts->cause->kind, "openmp");
 }
 
-static bool is_runtime(const struct saved_result *result, const struct saved_site *cause)
+static bool is_lock(const struct facts *facts)
 {
-    (void)result;
-    return text_is(cause->kind, "openmp");
+    return is_runtime(facts) && site_role(facts->cause, 0) == PATH_RELEASE;
 }
 
-static bool is_transfer(const struct saved_result *result, const struct saved_site *cause)
+static bool is_call(const struct facts *facts)
 {
-    (void)result;
-    return text_is(cause->kind, "mpi");
+    return text_is(facts->cause->kind, "mpi");
 }
 
-static bool holds_up_threads(const struct saved_result *result, const struct saved_site *cause)
+static bool is_call_of_team(const struct facts *facts)
 {
-    (void)result;
-    return cause->direct_thread_seconds > cause->direct_seconds / 2;
+    return is_call(facts) && holds_up_threads(facts->cause);
 }
 
-static bool is_transfer_of_team(const struct saved_result *result, const struct saved_site *cause)
+static bool is_file_call(const struct facts *facts)
 {
-    return is_transfer(result, cause) && holds_up_threads(result, cause);
+    return is_call(facts) && strncmp(site_function(facts->cause, 0), "MPI_File_", strlen("MPI_File_")) == 0;
 }
 
-static bool is_uneven_in_team(const struct saved_result *result, const struct saved_site *cause)
+static double bytes_per_call(const struct facts *facts)
 {
-    return is_in_parallel_region(cause) && holds_up_threads(result, cause);
+    return facts->activity ? share_of(facts->activity->bytes_sent + facts->activity->bytes_received,
+                                      facts->activity->calls)
+                           : 0;
 }
 
-static bool is_of_one_rank(const struct saved_result *result, const struct saved_site *cause)
+static bool is_large_transfer(const struct facts *facts)
 {
-    (void)result;
-    return main_rank_count(&cause->by_rank) == 1;
+    return is_call(facts) && bytes_per_call(facts) >= LARGE_TRANSFER;
 }
 
-static const struct rule rules[] = {
-    {is_flush,
-     "This is not your code: set TARRY_TMPDIR to a fast local disk, or record less with TARRY_WINDOW.", true},
-    {is_start_up, "Ranks finished starting up at different times, which matters less in a longer run.",
-     false},
-    {is_waking, "Threads were slow to start or wake: give each a core, and try OMP_WAIT_POLICY=active.",
-     false},
-    {is_lock, "Hold this lock for less time, or split it so that threads need different ones.", false},
-    {is_runtime, "The OpenMP runtime itself took this time: use fewer and larger regions or tasks.", false},
-    {is_transfer_of_team,
-     "The other threads stood still during this call: overlap it with their work, or move less data.", false},
-    {is_uneven_in_team, "Even out this work among the threads, as with schedule(dynamic) or smaller tasks.",
-     false},
-    {holds_up_threads, "The other threads were idle meanwhile: run this code in parallel, or make it faster.",
-     false},
-    {is_transfer, "The transfer itself was slow: move less data in it, or overlap it with computation.",
-     false},
-    {is_late_in_turn, "Ranks are late in turn: even out this work within each step, or synchronize less.",
-     true},
-    {is_of_one_rank, "Move some of this work from that rank to the others, or make it faster.", true},
-    {NULL, "Move some of this work from those ranks to the others, or make it faster.", true},
+static bool is_uneven_in_team(const struct facts *facts)
+{
+    return is_in_team(facts->cause) && holds_up_threads(facts->cause);
+}
+
+static bool is_serial(const struct facts *facts)
+{
+    return holds_up_threads(facts->cause);
+}
+
+static bool has_stacks(const struct facts *facts)
+{
+    return facts->result->sampling.rate > 0 && !*facts->result->sampling.missing;
+}
+
+static bool has_few_samples(const struct facts *facts)
+{
+    return is_computation(facts->cause) && !facts->group->entry && facts->result->sampling.rate > 0 &&
+           facts->cause->samples < SAMPLES_TO_TELL;
+}
+
+static bool is_diffuse(const struct facts *facts)
+{
+    return is_computation(facts->cause) && !facts->group->entry && has_stacks(facts);
+}
+
+static bool is_of_one_rank(const struct facts *facts)
+{
+    return main_rank_count(&facts->group->by_rank) == 1;
+}
+
+#define BALANCED "Spread evenly over the ranks"
+
+static const struct rule {
+    bool (*applies)(const struct facts *facts); /* NULL: always */
+    const char *id, *opening, *remedy, *advice;
+} rules[] = {
+    {is_flush, "recorder_flush", "", NULL,
+     "This is not your code: set TARRY_TMPDIR to a fast local disk, or record less with TARRY_WINDOW."},
+    {is_start_up, "start_up", "The time inside ", NULL,
+     "Ranks finished starting up at different times, which matters less in a longer run."},
+    {is_waking, "waking_threads", "Waking threads from ", NULL,
+     "Threads were slow to start or wake: give each a core, and try OMP_WAIT_POLICY=active."},
+    {is_lock, "openmp_lock", "Holding the lock until ", NULL,
+     "Hold this lock for less time, or split it so that threads need different ones."},
+    {is_runtime, "openmp_runtime", "The time inside ", NULL,
+     "The OpenMP runtime itself took this time: use fewer and larger regions or tasks."},
+    {is_call_of_team, "call_without_overlap", "The time inside ", NULL,
+     "The other threads stood still during this call: overlap it with their work."},
+    {is_uneven_in_team, "uneven_threads", "The ", BALANCED " and threads",
+     "Even out this work among the threads, as with schedule(dynamic) or smaller tasks."},
+    {is_serial, "serial_section", "The ", NULL,
+     "The other threads were idle meanwhile: run this code in parallel, or make it faster."},
+    {is_file_call, "mpi_io", "The time inside ", NULL,
+     "File I/O took this time: do it less often, in larger blocks, or with the collective or nonblocking "
+     "calls."},
+    {is_large_transfer, "large_transfer", "The time inside ", NULL,
+     "The transfer itself was slow: move less data in it, or overlap it with computation."},
+    {is_call, "slow_call", "The time inside ", NULL,
+     "The trace does not show what the library did there. It is no large transfer, so call it less often, or "
+     "try another network setting."},
+    {has_few_samples, "few_samples", "The ", BALANCED,
+     "There are too few samples to say what it did: record a longer run, or set TARRY_SAMPLE=1000."},
+    {is_diffuse, "no_function", "The ", BALANCED,
+     "A little more data or a slower core would both look like this. TARRY_COUNTERS=instructions tells them "
+     "apart."},
+    {is_late_in_turn, "late_in_turn", "The ", BALANCED,
+     "Ranks are late in turn: even out this work within each step, or synchronize less."},
+    {is_of_one_rank, "uneven_ranks", "The ", BALANCED,
+     "Move some of this work from that rank to the others, or make it faster."},
+    {NULL, "uneven_ranks", "The ", BALANCED,
+     "Move some of this work from those ranks to the others, or make it faster."},
 };
 
-const struct rule *rule_for(const struct saved_result *result, const struct saved_site *cause)
+static struct phrase phrase_group(const struct cost_group *group)
 {
+    const struct saved_site *cause = group->cause;
+    const struct phrase function = phrase_function(site_function(cause, 0));
+    if (group->of_cause >= MOST_OF_GROUP * group->seconds || site_role(cause, 0) != PATH_FUNCTION ||
+        !cause->path.count || *function.text == '(')
+        return phrase_activity(cause);
+    return is_computation(cause)
+               ? phrase("computation in %s, over %zu stretches,", function.text, group->cause_count)
+               : phrase("%s, over %s,", function.text,
+                        phrase_count((double)group->cause_count, "call path").text);
+}
+
+static struct phrase phrase_evidence(const struct facts *facts, const struct rule *rule)
+{
+    const struct saved_site *activity = facts->activity, *cause = facts->cause;
+    struct phrase evidence = {""};
+    if (facts->group->of_cause < MOST_OF_GROUP * facts->group->seconds)
+        phrase_append(&evidence, "The largest part, %s, is the %s%s. ",
+                      phrase_seconds(facts->group->of_cause).text, is_computation(cause) ? "" : "time in ",
+                      phrase_activity(cause).text);
+    if (activity && is_call(facts) && activity->calls > 0)
+        phrase_append(&evidence, "Its %s took %s each without their waiting%s.",
+                      phrase_count(activity->calls, "call").text,
+                      phrase_seconds((activity->seconds - activity->waiting_seconds) / activity->calls).text,
+                      !activity->has_bytes_sent
+                          ? ""
+                          : phrase(", and moved %s", bytes_per_call(facts) > 0
+                                                         ? phrase_bytes(bytes_per_call(facts)).text
+                                                         : "no data of their own")
+                                .text);
+    else if (activity && activity->has_max_seconds)
+        phrase_append(&evidence, "That took a rank %s on average, and at most %s.",
+                      phrase_seconds(activity->seconds / reported_ranks(facts->result)).text,
+                      phrase_seconds(activity->max_seconds).text);
+    if (rule->applies == is_diffuse)
+        phrase_append(&evidence, " No function stands out in %s.",
+                      phrase_count(cause->samples, "sample").text);
+    else if (is_computation(cause) && facts->result->sampling.rate <= 0)
+        phrase_append(&evidence, " Without samples, work cannot be told from I/O, sleep or a lost core.");
+    return phrase("%s", evidence.text + strspn(evidence.text, " "));
+}
+
+void word_by_cause(const struct saved_result *result, const struct cost_group *group, struct wording *wording)
+{
+    struct facts facts = {result, group, group->cause, NULL};
+    EACH (activity, &result->profile)
+        facts.activity =
+            !facts.activity && is_same_activity(activity, group->cause) ? activity : facts.activity;
     const struct rule *rule = rules;
-    while (rule->applies && !rule->applies(result, cause))
+    while (rule->applies && !rule->applies(&facts))
         rule++;
-    return rule;
+    const struct phrase ranks = phrase_main_ranks(result, &group->by_rank);
+    *wording = (struct wording){
+        .id = rule->id,
+        .claim = phrase("%s%s%s%s", text_is(group->cause->kind, "other") ? "" : rule->opening,
+                        phrase_group(group).text, *ranks.text ? " on " : "", ranks.text),
+        .evidence = phrase_evidence(&facts, rule),
+        .advice = rule->advice,
+        .remedy = rule->remedy};
 }

@@ -41,3 +41,5 @@ static inline const struct thread_span *span_of(const struct graph *graph, uint3
 
 /* The first link that belongs to this owned rank or a later one. */
 const struct link *first_link_of(const struct graph *graph, uint32_t rank);
+/* Whether a sample of an owned thread shows what it did itself: it was recorded then, and not waiting. */
+bool shows_own_time(const struct graph *graph, const struct placed_sample *sample);

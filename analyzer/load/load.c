@@ -1,6 +1,6 @@
 /* Shares the ranks among the processes, reads them, and agrees on what all must know. */
 #include "analyzer/load/rank_reader.h"
-
+#include "analyzer/load/sample_reader.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
@@ -41,6 +41,7 @@ static void read_share(struct trace *trace, struct source *source, uint64_t byte
     TABLE_ZEROS(&trace->problems.of_rank, trace->definitions.ranks.count);
     TABLE_ZEROS(&trace->rank_states, trace->definitions.ranks.count);
     activities_start(&trace->activities);
+    samples_start(trace);
     measures_start(&trace->measures, (uint32_t)trace->definitions.ranks.count,
                    trace->definitions.strings.strings.count);
     TABLE_PUSH(&trace->times, 0);
@@ -70,6 +71,7 @@ static void unify(struct trace *trace)
     TABLE_EACH (total, &trace->measures.totals)
         total->activity = renumbered.at[total->activity];
     TABLE_FREE(&renumbered);
+    functions_find_callers_of_mpi(&trace->functions, &trace->activities);
     trace->measures.is_profile = all_reduce_one(REDUCE_OR, trace->measures.is_profile);
     struct measures *measures = &trace->measures;
     all_reduce(REDUCE_SUM, (uint64_t *)trace->activities.counts.at,

@@ -1,5 +1,6 @@
 #include "analyzer/load/rank_reader.h"
 
+#include "analyzer/load/sample_reader.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 
@@ -40,6 +41,26 @@ static bool enter(struct rank_reader *reader, tick time, uint32_t region, uint32
     if (timeline->role == ROLE_FINALIZE && timeline->call == timeline->timeline.finalize &&
         TABLE_LAST(&timeline->stack)->call)
         traffic_add_finalize(&reader->traffic);
+    return true;
+}
+
+static void leave_with_attributes(struct rank_reader *reader, const struct event *event)
+{
+    const uint32_t call = reader->timeline.call;
+    traffic_add_leave(&reader->traffic, event);
+    builder_leave(&reader->timeline, event, event->subject);
+    if (call && event_has(event, ATTRIBUTE_POLLS))
+        unfold_samples(&reader->timeline, call);
+}
+
+/* False for one that makes no sense. */
+static bool take_note(struct rank_reader *reader, const struct event *note)
+{
+    if (is_sample(note))
+        return read_sample(&reader->timeline, note);
+    if (note->subject == NOTE_THROTTLED)
+        return mark_throttled(reader->timeline.trace, event_attribute(note, ATTRIBUTE_FUNCTION));
+    traffic_add(&reader->traffic, note);
     return true;
 }
 
@@ -95,8 +116,9 @@ static inline bool take_event(struct rank_reader *reader, const struct event *ev
         if (event->subject == ID_NONE)
             break;
         if (event->attributes_set)
-            traffic_add_leave(&reader->traffic, event);
-        builder_leave(&reader->timeline, event, event->subject);
+            leave_with_attributes(reader, event);
+        else
+            builder_leave(&reader->timeline, event, event->subject);
         return true;
     case EVENT_CONTEXT_ENTER:
     case EVENT_CONTEXT_LEAVE:
@@ -114,11 +136,9 @@ static inline bool take_event(struct rank_reader *reader, const struct event *ev
         read_counters(&reader->measures, &reader->timeline, event);
         return true;
     case EVENT_NOTE:
-        if (event->subject != NOTE_THROTTLED)
-            traffic_add(&reader->traffic, event);
-        else if (!mark_throttled(reader->timeline.trace, event_attribute(event, ATTRIBUTE_FUNCTION)))
-            break;
-        return true;
+        if (take_note(reader, event))
+            return true;
+        break;
     case EVENT_TOTALS:
         if (read_totals(&reader->measures, &reader->timeline, reader->source->totals))
             return true;

@@ -57,7 +57,8 @@ void builder_begin(struct timeline_builder *builder, uint32_t location)
                                          .stack = builder->stack,
                                          .location = location,
                                          .rank = rank_of(builder->trace, location),
-                                         .timeline.first = (uint32_t)builder->trace->times.count};
+                                         .timeline.first = (uint32_t)builder->trace->times.count,
+                                         .timeline.first_sample = builder->trace->samples.all.count};
     builder->stack.count = 0;
 }
 
@@ -258,5 +259,6 @@ void builder_end(struct timeline_builder *builder, tick time, bool whole)
         time = end_of_idleness(builder, time);
     close_gap(builder, time, ROOT_FRAME);
     builder->timeline.last = push_segment(builder, time, UNRECORDED);
+    builder->timeline.end_sample = builder->trace->samples.all.count;
     TABLE_PUSH(&builder->trace->timelines, builder->timeline);
 }

@@ -139,6 +139,9 @@ void trace_free(struct trace *trace)
     free(trace->membership);
     TABLE_FREE(&trace->owner_of_rank);
     measures_free(&trace->measures);
+    TABLE_FREE(&trace->samples.all);
+    TABLE_FREE(&trace->samples.files);
+    functions_free(&trace->functions);
     activities_free(&trace->activities);
     TABLE_FREE(&trace->times);
     TABLE_FREE(&trace->activity_of);

@@ -6,8 +6,10 @@
 #pragma once
 
 #include "analyzer/load/activities.h"
+#include "analyzer/load/functions.h"
 #include "analyzer/load/measures.h"
 #include "analyzer/load/problems.h"
+#include "analyzer/load/samples.h"
 #include "analyzer/load/traffic.h"
 #include "analyzer/source/membership.h"
 
@@ -18,6 +20,7 @@ struct timeline {
     uint32_t init, finalize;
     uint32_t summed;     /* the segment that stands for a profile's totals */
     uint32_t unfinished; /* the call that the thread never left */
+    size_t first_sample, end_sample;
 };
 
 /* How a rank's record ends, which says whether a missing partner is a fault. */
@@ -46,8 +49,10 @@ struct trace {
     struct traffic traffic;
     struct problems problems;
     struct measures measures;
+    struct samples samples;
 
     /* The same in every process. */
+    struct functions functions;
     TABLE(uint64_t) rank_states;
     uint64_t events;
     tick wall_begin, wall_end;
@@ -163,6 +168,12 @@ static inline struct moment leave_of(const struct trace *trace, uint32_t rank, u
     return (struct moment){trace->times.at[call + 1], location_of(trace, rank, call), call + 1};
 }
 
+static inline tick sample_time(const struct trace *trace, const struct placed_sample *sample)
+{
+    const tick start = trace->times.at[sample->segment], end = trace->times.at[sample->segment + 1];
+    return end > start ? earlier(start + sample->offset, end - 1) : start;
+}
+
 /* The segment of an owned location in which `time` falls: the first if it is earlier, the end mark if later.
  * The search starts at the segment `near`. */
 uint32_t segment_at(const struct trace *trace, uint32_t location, tick time, uint32_t near);
@@ -184,4 +195,13 @@ static inline bool any_rank_is(const struct trace *trace, uint64_t states)
 static inline double seconds_of(const struct trace *trace, double ticks)
 {
     return ticks / (double)trace->definitions.ticks_per_second;
+}
+
+/* The program's stack at a sample, or ID_NONE. One within a call was borrowed from another moment. */
+static inline uint32_t sample_context(const struct trace *trace, const struct placed_sample *sample)
+{
+    const enum activity_kind kind = activity_at(trace, sample->segment)->kind;
+    const bool is_of_program = kind == ACTIVITY_BETWEEN || kind == ACTIVITY_REGION ||
+                               trace->measures.is_profile || sample->flags & SAMPLE_OF_OTHER_THREAD;
+    return is_of_program ? sample->context : ID_NONE;
 }

@@ -2,12 +2,17 @@
 
 #include "analyzer/model/queries.h"
 
-static bool is_inside(const struct saved_site *site, const char *name)
+static bool is_on_path(const struct saved_texts *path, const char *name)
 {
-    EACH (function, &site->path)
+    EACH (function, path)
         if (text_is(*function, name))
             return true;
     return false;
+}
+
+static bool is_inside(const struct saved_site *site, const char *name)
+{
+    return is_on_path(&site->path, name);
 }
 
 static struct saved_site_list sites_inside(struct pool *pool, const struct saved_site_list *sites,
@@ -70,12 +75,55 @@ static struct saved_times times_of(const struct saved_site_list *profile, double
     return times;
 }
 
+/* Of a cause outside the function, the part that samples found in it. */
+static struct saved_site sampled_part(struct pool *pool, const struct saved_result *result,
+                                      const struct saved_site *cause, const char *name)
+{
+    struct saved_site part = code_of(cause);
+    EACH (share, &cause->functions) {
+        const struct saved_excess *entry = excess_entry_of(result, share->reason, share->name);
+        if (!entry || !is_on_path(&entry->path, name))
+            continue;
+        if (!part.has_reason)
+            SET(&part, reason, share->reason);
+        APPEND(pool, PUT(&part, functions), *share);
+        part.seconds += share->seconds;
+        EACH (seconds, &entry->by_rank) {
+            if (seconds_index == part.by_rank.count)
+                APPEND(pool, PUT(&part, by_rank), 0);
+            part.by_rank.at[seconds_index] += share->seconds * share_of(*seconds, entry->seconds);
+        }
+    }
+    return part;
+}
+
+static void add_causes(struct saved_result *phase, const struct saved_result *result, const char *name)
+{
+    struct pool *pool = result_pool(phase);
+    struct saved_site_list *causes = PUT(phase, causes);
+    EACH (cause, &result->causes) {
+        const struct saved_site part =
+            is_inside(cause, name) ? *cause : sampled_part(pool, result, cause, name);
+        if (part.seconds > 0)
+            APPEND(pool, causes, part);
+    }
+    SORT_FALLING(cause, causes, cause->seconds);
+}
+
+static double sampled_seconds(const struct saved_result *result, const char *name)
+{
+    EACH (function, &result->functions)
+        if (text_is(function->name, name))
+            return function->seconds;
+    return 0;
+}
+
 struct saved_result *phase_result(const struct saved_result *result, const char *name)
 {
     struct saved_result *phase = result_new();
     struct pool *pool = result_pool(phase);
     SET(phase, profile, sites_inside(pool, &result->profile, name));
-    if (!phase->profile.count) {
+    if (!phase->profile.count && sampled_seconds(result, name) <= 0) {
         result_free(phase);
         return NULL;
     }
@@ -93,7 +141,14 @@ struct saved_result *phase_result(const struct saved_result *result, const char 
     SET(phase, selection, result->selection);
     SET(&phase->selection, phase, name);
     SET(phase, seconds, times_of(&phase->profile, reported_ranks(result)));
-    SET(phase, causes, sites_inside(pool, &result->causes, name));
+    if (!phase->profile.count) {
+        SET(&phase->seconds, total, sampled_seconds(result, name));
+        phase->seconds.wall = phase->seconds.total / reported_ranks(result);
+    }
+    SET(&phase->selection, run_waiting, result->seconds.waiting);
+    COPY(phase, result, excess);
+    COPY(phase, result, sampling);
+    add_causes(phase, result, name);
     SET(phase, polling, sites_inside(pool, &result->polling, name));
     SET(phase, collective_use, sites_inside(pool, &result->collective_use, name));
     add_patterns(phase, result, name);

@@ -24,6 +24,15 @@ const struct saved_pattern *saved_pattern_of(const struct saved_result *result, 
     return NULL;
 }
 
+const struct saved_excess *excess_entry_of(const struct saved_result *result, const char *reason,
+                                           const char *function)
+{
+    EACH (entry, &result->excess)
+        if (text_is(entry->reason, reason) && text_is(entry->name, function))
+            return entry;
+    return NULL;
+}
+
 double reported_ranks(const struct saved_result *result)
 {
     const char *list = result->selection.ranks;

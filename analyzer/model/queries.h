@@ -24,6 +24,9 @@ static inline bool is_incomplete(const struct saved_result *result)
 double seconds_of_sites(const struct saved_site_list *sites);
 /* NULL when the run has none with this id. */
 const struct saved_pattern *saved_pattern_of(const struct saved_result *result, const char *id);
+/* NULL when there is none. A `function` of "" asks for the rest of that reason. */
+const struct saved_excess *excess_entry_of(const struct saved_result *result, const char *reason,
+                                           const char *function);
 
 /* How many ranks the times are summed over: fewer than all after `analyze --ranks`. */
 double reported_ranks(const struct saved_result *result);

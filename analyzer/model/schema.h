@@ -26,7 +26,8 @@
     FIELD(number, max_seconds) FIELD(number, waiting_seconds) FIELD(number, main_thread_seconds) \
     FIELD(number, bytes_sent) FIELD(number, bytes_received) FIELD(number, bytes) FIELD(index, comm_size) \
     FIELD(numbers, by_rank) FIELD(numbers, by_bin) FIELD(named_numbers, counters) \
-    FIELD(text, reason) FIELD(reasons, reasons) FIELD(share_list, functions)
+    FIELD(text, reason) FIELD(reasons, reasons) FIELD(share_list, functions) \
+    FIELD(number, samples) FIELD(number, work_ratio) FIELD(number, instruction_ratio)
 #define SCHEMA_slice(FIELD, NEEDED, PART) \
     FIELD(text, name) FIELD(truth, mpi) FIELD(signed, begin) FIELD(signed, end)
 #define SCHEMA_timeline(FIELD, NEEDED, PART) \
@@ -64,7 +65,7 @@
     FIELD(number, overhead_seconds) FIELD(number, trace_bytes) FIELD(number, coverage) \
     FIELD(number, length) FIELD(window, recorded)
 #define SCHEMA_selection(FIELD, NEEDED, PART) \
-    FIELD(text, ranks) FIELD(text, phase) FIELD(window, window)
+    FIELD(text, ranks) FIELD(text, phase) FIELD(window, window) FIELD(number, run_waiting)
 #define SCHEMA_drift(FIELD, NEEDED, PART) \
     FIELD(number, hosts) FIELD(number, corrected) FIELD(number, uncertainty) \
     FIELD(number, worst_uncertainty) FIELD(number, coverage)
@@ -88,6 +89,18 @@
     FIELD(open_item, found)
 #define SCHEMA_hang(FIELD, NEEDED, PART) \
     FIELD(numbers_list, cycles) FIELD(near_miss_list, near_misses) FIELD(number, near_miss_count)
+#define SCHEMA_excess(FIELD, NEEDED, PART) \
+    NEEDED(text, reason) FIELD(text, name) FIELD(text, source) FIELD(text, file) FIELD(texts, path) \
+    NEEDED(number, seconds) FIELD(numbers, by_rank) FIELD(number, late_seconds) FIELD(number, samples) \
+    FIELD(number, waiter_share) FIELD(number, other_ratio) FIELD(text, detail) FIELD(text, callee) \
+    FIELD(file, io)
+#define SCHEMA_sampling(FIELD, NEEDED, PART) \
+    FIELD(number, rate) FIELD(text, missing) FIELD(numbers, preempted_by_rank) FIELD(labels, cpus) \
+    FIELD(numbers, busy_threads) FIELD(numbers, throttled_by_rank) FIELD(numbers, page_faults)
+#define SCHEMA_finding(FIELD, NEEDED, PART) \
+    NEEDED(text, id) NEEDED(text, text) FIELD(text, evidence) FIELD(text, advice) FIELD(text, gain) \
+    FIELD(number, gain_seconds) FIELD(number, seconds) FIELD(text, reason) FIELD(text, function) \
+    FIELD(text, source) FIELD(texts, path) FIELD(numbers, ranks)
 #define SCHEMA_result(FIELD, NEEDED, PART) \
     NEEDED(number, format) NEEDED(index, ranks) FIELD(index, bin_ranks) FIELD(number, events) \
     FIELD(truth, complete) FIELD(truth, openmp) \
@@ -99,12 +112,13 @@
     FIELD(clocks, clocks) FIELD(thread_list, threads) FIELD(name_list, phases) \
     FIELD(name_list, throttled) FIELD(texts, counters) FIELD(labels, hosts) FIELD(labels, executables) \
     FIELD(run, run) FIELD(selection, selection) FIELD(function_list, functions) \
-    FIELD(mpi_function_list, mpi_functions) FIELD(file_list, files)
+    FIELD(mpi_function_list, mpi_functions) FIELD(file_list, files) FIELD(excess_list, excess) \
+    FIELD(sampling, sampling) FIELD(finding_list, findings)
 
 /* Each after those that it holds. */
 #define RESULT_RECORDS(X) \
     X(reasons) X(share) X(function) X(mpi_function) X(file) \
     X(site) X(slice) X(timeline) X(instance) X(pattern) X(critical_path) X(times) X(counts) X(efficiency) \
     X(warning) X(name) X(labels) X(window) X(run) X(selection) X(drift) X(clocks) X(map) \
-    X(thread) X(open_item) X(position) X(near_miss) X(hang) X(result)
+    X(thread) X(open_item) X(position) X(near_miss) X(hang) X(excess) X(sampling) X(finding) X(result)
 // clang-format on

@@ -13,7 +13,7 @@ struct phrase phrase_path(const struct saved_site *site);
 /* "lmp", "ocean + atmosphere", or "" when the trace names no executable. */
 struct phrase phrase_programs(const struct saved_result *result);
 
-/* "rank 3 (node7)" */
+/* "rank 3 (node7)". Here and below, a job on one host goes without its name. */
 struct phrase phrase_rank(const struct saved_result *result, size_t rank);
 /* One of a pattern's `worst`: "rank 1 waited in MPI_Recv for rank 0 to reach MPI_Send" */
 struct phrase phrase_instance(const struct saved_result *result, const struct saved_instance *worst);

@@ -7,7 +7,8 @@
 struct phrase phrase_rank(const struct saved_result *result, size_t rank)
 {
     const char *host = rank_label(&result->hosts, rank);
-    return *host ? phrase("rank %zu (%s)", rank, host) : phrase("rank %zu", rank);
+    return *host && result->hosts.names.count > 1 ? phrase("rank %zu (%s)", rank, host)
+                                                  : phrase("rank %zu", rank);
 }
 
 /* Up to two hosts by name, more by their number. */
@@ -36,7 +37,7 @@ struct phrase phrase_main_ranks(const struct saved_result *result, const struct 
             continue;
         held += value;
         rank_ranges_add(&ranges, rank);
-        if (*rank_label(labels, rank))
+        if (*rank_label(labels, rank) && labels->names.count > 1)
             json_object_set_new_nocheck(hosts, rank_label(labels, rank), json_true());
     }
     struct phrase notes = phrase_hosts(hosts);

@@ -35,6 +35,14 @@ static const char *first_given(const char *text, const char *fallback)
     return *text ? text : fallback;
 }
 
+/* As when a loop starts its next round. */
+static bool goes_back(const char *from, const char *to)
+{
+    const size_t length = source_file_length(from);
+    return length == source_file_length(to) && strncmp(from, to, length) == 0 &&
+           line_number_of(to) < line_number_of(from);
+}
+
 static struct phrase phrase_between(const struct saved_site *activity)
 {
     const char *from = first_given(activity->source, activity->after);
@@ -45,6 +53,9 @@ static struct phrase phrase_between(const struct saved_site *activity)
     if (*from && strcmp(from, to) == 0 && *activity->after)
         phrase_append(&result, " between %s and the next %s%s%s", activity->after, activity->before,
                       *activity->source ? " at " : "", activity->source);
+    else if (*activity->source && *activity->source_end && *activity->after && *activity->before)
+        phrase_append(&result, " from %s (%s) to %s%s (%s)", activity->after, from,
+                      goes_back(from, to) ? "the next " : "", activity->before, to);
     else if (*from && *to)
         phrase_append(&result, " between %s and %s", from, to);
     else if (*from || *to)

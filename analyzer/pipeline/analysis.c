@@ -2,6 +2,7 @@
 
 #include "analyzer/clocks/clocks.h"
 #include "analyzer/export/perfetto.h"
+#include "analyzer/findings/findings.h"
 #include "analyzer/hang/hang.h"
 #include "analyzer/result/result.h"
 #include "analyzer/support/exchange.h"
@@ -71,13 +72,16 @@ static struct result result_of(const struct replayed *run)
 static struct saved_result *diagnose(const struct replayed *run)
 {
     struct profile profile = {0};
+    struct sampled_profile sampled = {0};
     struct causes causes = {0};
     prediction_table predictions = {0};
     struct result parts = result_of(run);
     parts.profile = &profile;
+    parts.sampled = &sampled;
     parts.predictions = &predictions;
     progress_phase("adding up the profile");
     profile_make(&profile, &run->graph, &run->selection);
+    sampled_profile_make(&sampled, &run->graph, &run->selection);
     if (!run->trace.measures.is_profile) {
         causes_find(&causes, &run->graph, &run->selection);
         parts.causes = &causes;
@@ -87,9 +91,12 @@ static struct saved_result *diagnose(const struct replayed *run)
     }
     progress_phase("gathering the result");
     struct saved_result *result = result_build(&parts);
+    if (result)
+        SET(result, findings, find_what_to_fix(result, result_pool(result)));
     TABLE_FREE(&predictions);
     causes_free(&causes);
     profile_free(&profile);
+    sampled_profile_free(&sampled);
     return result;
 }
 

@@ -1,3 +1,4 @@
 analyzer_sources += files(
   'profile.c',
+  'sampled_profile.c',
 )

@@ -1,76 +1,70 @@
 /* The code that made other ranks wait, and the chain of work that set the run's length. */
 #include "analyzer/report/sections.h"
 
-/* A brief view leaves out causes below this share of the waiting. */
-#define NOTABLE_CAUSE 0.05
+/* A brief view leaves out findings below this share of the first one's gain. */
+#define NOTABLE_FINDING 0.1
 #define NOTABLE_UNPLACED 0.02
 
-static void put_gain(const struct view *view, const struct finding *finding)
+static void put_finding(const struct view *view, const struct saved_finding *finding, size_t number,
+                        bool advise)
 {
-    const double wall = finding->wall, unrecorded = view->result->seconds.wall - wall;
-    if (finding->gain == GAIN_NONE)
-        document_detail(view->document, "Gain",
-                        "None from balancing this alone: other delays would take its place.");
-    else if (finding->gain == GAIN_PREDICTED)
-        document_detail(view->document, "Gain",
-                        "Spread evenly over the ranks%s, the %s would take %s instead of %s (%s less).",
-                        finding->is_in_team ? " and threads" : "",
-                        unrecorded > NOTABLE_SHARE * wall ? "recorded part" : "run",
-                        phrase_seconds(finding->predicted_wall).text, phrase_seconds(wall).text,
-                        phrase_percent(share_of(wall - finding->predicted_wall, wall)).text);
+    document_item(view->document, number, "%s", finding->text);
+    if (!view->brief && finding->path.count > 1)
+        document_detail(view->document, "Path", "%s",
+                        phrase_path(&(struct saved_site){.path = finding->path}).text);
+    if (*finding->evidence)
+        document_detail(view->document, "Evidence", "%s", finding->evidence);
+    if (*finding->gain)
+        document_detail(view->document, "Gain", "%s", finding->gain);
+    if (advise)
+        document_detail(view->document, "Advice", "%s", finding->advice);
 }
 
-static void put_finding(const struct view *view, const struct finding *finding, size_t number, bool advise)
+static void put_findings(const struct view *view, const struct saved_finding_list *findings)
 {
-    static const char *const openings[] = {[CAUSE_OTHER] = "",
-                                           [CAUSE_COMPUTATION] = "The ",
-                                           [CAUSE_LOCK] = "Holding the lock until ",
-                                           [CAUSE_WAKING] = "Waking threads from ",
-                                           [CAUSE_CALL] = "The time inside "};
-    const struct saved_site *cause = finding->cause;
-    const double seconds = cause->seconds;
-    const double passed_on = cause->has_direct_seconds ? seconds - cause->direct_seconds : 0;
-    const struct phrase ranks = phrase_main_ranks(view->result, &cause->by_rank);
-    struct phrase cost = phrase("%s of waiting (%s)", phrase_seconds(seconds).text,
-                                phrase_percent(share_of(seconds, view->result->seconds.waiting)).text);
-    if (passed_on > 0.01 * seconds)
-        phrase_append(&cost, ", %s of it passed on through other ranks%s", phrase_seconds(passed_on).text,
-                      thread_waiting(view->result) > 0 ? " or threads" : "");
-    document_item(view->document, number, "%s%s%s%s cost %s.", openings[finding->nature],
-                  phrase_activity(cause).text, *ranks.text ? " on " : "", ranks.text, cost.text);
-    if (!view->brief && *site_function(cause, 1))
-        document_detail(view->document, "Path", "%s", phrase_path(cause).text);
-    put_gain(view, finding);
-    if (advise)
-        document_detail(view->document, "Advice", "%s", finding->rule->advice);
+    const struct saved_finding *first = findings->at, *last = NULL;
+    size_t shown = 0;
+    EACH (finding, findings) {
+        const bool is_small = finding->gain_seconds < NOTABLE_FINDING * first->gain_seconds &&
+                              finding->seconds < NOTABLE_FINDING * caused_waiting(view->result);
+        if (shown == view->top || (view->brief && is_small))
+            continue;
+        put_finding(view, finding, ++shown, !last || !text_is(finding->advice, last->advice));
+        last = finding;
+    }
 }
 
 void section_causes(const struct view *view)
 {
-    const double waiting = view->result->seconds.waiting;
-    const struct rule *last_rule = NULL;
-    double unplaced = 0;
-    size_t shown = 0;
-    EACH (cause, &view->result->causes) {
-        const double seconds = cause->seconds;
-        if (site_is_unplaced(cause)) {
-            unplaced += seconds;
-            continue;
-        }
-        if (seconds <= 0 || shown == view->top || (view->brief && shown && seconds < NOTABLE_CAUSE * waiting))
-            continue;
-        if (!shown)
-            document_heading(view->document, "What to fix%s",
-                             share_of_run(view, waiting) < NOTABLE_SHARE ? ": little, as ranks hardly waited"
-                                                                         : "");
-        const struct finding finding = finding_of(view->result, cause);
-        put_finding(view, &finding, ++shown, finding.rule != last_rule);
-        last_rule = finding.rule;
-    }
-    if (share_of(unplaced, waiting) >= NOTABLE_UNPLACED)
+    const struct saved_result *result = view->result;
+    struct pool pool = {0};
+    const struct saved_finding_list findings =
+        result->has_findings ? result->findings : find_what_to_fix(result, &pool);
+    double unplaced = 0, caused = 0;
+    EACH (cause, &result->causes)
+        *(site_is_unplaced(cause) ? &unplaced : &caused) += cause->seconds;
+    const bool is_little =
+        share_of_run(view, caused + unplaced) < NOTABLE_SHARE &&
+        (!findings.count || findings.at[0].gain_seconds < NOTABLE_SHARE * result->seconds.wall);
+    if (findings.count || caused > 0)
+        document_heading(view->document, "What to fix%s",
+                         is_little ? ": little, as ranks hardly waited" : "");
+    put_findings(view, &findings);
+    if (!findings.count && caused > 0)
+        document_line(view->document, TONE_PLAIN,
+                      "No single cause is worth a change; together they cost %s of waiting.",
+                      phrase_seconds(caused).text);
+    if (share_of(unplaced, result->seconds.waiting) >= NOTABLE_UNPLACED)
         document_line(view->document, TONE_FAINT, "No cause was found for %s of the waiting (%s).",
-                      phrase_seconds(unplaced).text, phrase_percent(unplaced / waiting).text);
-    host_verdict(view);
+                      phrase_seconds(unplaced).text, phrase_percent(unplaced / result->seconds.waiting).text);
+    if (*result->sampling.missing)
+        document_line(view->document, TONE_ALERT,
+                      "Stack samples are missing, so functions may go unnamed: %s.",
+                      result->sampling.missing);
+    /* Samples tell more about a host than its share of the waiting does. */
+    if (result->sampling.rate <= 0)
+        host_verdict(view);
+    pool_free(&pool);
 }
 
 void section_critical_path(const struct view *view)
@@ -78,7 +72,8 @@ void section_critical_path(const struct view *view)
     const struct saved_critical_path *path = &view->result->critical_path;
     const struct saved_site_list *sites = &path->sites;
     const double length = path->seconds;
-    if (!sites->count)
+    /* Beside a function, the whole time step would only distract. */
+    if (!sites->count || (view->brief && view->result->excess.count))
         return;
     const struct phrase ranks = phrase_main_ranks(view->result, &path->by_rank);
     if (view->brief) {

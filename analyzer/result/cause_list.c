@@ -38,6 +38,7 @@ static struct saved_site_list cause_list(struct result *result)
             prediction_for(result->predictions, (struct scenario){.balanced = (uint32_t)row->row});
         if (balanced)
             SET(&cause, predicted_wall, seconds_value(result, balanced->wall));
+        explain_cause(result, &cause, (uint32_t)row->row);
         APPEND(result->pool, &list, cause);
         placed += row->sum;
         other_direct -= direct;
@@ -52,6 +53,8 @@ static struct saved_site_list cause_list(struct result *result)
         APPEND(
             result->pool, &list,
             with_costs(result, label_value(result, "(unplaced)"), &(struct sums_row){0}, unplaced, unplaced));
+    for (size_t i = rows.count; i < list.count; i++)
+        explain_cause(result, &list.at[i], ID_NONE);
     TABLE_FREE(&rows);
     sums_free(&rest);
     SORT_FALLING(cause, &list, cause->seconds);

@@ -3,6 +3,14 @@
 #include "analyzer/support/parallel.h"
 #include "common/min_max.h"
 
+#include <strings.h>
+
+static bool counts_instructions(const struct definitions *definitions, uint32_t counter)
+{
+    const char *name = text_of(definitions, definitions->counters.at[counter]);
+    return strcasecmp(name, "instructions") == 0 || strcmp(name, "PAPI_TOT_INS") == 0;
+}
+
 /* Where the gain spans several segments, each gets a part in proportion to its length. */
 static void book_gain(struct result *result, const struct counter_gain *gain)
 {
@@ -10,6 +18,7 @@ static void book_gain(struct result *result, const struct counter_gain *gain)
     const struct selection *selection = result->selection;
     const tick *times = trace->times.at;
     const tick span = times[gain->last + 1] - times[gain->first];
+    const bool is_instructions = counts_instructions(&trace->definitions, gain->counter);
     tick counted = 0;
     uint64_t booked = 0;
     for (uint32_t segment = gain->first; segment <= gain->last; segment++) {
@@ -21,6 +30,8 @@ static void book_gain(struct result *result, const struct counter_gain *gain)
         result->counters
             .at[trace->activity_of.at[segment] * trace->definitions.counters.count + gain->counter] +=
             due - booked;
+        if (is_instructions)
+            sums_add(&result->instructions, trace->activity_of.at[segment], gain->rank, 0, due - booked);
         booked = due;
     }
 }
@@ -40,6 +51,7 @@ void gather_measures(struct result *result)
              i++)
             result->counters.at[total->activity * counters + i] += total->counters[i];
     all_reduce(REDUCE_SUM, result->counters.at, result->counters.count);
+    sums_gather(&result->instructions);
 }
 
 void add_activity_counters(struct result *result, struct saved_site *entry, uint32_t activity)

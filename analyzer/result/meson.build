@@ -1,6 +1,8 @@
 analyzer_sources += files(
   'cause_list.c',
   'clock_facts.c',
+  'excess_list.c',
+  'function_list.c',
   'measure_lists.c',
   'pattern_list.c',
   'profile_list.c',

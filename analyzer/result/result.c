@@ -70,6 +70,8 @@ struct saved_result *result_build(struct result *result)
     gather_measures(result);
     if (is_root_process()) {
         add_causes(result);
+        add_excess(result);
+        add_functions(result);
         add_profile(result);
         add_run(result);
         add_clocks(result);
@@ -80,6 +82,7 @@ struct saved_result *result_build(struct result *result)
     TABLE_FREE(&result->names);
     TABLE_FREE(&result->roles);
     TABLE_FREE(&result->counters);
+    sums_free(&result->instructions);
     record_finish(&shape_result, saved);
     if (is_root_process())
         return saved;

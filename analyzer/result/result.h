@@ -3,6 +3,7 @@
 
 #include "analyzer/model/roles.h"
 #include "analyzer/predictions/predictions.h"
+#include "analyzer/profile/sampled_profile.h"
 #include "analyzer/replay/replay.h"
 
 /* Beyond this many numbers in one list's by_rank or by_bin fields, its smaller entries are merged. */
@@ -14,6 +15,7 @@ struct result {
     const struct replay *replay; /* gathered */
     const struct graph *graph;
     const struct profile *profile;
+    const struct sampled_profile *sampled;
     const struct causes *causes; /* NULL for a profile, which has no waiting */
     const prediction_table *predictions;
     const struct clocks *clocks;
@@ -23,6 +25,7 @@ struct result {
     TABLE(saved_text) names;          /* by string, copied on first use */
     TABLE(enum path_role) roles;      /* by string */
     TABLE(uint64_t) counters;         /* by activity, then counter */
+    struct sparse_sums instructions;  /* on the root; rows are activities, and columns ranks */
     uint64_t unrecorded;              /* ticks of the selected ranks */
     uint64_t waiting, thread_waiting; /* ticks; the second is part of the first */
 };
@@ -37,6 +40,11 @@ void gather_threads(struct result *result);
 void gather_measures(struct result *result);
 void add_causes(struct result *result);
 void add_profile(struct result *result);
+void add_functions(struct result *result);
+void add_excess(struct result *result);
+/* Gives a cause, which has its `seconds` and `by_rank`, what the samples and counters say about it.
+ * `activity` is ID_NONE for a label. */
+void explain_cause(struct result *result, struct saved_site *cause, uint32_t activity);
 void add_run(struct result *result);
 void add_clocks(struct result *result);
 void add_stuck(struct result *result);

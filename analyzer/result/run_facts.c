@@ -1,4 +1,4 @@
-/* `hosts`, `executables`, `run` and `selection`: where and how the job ran. */
+/* `hosts`, `executables`, `run`, `sampling` and `selection`: where and how the job ran. */
 #include "analyzer/result/values.h"
 
 #include "common/quantity.h"
@@ -13,6 +13,11 @@ static uint32_t host_of(const struct rank *rank)
 static uint32_t executable_of(const struct rank *rank)
 {
     return rank->properties[PROPERTY_EXECUTABLE];
+}
+
+static uint32_t cpus_of(const struct rank *rank)
+{
+    return rank->properties[rank->properties[PROPERTY_THREAD_CPUS] ? PROPERTY_THREAD_CPUS : PROPERTY_CPUS];
 }
 
 /* False when no rank has a name. */
@@ -95,6 +100,30 @@ static double coverage(const struct result *result)
     return run > 0 ? (wall - (double)result->unrecorded / selection->rank_count) / run : 0;
 }
 
+static void add_sampling(struct result *result)
+{
+    const struct definitions *definitions = &result->trace->definitions;
+    const size_t ranks = definitions->ranks.count;
+    struct saved_sampling *sampling = PUT(result->saved, sampling);
+    SET(sampling, rate, (double)result->trace->samples.rate);
+    TABLE_EACH (rank, &definitions->ranks)
+        if (rank->properties[PROPERTY_NO_STACKS] != NO_TEXT && !sampling->has_missing)
+            SET(sampling, missing, name_value(result, rank->properties[PROPERTY_NO_STACKS]));
+    if (!result->trace->samples.rate)
+        return;
+    SET(sampling, preempted_by_rank,
+        seconds_list(result, result->sampled->of_rank.at + REASON_PREEMPTED * ranks, ranks));
+    sampling->has_cpus = fill_labels(result, &sampling->cpus, cpus_of);
+    TABLE_EACH (rank, &definitions->ranks) {
+        APPEND(result->pool, PUT(sampling, busy_threads),
+               (double)rank_number(definitions, rank, PROPERTY_BUSY_THREADS));
+        APPEND(result->pool, PUT(sampling, throttled_by_rank),
+               1e-9 * (double)rank_number(definitions, rank, PROPERTY_THROTTLED_TIME));
+        APPEND(result->pool, PUT(sampling, page_faults),
+               (double)rank_number(definitions, rank, PROPERTY_PAGE_FAULTS));
+    }
+}
+
 void add_run(struct result *result)
 {
     const struct trace *trace = result->trace;
@@ -102,6 +131,9 @@ void add_run(struct result *result)
     SET(saved, bin_ranks, result->selection->bin_ranks);
     saved->has_hosts = fill_labels(result, &saved->hosts, host_of);
     saved->has_executables = fill_labels(result, &saved->executables, executable_of);
+
+    if (trace->definitions.ours)
+        add_sampling(result);
 
     struct saved_run *run = PUT(saved, run);
     SET(run, trace, text_value(result->pool, trace->path));

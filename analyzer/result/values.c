@@ -106,6 +106,20 @@ static saved_text source_value(struct result *result, struct source_line source)
     return copy;
 }
 
+saved_text context_source(struct result *result, uint32_t context)
+{
+    const struct context *frame =
+        context == ID_NONE ? NULL : &result->trace->definitions.contexts.at[context];
+    return frame && frame->file != NO_TEXT && frame->line
+               ? source_value(result, (struct source_line){frame->file, frame->line})
+               : "";
+}
+
+saved_text function_name(struct result *result, uint32_t function)
+{
+    return name_value(result, result->trace->functions.all.at[function].name);
+}
+
 struct saved_site site_value(struct result *result, uint32_t id)
 {
     const struct source_line source = result->trace->activities.all.at[id].source;

@@ -10,6 +10,13 @@ double seconds_value(const struct result *result, double ticks);
 struct saved_numbers seconds_list(const struct result *result, const uint64_t *ticks, size_t count);
 /* The row's cells as seconds, in a list of `count` columns. */
 struct saved_numbers row_list(const struct result *result, const struct sums_row *row, size_t count);
+/* "solve.c:42", or "" for a context without a line, and for ID_NONE. */
+saved_text context_source(struct result *result, uint32_t context);
+saved_text function_name(struct result *result, uint32_t function);
+/* The figures of one of the sampled profile's files, over the ranks with at least `least` in `by_rank`, or
+ * all if that is NULL. */
+struct saved_file file_value(struct result *result, uint32_t name, const struct saved_numbers *by_rank,
+                             double least);
 
 /* For an activity: a site with `path`, `roles`, `source` and `file`. */
 struct saved_site site_value(struct result *result, uint32_t id);

@@ -52,6 +52,16 @@ static enum construct construct_named(const char *text)
     return construct;
 }
 
+static void resolve_strings(struct definitions *definitions, const struct id_index *strings)
+{
+    for (size_t id = 0; id < strings->small.count; id++)
+        id_index_put(&definitions->ids[SPACE_STRING], id, id_index_get(strings, id));
+    for (const struct id_slot *slot = strings->large.slots;
+         slot && slot < strings->large.slots + strings->large.capacity; slot++)
+        if (slot->used)
+            id_index_put(&definitions->ids[SPACE_STRING], slot->key, slot->value);
+}
+
 static void resolve_regions(struct definitions *definitions, const struct definition_records *records)
 {
     TABLE_EACH (record, &records->of[DEFINES_REGION]) {
@@ -268,6 +278,7 @@ bool definitions_resolve(struct definitions *definitions, const struct definitio
 
     definitions->idle_name = string_table_add(&definitions->strings, "omp idle");
     require_memory(definitions->idle_name != ID_NONE);
+    resolve_strings(definitions, &records->by_id[DEFINES_STRING]);
     resolve_regions(definitions, records);
     resolve_contexts(definitions, records);
     resolve_groups(definitions, records);

@@ -8,6 +8,8 @@
 #include "common/openmp_names.h"
 #include "common/string_table.h"
 
+#include <stdlib.h>
+
 enum { MAX_LOCATIONS = 1 << 24, MAX_DEFINITIONS = 1 << 26, DEEPEST_CALL_PATH = 1 << 14 };
 
 /* String 0 is empty, and stands in for any that is missing. */
@@ -23,6 +25,7 @@ enum id_space {
     SPACE_ATTRIBUTE, /* to an enum tarry_attribute */
     SPACE_PARAMETER, /* to an enum tarry_note */
     SPACE_METRIC,
+    SPACE_STRING,
     SPACE_COUNT
 };
 
@@ -138,6 +141,13 @@ static inline const char *text_of(const struct definitions *definitions, uint32_
     return string_table_text(&definitions->strings, string);
 }
 
+/* Of a property that is a whole number; 0 when the rank lacks it. */
+static inline uint64_t rank_number(const struct definitions *definitions, const struct rank *rank,
+                                   enum tarry_rank_property property)
+{
+    return strtoull(text_of(definitions, rank->properties[property]), NULL, 10);
+}
+
 static inline const struct group *scope_group(const struct definitions *definitions, uint32_t scope, int side)
 {
     return &definitions->groups.at[definitions->scopes.at[scope].groups[side]];
@@ -173,5 +183,6 @@ static inline enum id_space space_of(enum field_type type)
            : type == FIELD_WINDOW  ? SPACE_WINDOW
            : type == FIELD_GROUP   ? SPACE_GROUP
            : type == FIELD_METRIC  ? SPACE_METRIC
+           : type == FIELD_STRING  ? SPACE_STRING
                                    : SPACE_COUNT;
 }

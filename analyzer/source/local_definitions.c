@@ -11,6 +11,7 @@ static const uint8_t mapping_types[SPACE_COUNT] = {
     [SPACE_COMM] = OTF2_MAPPING_COMM,           [SPACE_WINDOW] = OTF2_MAPPING_RMA_WIN,
     [SPACE_GROUP] = OTF2_MAPPING_GROUP,         [SPACE_ATTRIBUTE] = OTF2_MAPPING_ATTRIBUTE,
     [SPACE_PARAMETER] = OTF2_MAPPING_PARAMETER, [SPACE_METRIC] = OTF2_MAPPING_METRIC,
+    [SPACE_STRING] = OTF2_MAPPING_STRING,
 };
 
 static void read_mapping(struct local_definitions *local, struct cursor *body)

@@ -49,6 +49,8 @@ static inline uint64_t read_attribute_value(const struct event_reader *reader, s
         return read_reference(reader, SPACE_GROUP, body);
     case OTF2_TYPE_REGION:
         return read_reference(reader, SPACE_REGION, body);
+    case OTF2_TYPE_STRING:
+        return read_reference(reader, SPACE_STRING, body);
     case OTF2_TYPE_UINT8:
     case OTF2_TYPE_INT8:
         return cursor_byte(body);

@@ -99,7 +99,8 @@ static void take_clock_sample(struct sampled_thread *thread, const struct ring_r
     static struct observation seen;
     seen.sample = sample_at(thread->cursor, record->kind == RING_SAMPLE ? REASON_WORK : REASON_KERNEL);
     observe(thread, &record->snapshot, NULL, &seen);
-    if (record->kind == RING_KERNEL_SAMPLE && is_near(&thread->page_fault, thread->cursor, FAULT_AGE))
+    if (record->kind == RING_KERNEL_SAMPLE && is_near(&thread->page_fault, thread->cursor, FAULT_AGE) &&
+        !follows_system_call(&record->snapshot))
         seen.sample.flags |= SAMPLE_PAGE_FAULTS;
     take_sample(thread, &seen);
     thread->credit[REASON_WORK] = 0;

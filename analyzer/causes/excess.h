@@ -1,0 +1,55 @@
+/* What the samples say that the delays were made of. docs/sampling.md has the method.
+ *
+ * A delay's cost is shared among the ticks that the late thread spent more than the waiting one. So each
+ * sample of the late thread in those activities counts for that much per tick, and each of the waiting thread
+ * against it. Summed by function and reason, what both did alike cancels. All is on the root, and in ticks of
+ * waiting unless named otherwise. */
+#pragma once
+
+#include "analyzer/load/trace.h"
+#include "analyzer/support/sparse_sums.h"
+
+/* The weighted samples of both sides. */
+struct sides {
+    double late, waiter;
+};
+
+static inline double excess_of(struct sides sides)
+{
+    return sides.late - sides.waiter;
+}
+
+/* One reason in one function, or in NO_FUNCTION for the rest of that reason. */
+struct excess_entry {
+    enum reason reason;
+    uint32_t function;
+    double ticks; /* the cost that it explains */
+    struct sides sides, other_work;
+    double late_ticks; /* the late threads' own time in it, in the stretches that delayed others */
+    uint64_t samples;  /* of that time */
+    unsigned flags;    /* those that most of it had */
+    uint32_t context;  /* its frame at the line with the most excess, or ID_NONE */
+    uint32_t subject;  /* the samples' main one, or NO_TEXT */
+    TABLE(double) by_rank;
+};
+
+/* An entry's part in an activity's cost. */
+struct excess_share {
+    uint32_t activity, entry;
+    double ticks;
+};
+
+/* The samples in the stretches of an activity that delayed others. */
+struct activity_evidence {
+    struct sides work;
+    uint64_t late_samples;
+};
+
+struct excess {
+    TABLE(struct excess_entry) entries;
+    TABLE(struct excess_share) shares;        /* by activity */
+    TABLE(struct activity_evidence) evidence; /* by activity; empty without samples */
+    TABLE(double) caused; /* by node: the part of the entries that lies in it, without its children */
+};
+
+void excess_free(struct excess *excess);

@@ -1,0 +1,196 @@
+/* Judges each function's excess over the whole run, where the samples are many, and only then hands it to the
+ * activities, which may each have few. */
+#include "analyzer/causes/weights.h"
+#include "analyzer/support/sort.h"
+
+#include <math.h>
+
+/* Standard deviations. Many functions are tried, but only a few reasons. */
+#define FOR_A_FUNCTION 3.0
+#define FOR_A_REASON 2.0
+/* The late threads' time in a function, as a multiple of the others'. A core that runs slower for a while
+ * reaches the first in every function, so below the second, one is blamed only if it stands out from the
+ * rest. */
+#define LEAST_RATIO 1.15
+#define CLEAR_RATIO 1.6
+#define NOTABLE_REST 0.1  /* of all work: enough to compare with */
+#define LEAST_SHARE 0.002 /* of all costs */
+
+enum { LEAST_SAMPLES = 4 };
+
+typedef TABLE(uint64_t) place_table;
+
+struct judging {
+    struct excess *excess;
+    const struct trace *trace;
+    const struct excess_sums *sums;
+    struct sides work;
+    double least_ticks;
+    place_table rest[SAMPLED_REASONS];
+    TABLE(double) scratch; /* all zeros between uses */
+};
+
+static struct sides sides_at(const struct excess_sums *sums, uint64_t place)
+{
+    return (struct sides){ticks_in(sums_find_row(&sums->by_rank, place * SIDES + LATE).sum),
+                          ticks_in(sums_find_row(&sums->by_rank, place * SIDES + WAITER).sum)};
+}
+
+static struct cell fact_at(const struct excess_sums *sums, uint64_t place, uint32_t column)
+{
+    const struct sums_row row = sums_find_row(&sums->facts, place);
+    for (const struct cell *cell = row.cells; cell != row.end; cell++)
+        if (cell_column(cell) == column)
+            return *cell;
+    return (struct cell){0};
+}
+
+static uint32_t largest_column(const struct sparse_sums *sums, const place_table *places, uint32_t none)
+{
+    struct cell largest = {0};
+    TABLE_EACH (place, places) {
+        const struct sums_row row = sums_find_row(sums, *place);
+        for (const struct cell *cell = row.cells; cell != row.end; cell++)
+            largest = cell->sum > largest.sum ? *cell : largest;
+    }
+    return largest.sum ? cell_column(&largest) : none;
+}
+
+static bool work_stands_out(const struct excess_entry *entry, double deviation)
+{
+    const struct sides own = entry->sides, rest = entry->other_work;
+    if (own.late >= CLEAR_RATIO * own.waiter)
+        return true;
+    const double rest_share =
+        rest.late >= NOTABLE_REST * (own.late + rest.late) ? fmax(excess_of(rest) / rest.late, 0) : 0;
+    const double beyond_rest = excess_of(own) - rest_share * own.late;
+    return own.late >= LEAST_RATIO * own.waiter &&
+           beyond_rest >= fmax(FOR_A_FUNCTION * deviation, excess_of(own) / 2);
+}
+
+/* Leaves in `scratch` the positive excess by column, scaled to add up to `ticks`. */
+static void divide(struct judging *judging, const struct sparse_sums *sums, const place_table *places,
+                   size_t columns, double ticks)
+{
+    double *parts = judging->scratch.at, whole = 0;
+    TABLE_EACH (place, places)
+        for (enum side side = LATE; side < SIDES; side++) {
+            const struct sums_row row = sums_find_row(sums, *place * SIDES + side);
+            for (const struct cell *cell = row.cells; cell != row.end; cell++)
+                parts[cell_column(cell)] += side == LATE ? ticks_in(cell->sum) : -ticks_in(cell->sum);
+        }
+    for (size_t i = 0; i < columns; i++)
+        whole += parts[i] = fmax(parts[i], 0);
+    for (size_t i = 0; i < columns && whole > 0; i++)
+        parts[i] *= ticks / whole;
+}
+
+static void keep(struct judging *judging, struct excess_entry entry, const place_table *places)
+{
+    const struct excess_sums *sums = judging->sums;
+    const size_t ranks = judging->trace->definitions.ranks.count,
+                 activities = judging->trace->activities.all.count;
+    double *parts = judging->scratch.at;
+    entry.context =
+        entry.function == NO_FUNCTION ? ID_NONE : largest_column(&sums->by_context, places, ID_NONE);
+    entry.subject = largest_column(&sums->by_subject, places, NO_TEXT);
+    for (unsigned bit = 0; bit < CHAR_BIT; bit++) {
+        double ticks = 0;
+        TABLE_EACH (place, places)
+            ticks += ticks_in(fact_at(sums, *place, FACT_FIRST_FLAG + bit).sum);
+        entry.flags |= ticks > entry.late_ticks / 2 ? 1U << bit : 0;
+    }
+    divide(judging, &sums->by_rank, places, ranks, 1);
+    for (size_t rank = 0; rank < ranks; parts[rank++] = 0)
+        TABLE_PUSH(&entry.by_rank, parts[rank]);
+    divide(judging, &sums->by_activity, places, activities, excess_of(entry.sides));
+    for (uint32_t activity = 0; activity < activities; parts[activity++] = 0)
+        if (parts[activity] > 0)
+            TABLE_PUSH(
+                &judging->excess->shares,
+                (struct excess_share){activity, (uint32_t)judging->excess->entries.count, parts[activity]});
+    TABLE_PUSH(&judging->excess->entries, entry);
+}
+
+/* Keeps the places as one entry, if their excess is beyond chance. */
+static bool try_entry(struct judging *judging, uint32_t function, enum reason reason,
+                      const place_table *places)
+{
+    struct excess_entry entry = {.reason = reason, .function = function};
+    double variance = 0;
+    TABLE_EACH (place, places) {
+        const struct sides sides = sides_at(judging->sums, *place);
+        const struct cell late = fact_at(judging->sums, *place, FACT_LATE_TICKS);
+        entry.sides.late += sides.late;
+        entry.sides.waiter += sides.waiter;
+        entry.late_ticks += ticks_in(late.sum);
+        entry.samples += late.count;
+        variance += ticks_in(fact_at(judging->sums, *place, FACT_VARIANCE).sum);
+    }
+    const double deviation = sqrt(variance), ticks = excess_of(entry.sides);
+    if (reason == REASON_WORK)
+        entry.other_work =
+            (struct sides){judging->work.late - entry.sides.late, judging->work.waiter - entry.sides.waiter};
+    const bool holds = entry.samples >= LEAST_SAMPLES && ticks > judging->least_ticks &&
+                       ticks >= (function == NO_FUNCTION ? FOR_A_REASON : FOR_A_FUNCTION) * deviation &&
+                       (reason != REASON_WORK || work_stands_out(&entry, deviation));
+    if (holds)
+        keep(judging, entry, places);
+    return holds;
+}
+
+static void add_evidence(struct judging *judging)
+{
+    TABLE_ZEROS(&judging->excess->evidence, judging->trace->activities.all.count);
+    TABLE_EACH (cell, &judging->sums->by_activity.cells) {
+        struct activity_evidence *evidence = &judging->excess->evidence.at[cell_column(cell)];
+        const bool is_late = cell_row(cell) % SIDES == LATE;
+        const double work = cell_row(cell) / SIDES % SAMPLED_REASONS == REASON_WORK ? ticks_in(cell->sum) : 0;
+        evidence->late_samples += is_late ? cell->count : 0;
+        *(is_late ? &evidence->work.late : &evidence->work.waiter) += work;
+        *(is_late ? &judging->work.late : &judging->work.waiter) += work;
+    }
+}
+
+/* Where the late thread also spent less on something, or by chance, the entries come to more than the cost.
+ */
+static void fit_to_costs(struct excess *excess, const struct sparse_sums *costs)
+{
+    SORT(excess->shares.at, excess->shares.count, leading_u32, NULL);
+    for (size_t first = 0, end; first < excess->shares.count; first = end) {
+        const uint32_t activity = excess->shares.at[first].activity;
+        double sum = 0;
+        for (end = first; end < excess->shares.count && excess->shares.at[end].activity == activity; end++)
+            sum += excess->shares.at[end].ticks;
+        const double scale = fmin(ticks_in(sums_find_row(costs, activity).sum) / sum, 1);
+        for (size_t i = first; i < end; i++)
+            excess->entries.at[excess->shares.at[i].entry].ticks += excess->shares.at[i].ticks *= scale;
+    }
+    TABLE_EACH (entry, &excess->entries)
+        TABLE_EACH (part, &entry->by_rank)
+            *part *= entry->ticks;
+}
+
+void share_costs(struct excess *excess, const struct search *search, const struct excess_sums *sums)
+{
+    const struct trace *trace = search->graph->trace;
+    struct judging judging = {.excess = excess, .trace = trace, .sums = sums};
+    TABLE_ZEROS(&judging.scratch, trace->definitions.ranks.count + trace->activities.all.count);
+    TABLE_EACH (cell, &search->found->costs.cells)
+        judging.least_ticks += LEAST_SHARE * ticks_in(cell->sum);
+    add_evidence(&judging);
+    for (struct sums_row row = {0}; sums_next_row(&sums->facts, &row);) {
+        const uint32_t function = (uint32_t)(row.row / SAMPLED_REASONS);
+        const enum reason reason = row.row % SAMPLED_REASONS;
+        if (function == NO_FUNCTION || !try_entry(&judging, function, reason, &(place_table){&row.row, 1, 1}))
+            TABLE_PUSH(&judging.rest[reason], row.row);
+    }
+    /* Work is what remains of a cost, and needs no entry without a function. */
+    for (enum reason reason = 0; reason < SAMPLED_REASONS; reason++) {
+        if (reason != REASON_WORK)
+            try_entry(&judging, NO_FUNCTION, reason, &judging.rest[reason]);
+        TABLE_FREE(&judging.rest[reason]);
+    }
+    fit_to_costs(excess, &search->found->costs);
+    TABLE_FREE(&judging.scratch);
+}

@@ -1,0 +1,41 @@
+/* What the steps of find_excess share. */
+#pragma once
+
+#include "analyzer/causes/search.h"
+
+/* A sample's part in the delays of one late rank: positive on the late thread, negative on one that waited.
+ */
+struct weighted_sample {
+    size_t sample;
+    uint32_t late_rank;
+    double ticks;
+};
+
+typedef TABLE(struct weighted_sample) weighted_table;
+
+enum side { LATE, WAITER, SIDES };
+
+/* A place is a node or a function, with a reason. */
+static inline uint64_t place_of(uint32_t node_or_function, enum reason reason)
+{
+    return (uint64_t)node_or_function * SAMPLED_REASONS + reason;
+}
+
+/* The columns of `facts`. The cell of LATE_TICKS counts samples too, and the rest are for one flag each. */
+enum { FACT_VARIANCE, FACT_LATE_TICKS, FACT_FIRST_FLAG };
+
+/* Gathered sums, whose rows are the places of functions; the first two have one for each side of such a
+ * place. */
+struct excess_sums {
+    struct sparse_sums by_rank, by_activity; /* the second counts samples too */
+    struct sparse_sums facts, by_context, by_subject;
+};
+
+/* Collective. The late threads' samples come first, and each thread's are in order of time. */
+void weigh_samples(const struct search *search, weighted_table *weighted);
+/* By the places of nodes: chooses the node that answers for each one's samples. `own` has those samples
+ * alone. */
+void choose_functions(const struct functions *functions, const struct sides *own, uint32_t *chosen);
+/* On the root: keeps the places whose excess is beyond chance, and shares the activities' costs among them.
+ */
+void share_costs(struct excess *excess, const struct search *search, const struct excess_sums *sums);

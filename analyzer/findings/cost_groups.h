@@ -1,0 +1,51 @@
+/* The causes, rolled up into what one change would fix. */
+#pragma once
+
+#include "analyzer/findings/findings.h"
+#include "analyzer/phrases/phrases.h"
+
+/* One reason in one function, or the rest of the causes of one kind in one function or MPI function. Times
+ * are seconds.
+ */
+struct cost_group {
+    const char *reason;
+    const char *function;             /* that samples blame, or "" */
+    const struct saved_excess *entry; /* the samples' evidence, or NULL */
+    const struct saved_site *cause; /* that brings the most; NULL for a lack of cores that made nobody wait */
+    size_t cause_count;
+    double seconds, of_cause, passed_on;
+    double gain;
+    bool is_simulated; /* most of the gain is that of a replay with the work balanced */
+    struct saved_numbers by_rank;
+    struct phrase besides; /* the function's other reasons */
+};
+
+typedef TABLE(struct cost_group) group_table;
+
+void group_costs(const struct saved_result *result, struct pool *pool, group_table *groups);
+
+/* A finding, without its figures. */
+struct wording {
+    const char *id;
+    struct phrase claim; /* a sentence without its end */
+    struct phrase evidence;
+    const char *advice;
+    const char *remedy;   /* how a sentence on the gain begins */
+    bool clears_function; /* the evidence speaks against the function that samples blame */
+};
+
+/* reasons.c: false for a group that samples do not explain. */
+bool word_by_reason(const struct saved_result *result, const struct cost_group *group,
+                    struct wording *wording);
+/* placement.c */
+void word_preemption(const struct saved_result *result, const struct cost_group *group,
+                     struct wording *wording);
+/* rules.c: for any group. */
+void word_by_cause(const struct saved_result *result, const struct cost_group *group,
+                   struct wording *wording);
+bool is_computation(const struct saved_site *cause);
+bool holds_up_threads(const struct saved_site *cause);
+
+/* "Rank 1 sleeps", "Ranks 0-3 (node7) sleep" */
+struct phrase phrase_late_ranks(const struct saved_result *result, const struct cost_group *group,
+                                const char *singular, const char *plural);
