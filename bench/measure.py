@@ -56,8 +56,10 @@ def folder_bytes(folder: Path) -> int:
 
 
 class Bench:
-    def __init__(self, build: Path, scratch: Path, quick: bool, repeats: int) -> None:
+    def __init__(self, build: Path, scratch: Path, quick: bool, repeats: int, seed: int,
+                 cases: Sequence[int]) -> None:
         self.build, self.scratch, self.quick, self.repeats = build, scratch, quick, repeats
+        self.seed, self.cases = seed, cases
         self.tarry = build / "analyzer/tarry"
         self.library = build / "recorder/libtarry.so"
         config = json.loads((build / "tests/build.json").read_text())

@@ -1,6 +1,7 @@
 # NAME: what workloads/NAME.c needs.
 bench_workloads = {
   'chatter': [mpi_dep],
+  'gaps': [mpi_dep],
   'halo_trace': [otf2_dep],
   'put_flush': [mpi_dep],
   'read_floor': [otf2_dep],
@@ -16,3 +17,8 @@ endif
 foreach name, needs : bench_workloads
   executable(name, 'workloads/@0@.c'.format(name), dependencies: needs)
 endforeach
+
+# heat.f90 is compiled by the row that runs it, so that the build needs no Fortran compiler.
+planted_faults = static_library('planted', 'workloads/faulty/planted.c', override_options: ['b_sanitize=none'])
+executable('particles', 'workloads/faulty/particles.c', link_with: planted_faults,
+  dependencies: [mpi_dep, math_dep, dependency('threads')], override_options: ['debug=true', 'optimization=2'])

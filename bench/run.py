@@ -2,6 +2,7 @@
 import argparse
 import importlib
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -22,10 +23,17 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=HERE.parent / "build", help="the build folder")
     parser.add_argument("--scratch", type=Path,
                         help="where to write the traces, up to 4 GB (default: $TMPDIR)")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="copy each row's last files to DIR/ROW")
+    parser.add_argument("--seed", type=int, default=1, help="chooses the faults of diagnosis (default: 1)")
+    parser.add_argument("--case", type=int, action="append", default=[], metavar="N",
+                        help="run only this case of diagnosis, and print its job and report; may be repeated")
     arguments = parser.parse_args()
     for name in arguments.rows:
         if name not in ROWS:
             parser.error(f"no row '{name}'; there are: {', '.join(ROWS)}")
+    for name in arguments.rows or ROWS:
+        if arguments.keep and (arguments.keep / name).exists():
+            parser.error(f"{arguments.keep / name} exists already")
     return arguments
 
 
@@ -45,7 +53,8 @@ def main() -> int:
     failures = misses = 0
     for name in arguments.rows or ROWS:
         with tempfile.TemporaryDirectory(prefix="tarry-bench-", dir=arguments.scratch) as scratch:
-            bench = Bench(arguments.build.resolve(), Path(scratch).resolve(), arguments.quick, repeats)
+            bench = Bench(arguments.build.resolve(), Path(scratch).resolve(), arguments.quick, repeats,
+                          arguments.seed, arguments.case)
             try:
                 ROWS[name](bench)
             except Missing as reason:
@@ -54,6 +63,8 @@ def main() -> int:
                 print(f"{name}: FAILED, {reason}", flush=True)
                 failures += 1
             misses += bench.misses
+            if arguments.keep:
+                shutil.copytree(scratch, arguments.keep / name)
     print(f"targets missed: {misses}; rows failed: {failures}")
     return 1 if failures else 0
 
