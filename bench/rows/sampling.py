@@ -6,7 +6,8 @@ from faulty_programs import FOLDER, PYTHON, prepare
 from measure import Bench, Failed, Figures, Run, Settings, Word, folder_bytes, need, row
 from pinned import pinned_job
 
-COST_SECONDS, SIZE_SECONDS = 10, 4
+RUN_SECONDS = 4
+PAIRS_PER_REPEAT = 3  # an interrupt's price drifts, so many short pairs resolve more than a few long ones
 
 
 def record(bench: Bench, ranks: int, command: Sequence[Word], sample: str, form: str = "otf2") -> Run:
@@ -29,33 +30,33 @@ def require_stacks(bench: Bench) -> None:
 
 
 def show_cost(bench: Bench, language: str, *program: Word) -> None:
-    seconds = bench.size(COST_SECONDS)
-    rounds = []
-    for repeat in range(bench.repeats):
+    seconds = bench.size(RUN_SECONDS)
+    pairs = []
+    for pair in range(PAIRS_PER_REPEAT * bench.repeats):
         sides = {}
-        for sample in ("on", "off") if repeat % 2 else ("off", "on"):
+        for sample in ("on", "off") if pair % 2 else ("off", "on"):
             sides[sample] = costs(bench, [*program, seconds], sample)
             if sample == "on":
                 require_stacks(bench)
-        rounds.append({part: sides["on"][part] - sides["off"][part] for part in sides["on"]})
-    totals = [sum(parts.values()) for parts in rounds]
-    bench.show(f"sampling, {language}: added to {seconds} s of computing", statistics.median(totals), "%",
-               at_most=1, others=[("least", min(totals)), ("most", max(totals))])
+        pairs.append({part: sides["on"][part] - sides["off"][part] for part in sides["on"]})
+    low, median, high = statistics.quantiles([sum(parts.values()) for parts in pairs], method="inclusive")
+    bench.show(f"sampling, {language}: added to {seconds} s of computing", median, "%", at_most=1,
+               others=[("lower quartile", low), ("upper", high)])
     for part, label in {"interrupts": "interrupts and switches", "threads": "the sampler's thread",
                         "ends": "MPI_Init and MPI_Finalize"}.items():
-        bench.show(f"  {label}", statistics.median(parts[part] for parts in rounds), "%")
+        bench.show(f"  {label}", statistics.median(parts[part] for parts in pairs), "%")
 
 
 def show_size(bench: Bench, language: str) -> None:
     program = prepare(bench, language)
-    steps = bench.size(round(SIZE_SECONDS / program.step_seconds))
+    steps = bench.size(round(RUN_SECONDS / program.step_seconds))
     for form in "otf2", "journal":
         record(bench, 2, [*program.command, steps], "off", form)
         without = folder_bytes(bench.scratch / "trace")
         record(bench, 2, [*program.command, steps], "on", form)
         added = folder_bytes(bench.scratch / "trace") - without
         bench.run(bench.tarry, "analyze", "trace", "-o", bench.fresh("out"))
-        thread_seconds = 2 * bench.report()["run"]["wall"]
+        thread_seconds = 2 * bench.report()["seconds"]["wall"]
         bench.show(f"sampling, {language}, {form}: per thread and second", added / thread_seconds / 1000,
                    "KB", at_most=20)
 

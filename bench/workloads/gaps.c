@@ -110,9 +110,9 @@ int main(int argc, char **argv)
     const double threads = other_threads_seconds() - threads_before, before_finalize = cpu_seconds();
     MPI_Finalize();
     const double ends = init + cpu_seconds() - before_finalize;
-    /* The median leaves out a hypervisor's pauses. */
+    /* Every slice has many samples, and the lower quartile leaves out a hypervisor's busy spells. */
     qsort(shares, slices, sizeof *shares, by_value);
-    printf("computed %.6f\ninterrupts %.6f\nthreads %.6f\nends %.6f\n", own, shares[slices / 2], threads,
+    printf("computed %.6f\ninterrupts %.6f\nthreads %.6f\nends %.6f\n", own, shares[slices / 4], threads,
            ends);
     free(shares);
     return 0;

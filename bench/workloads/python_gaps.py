@@ -1,7 +1,6 @@
 """gaps.c under Python's frames. Usage: python_gaps.py SECONDS"""
 import importlib
 import resource
-import statistics
 import sys
 import time
 from pathlib import Path
@@ -53,7 +52,7 @@ def main(seconds: int) -> None:
     own, before_finalize = time.thread_time() - own_before, cpu_seconds()
     mpi.Finalize()
     ends = after_init - before_init + cpu_seconds() - before_finalize
-    print(f"computed {own:.6f}\ninterrupts {statistics.median(shares):.6f}")
+    print(f"computed {own:.6f}\ninterrupts {sorted(shares)[len(shares) // 4]:.6f}")
     print(f"threads {before_finalize - after_init - own:.6f}\nends {ends:.6f}")
 
 

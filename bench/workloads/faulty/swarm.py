@@ -17,7 +17,7 @@ from planted import Faults
 MPI = importlib.import_module("mpi4py.MPI")
 np = importlib.import_module("numpy")
 
-MEMBERS, BLOCK, CELLS, DEPTH, ARENA = 512, 8, 8192, 30, 256 << 20
+MEMBERS, BLOCK, CELLS, DEPTH, ARENA = 400, 8, 8192, 30, 256 << 20
 
 world = MPI.COMM_WORLD
 faults = Faults(sys.argv[2:], world.rank)
