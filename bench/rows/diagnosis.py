@@ -44,7 +44,7 @@ def findings_of(bench: Bench, case: Case, program: Program) -> list[Finding]:
     analysis = bench.run(bench.tarry, "analyze", "trace", "-o", bench.fresh("out"))
     if bench.cases:
         print(shlex.join(map(str, job)), run.stdout, analysis.stdout, sep="\n")
-    findings: list[Finding] = bench.report()["findings"]
+    findings: list[Finding] = bench.report().get("findings", [])
     return findings
 
 
