@@ -90,6 +90,11 @@ enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
     X(PAGE_FAULTS, "tarry::page_faults")   \
     X(THROTTLED_TIME, "tarry::throttled_time")
 
+/* CallingContextProperty definitions: a string, and two 64-bit numbers. */
+#define MODULE_PROPERTY "tarry::module"
+#define ADDRESS_PROPERTY "tarry::address"
+#define CALLER_ONLY_PROPERTY "tarry::caller_only"
+
 #define ATTRIBUTE_ID(id, name, type) ATTRIBUTE_##id,
 enum tarry_attribute { TARRY_ATTRIBUTES(ATTRIBUTE_ID) ATTRIBUTE_COUNT };
 #undef ATTRIBUTE_ID

@@ -17,7 +17,7 @@ enum definition_kind {
     DEFINE_STACK, /*                                       what callpath_capture gave; becomes a context */
     /* A reader makes the rest. */
     DEFINE_SOURCE,   /* file                                   line */
-    DEFINE_CONTEXT,  /* region, source?, parent? */
+    DEFINE_CONTEXT,  /* region, source?, parent?, module?     address (low, high), caller only */
     DEFINE_HOST,     /* name */
     DEFINE_RANK,     /* name, host                             rank */
     DEFINE_LOCATION, /* name                                   rank, thread, events (low, high) */

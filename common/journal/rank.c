@@ -22,10 +22,14 @@ static uint32_t add_frame(struct definition_table *table, const struct source_fr
                                       {definitions_add_string(table, frame->function), file},
                                       {OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING}};
     const struct definition source = {DEFINE_SOURCE, {file}, {frame->line}};
-    struct definition context = {.kind = DEFINE_CONTEXT};
+    const struct code_place *place = &frame->place;
+    struct definition context = {
+        .kind = DEFINE_CONTEXT,
+        .numbers = {(uint32_t)place->address, (uint32_t)(place->address >> 32), place->caller_only}};
     context.references[0] = definitions_add(table, region, NULL, 0);
     context.references[1] = definitions_add(table, source, NULL, 0);
     context.references[2] = parent;
+    context.references[3] = place->module ? definitions_add_string(table, place->module) : ID_NONE;
     return definitions_add(table, context, NULL, 0);
 }
 

@@ -22,7 +22,8 @@ struct writing {
 
 void add_fixed_names(struct definition_table *table)
 {
-    static const char *const words[] = {"", "MPI", "MPI-IO", "machine", "node"};
+    static const char *const words[] = {"",     "MPI",           "MPI-IO",         "machine",
+                                        "node", MODULE_PROPERTY, ADDRESS_PROPERTY, CALLER_ONLY_PROPERTY};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         definitions_add_string(table, words[i]);
     for (size_t i = 0; i < ATTRIBUTE_COUNT; i++)
@@ -52,6 +53,22 @@ static void write_group(const struct writing *writing, uint32_t id)
     OTF2_GlobalDefWriter_WriteGroup(writing->writer, otf2_id(writing->table, id), writing->empty,
                                     OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
                                     count, writing->members);
+}
+
+static void write_place(const struct writing *writing, uint32_t context, OTF2_StringRef module,
+                        const uint32_t *number)
+{
+    OTF2_GlobalDefWriter *writer = writing->writer;
+    OTF2_GlobalDefWriter_WriteCallingContextProperty(writer, context, fixed_name(writing, MODULE_PROPERTY),
+                                                     OTF2_TYPE_STRING,
+                                                     (OTF2_AttributeValue){.stringRef = module});
+    OTF2_GlobalDefWriter_WriteCallingContextProperty(
+        writer, context, fixed_name(writing, ADDRESS_PROPERTY), OTF2_TYPE_UINT64,
+        (OTF2_AttributeValue){.uint64 = id_pair(number[1], number[0])});
+    if (number[2])
+        OTF2_GlobalDefWriter_WriteCallingContextProperty(
+            writer, context, fixed_name(writing, CALLER_ONLY_PROPERTY), OTF2_TYPE_UINT64,
+            (OTF2_AttributeValue){.uint64 = 1});
 }
 
 static void write_definition(const struct writing *writing, uint32_t id)
@@ -98,6 +115,8 @@ static void write_definition(const struct writing *writing, uint32_t id)
         break;
     case DEFINE_CONTEXT:
         OTF2_GlobalDefWriter_WriteCallingContext(writer, self, ref[0], ref[1], ref[2]);
+        if (ref[3] != OTF2_UNDEFINED_STRING)
+            write_place(writing, self, ref[3], number);
         break;
     case DEFINE_HOST:
         OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, self, ref[0], fixed_name(writing, "node"),

@@ -38,8 +38,10 @@ struct symbol {
 };
 
 struct module_file {
-    Elf *elf, *debug_elf;
-    Dwarf *dwarf;
+    Elf *elf, *debug_elf, *shared_elf;
+    Dwarf *dwarf, *shared_dwarf;
+    struct code_map code;
+    bool has_code;
     debug_sections expanded;
     VECTOR(struct symbol) symbols; /* sorted by address */
     VECTOR(struct unit) units;
@@ -135,7 +137,29 @@ static void add_units(struct module_file *file)
     }
 }
 
+/* libdw itself looks only where the shared file would be installed. */
+static void open_shared_part(struct module_file *file, file_finder *find, void *context)
+{
+    const char *name;
+    const void *bytes;
+    const ssize_t count = dwelf_dwarf_gnu_debugaltlink(file->dwarf, &name, &bytes);
+    if (count <= 0)
+        return;
+    build_id_text build_id;
+    build_id_format(bytes, (size_t)count, build_id);
+    const char *path = find(context, build_id);
+    if (path && (file->shared_elf = open_elf_with_build_id(path, build_id)) &&
+        (file->shared_dwarf = debug_sections_open(file->shared_elf, &file->expanded)))
+        dwarf_setalt(file->dwarf, file->shared_dwarf);
+}
+
 struct module_file *module_file_open(const char *path, const char *build_id)
+{
+    return module_file_open_with(path, build_id, NULL, NULL);
+}
+
+struct module_file *module_file_open_with(const char *path, const char *build_id, file_finder *find,
+                                          void *context)
 {
     Elf *elf = open_elf_with_build_id(path, build_id);
     struct module_file *file = elf ? calloc(1, sizeof *file) : NULL;
@@ -147,6 +171,8 @@ struct module_file *module_file_open(const char *path, const char *build_id)
     file->dwarf = debug_sections_open(elf, &file->expanded);
     if (!file->dwarf && (file->debug_elf = open_debug_file(elf, path, build_id)))
         file->dwarf = debug_sections_open(file->debug_elf, &file->expanded);
+    if (file->dwarf && find)
+        open_shared_part(file, find, context);
     if (file->dwarf)
         add_units(file);
     add_symbols(file, elf);
@@ -166,7 +192,10 @@ void module_file_close(struct module_file *file)
     free(file->unit_ranges.at);
     free(file->symbols.at);
     id_map_free(&file->unit_by_offset);
+    code_map_free(&file->code);
     dwarf_end(file->dwarf);
+    dwarf_end(file->shared_dwarf);
+    elf_end(file->shared_elf);
     elf_end(file->debug_elf);
     elf_end(file->elf);
     debug_sections_free(&file->expanded);
@@ -178,16 +207,17 @@ bool module_file_has_lines(const struct module_file *file)
     return file->units.count > 0;
 }
 
+const struct code_map *module_file_code(struct module_file *file)
+{
+    if (!file->has_code)
+        code_map_read(&file->code, file->elf);
+    file->has_code = true;
+    return &file->code;
+}
+
 const char *module_file_symbol(struct module_file *file, uint64_t address)
 {
-    size_t after = 0;
-    for (size_t end = file->symbols.count; after < end;) {
-        const size_t middle = after + (end - after) / 2;
-        if (file->symbols.at[middle].low <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    const size_t after = COUNT_UP_TO_ADDRESS(&file->symbols, address);
     return after && address < file->symbols.at[after - 1].high ? file->symbols.at[after - 1].name : NULL;
 }
 

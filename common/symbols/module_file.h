@@ -2,6 +2,8 @@
  * Addresses are as the file counts them. */
 #pragma once
 
+#include "common/symbols/code_map.h"
+
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -9,8 +11,15 @@
 /* NULL if the file is missing or has another build id. Separate debug files are looked for on this machine
  * only, never on a debuginfod server. */
 struct module_file *module_file_open(const char *path, const char *build_id);
+/* The same, for a file that may share part of its debug information with others, as `dwz` arranges. `find`
+ * gives the path of the file with a build id, or NULL. */
+typedef const char *file_finder(void *context, const char *build_id);
+struct module_file *module_file_open_with(const char *path, const char *build_id, file_finder *find,
+                                          void *context);
 void module_file_close(struct module_file *file);
 bool module_file_has_lines(const struct module_file *file);
+/* Read at the first call. */
+const struct code_map *module_file_code(struct module_file *file);
 
 /* The mangled name of the symbol that covers the address, or NULL. */
 const char *module_file_symbol(struct module_file *file, uint64_t address);

@@ -136,6 +136,20 @@ void source_frames_at(struct module_file *file, uint64_t address, struct string_
     append(frames, frame);
 }
 
+const char *linker_name_at(struct module_file *file, uint64_t address)
+{
+    struct debug_function function;
+    const char *name = module_file_function(file, address, &function) ? linker_name(&function.die)
+                                                                      : module_file_symbol(file, address);
+    return name ? name : "";
+}
+
+bool is_split_off(struct module_file *file, uint64_t address)
+{
+    const char *symbol = module_file_symbol(file, address);
+    return symbol && strstr(symbol, ".part.");
+}
+
 const char *offset_name(struct string_table *strings, const char *module_path, uint64_t address)
 {
     char name[NAME_MAX + 32];
@@ -144,11 +158,23 @@ const char *offset_name(struct string_table *strings, const char *module_path, u
     return kept_text(strings, name);
 }
 
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 bool is_marking_function(const char *function)
 {
     static const char *const prefixes[] = {"tarry::", "tarry_send_mark", "tarry_region_", "tarry_phase_"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (strncmp(function, prefixes[i], strlen(prefixes[i])) == 0)
+        if (starts_with(function, prefixes[i]))
             return true;
     return false;
+}
+
+/* Headers put MPI's C++ binding, our marks and a std::thread's start into the program's own file. */
+bool is_hidden_function(const char *function, bool is_outermost)
+{
+    return starts_with(function, "MPI::") || is_marking_function(function) ||
+           (is_outermost && starts_with(function, "std::"));
 }

@@ -14,7 +14,14 @@ const char *kept_text(struct string_table *strings, const char *text);
 void source_frames_at(struct module_file *file, uint64_t address, struct string_table *strings,
                       source_frames *frames);
 
+/* The linker's name of the function at the address, or "". */
+const char *linker_name_at(struct module_file *file, uint64_t address);
+/* GCC splits a function in two and inlines the first half. The second must not look like recursion. */
+bool is_split_off(struct module_file *file, uint64_t address);
+
 /* "module+0x1a2b", for code without a symbol. The path is NULL for code in no file. */
 const char *offset_name(struct string_table *strings, const char *module_path, uint64_t address);
 /* Whether it belongs to tarry.h or the Fortran module, which are compiled into the program. */
 bool is_marking_function(const char *function);
+/* Whether call paths leave it out. */
+bool is_hidden_function(const char *function, bool is_outermost);

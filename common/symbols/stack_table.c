@@ -4,6 +4,7 @@
 #include "common/symbols/stack_record.h"
 #include "common/symbols/tail_calls.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@ enum { MAX_NODE_DEPTH = 4096 };
 /* Shared by all processes that loaded the same file. */
 struct known_module {
     const char *path, *build_id;
+    const char *both; /* as a code_place has them */
     bool opened;
     struct module_file *file; /* NULL if lost */
 };
@@ -89,6 +91,9 @@ static bool add_module(struct stack_table *table, const char *texts, size_t size
     struct known_module module = {0};
     if (!read_two_texts(table, texts, size, &module.build_id, &module.path))
         return false;
+    char both[MAX_STACK_RECORD];
+    snprintf(both, sizeof both, "%s %s", module.build_id, module.path);
+    module.both = kept_text(&table->strings, both);
     uint32_t index = 0;
     while (index < table->known.count &&
            (table->known.at[index].path != module.path || table->known.at[index].build_id != module.build_id))
@@ -150,25 +155,32 @@ static struct module_file *file_of(struct stack_table *table, const struct node 
     return module->file;
 }
 
-static const char *unnamed_function(struct stack_table *table, const struct stack_record *record)
+/* Code in no file, which is generated or the kernel's vdso, cannot be divided and counts as one function.
+ * That of a lost file keeps each address, since its functions may yet be found. */
+static const char *unnamed_function(struct stack_table *table, const struct node *node)
 {
+    const struct stack_record *record = &node->record;
     if (record->flags & STACK_IS_MAIN)
         return kept_text(&table->strings, "main");
-    return offset_name(&table->strings,
-                       record->module == MODULE_NONE ? NULL : table->known.at[record->module].path,
-                       record->place);
+    struct module_file *file = file_of(table, node);
+    const char *path = record->module == MODULE_NONE ? NULL : table->known.at[record->module].path;
+    if (file)
+        return offset_name(&table->strings, path, code_map_start(module_file_code(file), record->place));
+    return offset_name(&table->strings, path, path && strchr(path, '/') ? record->place : 0);
 }
 
 static const char *linker_name_of(struct stack_table *table, const struct node *node)
 {
     struct module_file *file = file_of(table, node);
-    struct debug_function function;
-    const char *name = NULL;
-    if (file && module_file_function(file, node->record.place, &function))
-        name = linker_name(&function.die);
-    else if (file)
-        name = module_file_symbol(file, node->record.place);
-    return name ? name : "";
+    return file ? linker_name_at(file, node->record.place) : "";
+}
+
+static struct code_place place_of(const struct stack_table *table, const struct stack_record *record)
+{
+    if (record->module == MODULE_NONE || !strchr(table->known.at[record->module].path, '/'))
+        return (struct code_place){0};
+    return (struct code_place){table->known.at[record->module].both, record->place,
+                               record->flags & STACK_CALLER_ONLY};
 }
 
 /* `callee` is the next node on the path; NULL for the last. */
@@ -176,17 +188,23 @@ static void describe_call(struct stack_table *table, const struct node *node, co
                           source_frames *frames)
 {
     struct module_file *file = file_of(table, node);
+    const uint64_t address = node->record.place;
     const size_t before = frames->count;
     if (file)
-        source_frames_at(file, node->record.place, &table->strings, frames);
+        source_frames_at(file, address, &table->strings, frames);
     if (frames->count == before) {
-        const struct source_frame frame = {.function = unnamed_function(table, &node->record)};
+        /* The jump to another library is part of the call. */
+        if (file && node->record.parent != CALLPATH_NONE && code_map_is_stub(module_file_code(file), address))
+            return;
+        const struct source_frame frame = {.function = unnamed_function(table, node)};
         if (!frame.function || !VECTOR_PUSH(frames, frame))
             return;
     }
-    if (file)
-        tail_call_frames(file, node->record.place, callee ? linker_name_of(table, callee) : NULL,
-                         &table->strings, frames);
+    if (file && module_file_function(file, address, &(struct debug_function){0}))
+        tail_call_frames(file, address, callee ? linker_name_of(table, callee) : NULL, &table->strings,
+                         frames);
+    else
+        frames->at[before].place = place_of(table, &node->record);
 }
 
 static struct span span_of_call(struct stack_table *table, const struct node *node, const struct node *callee)
@@ -210,18 +228,11 @@ static struct span span_of_call(struct stack_table *table, const struct node *no
     return table->call_spans.at[id];
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-/* GCC splits a function in two and inlines the first half, which must not look like recursion. */
 static bool continues_last_frame(struct stack_table *table, const struct node *node, const char *function)
 {
     struct module_file *file = file_of(table, node);
-    const char *symbol = file ? module_file_symbol(file, node->record.place) : NULL;
-    return symbol && strstr(symbol, ".part.") && table->frames.count &&
-           table->frames.at[table->frames.count - 1].function == function;
+    return file && table->frames.count && table->frames.at[table->frames.count - 1].function == function &&
+           is_split_off(file, node->record.place);
 }
 
 static bool append_native(struct stack_table *table, const struct node *node, const struct node *callee)
@@ -231,10 +242,7 @@ static bool append_native(struct stack_table *table, const struct node *node, co
         table->frames.count--;
     for (size_t i = 0; i < span.count; i++) {
         const struct source_frame frame = table->call_frames.at[span.first + i];
-        /* Headers put MPI's C++ binding, our marks and a std::thread's start into the program's own file. */
-        const bool hidden = starts_with(frame.function, "MPI::") || is_marking_function(frame.function) ||
-                            (!table->frames.count && starts_with(frame.function, "std::"));
-        if (!hidden && !VECTOR_PUSH(&table->frames, frame))
+        if (!is_hidden_function(frame.function, !table->frames.count) && !VECTOR_PUSH(&table->frames, frame))
             return false;
     }
     return true;
@@ -244,8 +252,9 @@ static bool append_node(struct stack_table *table, const struct node *node, cons
 {
     if (node->record.kind == STACK_NATIVE)
         return append_native(table, node, callee);
-    return VECTOR_PUSH(&table->frames,
-                       (struct source_frame){node->function, node->file, (uint32_t)node->record.place});
+    return VECTOR_PUSH(&table->frames, (struct source_frame){.function = node->function,
+                                                             .file = node->file,
+                                                             .line = (uint32_t)node->record.place});
 }
 
 size_t stack_table_frames(struct stack_table *table, uint32_t callpath, const struct source_frame **frames)

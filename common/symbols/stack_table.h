@@ -5,10 +5,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* What it takes to name a frame later, from a file with debug information. */
+struct code_place {
+    const char *module; /* the build id, a space and the path; NULL where there is nothing more to learn */
+    uint64_t address;   /* as the module's file counts it */
+    bool caller_only;   /* as STACK_CALLER_ONLY */
+};
+
 struct source_frame {
-    const char *function; /* demangled; else the symbol; else "module+0x1a2b" */
+    const char *function; /* demangled; else the symbol; else "module+0x1a2b", where the function starts */
     const char *file;     /* full path, or NULL */
     uint32_t line;        /* of the call in this function, or 0 */
+    struct code_place place;
 };
 
 /* One table serves one thread. NULL when memory ran out. */
