@@ -141,6 +141,8 @@ bool arguments_parse(const struct command *command, int argc, char **argv, struc
         if (option->value && !check_value(command, option, optarg))
             return false;
         arguments->values[index] = option->value ? optarg : "";
+        if (arguments->counts[index]++ < MAX_REPEATS)
+            arguments->repeats[index][arguments->counts[index] - 1] = arguments->values[index];
     }
     arguments->operands = argv + optind;
     arguments->operand_count = argc - optind;
@@ -203,6 +205,22 @@ bool argument_window(const struct arguments *arguments, const char *name, double
     const char *text = argument_text(arguments, name);
     return !text || parse_window(text, start, length) ||
            refuse_value(arguments, name, "START:LENGTH in seconds, such as 60:30");
+}
+
+bool argument_list(const struct arguments *arguments, const char *name, const char *values[MAX_REPEATS],
+                   uint32_t *count)
+{
+    for (int i = 0; i < option_count(arguments->command); i++) {
+        if (strcmp(arguments->command->options[i].name, name) != 0)
+            continue;
+        if (arguments->counts[i] > MAX_REPEATS) {
+            usage_error(arguments->command, "--%s can be given %d times at most", name, MAX_REPEATS);
+            return false;
+        }
+        *count = arguments->counts[i];
+        memcpy((void *)values, (const void *)arguments->repeats[i], *count * sizeof *values);
+    }
+    return true;
 }
 
 bool argument_is(const struct arguments *arguments, const char *name, const char *value)

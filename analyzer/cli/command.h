@@ -12,7 +12,7 @@ enum exit_status {
     STATUS_REJECTED = 3 /* a result was written, but did not pass --strict or a threshold */
 };
 
-enum { MAX_OPTIONS = 16, ANY_NUMBER = -1 };
+enum { MAX_OPTIONS = 16, MAX_REPEATS = 32, ANY_NUMBER = -1 };
 
 struct command_option {
     const char *name;  /* without the dashes */
@@ -39,7 +39,9 @@ struct command {
 /* Strings point into argv. */
 struct arguments {
     const struct command *command;
-    const char *values[MAX_OPTIONS];
+    const char *values[MAX_OPTIONS]; /* of a repeated option, the last */
+    const char *repeats[MAX_OPTIONS][MAX_REPEATS];
+    uint32_t counts[MAX_OPTIONS];
     char **operands; /* ends with NULL */
     int operand_count;
     bool help;
@@ -59,6 +61,9 @@ bool argument_count(const struct arguments *arguments, const char *name, size_t 
 bool argument_number(const struct arguments *arguments, const char *name, double *value); /* 0 or more */
 bool argument_size(const struct arguments *arguments, const char *name, uint64_t *bytes);
 bool argument_window(const struct arguments *arguments, const char *name, double *start, double *length);
+/* Every value of an option that may be repeated, in order. */
+bool argument_list(const struct arguments *arguments, const char *name, const char *values[MAX_REPEATS],
+                   uint32_t *count);
 
 /* Says what is wrong and where help is, on the first process only. Returns STATUS_USAGE. */
 int usage_error(const struct command *command, const char *format, ...) __attribute__((format(printf, 2, 3)));

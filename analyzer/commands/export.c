@@ -45,6 +45,9 @@ static int run_export(const struct arguments *arguments)
     if (as_archive && (options.ranks || options.window_length > 0 || options.correct_clocks))
         return usage_error(arguments->command, "an archive holds the whole run as it was recorded; --ranks, "
                                                "--window and --correct-clocks are for perfetto");
+    if (as_archive && (options.symbols.folder_count || options.symbols.debuginfod))
+        return usage_error(arguments->command, "an archive keeps the addresses of its frames; give --symbols "
+                                               "or --debuginfod to the command that reads it");
     if (as_archive)
         return export_archive(options.trace, path);
     if (!path)

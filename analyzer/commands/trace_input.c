@@ -19,7 +19,11 @@ bool read_replay_options(const struct arguments *arguments, struct analysis_opti
         .correct_clocks = argument_flag(arguments, "correct-clocks"),
         .verbose = argument_flag(arguments, "verbose"),
         .ranks = argument_text(arguments, "ranks"),
+        .symbols.debuginfod = argument_flag(arguments, "debuginfod"),
     };
+    _Static_assert((int)MAX_SYMBOL_FOLDERS >= (int)MAX_REPEATS, "every --symbols has a place");
+    if (!argument_list(arguments, "symbols", options->symbols.folders, &options->symbols.folder_count))
+        return false;
     if (!options->ranks || is_rank_list(options->ranks))
         return argument_window(arguments, "window", &options->window_start, &options->window_length);
     usage_error(arguments->command, "--ranks takes a list such as 0-3,8, not '%s'", options->ranks);

@@ -1,4 +1,4 @@
-/* What the commands that replay a trace share: the options that choose a part of it. */
+/* What the commands that replay a trace share: the options that choose a part of it, and name its frames. */
 #pragma once
 
 #include "analyzer/cli/command.h"
@@ -9,6 +9,8 @@
     {"correct-clocks", 0, NULL, "shift times so that no message arrives before it was sent"}, \
     {"ranks", 0, "LIST", verb " only these ranks, such as 0-3,8"}, \
     {"window", 0, "START:LENGTH", verb " only this slice, in seconds after MPI_Init"}, \
+    {"symbols", 0, "DIR", "name frames from the binaries or debug files below DIR; may be repeated"}, \
+    {"debuginfod", 0, NULL, "name frames from the servers in $DEBUGINFOD_URLS"}, \
     {"verbose", 'v', NULL, "say how long each phase took"}
 // clang-format on
 

@@ -1,6 +1,7 @@
 /* Shares the ranks among the processes, reads them, and agrees on what all must know. */
 #include "analyzer/load/rank_reader.h"
 
+#include "analyzer/source/late_names.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
@@ -117,7 +118,7 @@ static bool everywhere(bool holds)
 }
 
 /* Returns whether the files moved meanwhile. */
-static bool read_source(struct trace *trace, const char *path)
+static bool read_source(struct trace *trace, const char *path, const struct symbol_options *symbols)
 {
     trace->membership = allocate(1, sizeof *trace->membership);
     trace->membership->definitions = &trace->definitions;
@@ -128,7 +129,8 @@ static bool read_source(struct trace *trace, const char *path)
         memcpy(trace->path, source->path, sizeof trace->path);
         if (is_same_everywhere(trace)) {
             const uint64_t bytes = share_ranks(trace, source);
-            if (everywhere(source->format->take_ranks(source, trace->first_rank, trace->end_rank))) {
+            if (everywhere(source->format->take_ranks(source, trace->first_rank, trace->end_rank)) &&
+                name_frames_late(&trace->definitions, symbols)) {
                 progress_phase("reading events");
                 read_share(trace, source, bytes);
             }
@@ -140,9 +142,9 @@ static bool read_source(struct trace *trace, const char *path)
     return has_moved;
 }
 
-bool trace_load(struct trace *trace, const char *path)
+bool trace_load(struct trace *trace, const char *path, const struct symbol_options *symbols)
 {
-    for (int tries = 1; read_source(trace, path) && tries < MAX_TRIES; tries++) {
+    for (int tries = 1; read_source(trace, path, symbols) && tries < MAX_TRIES; tries++) {
         forget_failure();
         trace_free(trace);
         *trace = (struct trace){0};

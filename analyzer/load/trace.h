@@ -10,6 +10,7 @@
 #include "analyzer/load/problems.h"
 #include "analyzer/load/traffic.h"
 #include "analyzer/source/membership.h"
+#include "analyzer/source/symbol_files.h"
 
 #include <limits.h>
 
@@ -57,7 +58,7 @@ struct trace {
 };
 
 /* Collective. Fills an all-zero trace, which must be freed either way. On failure the cause was said. */
-bool trace_load(struct trace *trace, const char *path);
+bool trace_load(struct trace *trace, const char *path, const struct symbol_options *symbols);
 /* Collective. Sets the wall from the timelines; call it again after changing their times. */
 void trace_find_wall(struct trace *trace);
 void trace_free_traffic(struct trace *trace);

@@ -29,7 +29,7 @@ static bool replay_trace(struct replayed *run, const struct analysis_options *op
     if (options->memory)
         memory_limit_start(options->memory, options->scratch);
     struct trace *trace = &run->trace;
-    if (!none_failed() || !trace_load(trace, options->trace))
+    if (!none_failed() || !trace_load(trace, options->trace, &options->symbols))
         return false;
     if (!trace->measures.is_profile)
         clocks_correct(&run->clocks, trace, options->correct_clocks);

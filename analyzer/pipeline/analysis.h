@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/model/result.h"
+#include "analyzer/source/symbol_files.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +17,7 @@ struct analysis_options {
     const char *ranks;    /* report only these, such as "0-3,8"; NULL for all */
     double window_start;  /* report only this slice, in seconds after MPI_Init; */
     double window_length; /* a length of 0 means all */
+    struct symbol_options symbols;
 };
 
 /* Every process calls this. On success the root owns *result and the others get NULL.

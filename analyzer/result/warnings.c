@@ -225,6 +225,8 @@ void add_warnings(struct result *result)
     if (!is_root_process())
         return;
     pass_on_recorder_warnings(result);
+    TABLE_EACH (text, &definitions->symbol_warnings)
+        add_warning(result, "symbols_not_found", false, "%s", text_of(definitions, *text));
     if (definitions->unread.count || definitions->has_windows_outside_mpi)
         add_warning(
             result, "other_paradigms", false,

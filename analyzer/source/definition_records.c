@@ -47,6 +47,20 @@ static void read_metric_class(struct definition_records *records, struct cursor 
     fields[CLASS_OCCURRENCE] = cursor_byte(body);
 }
 
+/* Tarry's own have one of these two types. */
+static void read_context_property(struct definition_records *records, struct cursor *body)
+{
+    const uint32_t context = cursor_id(body), name = cursor_id(body);
+    const uint8_t type = cursor_byte(body);
+    if (type != OTF2_TYPE_STRING && type != OTF2_TYPE_UINT64)
+        return;
+    const uint64_t value = cursor_number(body);
+    if (!body->failed)
+        definition_records_add(
+            records, DEFINES_CONTEXT_PROPERTY,
+            (struct definition_record){context, {name, (uint32_t)value, (uint32_t)(value >> 32)}});
+}
+
 static void read_clock(struct definitions *definitions, struct cursor *body)
 {
     definitions->ticks_per_second = cursor_number(body);
@@ -77,6 +91,8 @@ static void read_record(struct definition_records *records, struct definitions *
     } else if (type == DEFINES_STRING) {
         const uint32_t id = cursor_id(body);
         definition_records_add_string(records, definitions, id, cursor_string(body));
+    } else if (type == DEFINES_CONTEXT_PROPERTY) {
+        read_context_property(records, body);
     } else if (type == DEFINES_GROUP || type == DEFINES_METRIC_CLASS ||
                (type < DEFINITION_TYPES && layouts[type])) {
         struct definition_record record = {.id = cursor_number(body)};

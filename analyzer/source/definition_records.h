@@ -22,7 +22,9 @@ enum definition_type {
     DEFINES_PROCESS_PROPERTY = 28,
     DEFINES_SOURCE_LINE = 33,
     DEFINES_CONTEXT = 34,
+    DEFINES_CONTEXT_PROPERTY = 35,
     DEFINES_INTER_COMM = 43,
+    DEFINES_PLACE, /* not OTF2's: a journal's form of all the properties of a context */
     DEFINITION_TYPES
 };
 
@@ -79,3 +81,5 @@ enum { WINDOW_COMM = 1 };
 enum { PROCESS_PROPERTY_VALUE = 1 };
 enum { SOURCE_FILE, SOURCE_LINE };
 enum { CONTEXT_REGION, CONTEXT_SOURCE, CONTEXT_PARENT };
+enum { VALUE_LOW = 1, VALUE_HIGH }; /* of a context's property, and of a place */
+enum { PLACE_MODULE, PLACE_CALLER_ONLY = 3 };

@@ -98,6 +98,34 @@ static void resolve_contexts(struct definitions *definitions, const struct defin
     }
 }
 
+static struct context *context_of(struct definitions *definitions, const struct definition_record *record)
+{
+    const uint32_t index = id_index_get(&definitions->ids[SPACE_CONTEXT], record->id);
+    return index == ID_NONE ? NULL : &definitions->contexts.at[index];
+}
+
+static void resolve_places(struct definitions *definitions, const struct definition_records *records)
+{
+    TABLE_EACH (record, &records->of[DEFINES_PLACE]) {
+        struct context *context = context_of(definitions, record);
+        if (!context)
+            continue;
+        context->module = definition_text(records, record->fields[PLACE_MODULE]);
+        context->address = id_pair(record->fields[VALUE_HIGH], record->fields[VALUE_LOW]);
+        context->caller_only = record->fields[PLACE_CALLER_ONLY];
+    }
+    TABLE_EACH (record, &records->of[DEFINES_CONTEXT_PROPERTY]) {
+        struct context *context = context_of(definitions, record);
+        const char *name = text_of(definitions, definition_text(records, record->fields[FIELD_NAME]));
+        if (context && strcmp(name, MODULE_PROPERTY) == 0)
+            context->module = definition_text(records, record->fields[VALUE_LOW]);
+        else if (context && strcmp(name, ADDRESS_PROPERTY) == 0)
+            context->address = id_pair(record->fields[VALUE_HIGH], record->fields[VALUE_LOW]);
+        else if (context && strcmp(name, CALLER_ONLY_PROPERTY) == 0)
+            context->caller_only = record->fields[VALUE_LOW];
+    }
+}
+
 static bool is_mpi_group(const struct definition_record *group, uint32_t type)
 {
     return group->fields[GROUP_TYPE] == type && group->fields[GROUP_PARADIGM] == OTF2_PARADIGM_MPI;
@@ -270,6 +298,7 @@ bool definitions_resolve(struct definitions *definitions, const struct definitio
     require_memory(definitions->idle_name != ID_NONE);
     resolve_regions(definitions, records);
     resolve_contexts(definitions, records);
+    resolve_places(definitions, records);
     resolve_groups(definitions, records);
     resolve_metrics(definitions, records);
     resolve_scopes(definitions, records);
@@ -294,6 +323,7 @@ void global_definitions_free(struct definitions *definitions)
     TABLE_FREE(&definitions->unread);
     TABLE_FREE(&definitions->ranks);
     TABLE_FREE(&definitions->warnings);
+    TABLE_FREE(&definitions->symbol_warnings);
     TABLE_FREE(&definitions->counters);
     TABLE_FREE(&definitions->metrics);
     for (size_t space = 0; space < SPACE_COUNT; space++)

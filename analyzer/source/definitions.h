@@ -60,6 +60,10 @@ struct metric {
 struct context {
     uint32_t region, parent;
     uint32_t file, line; /* of the call made in `region` */
+    /* As in a struct code_place. The module is NO_TEXT for a frame that debug information has named. */
+    uint32_t module;
+    bool caller_only;
+    uint64_t address;
 };
 
 struct group {
@@ -126,6 +130,7 @@ struct definitions {
     TABLE(struct location) unread;    /* those of kinds that the analysis does not follow */
     TABLE(struct rank) ranks;
     TABLE(struct rank_warning) warnings; /* by rank */
+    TABLE(uint32_t) symbol_warnings;     /* texts */
     TABLE(uint32_t) counters;            /* names */
     TABLE(struct metric) metrics;
     struct id_index ids[SPACE_COUNT];

@@ -51,6 +51,8 @@ static void add_definition(struct definition_records *records, struct definition
         break;
     case DEFINE_CONTEXT:
         ADD(CONTEXT, self, ref[0], ref[1], ref[2]);
+        if (ref[3] != ID_NONE)
+            ADD(PLACE, self, ref[3], number[0], number[1], number[2]);
         break;
     case DEFINE_HOST:
         ADD(SYSTEM_NODE, self, ref[0]);
