@@ -15,6 +15,7 @@ common_sources = files(
   'symbols/debug_sections.c',
   'symbols/demangle.c',
   'symbols/module_file.c',
+  'symbols/scope_index.c',
   'symbols/source_frames.c',
   'symbols/stack_table.c',
   'symbols/tail_calls.c',

@@ -27,7 +27,7 @@ typedef VECTOR(struct code_range) code_ranges;
 struct unit {
     Dwarf_Die die;
     Dwarf_Die contents; /* differs from `die` under -gsplit-dwarf */
-    bool indexed;
+    enum { NOT_INDEXED, OUTER_FUNCTIONS, ALL_FUNCTIONS } indexed;
     code_ranges functions;
 };
 
@@ -45,7 +45,8 @@ struct module_file {
     debug_sections expanded;
     VECTOR(struct symbol) symbols; /* sorted by address */
     VECTOR(struct unit) units;
-    code_ranges unit_ranges;
+    code_ranges unit_ranges; /* sorted by address */
+    struct scope_index scopes;
     struct id_map unit_by_offset;
 };
 
@@ -119,6 +120,16 @@ static struct code_range *find_range(const code_ranges *ranges, uint64_t address
     return NULL;
 }
 
+/* Several units may claim the one copy of an inline function. The first of them comes last. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct code_range *a = left;
+    const struct code_range *b = right;
+    if (a->low != b->low)
+        return a->low < b->low ? -1 : 1;
+    return (a->die.addr < b->die.addr) - (a->die.addr > b->die.addr);
+}
+
 /* Asks the units themselves, since Clang writes no .debug_aranges. */
 static void add_units(struct module_file *file)
 {
@@ -175,6 +186,8 @@ struct module_file *module_file_open_with(const char *path, const char *build_id
         open_shared_part(file, find, context);
     if (file->dwarf)
         add_units(file);
+    if (file->unit_ranges.count)
+        qsort(file->unit_ranges.at, file->unit_ranges.count, sizeof *file->unit_ranges.at, compare_ranges);
     add_symbols(file, elf);
     add_symbols(file, file->debug_elf);
     if (file->symbols.count)
@@ -192,6 +205,7 @@ void module_file_close(struct module_file *file)
     free(file->unit_ranges.at);
     free(file->symbols.at);
     id_map_free(&file->unit_by_offset);
+    scope_index_free(&file->scopes);
     code_map_free(&file->code);
     dwarf_end(file->dwarf);
     dwarf_end(file->shared_dwarf);
@@ -231,38 +245,53 @@ bool module_file_find_symbol(struct module_file *file, const char *symbol, uint6
     return false;
 }
 
-/* Functions hide in namespaces, Fortran modules, classes and other functions. */
+/* Most functions lie in the unit itself or in a namespace. Looking within classes and other functions for the
+ * rest means reading the whole unit, so that waits until one is missed. */
 static void index_functions(struct unit *unit, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die child;
     if (depth > MAX_NESTING || dwarf_child(scope, &child) != 0)
         return;
     do {
-        if (dwarf_tag(&child) == DW_TAG_subprogram)
+        const int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_subprogram)
             add_ranges(&unit->functions, &child);
-        index_functions(unit, &child, depth + 1);
+        if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
+            (unit->indexed == ALL_FUNCTIONS && tag != DW_TAG_inlined_subroutine))
+            index_functions(unit, &child, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/* False when there is nothing more to find. */
+static bool index_further(struct unit *unit)
+{
+    if (unit->indexed == ALL_FUNCTIONS)
+        return false;
+    unit->indexed++;
+    unit->functions.count = 0;
+    index_functions(unit, &unit->contents, 0);
+    return true;
 }
 
 static struct unit *unit_at(struct module_file *file, uint64_t address)
 {
-    struct code_range *range = find_range(&file->unit_ranges, address);
-    if (!range)
-        return NULL;
-    struct unit *unit = &file->units.at[id_map_get(&file->unit_by_offset, dwarf_dieoffset(&range->die))];
-    if (!unit->indexed)
-        index_functions(unit, &unit->contents, 0);
-    unit->indexed = true;
-    return unit;
+    const size_t before = COUNT_UP_TO_ADDRESS(&file->unit_ranges, address);
+    /* Ranges seldom overlap, so the nearest is nearly always the one. */
+    struct code_range *range = before && address < file->unit_ranges.at[before - 1].high
+                                   ? &file->unit_ranges.at[before - 1]
+                                   : find_range(&file->unit_ranges, address);
+    return range ? &file->units.at[id_map_get(&file->unit_by_offset, dwarf_dieoffset(&range->die))] : NULL;
 }
 
 bool module_file_function(struct module_file *file, uint64_t address, struct debug_function *function)
 {
-    const struct unit *unit = unit_at(file, address);
+    struct unit *unit = unit_at(file, address);
     if (!unit)
         return false;
-    /* Assembly and a lost .dwo file leave lines without functions. */
     const struct code_range *range = find_range(&unit->functions, address);
+    while (!range && index_further(unit))
+        range = find_range(&unit->functions, address);
+    /* Assembly and a lost .dwo file leave lines without functions. */
     *function = (struct debug_function){range ? range->die : unit->die, unit->die};
     return true;
 }
@@ -271,6 +300,8 @@ bool module_file_neighbour(struct module_file *file, uint64_t address, const cha
                            struct debug_function *function)
 {
     struct unit *unit = unit_at(file, address);
+    while (unit && index_further(unit))
+        continue;
     for (size_t i = 0; unit && i < unit->functions.count; i++) {
         const char *candidate = linker_name(&unit->functions.at[i].die);
         if (candidate && strcmp(candidate, name) == 0) {
@@ -279,6 +310,11 @@ bool module_file_neighbour(struct module_file *file, uint64_t address, const cha
         }
     }
     return false;
+}
+
+scope_parts module_file_scope(struct module_file *file, Dwarf_Die *scope)
+{
+    return scope_parts_of(&file->scopes, scope);
 }
 
 const char *linker_name(Dwarf_Die *function)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/symbols/code_map.h"
+#include "common/symbols/scope_index.h"
 
 #include <elfutils/libdw.h>
 #include <stdbool.h>
@@ -35,6 +36,8 @@ bool module_file_function(struct module_file *file, uint64_t address, struct deb
 /* The function with code of its own that has this linker name, in the same unit as the address. */
 bool module_file_neighbour(struct module_file *file, uint64_t address, const char *name,
                            struct debug_function *function);
+/* As scope_parts_of. */
+scope_parts module_file_scope(struct module_file *file, Dwarf_Die *scope);
 
 /* A function's mangled name if it has one, else its plain name, else NULL. */
 const char *linker_name(Dwarf_Die *function);

@@ -78,19 +78,14 @@ static void place_at_inlined_call(struct source_frame *frame, Dwarf_Die *unit, D
 }
 
 /* Moves `scope` to the block or inlined call directly within it that holds the address. */
-static bool narrow(Dwarf_Die *scope, uint64_t address)
+static bool narrow(struct module_file *file, Dwarf_Die *scope, uint64_t address)
 {
-    Dwarf_Die child;
-    if (dwarf_child(scope, &child) != 0)
-        return false;
-    do {
-        const int tag = dwarf_tag(&child);
-        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-            dwarf_haspc(&child, address) == 1) {
-            *scope = child;
+    const scope_parts parts = module_file_scope(file, scope);
+    for (size_t i = 0; i < parts.count; i++)
+        if (parts.at[i].kind == PART_SCOPE && part_holds(&parts.at[i], address)) {
+            *scope = parts.at[i].die;
             return true;
         }
-    } while (dwarf_siblingof(&child, &child) == 0);
     return false;
 }
 
@@ -120,7 +115,7 @@ void source_frames_at(struct module_file *file, uint64_t address, struct string_
     const bool described = module_file_function(file, address, &function);
     struct source_frame frame = {.function = described ? function_name(&function.die, symbol, strings)
                                                        : kept_demangled(strings, symbol)};
-    for (Dwarf_Die scope = function.die; described && narrow(&scope, address);) {
+    for (Dwarf_Die scope = function.die; described && narrow(file, &scope, address);) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
             continue;
         const char *inlined = function_name(&scope, NULL, strings);

@@ -7,10 +7,11 @@
 
 enum { MAX_CHAIN = 4, MAX_NESTING = 64, MAX_VISITS = 256 };
 
+#define ALL_JUMPS UINT64_MAX
+
 struct call_site {
     uint64_t address; /* within the instruction */
     const char *target;
-    bool is_jump;
 };
 
 typedef VECTOR(struct call_site) call_sites;
@@ -26,44 +27,37 @@ struct search {
     int visits;
 };
 
-static bool read_address(Dwarf_Die *die, unsigned kind, uint64_t *address)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formaddr(dwarf_attr(die, kind, &attribute), address) == 0;
-}
-
-/* DWARF 5 and the GNU extension before it say the same under different names. */
-static bool read_call_site(Dwarf_Die *die, struct call_site *site)
+static const char *read_target(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die target;
     if (!dwarf_formref_die(dwarf_attr(die, DW_AT_call_origin, &attribute), &target) &&
         !dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &target))
-        return false;
-    site->target = linker_name(&target);
-    site->is_jump = dwarf_hasattr(die, DW_AT_call_tail_call) || dwarf_hasattr(die, DW_AT_GNU_tail_call);
-    if (read_address(die, DW_AT_call_return_pc, &site->address) ||
-        read_address(die, DW_AT_low_pc, &site->address))
-        site->address--;
-    else if (!read_address(die, DW_AT_call_pc, &site->address))
-        return false;
-    return site->target != NULL;
+        return NULL;
+    return linker_name(&target);
 }
 
-static void list_call_sites(Dwarf_Die *scope, call_sites *sites, int depth)
+/* `wanted` is the address of one call, or ALL_JUMPS. */
+static void list_call_sites(struct module_file *file, Dwarf_Die *scope, uint64_t wanted, call_sites *sites,
+                            int depth)
 {
-    Dwarf_Die child;
-    if (depth > MAX_NESTING || dwarf_child(scope, &child) != 0)
+    if (depth > MAX_NESTING)
         return;
-    do {
-        const int tag = dwarf_tag(&child);
-        struct call_site site;
-        if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
-            list_call_sites(&child, sites, depth + 1);
-        else if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) && read_call_site(&child, &site) &&
-                 !VECTOR_PUSH(sites, site))
-            return;
-    } while (dwarf_siblingof(&child, &child) == 0);
+    const scope_parts parts = module_file_scope(file, scope);
+    const void *visited = NULL; /* the ranges of one scope follow each other */
+    for (size_t i = 0; i < parts.count; i++) {
+        struct scope_part *part = &parts.at[i];
+        if ((wanted != ALL_JUMPS && !part_holds(part, wanted)) || part->die.addr == visited)
+            continue;
+        visited = part->die.addr;
+        if (part->kind == PART_SCOPE) {
+            list_call_sites(file, &part->die, wanted, sites, depth + 1);
+        } else if (part->kind == (wanted == ALL_JUMPS ? PART_JUMP : PART_CALL)) {
+            const struct call_site site = {part->low, read_target(&part->die)};
+            if (site.target && !VECTOR_PUSH(sites, site))
+                return;
+        }
+    }
 }
 
 static bool arrives(const struct search *search, const char *target)
@@ -106,12 +100,11 @@ static void follow(struct search *search, const struct call_site *site, size_t l
     if (length == MAX_CHAIN || ++search->visits > MAX_VISITS || !find_target(search->file, site, &target))
         return;
     call_sites sites = {0};
-    list_call_sites(&target.die, &sites, 0);
-    for (size_t i = 0; i < sites.count; i++)
-        if (sites.at[i].is_jump) {
-            search->chain[length] = sites.at[i].address;
-            follow(search, &sites.at[i], length + 1);
-        }
+    list_call_sites(search->file, &target.die, ALL_JUMPS, &sites, 0);
+    for (size_t i = 0; i < sites.count; i++) {
+        search->chain[length] = sites.at[i].address;
+        follow(search, &sites.at[i], length + 1);
+    }
     free(sites.at);
 }
 
@@ -123,10 +116,9 @@ void tail_call_frames(struct module_file *file, uint64_t address, const char *ca
         return;
     struct search search = {.file = file, .callee = callee};
     call_sites sites = {0};
-    list_call_sites(&caller.die, &sites, 0);
+    list_call_sites(file, &caller.die, address, &sites, 0);
     for (size_t i = 0; i < sites.count; i++)
-        if (sites.at[i].address == address && !sites.at[i].is_jump)
-            follow(&search, &sites.at[i], 0);
+        follow(&search, &sites.at[i], 0);
     free(sites.at);
 
     for (size_t i = 0; i < search.shared; i++)
