@@ -16,8 +16,7 @@ struct renaming {
     struct string_table texts; /* of `frames` */
     source_frames frames;
 
-    struct id_map regions;  /* by name and file */
-    struct id_map new_name; /* by the old one */
+    struct id_map regions; /* by name and file */
     struct string_table context_ids;
     TABLE(struct context) contexts;
     /* By old context, the new one: as a caller, and as the end of a path. They differ in the tail calls that
@@ -108,9 +107,6 @@ static void describe(struct renaming *renaming, struct wanted_module *module, co
         return;
     const struct source_frame *first = &renaming->frames.at[0];
     module->improved |= first->line || strcmp(first->function, name) != 0;
-    if (is_offset_name(name))
-        require_memory(id_map_put(&renaming->new_name, name_of(renaming, old),
-                                  add_text(renaming->definitions, first->function)));
 }
 
 static bool continues_caller(const struct renaming *renaming, uint32_t path, struct module_file *file,
@@ -148,6 +144,31 @@ static void rename_context(struct renaming *renaming, uint32_t index)
     TABLE_PUSH(&renaming->as_end, end);
 }
 
+/* An instrumented function is recognized on the stack by its name, which here is all that tells its address.
+ */
+static void rename_instrumented(struct renaming *renaming, struct region *region)
+{
+    const char *name = text_of(renaming->definitions, region->name);
+    if (!is_offset_name(name))
+        return;
+    const uint64_t address = strtoull(strrchr(name, '+') + 1, NULL, 16);
+    const struct wanted_module *holder = NULL;
+    TABLE_EACH (module, &renaming->modules.all) {
+        const char *spelled = offset_name(&renaming->texts, module->path, address);
+        require_memory(spelled != NULL);
+        if (!spelled || strcmp(spelled, name) != 0)
+            continue;
+        if (holder && strcmp(holder->build_id, module->build_id) != 0)
+            return;
+        holder = module;
+    }
+    if (holder && holder->file)
+        source_frames_at(holder->file, address, &renaming->texts, &renaming->frames);
+    if (renaming->frames.count)
+        region->name = add_text(renaming->definitions, renaming->frames.at[0].function);
+    renaming->frames.count = 0;
+}
+
 static void rename_all(struct renaming *renaming)
 {
     struct definitions *definitions = renaming->definitions;
@@ -158,11 +179,9 @@ static void rename_all(struct renaming *renaming)
     }
     for (uint32_t i = 0; i < definitions->contexts.count; i++)
         rename_context(renaming, i);
-    /* An instrumented function is recognized on the stack by its name. */
-    TABLE_EACH (region, &definitions->regions)
-        if (region->paradigm == OTF2_PARADIGM_COMPILER &&
-            id_map_get(&renaming->new_name, region->name) != ID_NONE)
-            region->name = id_map_get(&renaming->new_name, region->name);
+    for (uint32_t i = 0; i < definitions->regions.count; i++)
+        if (definitions->regions.at[i].paradigm == OTF2_PARADIGM_COMPILER)
+            rename_instrumented(renaming, &definitions->regions.at[i]);
     definitions->contexts.count = 0;
     TABLE_EACH (context, &renaming->contexts)
         TABLE_PUSH(&definitions->contexts, *context);
@@ -184,7 +203,6 @@ static bool rename_on_root(struct definitions *definitions, const struct symbol_
     TABLE_FREE(&renaming.as_caller);
     TABLE_FREE(&renaming.contexts);
     string_table_free(&renaming.context_ids);
-    id_map_free(&renaming.new_name);
     id_map_free(&renaming.regions);
     free(renaming.frames.at);
     string_table_free(&renaming.texts);
@@ -203,9 +221,8 @@ static void broadcast_strings(struct definitions *definitions, size_t first)
     byte_table bytes = {0};
     for (size_t i = first; i < definitions->strings.strings.count; i++) {
         const struct table_string *string = &definitions->strings.strings.at[i];
-        TABLE_RESERVE(&bytes, bytes.count + string->length + 1);
-        memcpy(bytes.at + bytes.count, string->bytes, string->length + 1);
-        bytes.count += string->length + 1;
+        for (size_t at = 0; at <= string->length; at++)
+            TABLE_PUSH(&bytes, string->bytes[at]);
     }
     BROADCAST_TABLE(&bytes);
     for (size_t at = 0; at < bytes.count; at += strlen(bytes.at + at) + 1)
