@@ -67,7 +67,7 @@ def test_names_fall_back_to_symbols_and_then_to_offsets(shapes):
     (main, unnamed), = paths("./bare", "plain")
     module, offset = unnamed.split("+")
     assert (main, module) == ("main", "bare")
-    assert run("addr2line", "-fe", shapes, offset).stdout.split()[0] == "inlined"
+    assert f"{int(offset, 16):016x} t solve\n" in run("nm", shapes).stdout
 
 
 def test_a_separate_debug_file_is_used(shapes):

@@ -18,6 +18,7 @@ test_programs = {
   'ring': [],
   'skewed_traces': [builder_dep],
   'serial_section': [],
+  'strippable': [],
 }
 
 foreach name, needs : test_programs
