@@ -27,7 +27,7 @@ typedef VECTOR(struct code_range) code_ranges;
 struct unit {
     Dwarf_Die die;
     Dwarf_Die contents; /* differs from `die` under -gsplit-dwarf */
-    bool indexed;
+    enum { NOT_INDEXED, OUTER_FUNCTIONS, ALL_FUNCTIONS } indexed;
     code_ranges functions;
 };
 
@@ -38,12 +38,15 @@ struct symbol {
 };
 
 struct module_file {
-    Elf *elf, *debug_elf;
-    Dwarf *dwarf;
+    Elf *elf, *debug_elf, *shared_elf;
+    Dwarf *dwarf, *shared_dwarf;
+    struct code_map code;
+    bool has_code;
     debug_sections expanded;
     VECTOR(struct symbol) symbols; /* sorted by address */
     VECTOR(struct unit) units;
-    code_ranges unit_ranges;
+    code_ranges unit_ranges; /* sorted by address */
+    struct scope_index scopes;
     struct id_map unit_by_offset;
 };
 
@@ -117,6 +120,16 @@ static struct code_range *find_range(const code_ranges *ranges, uint64_t address
     return NULL;
 }
 
+/* Several units may claim the one copy of an inline function. The first of them comes last. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct code_range *a = left;
+    const struct code_range *b = right;
+    if (a->low != b->low)
+        return a->low < b->low ? -1 : 1;
+    return (a->die.addr < b->die.addr) - (a->die.addr > b->die.addr);
+}
+
 /* Asks the units themselves, since Clang writes no .debug_aranges. */
 static void add_units(struct module_file *file)
 {
@@ -135,7 +148,29 @@ static void add_units(struct module_file *file)
     }
 }
 
+/* libdw itself looks only where the shared file would be installed. */
+static void open_shared_part(struct module_file *file, file_finder *find, void *context)
+{
+    const char *name;
+    const void *bytes;
+    const ssize_t count = dwelf_dwarf_gnu_debugaltlink(file->dwarf, &name, &bytes);
+    if (count <= 0)
+        return;
+    build_id_text build_id;
+    build_id_format(bytes, (size_t)count, build_id);
+    const char *path = find(context, build_id);
+    if (path && (file->shared_elf = open_elf_with_build_id(path, build_id)) &&
+        (file->shared_dwarf = debug_sections_open(file->shared_elf, &file->expanded)))
+        dwarf_setalt(file->dwarf, file->shared_dwarf);
+}
+
 struct module_file *module_file_open(const char *path, const char *build_id)
+{
+    return module_file_open_with(path, build_id, NULL, NULL);
+}
+
+struct module_file *module_file_open_with(const char *path, const char *build_id, file_finder *find,
+                                          void *context)
 {
     Elf *elf = open_elf_with_build_id(path, build_id);
     struct module_file *file = elf ? calloc(1, sizeof *file) : NULL;
@@ -147,8 +182,12 @@ struct module_file *module_file_open(const char *path, const char *build_id)
     file->dwarf = debug_sections_open(elf, &file->expanded);
     if (!file->dwarf && (file->debug_elf = open_debug_file(elf, path, build_id)))
         file->dwarf = debug_sections_open(file->debug_elf, &file->expanded);
+    if (file->dwarf && find)
+        open_shared_part(file, find, context);
     if (file->dwarf)
         add_units(file);
+    if (file->unit_ranges.count)
+        qsort(file->unit_ranges.at, file->unit_ranges.count, sizeof *file->unit_ranges.at, compare_ranges);
     add_symbols(file, elf);
     add_symbols(file, file->debug_elf);
     if (file->symbols.count)
@@ -166,7 +205,11 @@ void module_file_close(struct module_file *file)
     free(file->unit_ranges.at);
     free(file->symbols.at);
     id_map_free(&file->unit_by_offset);
+    scope_index_free(&file->scopes);
+    code_map_free(&file->code);
     dwarf_end(file->dwarf);
+    dwarf_end(file->shared_dwarf);
+    elf_end(file->shared_elf);
     elf_end(file->debug_elf);
     elf_end(file->elf);
     debug_sections_free(&file->expanded);
@@ -178,16 +221,17 @@ bool module_file_has_lines(const struct module_file *file)
     return file->units.count > 0;
 }
 
+const struct code_map *module_file_code(struct module_file *file)
+{
+    if (!file->has_code)
+        code_map_read(&file->code, file->elf);
+    file->has_code = true;
+    return &file->code;
+}
+
 const char *module_file_symbol(struct module_file *file, uint64_t address)
 {
-    size_t after = 0;
-    for (size_t end = file->symbols.count; after < end;) {
-        const size_t middle = after + (end - after) / 2;
-        if (file->symbols.at[middle].low <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    const size_t after = COUNT_UP_TO_ADDRESS(&file->symbols, address);
     return after && address < file->symbols.at[after - 1].high ? file->symbols.at[after - 1].name : NULL;
 }
 
@@ -201,38 +245,53 @@ bool module_file_find_symbol(struct module_file *file, const char *symbol, uint6
     return false;
 }
 
-/* Functions hide in namespaces, Fortran modules, classes and other functions. */
+/* Most functions lie in the unit itself or in a namespace. Looking within classes and other functions for the
+ * rest means reading the whole unit, so that waits until one is missed. */
 static void index_functions(struct unit *unit, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die child;
     if (depth > MAX_NESTING || dwarf_child(scope, &child) != 0)
         return;
     do {
-        if (dwarf_tag(&child) == DW_TAG_subprogram)
+        const int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_subprogram)
             add_ranges(&unit->functions, &child);
-        index_functions(unit, &child, depth + 1);
+        if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
+            (unit->indexed == ALL_FUNCTIONS && tag != DW_TAG_inlined_subroutine))
+            index_functions(unit, &child, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/* False when there is nothing more to find. */
+static bool index_further(struct unit *unit)
+{
+    if (unit->indexed == ALL_FUNCTIONS)
+        return false;
+    unit->indexed++;
+    unit->functions.count = 0;
+    index_functions(unit, &unit->contents, 0);
+    return true;
 }
 
 static struct unit *unit_at(struct module_file *file, uint64_t address)
 {
-    struct code_range *range = find_range(&file->unit_ranges, address);
-    if (!range)
-        return NULL;
-    struct unit *unit = &file->units.at[id_map_get(&file->unit_by_offset, dwarf_dieoffset(&range->die))];
-    if (!unit->indexed)
-        index_functions(unit, &unit->contents, 0);
-    unit->indexed = true;
-    return unit;
+    const size_t before = COUNT_UP_TO_ADDRESS(&file->unit_ranges, address);
+    /* Ranges seldom overlap, so the nearest is nearly always the one. */
+    struct code_range *range = before && address < file->unit_ranges.at[before - 1].high
+                                   ? &file->unit_ranges.at[before - 1]
+                                   : find_range(&file->unit_ranges, address);
+    return range ? &file->units.at[id_map_get(&file->unit_by_offset, dwarf_dieoffset(&range->die))] : NULL;
 }
 
 bool module_file_function(struct module_file *file, uint64_t address, struct debug_function *function)
 {
-    const struct unit *unit = unit_at(file, address);
+    struct unit *unit = unit_at(file, address);
     if (!unit)
         return false;
-    /* Assembly and a lost .dwo file leave lines without functions. */
     const struct code_range *range = find_range(&unit->functions, address);
+    while (!range && index_further(unit))
+        range = find_range(&unit->functions, address);
+    /* Assembly and a lost .dwo file leave lines without functions. */
     *function = (struct debug_function){range ? range->die : unit->die, unit->die};
     return true;
 }
@@ -241,6 +300,8 @@ bool module_file_neighbour(struct module_file *file, uint64_t address, const cha
                            struct debug_function *function)
 {
     struct unit *unit = unit_at(file, address);
+    while (unit && index_further(unit))
+        continue;
     for (size_t i = 0; unit && i < unit->functions.count; i++) {
         const char *candidate = linker_name(&unit->functions.at[i].die);
         if (candidate && strcmp(candidate, name) == 0) {
@@ -249,6 +310,11 @@ bool module_file_neighbour(struct module_file *file, uint64_t address, const cha
         }
     }
     return false;
+}
+
+scope_parts module_file_scope(struct module_file *file, Dwarf_Die *scope)
+{
+    return scope_parts_of(&file->scopes, scope);
 }
 
 const char *linker_name(Dwarf_Die *function)
