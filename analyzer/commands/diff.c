@@ -47,16 +47,16 @@ const struct command diff_command = {
     .name = "diff",
     .summary = "show what got better and worse between two runs",
     .operands = "OUT_A OUT_B",
-    .description =
-        "Compare two saved results, from A to B, by pattern, call site and cause. Call sites are lined "
-        "up even when edits have moved their lines.",
+    .description = "Compare two saved results, from A to B, by pattern, call site, cause and function. Call "
+                   "sites are lined "
+                   "up even when edits have moved their lines.",
     .examples = "tarry diff before after\ntarry diff baseline candidate --fail-above 10",
     .min_operands = 2,
     .max_operands = 2,
     .options =
         {
             VIEW_OPTIONS,
-            {"top", 0, "N", "show N call sites per pattern, and N causes (3)"},
+            {"top", 0, "N", "show N call sites per pattern, N causes and N functions (3)"},
             {"fail-above", 0, "PERCENT",
              "exit with status 3 when the run time or the waiting per rank grew by more than PERCENT; "
              "waiting "

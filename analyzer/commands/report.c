@@ -117,7 +117,8 @@ const struct command report_command = {
             {"pattern", 0, "ID", "show one pattern, with its call paths and longest instances"},
             {"phase", 0, "NAME", "keep only what lies inside this phase, or this function"},
             {"rank", 0, "R", "show one rank, with its threads"},
-            {"section", 0, REPORT_SECTIONS, "show one part of the report in full"},
+            {"section", 0, REPORT_SECTIONS,
+             "show one part of the report in full; functions, callers, mpi and files are CSV tables too"},
         },
     .run = run_report,
 };

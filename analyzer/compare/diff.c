@@ -1,5 +1,6 @@
 #include "analyzer/compare/diff.h"
 
+#include "analyzer/compare/function_match.h"
 #include "analyzer/compare/site_match.h"
 #include "analyzer/model/queries.h"
 
@@ -70,6 +71,23 @@ static struct saved_pattern_change_list diff_patterns(struct pool *pool, const s
     return changes;
 }
 
+static struct saved_function_change_list diff_functions(struct pool *pool, const struct saved_result *before,
+                                                        const struct saved_result *after)
+{
+    struct saved_function_change_list changes = {0};
+    function_gaps gaps =
+        find_function_gaps(pool, (const struct saved_result *[]){before, after}, (double[]){-1, 1});
+    TABLE_EACH (gap, &gaps) {
+        struct saved_function_change change = {
+            .name = gap->name, .seconds = change_of(gap->seconds[0], gap->seconds[1]), .noise = gap->noise};
+        SET_OR_NULL(&change, source, *gap->source, gap->source);
+        APPEND(pool, &changes, change);
+    }
+    TABLE_FREE(&gaps);
+    SORT_FALLING(change, &changes, fabs(change->seconds.change));
+    return changes;
+}
+
 /* Of every number that both records have. */
 static struct saved_named_changes diff_numbers(struct pool *pool, const struct shape *shape,
                                                const void *before, const void *after)
@@ -98,6 +116,8 @@ struct diff diff_of(struct pool *pool, const struct saved_result *before, const 
         .causes = diff_sites(pool, &before->causes, &after->causes, &moves),
     };
     moves_free(&moves);
+    if (before->functions.count && after->functions.count)
+        SET(&saved, functions, diff_functions(pool, before, after));
     record_finish(&shape_diff, &saved);
     return (struct diff){saved, before, after};
 }

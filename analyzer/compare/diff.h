@@ -11,11 +11,14 @@
     PART(change, seconds) PART(code, code) FIELD(text, source_a)
 #define SCHEMA_pattern_change(FIELD, NEEDED, PART) \
     PART(change, seconds) NEEDED(text, id) FIELD(text, parent) NEEDED(site_change_list, sites)
+#define SCHEMA_function_change(FIELD, NEEDED, PART) \
+    NEEDED(text, name) FIELD(text, source) PART(change, seconds) NEEDED(number, noise)
 #define SCHEMA_diff(FIELD, NEEDED, PART) \
     NEEDED(number, format) NEEDED(truth, complete) NEEDED(change, ranks) NEEDED(named_changes, seconds) \
     NEEDED(named_changes, counts) NEEDED(named_changes, efficiency) NEEDED(pattern_change_list, patterns) \
-    NEEDED(site_change_list, causes)
-#define DIFF_RECORDS(X, NAMED) X(change) NAMED(named_changes, change) X(site_change) X(pattern_change) X(diff)
+    NEEDED(site_change_list, causes) FIELD(function_change_list, functions)
+#define DIFF_RECORDS(X, NAMED) \
+    X(change) NAMED(named_changes, change) X(site_change) X(pattern_change) X(function_change) X(diff)
 DIFF_RECORDS(DECLARE_RECORD, DECLARE_NAMED) // NOLINT(clang-analyzer-optin.performance.Padding)
 // clang-format on
 

@@ -1,7 +1,7 @@
 #include "analyzer/compare/diff.h"
 
 #include "analyzer/model/queries.h"
-#include "analyzer/phrases/phrases.h"
+#include "analyzer/report/sections.h"
 
 #include <math.h>
 
@@ -76,6 +76,28 @@ static size_t put_patterns(const struct listing *listing, const struct diff *dif
     return shown;
 }
 
+static void put_functions(const struct listing *listing, const struct diff *diff)
+{
+    const struct saved_function_change_list *functions = &diff->saved.functions;
+    if (!diff->a->functions.count && !diff->b->functions.count)
+        return;
+    document_heading(listing->document, "Functions, from samples");
+    if (!diff->saved.has_functions)
+        document_line(listing->document, TONE_PLAIN, "They cannot be compared, as the %s run has no samples.",
+                      diff->a->functions.count ? "second" : "first");
+    else if (!functions->count)
+        document_line(listing->document, TONE_PLAIN, "None changed by more than the noise of sampling.");
+    else
+        document_table(listing->document, COLUMNS "\town time of");
+    EACH (function, functions)
+        if (function_index < listing->top)
+            put_change(listing->document, function->seconds,
+                       phrase_code_at(function->name, function->source).text);
+    if (functions->count > listing->top)
+        document_line(listing->document, TONE_FAINT, "%s changed less; --top shows more.",
+                      phrase_count((double)(functions->count - listing->top), "other function").text);
+}
+
 static void put_totals(struct document *document, const struct diff *diff)
 {
     const struct saved_change wall = CHANGE_IN(diff, seconds.wall);
@@ -119,5 +141,6 @@ void diff_write(struct document *document, const void *record, size_t top)
         document_table(document, COLUMNS "\twaiting caused by");
         put_sites(&listing, &diff->saved.causes, "");
     }
+    put_functions(&listing, diff);
     document_end(document);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/compare/scaling.h"
 
+#include "analyzer/compare/function_match.h"
 #include "analyzer/compare/site_match.h"
 #include "analyzer/model/queries.h"
 #include "analyzer/phrases/phrases.h"
@@ -211,6 +212,28 @@ static struct saved_cause_loss_list cause_losses(struct pool *pool, const struct
     return causes;
 }
 
+static struct saved_function_loss_list function_losses(struct pool *pool, const struct pair *pair)
+{
+    const struct side *large = &pair->sides[0], *small = &pair->sides[1];
+    /* Samples are of all threads, so a loss is a share of all threads' time. */
+    const double threads = large->weight * all_thread_seconds(large->run);
+    function_gaps gaps = find_function_gaps(pool, (const struct saved_result *[]){small->run, large->run},
+                                            (double[]){small->weight / threads, large->weight / threads});
+    struct saved_function_loss_list functions = {0};
+    TABLE_EACH (gap, &gaps) {
+        struct saved_function_loss function = {.name = gap->name,
+                                               .loss = gap->gap,
+                                               .noise = gap->noise,
+                                               .small_seconds = gap->seconds[0],
+                                               .large_seconds = gap->seconds[1]};
+        SET_OR_NULL(&function, source, *gap->source, gap->source);
+        APPEND(pool, &functions, function);
+    }
+    TABLE_FREE(&gaps);
+    SORT_FALLING(function, &functions, function->loss);
+    return functions;
+}
+
 struct saved_scaling scaling_of(struct pool *pool, const run_table *runs, bool weak)
 {
     const struct saved_result *smallest = TABLE_LAST(runs)->result;
@@ -231,6 +254,8 @@ struct saved_scaling scaling_of(struct pool *pool, const run_table *runs, bool w
     add_sites(pool, &scaling, &pair, split);
     if (split)
         SET(&scaling, causes, cause_losses(pool, &pair));
+    if (pair.sides[0].run->functions.count && smallest->functions.count)
+        SET(&scaling, functions, function_losses(pool, &pair));
     record_finish(&shape_scaling, &scaling);
     return scaling;
 }

@@ -12,10 +12,14 @@
     NEEDED(signed, inclusive) NEEDED(signed, exclusive) PART(code, code) FIELD(named_numbers, split)
 #define SCHEMA_cause_loss(FIELD, NEEDED, PART) \
     NEEDED(text, ranks) PART(code, code) NEEDED(signed, loss)
+#define SCHEMA_function_loss(FIELD, NEEDED, PART) \
+    NEEDED(text, name) FIELD(text, source) NEEDED(signed, loss) NEEDED(number, noise) \
+    NEEDED(number, small_seconds) NEEDED(number, large_seconds)
 #define SCHEMA_scaling(FIELD, NEEDED, PART) \
     NEEDED(number, format) NEEDED(text, mode) NEEDED(signed, loss) NEEDED(scaled_run_list, runs) \
-    NEEDED(named_numbers, split) NEEDED(site_loss_list, sites) FIELD(cause_loss_list, causes)
-#define SCALING_RECORDS(X) X(scaled_run) X(site_loss) X(cause_loss) X(scaling)
+    NEEDED(named_numbers, split) NEEDED(site_loss_list, sites) FIELD(cause_loss_list, causes) \
+    FIELD(function_loss_list, functions)
+#define SCALING_RECORDS(X) X(scaled_run) X(site_loss) X(cause_loss) X(function_loss) X(scaling)
 SCALING_RECORDS(DECLARE_RECORD) // NOLINT(clang-analyzer-optin.performance.Padding)
 // clang-format on
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/model/queries.h"
 #include "analyzer/report/plot.h"
+#include "analyzer/report/sections.h"
 #include "analyzer/support/allocate.h"
 
 #include <math.h>
@@ -113,12 +114,31 @@ static void put_causes(struct document *document, const struct saved_scaling *sc
     }
 }
 
+static void put_sampled_functions(struct document *document, const struct saved_scaling *scaling, size_t top)
+{
+    const struct saved_function_loss_list *functions = &scaling->functions;
+    if (!scaling->has_functions)
+        return;
+    document_heading(document, "Functions that scale worst, from samples");
+    if (functions->count && functions->at->loss > 0)
+        document_table(document, "loss\tsmaller run\tlarger run\town time over all ranks of");
+    else
+        document_line(document, TONE_PLAIN, "None loses more than the noise of sampling.");
+    EACH (function, functions)
+        if (function_index < top && function->loss > 0)
+            document_row(document, "%s\t%s\t%s\t%s", phrase_percent(function->loss).text,
+                         phrase_seconds(function->small_seconds).text,
+                         phrase_seconds(function->large_seconds).text,
+                         phrase_code_at(function->name, function->source).text);
+}
+
 void scaling_write(struct document *document, const void *record, size_t top)
 {
     const struct saved_scaling *scaling = record;
     put_runs(document, scaling);
     put_sites(document, scaling, top);
     put_causes(document, scaling, top);
+    put_sampled_functions(document, scaling, top);
     put_functions(document, scaling, top);
     document_end(document);
 }

@@ -16,6 +16,14 @@ double seconds_of_sites(const struct saved_site_list *sites)
     return sum;
 }
 
+double sampled_seconds(const struct saved_result *result)
+{
+    double sum = 0;
+    EACH (function, &result->functions)
+        sum += function->self_seconds;
+    return sum;
+}
+
 const struct saved_pattern *saved_pattern_of(const struct saved_result *result, const char *id)
 {
     EACH (pattern, &result->patterns)

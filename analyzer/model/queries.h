@@ -22,6 +22,8 @@ static inline bool is_incomplete(const struct saved_result *result)
 }
 
 double seconds_of_sites(const struct saved_site_list *sites);
+/* The sum of the sampled functions' own times. */
+double sampled_seconds(const struct saved_result *result);
 /* NULL when the run has none with this id. */
 const struct saved_pattern *saved_pattern_of(const struct saved_result *result, const char *id);
 

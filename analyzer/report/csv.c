@@ -51,6 +51,8 @@ static void put_site(FILE *out, const struct saved_result *result, size_t width,
 
 void render_csv(FILE *out, const struct saved_result *result, const struct report_options *options)
 {
+    if (render_csv_table(out, result, options))
+        return;
     struct breakdown parts = breakdown_of(result, options->top ? options->top : SIZE_MAX);
     fputs("metric,pattern,parent,path,source,source_end,activity,rank,ranks,host,seconds\n", out);
     EACH (metric, &parts.metrics)

@@ -57,21 +57,29 @@ static void put_verdict(FILE *out, const struct view *view)
     section_transfer(view);
     document_end(view->document);
     fputs("</div>\n</div>\n", out);
-    if (result_is_profile(view->result))
-        section_profile(&(struct view){view->document, view->result, TABLE_TOP, true});
+    if (result_is_profile(view->result)) {
+        const struct view longer = {view->document, view->result, TABLE_TOP, true};
+        section_functions(&longer);
+        section_profile(&longer);
+    }
     document_end(view->document);
 }
 
 static void put_tables(const struct view *view)
 {
     section_critical_path(view);
-    if (!result_is_profile(view->result))
+    if (!result_is_profile(view->result)) {
         section_profile(view);
+        section_functions(view);
+    }
+    section_callers(view);
+    section_mpi(view);
     section_phases(view);
     section_counters(view);
     section_throttled(view);
     section_polling(view);
     section_io(view);
+    section_files(view);
     if (view->result->hosts.names.count > 1)
         section_hosts(view);
     if (view->result->executables.names.count > 1)

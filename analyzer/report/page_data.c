@@ -3,6 +3,7 @@
 #include "analyzer/model/queries.h"
 #include "analyzer/phrases/phrases.h"
 #include "analyzer/report/breakdown.h"
+#include "analyzer/report/sections.h"
 #include "analyzer/report/source_lines.h"
 #include "patterns/pattern.h"
 
@@ -13,6 +14,7 @@
 enum {
     SITES_PER_METRIC = 150,
     QUOTED_SITES = 5,
+    FUNCTIONS_PER_CAUSE = 3,
     WORST_PER_PATTERN = 5,
     SLICES_PER_RANK = 100,
     DEEPEST_PATH = 64,
@@ -70,6 +72,35 @@ static struct phrase leaf_name(const struct saved_site *site)
                   *end ? end : site->before);
 }
 
+static const char *reason_words(const char *reason)
+{
+    static const char *const words[][2] = {{"work", "the program's own work"},
+                                           {"io", "file I/O"},
+                                           {"blocked", "sleeping or locks"},
+                                           {"preempted", "time without a core"},
+                                           {"kernel", "page faults and other kernel time"},
+                                           {"device", "waiting for a device"}};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (text_is(reason, words[i][0]))
+            return words[i][1];
+    return reason;
+}
+
+/* Sentences on a cause's reason and functions; none for other sites. */
+static json_t *explanation_of(const struct saved_site *site)
+{
+    json_t *lines = json_array();
+    if (*site->reason)
+        json_array_append_new(lines, text(phrase("Main reason: %s.", reason_words(site->reason)).text));
+    EACH (function, &site->functions)
+        if (function_index < FUNCTIONS_PER_CAUSE)
+            json_array_append_new(lines, text(phrase("%s of this waiting, over all ranks, is due to %s.",
+                                                     phrase_seconds(function->seconds).text,
+                                                     phrase_code_at(function->name, function->source).text)
+                                                  .text));
+    return lines;
+}
+
 static json_t *page_site(const struct page *page, const struct saved_site *site, bool quoted)
 {
     const struct saved_texts *functions = &site->path;
@@ -84,9 +115,9 @@ static json_t *page_site(const struct page *page, const struct saved_site *site,
     struct pool pool = {0};
     const struct saved_numbers bins = fold_list(&pool, &site->by_bin, page->fold, page->bins);
     json_t *entry =
-        json_pack("{sososososo?}", "path", path, "label", text(phrase_activity(site).text), "seconds",
+        json_pack("{sososososo?so}", "path", path, "label", text(phrase_activity(site).text), "seconds",
                   json_real(site->seconds), "weights", weights_of(&bins, largest_of(&bins)), "code",
-                  quoted ? source_lines_of(site) : NULL);
+                  quoted ? source_lines_of(site) : NULL, "explanation", explanation_of(site));
     pool_free(&pool);
     return entry;
 }

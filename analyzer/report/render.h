@@ -7,9 +7,9 @@
 #include <stdio.h>
 
 /* The names that `section` takes. */
-#define REPORT_SECTIONS                                                                                      \
-    "causes|efficiency|critical-path|patterns|threads|profile|phases|counters|polling|io|hosts|executables|" \
-    "all"
+#define REPORT_SECTIONS                                                                               \
+    "causes|efficiency|critical-path|patterns|threads|profile|functions|callers|mpi|phases|counters|" \
+    "polling|io|files|hosts|executables|all"
 
 /* All zeros gives the one-screen report. */
 struct report_options {
@@ -22,6 +22,8 @@ struct report_options {
 
 void render_text(FILE *out, const struct saved_result *result, const struct report_options *options);
 void render_csv(FILE *out, const struct saved_result *result, const struct report_options *options);
+/* False, with nothing written, unless the section has a table of its own. */
+bool render_csv_table(FILE *out, const struct saved_result *result, const struct report_options *options);
 void render_html(FILE *out, const struct saved_result *result);
 /* False after saying what failed. */
 bool render_cube(FILE *out, const struct saved_result *result);

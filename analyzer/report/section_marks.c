@@ -34,6 +34,17 @@ void section_phases(const struct view *view)
     TABLE_FREE(&rows);
 }
 
+/* The kernel counts these two in nanoseconds. */
+static bool is_clock(const char *counter)
+{
+    return text_is(counter, "task-clock") || text_is(counter, "cpu-clock");
+}
+
+static struct phrase phrase_reading(const char *counter, double value)
+{
+    return is_clock(counter) ? phrase_seconds(value / 1e9) : phrase_number(value);
+}
+
 static void put_counter(const struct view *view, const char *name)
 {
     ranking rows = {0};
@@ -44,12 +55,13 @@ static void put_counter(const struct view *view, const char *name)
             total += named_number(&activity->counters, name);
         }
     ranking_sort(&rows);
-    document_heading(view->document, "Counter %s: %s over all ranks", name, phrase_number(total).text);
+    document_heading(view->document, "Counter %s: %s over all ranks", name, phrase_reading(name, total).text);
     if (total > 0)
-        document_table(view->document, "            count\tshare\tactivity");
+        document_table(view->document,
+                       is_clock(name) ? "time\tshare\tactivity" : "            count\tshare\tactivity");
     EACH (row, &rows)
         if (row_index < view->top)
-            document_row(view->document, "%s\t%s\t%s", phrase_number(row->value).text,
+            document_row(view->document, "%s\t%s\t%s", phrase_reading(name, row->value).text,
                          phrase_percent(row->value / total).text, phrase_activity(row->item).text);
     TABLE_FREE(&rows);
 }

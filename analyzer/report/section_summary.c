@@ -192,6 +192,7 @@ void section_opening(const struct view *view)
         put_unrecorded_share(view);
         put_time_split(view);
         put_efficiency(view);
+        mpi_note(view);
     }
     put_coverage(view);
     put_recording(view);

@@ -34,6 +34,12 @@ static inline bool is_shown(const struct view *view, double seconds)
     return seconds > 0 && (!view->brief || share_of_run(view, seconds) >= NOTABLE_SHARE);
 }
 
+/* Stands before a caller's name, once for each step up. */
+#define CALLER_MARK "<- "
+
+/* "forces (solver.c:40)", or the name alone. */
+struct phrase phrase_code_at(const char *function, const char *source);
+
 /* The title, the summary and the warnings. */
 void section_opening(const struct view *view);
 void section_stuck(const struct view *view);
@@ -45,15 +51,21 @@ void section_threads(const struct view *view);
 void section_one_pattern(const struct view *view, const char *id);
 void section_critical_path(const struct view *view);
 void section_profile(const struct view *view);
+void section_functions(const struct view *view);
+void section_callers(const struct view *view);
+void section_mpi(const struct view *view);
 void section_transfer(const struct view *view);
 void section_polling(const struct view *view);
 void section_io(const struct view *view);
+void section_files(const struct view *view);
 void section_phases(const struct view *view);
 void section_counters(const struct view *view);
 void section_throttled(const struct view *view);
 void section_one_rank(const struct view *view, size_t rank);
 void section_hosts(const struct view *view);
 void section_executables(const struct view *view);
+/* One line, when an MPI function takes much of the run. */
+void mpi_note(const struct view *view);
 /* A line on each correction of the clocks. */
 void clocks_note(const struct view *view);
 /* One line, when a single host explains the waiting. */

@@ -4,31 +4,37 @@
 
 #include <string.h>
 
-enum { BRIEF_TOP = 3, FULL_TOP = 10 };
+enum { BRIEF_TOP = 3, BRIEF_FUNCTIONS = 5, FULL_TOP = 10 };
 
 static const struct {
     const char *name;
     void (*write)(const struct view *view);
+    const char *within; /* a section that shows this one too */
 } sections[] = {
-    {"causes", section_causes},
-    {"efficiency", section_efficiency},
-    {"critical-path", section_critical_path},
-    {"patterns", section_patterns},
-    {"threads", section_threads},
-    {"profile", section_profile},
-    {"phases", section_phases},
-    {"counters", section_counters},
-    {"polling", section_polling},
-    {"io", section_io},
-    {"hosts", section_hosts},
-    {"executables", section_executables},
+    {"causes", section_causes, NULL},
+    {"efficiency", section_efficiency, NULL},
+    {"critical-path", section_critical_path, NULL},
+    {"patterns", section_patterns, NULL},
+    {"threads", section_threads, NULL},
+    {"profile", section_profile, NULL},
+    {"functions", section_functions, NULL},
+    {"callers", section_callers, "functions"},
+    {"mpi", section_mpi, NULL},
+    {"phases", section_phases, NULL},
+    {"counters", section_counters, NULL},
+    {"polling", section_polling, NULL},
+    {"io", section_io, NULL},
+    {"files", section_files, "io"},
+    {"hosts", section_hosts, NULL},
+    {"executables", section_executables, NULL},
 };
 
 static void put_sections(const struct view *view, const char *name)
 {
     const size_t before = view->document->sections;
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
-        if (strcmp(name, "all") == 0 || strcmp(name, sections[i].name) == 0)
+        if (strcmp(name, "all") == 0 || strcmp(name, sections[i].name) == 0 ||
+            (sections[i].within && strcmp(name, sections[i].within) == 0))
             sections[i].write(view);
     if (strcmp(name, "all") == 0 || strcmp(name, "profile") == 0)
         section_throttled(view);
@@ -48,15 +54,19 @@ static void put_overview(const struct view *view, const char *folder)
     }
     section_threads(view);
     section_transfer(view);
-    if (result_is_profile(view->result))
+    if (result_is_profile(view->result)) {
+        section_functions(&(struct view){view->document, view->result,
+                                         view->brief ? BRIEF_FUNCTIONS : view->top, view->brief});
         section_profile(
             &(struct view){view->document, view->result, view->brief ? FULL_TOP : view->top, view->brief});
+    }
     section_phases(view);
     section_counters(view);
     section_throttled(view);
     section_executables(view);
     section_polling(view);
     section_io(view);
+    section_files(view);
     guidelines_hint(view);
     if (!folder)
         return;

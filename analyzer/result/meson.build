@@ -2,6 +2,7 @@ analyzer_sources += files(
   'cause_list.c',
   'clock_facts.c',
   'measure_lists.c',
+  'mpi_function_list.c',
   'pattern_list.c',
   'profile_list.c',
   'result.c',

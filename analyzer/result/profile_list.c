@@ -6,7 +6,12 @@
 
 enum { MAX_USES = 500 };
 
-static uint64_t calls_of(const struct result *result, uint32_t activity)
+bool knows_calls(const struct result *result)
+{
+    return result->causes || !result->selection->restricted;
+}
+
+uint64_t activity_calls(const struct result *result, uint32_t activity)
 {
     const struct activity_counts *counts = &result->trace->activities.counts.at[activity];
     const uint64_t visits = result->profile->visits.at[activity];
@@ -22,8 +27,8 @@ static struct saved_site profile_entry(struct result *result, const struct sums_
     const struct profile *profile = result->profile;
     const uint32_t activity = (uint32_t)row->row;
     struct saved_site entry = activity_value(result, activity);
-    if (result->causes || !result->selection->restricted)
-        SET(&entry, calls, (double)calls_of(result, activity));
+    if (knows_calls(result))
+        SET(&entry, calls, (double)activity_calls(result, activity));
     SET(&entry, seconds, seconds_value(result, ticks_in(row->sum)));
     if (has_threads(result->trace))
         SET(&entry, main_thread_seconds, seconds_value(result, (double)profile->main_time.at[activity]));

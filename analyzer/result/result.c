@@ -71,6 +71,7 @@ struct saved_result *result_build(struct result *result)
     if (is_root_process()) {
         add_causes(result);
         add_profile(result);
+        add_mpi_functions(result);
         add_run(result);
         add_clocks(result);
         add_stuck(result);

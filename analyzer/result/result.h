@@ -37,6 +37,7 @@ void gather_threads(struct result *result);
 void gather_measures(struct result *result);
 void add_causes(struct result *result);
 void add_profile(struct result *result);
+void add_mpi_functions(struct result *result);
 void add_run(struct result *result);
 void add_clocks(struct result *result);
 void add_stuck(struct result *result);
@@ -44,6 +45,10 @@ void add_measures(struct result *result);
 void add_activity_counters(struct result *result, struct saved_site *entry, uint32_t activity);
 /* Collective. The root gets each pattern's list, by its id. */
 void gather_worst_instances(struct result *result, struct saved_instance_list lists[PATTERN_COUNT]);
+
+/* A profile's calls are summed over all ranks while it is read, so a selection of them has none. */
+bool knows_calls(const struct result *result);
+uint64_t activity_calls(const struct result *result, uint32_t activity);
 
 /* Adds a warning to the list; `incomplete` also clears `complete`. */
 void add_warning(struct result *result, const char *id, bool incomplete, const char *format, ...)

@@ -96,7 +96,7 @@ static void set_path(struct result *result, struct saved_site *site, uint32_t ac
     TABLE_FREE(&names);
 }
 
-static saved_text source_value(struct result *result, struct source_line source)
+saved_text source_value(struct result *result, struct source_line source)
 {
     const char *file = name_value(result, source.file);
     const char *slash = strrchr(file, '/');

@@ -6,6 +6,7 @@
 /* Bytes that are not UTF-8 are replaced. */
 saved_text text_value(struct pool *pool, const char *text);
 saved_text name_value(struct result *result, uint32_t string);
+saved_text source_value(struct result *result, struct source_line source);
 double seconds_value(const struct result *result, double ticks);
 struct saved_numbers seconds_list(const struct result *result, const uint64_t *ticks, size_t count);
 /* The row's cells as seconds, in a list of `count` columns. */

@@ -77,6 +77,7 @@ class Explorer {
       ([metric.id, parentOf(metric)].includes(threadWaiting.id) ? " of thread time"
         : `, ${percentText(seconds / (data.total || 1))} of the run`);
     this.about.replaceChildren(element("p", {}, `${metric.meaning} ${metric.advice}`),
+      ...(site ? site.explanation : []).map((line) => element("p", {}, line)),
       codeView(site ? site.code : null, ""));
   }
 }

@@ -9,6 +9,7 @@
  * @property {number} seconds
  * @property {number[]} weights how the seconds divide among the bins of ranks
  * @property {Code|null} code
+ * @property {string[]} explanation of a cause: its reason and its functions
  */
 
 /** @typedef {{name: number, mpi: boolean, begin: number, end: number}} Slice */

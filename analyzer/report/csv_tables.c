@@ -1,0 +1,115 @@
+/* The lists that have no ranks, each as a CSV table with columns of its own. */
+#include "analyzer/model/mpi_rollup.h"
+#include "analyzer/model/queries.h"
+#include "analyzer/report/render.h"
+#include "analyzer/support/escape.h"
+
+/* These two continue a row. */
+static void put_text(FILE *out, const char *text)
+{
+    fputc(',', out);
+    put_csv(out, text);
+}
+
+/* An unknown number leaves its cell empty. */
+static void put_number(FILE *out, bool is_known, double number)
+{
+    fputc(',', out);
+    if (is_known)
+        fprintf(out, "%.15g", number);
+}
+
+#define PUT_FIELD(out, record, key) put_number(out, (record)->has_##key, (record)->key)
+
+static void put_functions(FILE *out, const struct saved_result *result, size_t top)
+{
+    fputs("function,source,file,self_seconds,seconds,caused_seconds\n", out);
+    EACH (function, &result->functions) {
+        if (function_index == top)
+            break;
+        put_csv(out, function->name);
+        put_text(out, function->source);
+        put_text(out, function->file);
+        PUT_FIELD(out, function, self_seconds);
+        put_number(out, true, function->seconds);
+        PUT_FIELD(out, function, caused_seconds);
+        fputc('\n', out);
+    }
+}
+
+static void put_calls_of(FILE *out, const char *kind, const char *name,
+                         const struct saved_share_list *callers)
+{
+    EACH (caller, callers) {
+        fputs(kind, out);
+        put_text(out, name);
+        put_text(out, caller->name);
+        put_text(out, caller->source);
+        put_number(out, true, caller->seconds);
+        fputc('\n', out);
+    }
+}
+
+static void put_callers(FILE *out, const struct saved_result *result, size_t top)
+{
+    struct pool pool = {0};
+    const struct saved_mpi_function_list mpi_functions = mpi_functions_of(&pool, result);
+    fputs("kind,function,caller,source,seconds\n", out);
+    EACH (function, &result->functions)
+        if (function_index < top)
+            put_calls_of(out, "sampled", function->name, &function->callers);
+    EACH (function, &mpi_functions)
+        if (function_index < top)
+            put_calls_of(out, "mpi", function->name, &function->callers);
+    pool_free(&pool);
+}
+
+static void put_mpi(FILE *out, const struct saved_result *result, size_t top)
+{
+    struct pool pool = {0};
+    const struct saved_mpi_function_list functions = mpi_functions_of(&pool, result);
+    fputs("function,calls,call_paths,seconds,waiting_seconds\n", out);
+    EACH (function, &functions) {
+        if (function_index == top)
+            break;
+        put_csv(out, function->name);
+        PUT_FIELD(out, function, calls);
+        PUT_FIELD(out, function, call_paths);
+        put_number(out, true, function->seconds);
+        PUT_FIELD(out, function, waiting_seconds);
+        fputc('\n', out);
+    }
+    pool_free(&pool);
+}
+
+static void put_files(FILE *out, const struct saved_result *result, size_t top)
+{
+    fputs("file,seconds,bytes_read,reads,bytes_written,writes,ranks\n", out);
+    EACH (file, &result->files) {
+        if (file_index == top)
+            break;
+        put_csv(out, file->name);
+        put_number(out, true, file->seconds);
+        put_number(out, true, file->bytes_read);
+        put_number(out, true, file->reads);
+        put_number(out, true, file->bytes_written);
+        put_number(out, true, file->writes);
+        PUT_FIELD(out, file, ranks);
+        fputc('\n', out);
+    }
+}
+
+bool render_csv_table(FILE *out, const struct saved_result *result, const struct report_options *options)
+{
+    static const struct {
+        const char *section;
+        void (*write)(FILE *out, const struct saved_result *result, size_t top);
+    } tables[] = {
+        {"functions", put_functions}, {"callers", put_callers}, {"mpi", put_mpi}, {"files", put_files}};
+    for (size_t i = 0; options->section && i < sizeof tables / sizeof *tables; i++)
+        if (text_is(options->section, tables[i].section)) {
+            tables[i].write(out, result, options->top ? options->top : SIZE_MAX);
+            return true;
+        }
+    return false;
+}
