@@ -84,7 +84,7 @@ static bool check_value(const struct command *command, const struct command_opti
     }
     if (!strchr(option->value, '|'))
         return true;
-    char choices[128];
+    char choices[512];
     snprintf(choices, sizeof choices, "%s", option->value);
     struct suggestion suggestion = {.typed = value};
     for (char *rest = choices; rest;) {

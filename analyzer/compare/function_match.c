@@ -8,6 +8,8 @@
 
 /* The chance that noise passes for a change in any function of a comparison stays below this. */
 #define FALSE_ALARMS 0.05
+/* A list this long may have been cut, at the functions with the least total time. */
+enum { LONG_LIST = 1000 };
 
 double all_thread_seconds(const struct saved_result *run)
 {
@@ -61,6 +63,15 @@ static double sample_period(const struct saved_result *run)
     return 1.0 / DEFAULT_SAMPLE_RATE;
 }
 
+/* The most time that a function can have without being in the list. */
+static double most_unlisted(const struct saved_function_list *functions)
+{
+    double least = functions->count < LONG_LIST ? 0 : INFINITY;
+    EACH (function, functions)
+        least = fmin(least, function->seconds);
+    return least;
+}
+
 function_gaps find_function_gaps(struct pool *pool, const struct saved_result *const runs[2],
                                  const double weights[2])
 {
@@ -69,16 +80,18 @@ function_gaps find_function_gaps(struct pool *pool, const struct saved_result *c
     const double deviations = sqrt(2 * log((double)pairs.count / FALSE_ALARMS));
     const double all_seconds[2] = {all_thread_seconds(runs[0]), all_thread_seconds(runs[1])};
     const double ranks[2] = {reported_ranks(runs[0]), reported_ranks(runs[1])};
+    const double unlisted[2] = {most_unlisted(&runs[0]->functions), most_unlisted(&runs[1]->functions)};
     size_t kept = 0;
     TABLE_EACH (pair, &pairs) {
         double variance = 0;
         for (size_t side = 0; side < 2; side++) {
             pair->gap += weights[side] * pair->seconds[side];
+            pair->noise += pair->seconds[side] > 0 ? 0 : fabs(weights[side]) * unlisted[side];
             variance +=
                 weights[side] * weights[side] *
                 variance_of(pair->seconds[side], all_seconds[side], sample_period(runs[side]), ranks[side]);
         }
-        pair->noise = deviations * sqrt(variance);
+        pair->noise += deviations * sqrt(variance);
         if (fabs(pair->gap) > pair->noise)
             pairs.at[kept++] = *pair;
     }

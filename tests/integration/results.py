@@ -28,7 +28,8 @@ def renamed(result, names):
 
 def hostile():
     """Every kind of name that a trace supplies is hostile."""
-    names = ("main", "solve", "MPI_Recv", "alder", "/opt/solver", "4711", "run1/traces.otf2")
+    names = ("main", "solve", "MPI_Recv", "alder", "/opt/solver", "4711", "run1/traces.otf2",
+             "input.txt")
     result = renamed(sample(), {**dict.fromkeys(names, HOSTILE), "solve.c:42": HOSTILE + ":42"})
     result["warnings"] = [{"id": "odd", "text": HOSTILE}]
     return result

@@ -126,6 +126,24 @@ def test_a_rank_opens_into_its_threads(page):
     assert (page.value("ranks", "thread 0"), page.value("ranks", "thread 1")) == ("0 s", "1.00 s")
 
 
+def test_the_page_has_the_tables_of_functions_and_files(page):
+    page.open(sample())
+    rows = [one_line(row.text) for row in page.all("tr")]
+    assert {"1.00 s 22% 1.00 s 2.40 s chemistry (react.c:212)", "~2.00 s <- <- solve (solve.c:50)",
+            "1.60 s 20% 1.50 s 200 1 MPI_Recv", "20.0 ms - - 2.00 KiB 8 4 input.txt"} <= set(rows)
+
+
+def test_a_chosen_cause_shows_its_reason_and_functions(page):
+    result = sample()
+    result["causes"][0].update(reason="io",
+                               functions=[{"name": "<b>save", "source": "io.c:88", "seconds": 2}])
+    page.open(result)
+    page.row("patterns", "Waiting, by its cause").click()
+    page.row("calls", "computation solve.c:42 → solve.c:57").click()
+    assert ("Main reason: file I/O. 2.00 s of this waiting, over all ranks, is due to <b>save (io.c:88)."
+            in page.text("#about"))
+
+
 def test_only_source_files_are_quoted():
     Path("notes.txt").write_text("private\n" * 99)
     Path("solve.c").symlink_to("notes.txt")

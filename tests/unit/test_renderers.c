@@ -125,6 +125,9 @@ static void write_all_views(unsigned seed)
         render_html(buffer.stream, phase);
     result_free(phase);
     render_csv(buffer.stream, result, &(struct report_options){0});
+    static const char *const tables[] = {"functions", "callers", "mpi", "files"};
+    for (size_t i = 0; i < LENGTH_OF(tables); i++)
+        ck_assert(render_csv_table(buffer.stream, result, &(struct report_options){.section = tables[i]}));
     render_html(buffer.stream, result);
     write_comparisons(buffer.stream, whole, result);
     expect_only_text(&buffer);
