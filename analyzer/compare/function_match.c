@@ -14,7 +14,7 @@ enum { LONG_LIST = 1000 };
 double all_thread_seconds(const struct saved_result *run)
 {
     return fmax(fmax(recorded_wall(run) * reported_ranks(run), run->seconds.thread_total),
-                sampled_seconds(run) + run->seconds.mpi);
+                all_sampled_seconds(run) + run->seconds.mpi);
 }
 
 /* The length of "pw.x" in "pw.x+0x17f400"; 0 for a function with a name. */
@@ -59,8 +59,7 @@ static double variance_of(double seconds, double all_seconds, double period, dou
 
 static double sample_period(const struct saved_result *run)
 {
-    (void)run;
-    return 1.0 / DEFAULT_SAMPLE_RATE;
+    return 1 / (run->sampling.rate >= 1 ? run->sampling.rate : DEFAULT_SAMPLE_RATE);
 }
 
 /* The most time that a function can have without being in the list. */

@@ -16,7 +16,7 @@ double seconds_of_sites(const struct saved_site_list *sites)
     return sum;
 }
 
-double sampled_seconds(const struct saved_result *result)
+double all_sampled_seconds(const struct saved_result *result)
 {
     double sum = 0;
     EACH (function, &result->functions)
@@ -29,6 +29,15 @@ const struct saved_pattern *saved_pattern_of(const struct saved_result *result, 
     EACH (pattern, &result->patterns)
         if (text_is(pattern->id, id))
             return pattern;
+    return NULL;
+}
+
+const struct saved_excess *excess_entry_of(const struct saved_result *result, const char *reason,
+                                           const char *function)
+{
+    EACH (entry, &result->excess)
+        if (text_is(entry->reason, reason) && text_is(entry->name, function))
+            return entry;
     return NULL;
 }
 

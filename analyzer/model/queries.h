@@ -23,9 +23,12 @@ static inline bool is_incomplete(const struct saved_result *result)
 
 double seconds_of_sites(const struct saved_site_list *sites);
 /* The sum of the sampled functions' own times. */
-double sampled_seconds(const struct saved_result *result);
+double all_sampled_seconds(const struct saved_result *result);
 /* NULL when the run has none with this id. */
 const struct saved_pattern *saved_pattern_of(const struct saved_result *result, const char *id);
+/* NULL when there is none. A `function` of "" asks for the rest of that reason. */
+const struct saved_excess *excess_entry_of(const struct saved_result *result, const char *reason,
+                                           const char *function);
 
 /* How many ranks the times are summed over: fewer than all after `analyze --ranks`. */
 double reported_ranks(const struct saved_result *result);

@@ -18,7 +18,7 @@ void section_functions(const struct view *view)
 {
     const struct saved_function_list *functions = &view->result->functions;
     const bool has_causes = !result_is_profile(view->result);
-    const double sampled = sampled_seconds(view->result);
+    const double sampled = all_sampled_seconds(view->result);
     if (!functions->count)
         return;
     document_heading(view->document, "Functions: %s outside MPI, estimated from samples of all threads",

@@ -1,6 +1,8 @@
 analyzer_sources += files(
   'cause_list.c',
   'clock_facts.c',
+  'excess_list.c',
+  'function_list.c',
   'measure_lists.c',
   'mpi_function_list.c',
   'pattern_list.c',

@@ -33,6 +33,12 @@ def test_diff_names_the_functions_that_changed():
     assert "2.00 s 5.00 s +3.00 s +150% chemistry (a.c:1)" in text and "forces" not in text
 
 
+@pytest.mark.parametrize("rate, changed", [(10, []), (1000, ["chemistry"])])
+def test_a_lower_rate_has_more_noise(rate, changed):
+    before, after = ({**run_of({"chemistry": seconds}), "sampling": {"rate": rate}} for seconds in (2, 3))
+    assert [entry["name"] for entry in compare("diff", before, after)[0]["functions"]] == changed
+
+
 def test_diff_seldom_takes_noise_for_a_change():
     draw = random.Random(1)
     names = [f"f{index}" for index in range(200)]
