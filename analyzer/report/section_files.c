@@ -16,7 +16,7 @@ void section_files(const struct view *view)
         all.bytes_written += file->bytes_written;
         all.bytes_read += file->bytes_read;
     }
-    if (!files->count || (view->brief && !is_shown(view, all.seconds)))
+    if (!files->count || (view->brief && share_of_run(view, all.seconds) < MAJOR_SHARE))
         return;
     document_heading(view->document, "File I/O: %s, %s of the run; %s written, %s read",
                      phrase_seconds(all.seconds).text, phrase_percent(share_of_run(view, all.seconds)).text,

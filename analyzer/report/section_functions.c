@@ -8,6 +8,7 @@ enum { CALLER_LEVELS = 4, CALLERS_PER_LEVEL = 3 };
 /* A caller below this share of the first function's time gets no row. */
 #define LISTED_CALLER 0.05
 #define NEARLY_ALL 0.999
+#define WELL_SAMPLED 0.9
 
 struct phrase phrase_code_at(const char *function, const char *source)
 {
@@ -23,6 +24,11 @@ void section_functions(const struct view *view)
         return;
     document_heading(view->document, "Functions: %s outside MPI, estimated from samples of all threads",
                      phrase_seconds(sampled).text);
+    const double computing = view->result->seconds.total - view->result->seconds.mpi;
+    if (sampled < WELL_SAMPLED * computing)
+        document_line(view->document, TONE_FAINT,
+                      "Another %s outside MPI has no stack, such as time without a core.",
+                      phrase_seconds(computing - sampled).text);
     document_table(view->document, has_causes
                                        ? "self\tshare\ttotal\tcaused waiting\tfunction (its hottest line)"
                                        : "self\tshare\ttotal\tfunction (its hottest line)");

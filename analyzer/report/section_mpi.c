@@ -2,8 +2,6 @@
 #include "analyzer/model/mpi_rollup.h"
 #include "analyzer/report/sections.h"
 
-/* From this share of the run on, the head names the largest MPI function. */
-#define NOTABLE_FUNCTION 0.05
 /* A caller below this share of a function's time gets no row. */
 #define LISTED_CALLER 0.05
 #define UNLISTED_SHARE 0.001
@@ -13,12 +11,12 @@ void mpi_note(const struct view *view)
     struct pool pool = {0};
     const struct saved_mpi_function_list functions = mpi_functions_of(&pool, view->result);
     const struct saved_mpi_function *largest = functions.at;
-    if (functions.count && share_of_run(view, largest->seconds) >= NOTABLE_FUNCTION)
-        document_line(view->document, TONE_PLAIN, "The largest MPI cost is %s: %s of the run%s%s.",
+    /* A single call path is named by the lists of sites. */
+    if (functions.count && largest->call_paths > 1 && share_of_run(view, largest->seconds) >= MAJOR_SHARE)
+        document_line(view->document, TONE_PLAIN, "The largest MPI cost is %s: %s of the run, in %s.",
                       phrase_function(largest->name).text,
                       phrase_percent(share_of_run(view, largest->seconds)).text,
-                      largest->has_call_paths ? ", in " : "",
-                      largest->has_call_paths ? phrase_count(largest->call_paths, "call path").text : "");
+                      phrase_count(largest->call_paths, "call path").text);
     pool_free(&pool);
 }
 

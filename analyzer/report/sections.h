@@ -16,6 +16,8 @@ struct view {
 
 /* Below this share of the run's time, a brief view leaves a finding out. */
 #define NOTABLE_SHARE 0.01
+/* From this share on, it has room for a sum that no list shows. */
+#define MAJOR_SHARE 0.05
 
 /* Seconds as a share of all ranks' time. */
 static inline double share_of_run(const struct view *view, double seconds)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { BRIEF_TOP = 3, BRIEF_FUNCTIONS = 5, FULL_TOP = 10 };
+enum { BRIEF_TOP = 3, FULL_TOP = 10 };
 
 static const struct {
     const char *name;
@@ -55,10 +55,12 @@ static void put_overview(const struct view *view, const char *folder)
     section_threads(view);
     section_transfer(view);
     if (result_is_profile(view->result)) {
-        section_functions(&(struct view){view->document, view->result,
-                                         view->brief ? BRIEF_FUNCTIONS : view->top, view->brief});
-        section_profile(
-            &(struct view){view->document, view->result, view->brief ? FULL_TOP : view->top, view->brief});
+        /* The two tables share the screen. */
+        struct view longer = *view;
+        if (view->brief)
+            longer.top = view->result->functions.count ? FULL_TOP / 2 : FULL_TOP;
+        section_functions(&longer);
+        section_profile(&longer);
     }
     section_phases(view);
     section_counters(view);

@@ -43,7 +43,7 @@ def test_diff_says_what_got_better_and_worse():
     worse, better = text.split("Worse")[1].split("Better")
     assert "0 s 800 ms +800 ms new wait_at_barrier" in worse
     assert "1.50 s 500 ms -1.00 s -67% - MPI_Recv in solve (solve.c:45), was solve.c:42" in better
-    assert "-2.00 s -80% computation in solve between solve.c:45 and solve.c:60" in better
+    assert "-2.00 s -80% computation in solve from MPI_Recv (solve.c:45) to MPI_Send (solve.c:60)" in better
     assert "lock_contention" not in text
     assert "No pattern changed" in diff(hostile(), hostile()).stdout
 
@@ -118,7 +118,7 @@ def test_scaling_as_text_and_as_a_page():
     text = one_line(scaling("--strong", amdahl(2, 8), amdahl(8, 2)).stdout)
     assert text.startswith("Strong scaling from 2 to 8 ranks: 42% of the larger run is excess work")
     assert "42% 42% MPI_Bcast in step (a.c:9): late_broadcast 33%, transfer 8.3%" in text
-    assert "33% computation in step between a.c:5 and a.c:9 on rank 0" in text
+    assert "33% computation in step from MPI_Barrier (a.c:5) to MPI_Bcast (a.c:9) on rank 0" in text
     page = scaling("--strong", amdahl(2, 8), amdahl(8, 2), args=["--format", "html"]).stdout
     assert "<svg" in page and "<title>8: 58%</title>" in page
 

@@ -86,9 +86,17 @@ def test_sums_of_a_shortened_profile_say_what_they_lack():
     assert "These sums lack 200 ms" in text_of(result, "--section", "mpi")
 
 
-def test_a_small_mpi_cost_stays_off_the_first_screen():
-    result = {**sample(), "mpi_functions": [{"name": "MPI_Recv", "seconds": 0.3}]}
-    assert "largest MPI cost" not in text_of(result)
+@pytest.mark.parametrize("seconds, paths, shown", [(0.5, 2, True), (0.3, 2, False), (2, 1, False)])
+def test_the_head_names_a_large_and_scattered_mpi_cost(seconds, paths, shown):
+    result = {**sample(), "mpi_functions": [{"name": "MPI_Recv", "seconds": seconds, "call_paths": paths}]}
+    assert ("The largest MPI cost is MPI_Recv" in text_of(result)) == shown
+
+
+def test_time_without_stacks_is_named():
+    result = sample()
+    assert "has no stack" not in text_of(result, "--section", "functions")
+    del result["functions"][0]
+    assert "Another 2.50 s outside MPI has no stack" in text_of(result, "--section", "functions")
 
 
 def test_a_phase_has_its_own_mpi_functions():
