@@ -4,6 +4,7 @@ analyzer_sources += files(
   'excess_list.c',
   'function_list.c',
   'measure_lists.c',
+  'mpi_function_list.c',
   'pattern_list.c',
   'profile_list.c',
   'result.c',

@@ -73,6 +73,7 @@ struct saved_result *result_build(struct result *result)
         add_excess(result);
         add_functions(result);
         add_profile(result);
+        add_mpi_functions(result);
         add_run(result);
         add_clocks(result);
         add_stuck(result);
