@@ -1,6 +1,7 @@
 #include "analyzer/findings/cost_groups.h"
 
 #include "analyzer/model/roles.h"
+#include "common/min_max.h"
 #include "common/string_table.h"
 
 #include <math.h>
@@ -12,6 +13,7 @@ struct grouping {
     struct pool *pool;
     group_table *groups;
     struct string_table keys;
+    size_t ranks;        /* that have figures */
     double *unexplained; /* of the cause at hand, by rank */
 };
 
@@ -35,7 +37,7 @@ static struct cost_group *group_for(struct grouping *grouping, const char *key, 
     const uint32_t index = string_table_add(&grouping->keys, key);
     require_memory(index != ID_NONE);
     if (index == grouping->groups->count) {
-        const size_t ranks = grouping->result->ranks;
+        const size_t ranks = grouping->ranks;
         first.by_rank =
             (struct saved_numbers){pool_allocate(grouping->pool, ranks, sizeof(double)), ranks, ranks};
         TABLE_PUSH(grouping->groups, first);
@@ -109,7 +111,7 @@ static void divide_cause(struct grouping *grouping, const struct saved_site *cau
                  {"kernel", cause->reasons.kernel}};
     /* Within a call, all but the lack of a core is how the library does its job. */
     const size_t part_count = is_computation(cause) ? sizeof parts / sizeof *parts : 1;
-    for (size_t rank = 0; rank < grouping->result->ranks; rank++)
+    for (size_t rank = 0; rank < grouping->ranks; rank++)
         grouping->unexplained[rank] = number_at(&cause->by_rank, rank);
     double rest = cause->seconds;
     EACH (share, &cause->functions) {
@@ -157,7 +159,7 @@ static bool is_lesser_reason(const struct cost_group *group, const struct cost_g
 {
     return *group->function && text_is(group->function, other->function) && group->seconds > 0 &&
            group->seconds < other->seconds &&
-           other->by_rank.at[latest_rank(group)] >= main_threshold(&other->by_rank);
+           number_at(&other->by_rank, latest_rank(group)) >= main_threshold(&other->by_rank);
 }
 
 /* Page faults come with cache misses, and writes with formatting: one function of one rank makes one finding.
@@ -186,8 +188,10 @@ static void join_reasons(group_table *groups)
 
 void group_costs(const struct saved_result *result, struct pool *pool, group_table *groups)
 {
-    struct grouping grouping = {result, pool, groups,
-                                .unexplained = pool_allocate(pool, result->ranks, sizeof(double))};
+    struct grouping grouping = {result, pool, groups, .ranks = result->sampling.preempted_by_rank.count};
+    EACH (cause, &result->causes)
+        grouping.ranks = max_u64(grouping.ranks, cause->by_rank.count);
+    grouping.unexplained = pool_allocate(pool, grouping.ranks, sizeof(double));
     EACH (cause, &result->causes)
         if (!site_is_unplaced(cause) && cause->seconds > 0)
             divide_cause(&grouping, cause);

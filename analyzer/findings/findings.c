@@ -61,6 +61,8 @@ static struct saved_finding finding_of(const struct saved_result *result, struct
     const struct phrase text = group->cause
                                    ? phrase("%s: %s.", wording.claim.text, phrase_cost(result, group).text)
                                    : phrase("%s.", wording.claim.text);
+    if (group->entry && *group->entry->call_source && !wording.clears_function)
+        phrase_append(&wording.evidence, " It is called at %s.", group->entry->call_source);
     struct saved_finding finding = {.id = wording.id, .text = pool_text(pool, text.text)};
     SET(&finding, evidence, pool_text(pool, phrase("%s%s", wording.evidence.text, group->besides.text).text));
     SET(&finding, advice, wording.advice);

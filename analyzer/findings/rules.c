@@ -220,8 +220,6 @@ static struct phrase phrase_evidence(const struct facts *facts, const struct rul
     if (rule->applies == is_diffuse)
         phrase_append(&evidence, " No function stands out in %s.",
                       phrase_count(cause->samples, "sample").text);
-    else if (is_computation(cause) && facts->result->sampling.rate <= 0)
-        phrase_append(&evidence, " Without samples, work cannot be told from I/O, sleep or a lost core.");
     return phrase("%s", evidence.text + strspn(evidence.text, " "));
 }
 

@@ -62,6 +62,9 @@ void section_causes(const struct view *view)
                       "Stack samples are missing, so functions may go unnamed: %s.",
                       result->sampling.missing);
     /* Samples tell more about a host than its share of the waiting does. */
+    if (result->sampling.rate <= 0 && findings.count && !is_little)
+        document_line(view->document, TONE_FAINT,
+                      "Without Tarry's samples, work cannot be told from I/O, sleep or a lost core.");
     if (result->sampling.rate <= 0)
         host_verdict(view);
     pool_free(&pool);

@@ -17,6 +17,12 @@ static void set_place(struct result *result, struct saved_excess *saved, const s
     SET(saved, source, context_source(result, entry->context));
     if (*saved->source)
         SET(saved, file, name_value(result, result->trace->definitions.contexts.at[entry->context].file));
+    uint32_t caller = entry->context;
+    while (caller != ID_NONE &&
+           node_of_context(functions, caller) == node_of_context(functions, entry->context))
+        caller = result->trace->definitions.contexts.at[caller].parent;
+    SET(saved, call_source,
+        context_source(result, caller == ID_NONE ? ID_NONE : functions->of_context.at[caller].context));
     size_t depth = 0;
     for (uint32_t node = node_of_context(functions, entry->context); node != ROOT_NODE;
          node = functions->nodes.at[node].parent)

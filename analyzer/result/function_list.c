@@ -124,19 +124,19 @@ static struct saved_function_list function_list(struct result *result)
     if (result->causes)
         add_caused(&listing);
     SORT(listing.calls.cells.at, listing.calls.cells.count, leading_u64, NULL);
-    ranking order = {0};
+    ranking largest = {0};
     TABLE_EACH (sums, &listing.sums)
         if (sums->inclusive > 0)
-            ranking_add(&order, sums, sums->inclusive);
-    ranking_sort(&order);
+            ranking_add(&largest, sums, sums->inclusive);
+    ranking_sort(&largest);
     struct saved_function_list list = {0};
-    RESERVE(result->pool, &list, min_u64(order.count, MAX_FUNCTIONS));
-    for (size_t i = 0; i < order.count && i < MAX_FUNCTIONS; i++)
+    RESERVE(result->pool, &list, min_u64(largest.count, MAX_FUNCTIONS));
+    for (size_t i = 0; i < largest.count && i < MAX_FUNCTIONS; i++)
         APPEND(result->pool, &list,
-               function_value(&listing,
-                              (uint32_t)((const struct function_sums *)order.at[i].item - listing.sums.at)));
+               function_value(
+                   &listing, (uint32_t)((const struct function_sums *)largest.at[i].item - listing.sums.at)));
     SORT_FALLING(function, &list, function->self_seconds);
-    TABLE_FREE(&order);
+    TABLE_FREE(&largest);
     TABLE_FREE(&listing.sums);
     sums_free(&listing.calls);
     id_map_free(&listing.call_sites);

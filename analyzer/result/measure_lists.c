@@ -3,6 +3,7 @@
 #include "analyzer/support/parallel.h"
 #include "common/min_max.h"
 
+#include <string.h>
 #include <strings.h>
 
 static bool counts_instructions(const struct definitions *definitions, uint32_t counter)

@@ -15,7 +15,7 @@ enum {
     MIN_WIDTH = 60,
     MAX_WIDTH = 120,
     ITEM_INDENT = 4,
-    LABEL_WIDTH = 8,
+    LABEL_WIDTH = 9,
     FIGURE_WIDTH = 8
 };
 enum { LONGEST_TEXT = 4096 };
