@@ -10,9 +10,12 @@
  * handler. The system call is direct, since a sanitizer would object to what is read. */
 static inline size_t peek_memory(void *to, uintptr_t address, size_t size)
 {
+    static _Atomic pid_t process; /* a forked child records nothing */
+    if (!process)
+        process = getpid();
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel checks the address
     const struct iovec local = {to, size}, remote = {(void *)address, size};
-    const long count = syscall(SYS_process_vm_readv, getpid(), &local, 1L, &remote, 1L, 0L);
+    const long count = syscall(SYS_process_vm_readv, (pid_t)process, &local, 1L, &remote, 1L, 0L);
     return count > 0 ? (size_t)count : 0;
 }
 

@@ -144,10 +144,12 @@ uint32_t callpath_of_sample(const struct callpath_sample *sample)
     return node;
 }
 
-struct stack_place callpath_trim_sample(struct callpath_sample *sample)
+struct stack_place callpath_sample_program(struct callpath_sample *sample, const struct snapshot *snapshot)
 {
+    sample->depth = 0;
     if (!take_lock())
         return (struct stack_place){0};
+    unwind_snapshot(snapshot, sample);
     const struct stack_place place = trim_to_program(sample);
     lock_release(&lock);
     return place;

@@ -56,12 +56,12 @@ struct stack_place {
     uintptr_t callee; /* in the function of the C library or the like that the program had called, or 0 */
 };
 
-/* Drops the frames of MPI and of the languages' libraries. */
-struct stack_place callpath_trim_sample(struct callpath_sample *sample);
+/* As callpath_sample_snapshot, without the frames of MPI and of the languages' libraries. */
+struct stack_place callpath_sample_program(struct callpath_sample *sample, const struct snapshot *snapshot);
 /* Numbers the `callee` of a place. */
 uint32_t callpath_of_callee(uintptr_t address);
 struct script_frame;
-/* As callpath_of_sample, with Python's frames, innermost first. */
+/* As callpath_of_sample, with Python's frames, innermost first. They need no sample beside them. */
 uint32_t callpath_of_trimmed_sample(const struct callpath_sample *sample, const struct script_frame *script,
                                     size_t script_depth);
 

@@ -152,6 +152,8 @@ static struct path whole_path(const struct callpath_sample *stack, const struct 
             extend_native(&path, stack->addresses[depth], is_main ? STACK_IS_MAIN : 0);
         }
     }
+    while (!stack->depth && script_depth)
+        extend_script(&path, &script[--script_depth]);
     return path;
 }
 
@@ -199,11 +201,18 @@ struct stack_place trim_to_program(struct callpath_sample *stack)
     struct stack_place place = {0};
     bool starts_at_main;
     const size_t within = depth_within_program(stack, &starts_at_main);
+    const struct module *module = NULL, *last_kept = NULL;
     for (size_t depth = 0; depth < stack->depth; depth++) {
-        const struct module *module = module_at(stack->addresses[depth]);
+        if (!module || stack->addresses[depth] < module->low || stack->addresses[depth] >= module->high)
+            module = module_at(stack->addresses[depth]);
         const enum module_role role = module ? module->role : MODULE_PROGRAM;
         place.in_tarry |= module && module->is_tarry;
+        if (role == MODULE_INTERPRETER && module == last_kept)
+            continue;
         if (depth < within && role != MODULE_RUNTIME && role != MODULE_HIDDEN) {
+            last_kept = module;
+            /* Python's frames take their place, so the interpreter's own need not tell stacks apart. */
+            stack->addresses[depth] = role == MODULE_INTERPRETER ? module->low : stack->addresses[depth];
             stack->addresses[place.depth++] = stack->addresses[depth];
         } else if (!place.depth && module) {
             place.in_openmp |= module->is_openmp;

@@ -22,5 +22,5 @@ uint32_t node_of_sampled_stack(const struct callpath_sample *stack, const struct
                                size_t script_depth);
 /* Of one function alone, whichever library holds it. */
 uint32_t node_of_callee(uintptr_t address);
-/* As callpath_trim_sample. */
+/* Drops the frames that callpath_sample_program leaves out. */
 struct stack_place trim_to_program(struct callpath_sample *stack);

@@ -11,6 +11,7 @@ enum {
     MAX_POSITIONS = 1 << 16,
     MAX_LINE_TABLE = 1 << 20,
     FRAME_BYTES = 112,
+    WINDOW = 2048,
     CODE_BYTES = 144,
     CODE_UNIT = 2
 };
@@ -34,6 +35,22 @@ static const struct layout {
     {13, 72, -1, 8, 0, 56, 68, 112, 120, 136, 200, 40, 56},
     {14, 72, -1, 8, 0, 56, 68, 112, 120, 136, 208, 40, 56},
 };
+
+/* Another code object may take the address of one that was freed, so what is known is checked now and then.
+ */
+enum { STACKS_PER_CHECK = 32 };
+
+struct known_position {
+    struct script_frame frame;
+    uint64_t identity, checked;
+};
+
+static struct {
+    struct string_table strings;
+    VECTOR(struct known_position) positions;
+    struct id_map by_position;
+    uint64_t stacks; /* named so far */
+} names;
 
 static const struct layout *layout;
 static uintptr_t code_type;
@@ -72,19 +89,27 @@ void python_note_stack(uintptr_t thread_state, struct python_stack *stack)
     uintptr_t frame = thread_state ? peek_word(thread_state + layout->state_frame) : 0;
     if (frame && layout->c_frame_frame >= 0)
         frame = peek_word(frame + (size_t)layout->c_frame_frame);
-    unsigned char bytes[FRAME_BYTES];
-    for (stack->depth = 0;
-         frame && stack->depth < MAX_PYTHON_DEPTH &&
-         peek_memory(bytes, frame, sizeof bytes) >= layout->frame_instruction + sizeof frame;
-         frame = word_in(bytes, layout->frame_caller)) {
-        const uintptr_t instruction = word_in(bytes, layout->frame_instruction), tag_bits = 3;
+    /* From 3.11 on, a frame's callers mostly lie just below it, so one read brings many. */
+    unsigned char bytes[WINDOW + FRAME_BYTES];
+    uintptr_t start = 0, end = 0;
+    const size_t needed = layout ? layout->frame_instruction + sizeof frame : 0;
+    for (stack->depth = 0; frame && stack->depth < MAX_PYTHON_DEPTH;) {
+        if (frame < start || frame + needed > end) {
+            start = frame - frame % WINDOW;
+            end = start + peek_memory(bytes, start, frame - start + needed);
+        }
+        if (frame + needed > end)
+            return;
+        const unsigned char *fields = bytes + (frame - start);
+        const uintptr_t instruction = word_in(fields, layout->frame_instruction), tag_bits = 3;
         stack->at[stack->depth++] =
-            (struct python_position){word_in(bytes, layout->frame_code) & ~tag_bits,
+            (struct python_position){word_in(fields, layout->frame_code) & ~tag_bits,
                                      layout->code_instructions ? instruction : (uint32_t)instruction};
+        frame = word_in(fields, layout->frame_caller);
     }
 }
 
-static const char *kept_python_text(struct python_reader *reader, uintptr_t object)
+static const char *kept_python_text(uintptr_t object)
 {
     enum { KIND_SHIFT = 2, KIND_BITS = 7, ASCII = 1 << 6, LONGEST = 1024 };
     const uintptr_t state = peek_word(object + TEXT_STATE), width = state >> KIND_SHIFT & KIND_BITS;
@@ -101,7 +126,7 @@ static const char *kept_python_text(struct python_reader *reader, uintptr_t obje
         end = put_utf8(end, point & 0x1fffff);
     }
     *end = '\0';
-    return kept_text(&reader->strings, text);
+    return kept_text(&names.strings, text);
 }
 
 /* Before 3.11, a table has pairs of a step in bytes and a step in lines. In 3.9, the first comes before the
@@ -159,35 +184,51 @@ static uint32_t line_of(const unsigned char *code, struct python_position positi
     return line;
 }
 
-/* Its function is NULL for what is no code, or no longer is. */
-static struct script_frame describe(struct python_reader *reader, struct python_position position)
+static struct script_frame describe(const unsigned char *code, struct python_position position)
 {
+    return (struct script_frame){kept_python_text(word_in(code, layout->code_name)),
+                                 kept_python_text(word_in(code, layout->code_file)), line_of(code, position)};
+}
+
+/* Its function is NULL for what is no code, or no longer is. */
+static struct script_frame frame_at(struct python_position position)
+{
+    const uint64_t key = hash_mix(position.code) + position.instruction;
+    const uint32_t index = id_map_get(&names.by_position, key);
+    struct known_position *known = index == ID_NONE ? NULL : &names.positions.at[index];
+    if (known && names.stacks - known->checked < STACKS_PER_CHECK)
+        return known->frame;
     unsigned char code[CODE_BYTES];
     if (peek_memory(code, position.code, sizeof code) != sizeof code ||
         word_in(code, OBJECT_TYPE) != code_type)
         return (struct script_frame){0};
-    /* Another code object may have taken the address. */
-    const uintptr_t name = word_in(code, layout->code_name), file = word_in(code, layout->code_file);
-    const uint64_t key =
-        hash_mix(hash_mix(hash_mix(hash_mix(position.code) + position.instruction) + name) + file) +
+    const uint64_t identity =
+        hash_mix(hash_mix(word_in(code, layout->code_name)) + word_in(code, layout->code_file)) +
         word_in(code, layout->code_lines);
-    const uint32_t known = id_map_get(&reader->code_by_address, key);
-    if (known != ID_NONE)
-        return reader->codes.at[known];
-    const struct script_frame frame = {kept_python_text(reader, name), kept_python_text(reader, file),
-                                       line_of(code, position)};
-    if (reader->codes.count < MAX_POSITIONS && VECTOR_PUSH(&reader->codes, frame))
-        id_map_put(&reader->code_by_address, key, (uint32_t)reader->codes.count - 1);
-    return frame;
+    const struct known_position checked = {known && known->identity == identity ? known->frame
+                                                                                : describe(code, position),
+                                           identity, names.stacks};
+    if (known)
+        *known = checked;
+    else if (names.positions.count < MAX_POSITIONS && VECTOR_PUSH(&names.positions, checked))
+        id_map_put(&names.by_position, key, (uint32_t)names.positions.count - 1);
+    return checked.frame;
 }
 
-void python_name_stack(struct python_reader *reader, const struct python_stack *stack)
+size_t python_name_stack(const struct python_stack *stack, struct script_frame frames[MAX_PYTHON_DEPTH])
 {
-    reader->frames.count = 0;
+    size_t depth = 0;
+    names.stacks++;
     for (size_t i = 0; i < stack->depth; i++) {
-        const struct script_frame frame = describe(reader, stack->at[i]);
-        if (frame.function && frame.file && !is_interpreter_frame(&frame) &&
-            !VECTOR_PUSH(&reader->frames, frame))
-            return;
+        frames[depth] = frame_at(stack->at[i]);
+        depth += frames[depth].function && frames[depth].file && !is_interpreter_frame(&frames[depth]);
     }
+    return depth;
+}
+
+void python_names_free(void)
+{
+    string_table_free(&names.strings);
+    id_map_free(&names.by_position);
+    free(names.positions.at);
 }

@@ -19,5 +19,6 @@ bool python_peek_start(void);
 uintptr_t python_own_state(void);
 /* Safe in a signal handler. A `thread_state` of 0 gives no frames. */
 void python_note_stack(uintptr_t thread_state, struct python_stack *stack);
-/* Fills the reader's `frames`. It must be a reader that is used for nothing else. */
-void python_name_stack(struct python_reader *reader, const struct python_stack *stack);
+/* For one thread only. Returns the number of frames, whose strings last until python_names_free. */
+size_t python_name_stack(const struct python_stack *stack, struct script_frame frames[MAX_PYTHON_DEPTH]);
+void python_names_free(void);

@@ -12,6 +12,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -19,11 +20,12 @@
 
 /* A thread that allocates may cost a quarter of this, for good. */
 #define ADDRESS_SPACE_NEEDED ((uint64_t)512 << 20)
-#define SEARCH_SECONDS 0.1
+#define FIRST_SEARCH_SECONDS 0.05 /* the time between searches for threads grows from this to the next */
+#define LAST_SEARCH_SECONDS 1.0
 #define LONG_PAUSE_SECONDS 1.0
 #define BUSY_SHARE 0.1 /* of a core: what makes a thread without a location worth sampling */
 
-enum { MAX_SAMPLED_THREADS = 1024, PERIODS_PER_LOOK = 2, NANOSECONDS = 1000000000 };
+enum { MAX_SAMPLED_THREADS = 1024, NANOSECONDS = 1000000000 };
 
 struct sampler sampler;
 
@@ -134,10 +136,12 @@ static void find_busy_threads(double seconds)
 static void find_threads(void)
 {
     static uint64_t last_search;
+    static double interval = FIRST_SEARCH_SECONDS;
     if (atomic_exchange(&has_new_threads, false) || !sampler.threads.count)
         find_recorded_threads();
     const double seconds = (double)(clock_now() - last_search) / recording.rate;
-    if (seconds >= SEARCH_SECONDS) {
+    if (seconds >= interval) {
+        interval = fmin(interval * 1.25, LAST_SEARCH_SECONDS);
         find_busy_threads(last_search ? seconds : 0);
         last_search = clock_now();
     }
@@ -159,8 +163,10 @@ static void look_at_threads(void)
 }
 
 /* False when no ring can be waited for. */
-static bool wait_for_sample(uint64_t nanoseconds)
+static bool wait_for_sample(void)
 {
+    /* A sample that fails to come calls for a look too. */
+    const uint64_t nanoseconds = (uint64_t)NANOSECONDS / settings.sample_rate * 5 / 4;
     static struct pollfd descriptors[MAX_SAMPLED_THREADS];
     bool any = false;
     for (size_t i = 0; i < sampler.threads.count; i++) {
@@ -186,7 +192,7 @@ static bool told_to_stop(void)
     const uint64_t mean = (uint64_t)PERIODS_PER_LOOK * NANOSECONDS / settings.sample_rate;
     const uint64_t interval = mean / 2 + hash_mix(sampler.now.ticks) % mean;
     const uint64_t wake = nanoseconds_of(CLOCK_REALTIME) + interval;
-    if (wait_for_sample(interval))
+    if (wait_for_sample())
         return sem_trywait(&stop) == 0;
     return sem_timedwait(&stop,
                          &(struct timespec){(time_t)(wake / NANOSECONDS), (long)(wake % NANOSECONDS)}) == 0;

@@ -8,7 +8,7 @@
 #include "recorder/sampling/file_io.h"
 #include "recorder/sampling/perf_ring.h"
 
-enum { TEAM_STACK_DEPTH = 128, RECENT_TEAM_SAMPLES = 4 };
+enum { PERIODS_PER_LOOK = 4, TEAM_STACK_DEPTH = 128, RECENT_TEAM_SAMPLES = 2 * PERIODS_PER_LOOK };
 
 enum thread_condition { CONDITION_RUNNING, CONDITION_PREEMPTED, CONDITION_BLOCKED, CONDITION_UNKNOWN };
 
@@ -36,6 +36,9 @@ struct sampled_thread {
     uint64_t running;                         /* ticks since then, by the switches */
 
     struct observation blocked, briefly_blocked, page_fault, system_call;
+    struct observation
+        after_call; /* a sample at the end of a system call, which may come to be `system_call` */
+    uint64_t last_in_kernel;
     struct observation recent[RECENT_TEAM_SAMPLES]; /* of a thread without a location */
     unsigned recent_count;
 };
@@ -71,10 +74,12 @@ bool follow_counters(struct sampled_thread *thread);
  * they are now. */
 void observe(const struct sampled_thread *thread, const struct snapshot *snapshot,
              const struct python_stack *python, struct observation *seen);
+/* The call path of its Python frames alone, which can be read wherever it is. */
+uint32_t observe_script(const struct sampled_thread *thread);
 /* False when the thread is not blocked. */
 bool observe_blocked(const struct sampled_thread *thread, struct observation *seen);
-/* The journal's id for a stack that callpath_trim_sample has trimmed. */
-uint32_t define_sampled_stack(const struct callpath_sample *stack);
+/* The journal's id for a stack from callpath_sample_program. `python` may be NULL. */
+uint32_t define_sampled_stack(const struct callpath_sample *stack, const struct python_stack *python);
 void stacks_free(void);
 
 /* teams.c */

@@ -7,8 +7,11 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-static struct python_reader python_names;
+enum { MAX_HASHES = 1 << 16 };
+
+static struct python_stack current_python;
 static struct id_map definitions; /* by the number of a stack */
+static struct id_map by_hash;     /* the same, by a hash of its frames */
 
 static uint32_t definition_of(uint32_t stack)
 {
@@ -20,29 +23,47 @@ static uint32_t definition_of(uint32_t stack)
     return id;
 }
 
-uint32_t define_sampled_stack(const struct callpath_sample *stack)
+uint32_t define_sampled_stack(const struct callpath_sample *stack, const struct python_stack *python)
 {
-    return definition_of(callpath_of_trimmed_sample(stack, NULL, 0));
+    static struct script_frame script[MAX_PYTHON_DEPTH];
+    const size_t depth = python ? python_name_stack(python, script) : 0;
+    uint64_t key = callpath_unloads();
+    for (size_t i = 0; i < stack->depth; i++)
+        key = hash_mix(key + stack->addresses[i]);
+    for (size_t i = 0; i < depth; i++)
+        key = hash_mix(hash_mix(hash_mix(key + (uintptr_t)script[i].function) + (uintptr_t)script[i].file) +
+                       script[i].line);
+    uint32_t id = id_map_get(&by_hash, key);
+    if (id == ID_NONE) {
+        if (by_hash.count >= MAX_HASHES)
+            id_map_free(&by_hash);
+        id = definition_of(callpath_of_trimmed_sample(stack, script, depth));
+        id_map_put(&by_hash, key, id);
+    }
+    return id;
 }
 
 void observe(const struct sampled_thread *thread, const struct snapshot *snapshot,
              const struct python_stack *python, struct observation *seen)
 {
     static struct callpath_sample stack;
-    static struct python_stack current;
     if (!python)
-        python_note_stack(thread->io ? thread->io->python_state : 0, &current);
-    callpath_sample_snapshot(&stack, snapshot);
-    seen->place = callpath_trim_sample(&stack);
+        python_note_stack(thread->io ? thread->io->python_state : 0, &current_python);
+    seen->place = callpath_sample_program(&stack, snapshot);
     seen->depth = min_u64(stack.depth, TEAM_STACK_DEPTH);
     memcpy(seen->addresses, stack.addresses, seen->depth * sizeof *stack.addresses);
     if (seen->place.in_tarry || !stack.depth)
         return;
-    python_name_stack(&python_names, python ? python : &current);
-    seen->sample.callpath =
-        definition_of(callpath_of_trimmed_sample(&stack, python_names.frames.at, python_names.frames.count));
+    seen->sample.callpath = define_sampled_stack(&stack, python ? python : &current_python);
     if (seen->place.callee && seen->sample.reason >= REASON_BLOCKED)
         seen->sample.subject = definition_of(callpath_of_callee(seen->place.callee));
+}
+
+uint32_t observe_script(const struct sampled_thread *thread)
+{
+    static const struct callpath_sample none;
+    python_note_stack(thread->io->python_state, &current_python);
+    return define_sampled_stack(&none, &current_python);
 }
 
 static bool is_file_call(long call)
@@ -76,6 +97,7 @@ bool observe_blocked(const struct sampled_thread *thread, struct observation *se
 
 void stacks_free(void)
 {
-    python_reader_free(&python_names);
+    python_names_free();
+    id_map_free(&by_hash);
     id_map_free(&definitions);
 }

@@ -8,7 +8,12 @@
 #include "recorder/tasks.h"
 
 /* In periods: how long a stack stands for later moments of its kind. */
-enum { FAULT_AGE = 3, HINT_AGE = 400, BRIEF_BLOCK = 4 };
+enum {
+    NEXT_SAMPLE = 2,
+    FAULT_AGE = PERIODS_PER_LOOK + 1,
+    HINT_AGE = 400,
+    BRIEF_BLOCK = 2 * PERIODS_PER_LOOK
+};
 enum { MAX_MISSING = 256 };
 
 /* The samples that failed to come since the last look. */
@@ -38,14 +43,33 @@ static void sample_blocked(struct sampled_thread *thread, uint64_t time)
         take_plain_sample(thread, time, REASON_BLOCKED);
 }
 
+static bool runs_python(const struct sampled_thread *thread)
+{
+    return thread->io && thread->io->python_state;
+}
+
+/* A sample at the end of a system call stands for the kernel's time only if it lay next to some. */
+static void confirm_system_call(struct sampled_thread *thread)
+{
+    if (is_near(&thread->after_call, thread->last_in_kernel, NEXT_SAMPLE))
+        thread->system_call = thread->after_call;
+}
+
 static void sample_kernel(struct sampled_thread *thread, uint64_t time)
 {
-    if (is_near(&thread->page_fault, time, FAULT_AGE))
+    if (thread->io && was_in_file_call(thread->io, time))
+        return;
+    thread->last_in_kernel = time;
+    confirm_system_call(thread);
+    const bool faults = is_near(&thread->page_fault, time, FAULT_AGE);
+    if (faults && !runs_python(thread)) {
         take_sample_like(thread, time, &thread->page_fault);
-    else if (is_near(&thread->system_call, time, HINT_AGE))
+    } else if (is_near(&thread->system_call, time, HINT_AGE)) {
+        thread->system_call.sample.flags = faults ? SAMPLE_PAGE_FAULTS : 0;
         take_sample_like(thread, time, &thread->system_call);
-    else
+    } else {
         take_plain_sample(thread, time, REASON_KERNEL);
+    }
 }
 
 static void count_until(struct sampled_thread *thread, uint64_t time)
@@ -107,8 +131,9 @@ static void take_clock_sample(struct sampled_thread *thread, const struct ring_r
     thread->overdue = 0;
     if (!thread->clock_ring.sees_kernel && seen.place.callee && !seen.place.in_tarry &&
         follows_system_call(&record->snapshot)) {
-        thread->system_call = seen;
-        thread->system_call.sample.reason = REASON_KERNEL;
+        thread->after_call = seen;
+        thread->after_call.sample.reason = REASON_KERNEL;
+        confirm_system_call(thread);
     }
 }
 
@@ -119,7 +144,8 @@ static void read_faults(struct sampled_thread *thread)
         if (record.kind == RING_SAMPLE) {
             thread->page_fault.sample = sample_at(time_of(&record), REASON_KERNEL);
             thread->page_fault.sample.flags = SAMPLE_PAGE_FAULTS;
-            observe(thread, &record.snapshot, NULL, &thread->page_fault);
+            if (!runs_python(thread))
+                observe(thread, &record.snapshot, NULL, &thread->page_fault);
         }
 }
 
@@ -183,6 +209,11 @@ bool follow_switches(struct sampled_thread *thread)
             thread->blocked.sample.time = 0;
     }
     count_until(thread, sampler.now.ticks);
+    if (runs_python(thread) && thread->overdue && thread->condition != CONDITION_BLOCKED &&
+        !thread->io->since && !PEEK(thread_at(thread->location)->state->enter)) {
+        thread->system_call = (struct observation){.sample = sample_at(sampler.now.ticks, REASON_KERNEL)};
+        thread->system_call.sample.callpath = observe_script(thread);
+    }
     sample_missing(thread, scheduled);
     return true;
 }

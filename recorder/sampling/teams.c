@@ -35,7 +35,7 @@ static struct sample sample_for_team(const struct observation *master, const str
         memcpy(mempcpy(joined.addresses, worker->addresses, inner * sizeof *joined.addresses),
                master->addresses, master->depth * sizeof *joined.addresses);
         joined.depth = inner + master->depth;
-        sample.callpath = define_sampled_stack(&joined);
+        sample.callpath = define_sampled_stack(&joined, NULL);
     }
     return sample;
 }
