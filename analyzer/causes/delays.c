@@ -44,6 +44,7 @@ struct comparison {
     const struct trace *trace;
     struct exchange exchange;
     TABLE(uint64_t) interval;
+    TABLE(tick) in_common; /* by activity: what both threads of the delay at hand spent in it */
 
     /* The history of the thread whose waits are being walked. */
     TABLE(struct sync_point) sync_points;
@@ -212,9 +213,12 @@ static void compare_with_waiter(void *context, const void *record, void *answer)
     else
         usage_add(usage, interval->late_location, delay.since, usage->trace->times.at[delay.segment],
                   delay.segment);
+    tick *in_common = ((struct comparison *)context)->in_common.at;
     for (const struct spent *spent = interval->spent; spent < interval->spent + interval->delay.share_count;
-         spent++)
-        usage->ticks.at[spent->activity] -= min_u64(spent->ticks, usage->ticks.at[spent->activity]);
+         spent++) {
+        in_common[spent->activity] = min_u64(spent->ticks, usage->ticks.at[spent->activity]);
+        usage->ticks.at[spent->activity] -= in_common[spent->activity];
+    }
     tick total = usage->waiting;
     TABLE_EACH (activity, &usage->activities)
         total += usage->ticks.at[*activity];
@@ -228,11 +232,16 @@ static void compare_with_waiter(void *context, const void *record, void *answer)
         if (!usage->ticks.at[*activity] || *activity == UNRECORDED || *activity == DAMAGED)
             continue;
         const double fraction = (double)usage->ticks.at[*activity] * per_tick;
-        TABLE_PUSH(&search->shares, (struct share){*activity, fraction});
+        TABLE_PUSH(&search->shares,
+                   (struct share){*activity, fraction,
+                                  (float)usage->ticks.at[*activity] /
+                                      (float)(usage->ticks.at[*activity] + in_common[*activity])});
         search->own_direct.at[DIRECT_COLUMNS * (size_t)*activity + pattern->between_threads] +=
             fractional_ticks((double)interval->ticks * fraction);
     }
     delay.share_count = (uint32_t)(search->shares.count - delay.first_share);
+    for (size_t i = 0; i < interval->delay.share_count; i++)
+        in_common[interval->spent[i].activity] = 0;
     usage_clear(usage);
     book_cost(search, &delay, interval->late_location, (double)interval->ticks);
     TABLE_PUSH(&search->delays, delay);
@@ -250,6 +259,7 @@ void find_delays(struct search *search)
     const struct trace *trace = search->graph->trace;
     struct comparison comparison = {.search = search, .trace = trace};
     TABLE_ZEROS(&comparison.last_with, trace->definitions.locations.count);
+    TABLE_ZEROS(&comparison.in_common, trace->activities.all.count);
     announce_sync_points(&comparison);
 
     comparison.exchange = (struct exchange){.receive = compare_with_waiter, .context = &comparison};
@@ -269,5 +279,6 @@ void find_delays(struct search *search)
     TABLE_FREE(&comparison.sync_points);
     TABLE_FREE(&comparison.last_with);
     TABLE_FREE(&comparison.interval);
+    TABLE_FREE(&comparison.in_common);
     SORT(search->delays.at, search->delays.count, delay_order, NULL);
 }

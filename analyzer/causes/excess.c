@@ -7,11 +7,6 @@
 
 typedef TABLE(struct sides) sides_table;
 
-static enum side side_of(const struct weighted_sample *weighted)
-{
-    return weighted->ticks > 0 ? LATE : WAITER;
-}
-
 /* The root gets the sums, by the places of nodes. */
 static void sum_by_node(const struct trace *trace, const weighted_table *weighted, sides_table *own)
 {
@@ -38,6 +33,12 @@ static uint32_t frame_within(const struct trace *trace, uint32_t context, uint32
     return context == ID_NONE ? ID_NONE : trace->functions.of_context.at[context].context;
 }
 
+static uint32_t period_of(const struct trace *trace, const struct placed_sample *sample)
+{
+    const tick since = overlap(0, sample_time(trace, sample), trace->wall_begin, trace->wall_end);
+    return (uint32_t)(since / ((trace->wall_end - trace->wall_begin) / PERIODS + 1));
+}
+
 static void add_details(struct excess_sums *sums, uint64_t place, const struct placed_sample *sample,
                         uint32_t frame, amount ticks)
 {
@@ -61,13 +62,14 @@ static void sum_by_function(const struct trace *trace, const weighted_table *wei
         const uint32_t node = chosen[place_of(node_of_context(&trace->functions, context), sample->reason)];
         const uint64_t place = place_of(trace->functions.nodes.at[node].function, sample->reason);
         const amount ticks = fractional_ticks(fabs(each->ticks));
+        const uint32_t activity = trace->activity_of.at[sample->segment];
         sums_add(&sums->by_rank, place * SIDES + side_of(each), each->late_rank, ticks, 0);
-        sums_add(&sums->by_activity, place * SIDES + side_of(each), trace->activity_of.at[sample->segment],
-                 ticks, 1);
-        /* Regular samples miss the length of an unbroken visit by less than one of them. */
-        if (place != last_place || sample != last + 1 || sample->segment != last->segment ||
-            side_of(each) != side_of(each - 1))
-            sums_add(&sums->facts, place, FACT_VARIANCE, fractional_ticks(each->ticks * each->ticks), 0);
+        sums_add(&sums->by_activity, place * SIDES + side_of(each), activity, ticks, 1);
+        sums_add(&sums->by_period, place * SIDES + side_of(each), period_of(trace, sample), ticks, 0);
+        const bool starts_visit = place != last_place || sample != last + 1 ||
+                                  sample->segment != last->segment || side_of(each) != side_of(each - 1);
+        sums_add(&sums->squares, place * SIDES + side_of(each), activity,
+                 fractional_ticks(each->ticks * each->ticks), starts_visit);
         if (side_of(each) == LATE)
             add_details(sums, place, sample, frame_within(trace, context, node), ticks);
         last_place = place;
@@ -108,8 +110,8 @@ void find_excess(struct search *search)
     broadcast_from_root(chosen.at, chosen.count * sizeof *chosen.at);
 
     struct excess_sums sums = {0};
-    struct sparse_sums *const parts[] = {&sums.by_rank,    &sums.by_activity, &sums.facts,
-                                         &sums.by_context, &sums.by_subject,  NULL};
+    struct sparse_sums *const parts[] = {&sums.by_rank, &sums.by_activity, &sums.by_period,  &sums.squares,
+                                         &sums.facts,   &sums.by_context,  &sums.by_subject, NULL};
     sum_by_function(trace, &weighted, chosen.at, &sums);
     TABLE_FREE(&weighted);
     for (size_t i = 0; parts[i]; i++)

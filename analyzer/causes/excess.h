@@ -9,6 +9,8 @@
 #include "analyzer/load/trace.h"
 #include "analyzer/support/sparse_sums.h"
 
+enum side { LATE, WAITER, SIDES };
+
 /* The weighted samples of both sides. */
 struct sides {
     double late, waiter;
@@ -25,11 +27,12 @@ struct excess_entry {
     uint32_t function;
     double ticks; /* the cost that it explains */
     struct sides sides, other_work;
-    double late_ticks; /* the late threads' own time in it, in the stretches that delayed others */
-    uint64_t samples;  /* of that time */
-    unsigned flags;    /* those that most of it had */
-    uint32_t context;  /* its frame at the line with the most excess, or ID_NONE */
-    uint32_t subject;  /* the samples' main one, or NO_TEXT */
+    double late_ticks;    /* the late threads' own time in it, in the stretches that delayed others */
+    uint64_t samples;     /* of that time */
+    double concentration; /* the largest share of it that lies in one half of the run */
+    unsigned flags;       /* those that most of it had */
+    uint32_t context;     /* its frame at the line with the most excess, or ID_NONE */
+    uint32_t subject;     /* the samples' main one, or NO_TEXT */
     TABLE(double) by_rank;
 };
 
@@ -42,7 +45,7 @@ struct excess_share {
 /* The samples in the stretches of an activity that delayed others. */
 struct activity_evidence {
     struct sides work;
-    uint64_t late_samples;
+    uint64_t samples[SIDES];
 };
 
 struct excess {

@@ -1,12 +1,13 @@
 /* Judges each function's excess over the whole run, where the samples are many, and only then hands it to the
  * activities, which may each have few. */
 #include "analyzer/causes/weights.h"
+#include "analyzer/support/ranking.h"
 #include "analyzer/support/sort.h"
 
 #include <math.h>
 
 /* Standard deviations. Many functions are tried, but only a few reasons. */
-#define FOR_A_FUNCTION 3.0
+#define FOR_A_FUNCTION 3.5
 #define FOR_A_REASON 2.0
 /* The late threads' time in a function, as a multiple of the others'. A core that runs slower for a while
  * reaches the first in every function, so below the second, one is blamed only if it stands out from the
@@ -24,7 +25,7 @@ struct judging {
     struct excess *excess;
     const struct trace *trace;
     const struct excess_sums *sums;
-    struct sides work;
+    struct sides all_work, work; /* the second is without the functions that were blamed */
     double least_ticks;
     place_table rest[SAMPLED_REASONS];
     TABLE(double) scratch; /* all zeros between uses */
@@ -56,16 +57,38 @@ static uint32_t largest_column(const struct sparse_sums *sums, const place_table
     return largest.sum ? cell_column(&largest) : none;
 }
 
-static bool work_stands_out(const struct excess_entry *entry, double deviation)
+/* Regular samples miss the length of an unbroken visit by less than one of them. And since each side of a
+ * computation is scaled to its known time, a function that has nearly all samples there has little room to
+ * err. */
+static double variance_at(const struct judging *judging, uint64_t place)
+{
+    double variance = 0;
+    for (enum side side = LATE; side < SIDES; side++) {
+        const struct sums_row squares = sums_find_row(&judging->sums->squares, place * SIDES + side);
+        const struct cell *counted = sums_find_row(&judging->sums->by_activity, place * SIDES + side).cells;
+        for (const struct cell *cell = squares.cells; cell != squares.end; cell++, counted++) {
+            const enum activity_kind kind = judging->trace->activities.all.at[cell_column(cell)].kind;
+            const double all = (double)judging->excess->evidence.at[cell_column(cell)].samples[side],
+                         own = (double)counted->count;
+            const double elsewhere =
+                kind == ACTIVITY_BETWEEN || kind == ACTIVITY_REGION ? (all - own + 1) / (all + 2) : 1;
+            variance += ticks_in(cell->sum) * fmin((double)cell->count / own, elsewhere);
+        }
+    }
+    return variance;
+}
+
+static bool work_stands_out(const struct judging *judging, const struct excess_entry *entry, double deviation)
 {
     const struct sides own = entry->sides, rest = entry->other_work;
-    if (own.late >= CLEAR_RATIO * own.waiter)
+    if (judging->all_work.late >= CLEAR_RATIO * judging->all_work.waiter &&
+        own.late >= CLEAR_RATIO * own.waiter)
         return true;
     const double rest_share =
         rest.late >= NOTABLE_REST * (own.late + rest.late) ? fmax(excess_of(rest) / rest.late, 0) : 0;
     const double beyond_rest = excess_of(own) - rest_share * own.late;
     return own.late >= LEAST_RATIO * own.waiter &&
-           beyond_rest >= fmax(FOR_A_FUNCTION * deviation, excess_of(own) / 2);
+           beyond_rest >= fmax(FOR_A_REASON * deviation, excess_of(own) / 3);
 }
 
 /* Leaves in `scratch` the positive excess by column, scaled to add up to `ticks`. */
@@ -100,6 +123,13 @@ static void keep(struct judging *judging, struct excess_entry entry, const place
             ticks += ticks_in(fact_at(sums, *place, FACT_FIRST_FLAG + bit).sum);
         entry.flags |= ticks > entry.late_ticks / 2 ? 1U << bit : 0;
     }
+    divide(judging, &sums->by_period, places, PERIODS, 1);
+    double in_half = 0;
+    for (size_t period = 0; period < PERIODS; period++) {
+        in_half += parts[period] - (period >= PERIODS / 2 ? parts[period - PERIODS / 2] : 0);
+        entry.concentration = fmax(entry.concentration, in_half);
+    }
+    memset(parts, 0, PERIODS * sizeof *parts);
     divide(judging, &sums->by_rank, places, ranks, 1);
     for (size_t rank = 0; rank < ranks; parts[rank++] = 0)
         TABLE_PUSH(&entry.by_rank, parts[rank]);
@@ -125,7 +155,7 @@ static bool try_entry(struct judging *judging, uint32_t function, enum reason re
         entry.sides.waiter += sides.waiter;
         entry.late_ticks += ticks_in(late.sum);
         entry.samples += late.count;
-        variance += ticks_in(fact_at(judging->sums, *place, FACT_VARIANCE).sum);
+        variance += variance_at(judging, *place);
     }
     const double deviation = sqrt(variance), ticks = excess_of(entry.sides);
     if (reason == REASON_WORK)
@@ -133,9 +163,11 @@ static bool try_entry(struct judging *judging, uint32_t function, enum reason re
             (struct sides){judging->work.late - entry.sides.late, judging->work.waiter - entry.sides.waiter};
     const bool holds = entry.samples >= LEAST_SAMPLES && ticks > judging->least_ticks &&
                        ticks >= (function == NO_FUNCTION ? FOR_A_REASON : FOR_A_FUNCTION) * deviation &&
-                       (reason != REASON_WORK || work_stands_out(&entry, deviation));
+                       (reason != REASON_WORK || work_stands_out(judging, &entry, deviation));
     if (holds)
         keep(judging, entry, places);
+    if (holds && reason == REASON_WORK)
+        judging->work = entry.other_work;
     return holds;
 }
 
@@ -146,7 +178,7 @@ static void add_evidence(struct judging *judging)
         struct activity_evidence *evidence = &judging->excess->evidence.at[cell_column(cell)];
         const bool is_late = cell_row(cell) % SIDES == LATE;
         const double work = cell_row(cell) / SIDES % SAMPLED_REASONS == REASON_WORK ? ticks_in(cell->sum) : 0;
-        evidence->late_samples += is_late ? cell->count : 0;
+        evidence->samples[cell_row(cell) % SIDES] += cell->count;
         *(is_late ? &evidence->work.late : &evidence->work.waiter) += work;
         *(is_late ? &judging->work.late : &judging->work.waiter) += work;
     }
@@ -175,16 +207,26 @@ void share_costs(struct excess *excess, const struct search *search, const struc
 {
     const struct trace *trace = search->graph->trace;
     struct judging judging = {.excess = excess, .trace = trace, .sums = sums};
-    TABLE_ZEROS(&judging.scratch, trace->definitions.ranks.count + trace->activities.all.count);
+    TABLE_ZEROS(&judging.scratch, trace->definitions.ranks.count + trace->activities.all.count + PERIODS);
     TABLE_EACH (cell, &search->found->costs.cells)
         judging.least_ticks += LEAST_SHARE * ticks_in(cell->sum);
     add_evidence(&judging);
+    judging.all_work = judging.work;
+    /* The clearest come first, so that they do not hide the others. */
+    ranking order = {0};
     for (struct sums_row row = {0}; sums_next_row(&sums->facts, &row);) {
-        const uint32_t function = (uint32_t)(row.row / SAMPLED_REASONS);
-        const enum reason reason = row.row % SAMPLED_REASONS;
-        if (function == NO_FUNCTION || !try_entry(&judging, function, reason, &(place_table){&row.row, 1, 1}))
-            TABLE_PUSH(&judging.rest[reason], row.row);
+        const struct sides sides = sides_at(sums, row.row);
+        ranking_add(&order, row.cells, excess_of(sides) / fmax(sides.late, 1));
     }
+    ranking_sort(&order);
+    TABLE_EACH (each, &order) {
+        uint64_t place = cell_row(each->item);
+        const uint32_t function = (uint32_t)(place / SAMPLED_REASONS);
+        const enum reason reason = place % SAMPLED_REASONS;
+        if (function == NO_FUNCTION || !try_entry(&judging, function, reason, &(place_table){&place, 1, 1}))
+            TABLE_PUSH(&judging.rest[reason], place);
+    }
+    TABLE_FREE(&order);
     /* Work is what remains of a cost, and needs no entry without a function. */
     for (enum reason reason = 0; reason < SAMPLED_REASONS; reason++) {
         if (reason != REASON_WORK)

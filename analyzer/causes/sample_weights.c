@@ -1,8 +1,21 @@
 /* Gives each sample its weight. Those of the waiting threads stay with their owners, who are told the delays'
  * costs. */
 #include "analyzer/causes/weights.h"
+#include "analyzer/support/allocate.h"
 #include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
+
+#include <math.h>
+
+/* A delay brings all of its samples' noise, however small it is. So it is left out where the share of the
+ * late thread's time that is excess falls below both of these: a third of what is typical for the activity,
+ * and a limit. */
+#define FAINT_OF_TYPICAL (1 / 3.0)
+#define FAINT_SHARE 0.08
+
+/* The columns of an activity's totals, after those of each side's samples: the cost, the late threads' time,
+ * and their shares of excess, all weighted. */
+enum { TOTAL_COST = SIDES, TOTAL_TIME, TOTAL_SHARES, TOTALS };
 
 struct delay_notice {
     uint32_t size;
@@ -18,6 +31,8 @@ struct weighing {
     TABLE(bool) is_in_excess; /* by activity, for the delay at hand */
     TABLE(double) late;       /* by sample */
     weighted_table waiters;
+    TABLE(double) least_share; /* by activity */
+    TABLE(amount) totals;      /* by activity, then column */
     TABLE(uint64_t) notice;
 };
 
@@ -80,8 +95,16 @@ static const struct delay_notice *notice_of(struct weighing *weighing, const str
                                     delay->since,
                                     delay->cost * delay->per_tick,
                                     delay->share_count};
-    for (size_t i = 0; i < delay->share_count; i++)
-        notice->activities[i] = weighing->search->shares.at[delay->first_share + i].activity;
+    notice->activity_count = 0;
+    for (size_t i = delay->first_share; i < delay->first_share + delay->share_count; i++) {
+        const struct share share = weighing->search->shares.at[i];
+        if (share.excess_share < weighing->least_share.at[share.activity])
+            continue;
+        notice->activities[notice->activity_count++] = share.activity;
+        amount *totals = &weighing->totals.at[(size_t)share.activity * TOTALS];
+        totals[TOTAL_COST] += fractional_ticks(delay->cost * share.fraction);
+        totals[TOTAL_TIME] += fractional_ticks(delay->cost * share.fraction / share.excess_share);
+    }
     return notice;
 }
 
@@ -99,15 +122,78 @@ static void weigh_delays(struct weighing *weighing)
             end++;
         const bool was_sampled = end > timeline_of(trace, location)->first_sample &&
                                  sample_time(trace, &trace->samples.all.at[end - 1]) >= delay->since;
-        if (!(was_sampled || delay->waiter_was_sampled) || delay->is_of_call || !delay->share_count ||
-            delay->cost <= 0)
+        if (delay->is_of_call || delay->cost <= 0)
             continue;
         const struct delay_notice *notice = notice_of(weighing, delay, location);
-        weigh_stretch(weighing, notice, location, end, LATE);
-        if (delay->waiter_was_sampled)
+        if (was_sampled)
+            weigh_stretch(weighing, notice, location, end, LATE);
+        if (delay->waiter_was_sampled && notice->activity_count)
             exchange_send(&exchange, owner_of_location(trace, delay->waiter), notice, notice->size);
     }
     exchange_close(&exchange);
+}
+
+/* Collective. Gives every process the sums of all, in ticks, and clears its own. */
+static double *take_totals(struct weighing *weighing)
+{
+    enum { PART_BITS = 32, PARTS = sizeof(amount) * CHAR_BIT / PART_BITS };
+    const size_t count = weighing->totals.count;
+    TABLE(uint64_t) parts = {0};
+    TABLE_ZEROS(&parts, count * PARTS);
+    for (size_t i = 0; i < parts.count; i++)
+        parts.at[i] = (uint32_t)(weighing->totals.at[i / PARTS] >> i % PARTS * PART_BITS);
+    all_reduce(REDUCE_SUM, parts.at, parts.count);
+    double *totals = allocate(count, sizeof *totals);
+    for (size_t i = 0; i < parts.count; i++)
+        totals[i / PARTS] += ticks_in((amount)parts.at[i] << i % PARTS * PART_BITS);
+    TABLE_FREE(&parts);
+    TABLE_ZEROS(&weighing->totals, count);
+    return totals;
+}
+
+static void find_least_shares(struct weighing *weighing)
+{
+    TABLE_EACH (delay, &weighing->search->delays)
+        for (size_t i = delay->first_share; i < delay->first_share + delay->share_count; i++) {
+            const struct share share = weighing->search->shares.at[i];
+            amount *totals = &weighing->totals.at[(size_t)share.activity * TOTALS];
+            totals[TOTAL_COST] += fractional_ticks(delay->cost * share.fraction);
+            totals[TOTAL_SHARES] += fractional_ticks(delay->cost * share.fraction * share.excess_share);
+        }
+    double *sums = take_totals(weighing);
+    for (const double *totals = sums; totals < sums + weighing->totals.count; totals += TOTALS)
+        TABLE_PUSH(&weighing->least_share,
+                   totals[TOTAL_COST] > 0
+                       ? fmin(FAINT_OF_TYPICAL * totals[TOTAL_SHARES] / totals[TOTAL_COST], FAINT_SHARE)
+                       : 0);
+    free(sums);
+}
+
+/* Within a call, only some kinds of time are sampled. Without samples of the waiting side, the late one's
+ * stand for the excess alone. */
+static void scale_to_times(struct weighing *weighing, weighted_table *weighted)
+{
+    const struct trace *trace = weighing->trace;
+    TABLE_EACH (each, weighted)
+        weighing->totals
+            .at[(size_t)trace->activity_of.at[trace->samples.all.at[each->sample].segment] * TOTALS +
+                side_of(each)] += fractional_ticks(fabs(each->ticks));
+    double *sums = take_totals(weighing);
+    size_t kept = 0;
+    TABLE_EACH (each, weighted) {
+        const uint32_t segment = trace->samples.all.at[each->sample].segment;
+        const double *totals = &sums[(size_t)trace->activity_of.at[segment] * TOTALS];
+        const double time = side_of(each) == WAITER ? totals[TOTAL_TIME] - totals[TOTAL_COST]
+                            : totals[WAITER] > 0    ? totals[TOTAL_TIME]
+                                                    : totals[TOTAL_COST];
+        if (is_computation_at(trace, segment))
+            each->ticks *=
+                totals[LATE] > 0 && totals[side_of(each)] > 0 ? fmax(time, 0) / totals[side_of(each)] : 0;
+        if (each->ticks != 0)
+            weighted->at[kept++] = *each;
+    }
+    weighted->count = kept;
+    free(sums);
 }
 
 static uint64_t late_rank_of(const void *weighted, const void *context)
@@ -122,6 +208,8 @@ void weigh_samples(const struct search *search, weighted_table *weighted)
     struct weighing weighing = {.search = search, .trace = trace};
     TABLE_ZEROS(&weighing.is_in_excess, trace->activities.all.count);
     TABLE_ZEROS(&weighing.late, trace->samples.all.count);
+    TABLE_ZEROS(&weighing.totals, trace->activities.all.count * TOTALS);
+    find_least_shares(&weighing);
     weigh_delays(&weighing);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++)
         for (size_t i = timeline_of(trace, location)->first_sample;
@@ -134,6 +222,9 @@ void weigh_samples(const struct search *search, weighted_table *weighted)
     SORT(weighing.waiters.at, weighing.waiters.count, leading_u64, NULL);
     TABLE_EACH (waiter, &weighing.waiters)
         TABLE_PUSH(weighted, *waiter);
+    scale_to_times(&weighing, weighted);
+    TABLE_FREE(&weighing.least_share);
+    TABLE_FREE(&weighing.totals);
     TABLE_FREE(&weighing.is_in_excess);
     TABLE_FREE(&weighing.late);
     TABLE_FREE(&weighing.waiters);

@@ -9,6 +9,7 @@
 struct share {
     uint32_t activity;
     double fraction;
+    float excess_share; /* of the late thread's time in the activity */
 } __attribute__((packed, aligned(4)));
 
 /* A wait state, as the late thread's owner sees it. */

@@ -13,7 +13,10 @@ struct weighted_sample {
 
 typedef TABLE(struct weighted_sample) weighted_table;
 
-enum side { LATE, WAITER, SIDES };
+static inline enum side side_of(const struct weighted_sample *weighted)
+{
+    return weighted->ticks > 0 ? LATE : WAITER;
+}
 
 /* A place is a node or a function, with a reason. */
 static inline uint64_t place_of(uint32_t node_or_function, enum reason reason)
@@ -22,12 +25,16 @@ static inline uint64_t place_of(uint32_t node_or_function, enum reason reason)
 }
 
 /* The columns of `facts`. The cell of LATE_TICKS counts samples too, and the rest are for one flag each. */
-enum { FACT_VARIANCE, FACT_LATE_TICKS, FACT_FIRST_FLAG };
+enum { FACT_LATE_TICKS, FACT_FIRST_FLAG };
 
-/* Gathered sums, whose rows are the places of functions; the first two have one for each side of such a
+enum { PERIODS = 12 }; /* equal parts of the run */
+
+/* Gathered sums, whose rows are the places of functions; the first four have one for each side of such a
  * place. */
 struct excess_sums {
     struct sparse_sums by_rank, by_activity; /* the second counts samples too */
+    struct sparse_sums by_period;
+    struct sparse_sums squares; /* of the weights, by activity; it counts unbroken visits */
     struct sparse_sums facts, by_context, by_subject;
 };
 

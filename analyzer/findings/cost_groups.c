@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-#define ROUNDING 1e-6 /* of a cause */
+#define ROUNDING 1e-6           /* of a cause */
+#define MOST_WITHOUT_STACKS 3.0 /* times what a function is known to cost */
 
 struct grouping {
     const struct saved_result *result;
@@ -155,35 +156,57 @@ static size_t latest_rank(const struct cost_group *group)
     return latest;
 }
 
-static bool is_lesser_reason(const struct cost_group *group, const struct cost_group *other)
+static bool belongs_to(const struct cost_group *group, const struct cost_group *other)
 {
-    return *group->function && text_is(group->function, other->function) && group->seconds > 0 &&
-           group->seconds < other->seconds &&
+    const bool is_lesser_reason =
+        text_is(group->function, other->function) && group->seconds < other->seconds;
+    const bool lacks_stacks = !*group->function && text_is(group->reason, other->reason) &&
+                              group->seconds < MOST_WITHOUT_STACKS * other->seconds;
+    return group->entry && *other->function && group->seconds > 0 && (is_lesser_reason || lacks_stacks) &&
            number_at(&other->by_rank, latest_rank(group)) >= main_threshold(&other->by_rank);
 }
 
 /* Page faults come with cache misses, and writes with formatting: one function of one rank makes one finding.
- */
+ * It also takes the samples of its reason that have no stack. */
 static void join_reasons(group_table *groups)
 {
     TABLE_EACH (group, groups) {
         struct cost_group *largest = NULL;
-        for (size_t i = 0; *group->function && i < groups->count; i++)
-            if (is_lesser_reason(group, &groups->at[i]) &&
-                (!largest || groups->at[i].seconds > largest->seconds))
+        for (size_t i = 0; group->entry && i < groups->count; i++)
+            if (belongs_to(group, &groups->at[i]) && (!largest || groups->at[i].seconds > largest->seconds))
                 largest = &groups->at[i];
         if (!largest)
             continue;
-        phrase_append(&largest->besides, " Of the waiting, %s is for its %s.",
-                      phrase_seconds(group->seconds).text,
-                      text_is(group->reason, "io")     ? "I/O"
-                      : text_is(group->reason, "work") ? "work"
-                                                       : phrase("%s time", group->reason).text);
+        if (*group->function)
+            phrase_append(&largest->besides, " Of the waiting, %s is for its %s.",
+                          phrase_seconds(group->seconds).text,
+                          text_is(group->reason, "io")     ? "I/O"
+                          : text_is(group->reason, "work") ? "work"
+                                                           : phrase("%s time", group->reason).text);
+        else
+            phrase_append(&largest->besides,
+                          " For %s of the waiting, samples show this reason but no function.",
+                          phrase_seconds(group->seconds).text);
         largest->seconds += group->seconds;
         largest->passed_on += group->passed_on;
         largest->gain += group->gain;
         group->seconds = group->gain = 0;
     }
+}
+
+/* Where samples find no function to even out, only what stays on the same ranks can be moved. */
+static void keep_lasting_gain(const struct saved_result *result, struct cost_group *group)
+{
+    const double ranks = reported_ranks(result);
+    if (group->entry || !text_is(group->reason, "work") || holds_up_threads(group->cause) ||
+        *result->sampling.missing || ranks < 2)
+        return;
+    double above_mean = 0;
+    EACH (seconds, &group->by_rank)
+        above_mean += fmax(*seconds / group->seconds - 1 / ranks, 0);
+    const double lasting = fmin(above_mean / (1 - 1 / ranks), 1);
+    group->gain *= lasting;
+    group->is_simulated &= lasting > 0.9;
 }
 
 void group_costs(const struct saved_result *result, struct pool *pool, group_table *groups)
@@ -196,6 +219,8 @@ void group_costs(const struct saved_result *result, struct pool *pool, group_tab
         if (!site_is_unplaced(cause) && cause->seconds > 0)
             divide_cause(&grouping, cause);
     add_shared_preemption(&grouping);
+    TABLE_EACH (group, groups)
+        keep_lasting_gain(result, group);
     join_reasons(groups);
     string_table_free(&grouping.keys);
 }

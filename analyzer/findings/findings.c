@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Shares of the run. A finding must reach one of the first two. */
-#define NOTABLE_WAITING 0.005
+#define NOTABLE_WAITING 0.01
 #define NOTABLE_WITHOUT_WAITING 0.05
 #define NOTABLE_GAIN 0.005
 #define NOTABLE_COLLECTIVES 0.1

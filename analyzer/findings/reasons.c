@@ -9,6 +9,10 @@
  * than the first, or when the other functions reach the second. */
 #define EXPLAINED_BY_INSTRUCTIONS 0.33
 #define AS_SLOW_ELSEWHERE 0.6
+/* A neighbour on the host can slow one function, and the whole stretch, by up to these factors. */
+#define FUNCTION_BY_NEIGHBOUR 2.5
+#define STRETCH_BY_NEIGHBOUR 1.5
+#define PASSING 0.78          /* of the excess in one half of the run */
 #define SMALL_TRANSFER 4096.0 /* bytes */
 
 static bool is_unnamed(const char *function)
@@ -34,6 +38,13 @@ static struct phrase phrase_blamed(const struct cost_group *group)
     if (caller)
         phrase_append(&place, ", below %s", phrase_function(entry->path.at[caller - 1]).text);
     return place;
+}
+
+/* The C library's inner names mean nothing to a reader. */
+static bool names_callee(const struct cost_group *group)
+{
+    const char *callee = group->entry->callee;
+    return *group->function && *callee && *callee != '_' && !is_unnamed(callee);
 }
 
 static struct phrase phrase_comparison(const struct cost_group *group, const char *doing)
@@ -89,7 +100,7 @@ static void word_blocked(const struct saved_result *result, const struct cost_gr
                      : locks ? phrase_late_ranks(result, group, "waits for a lock or a thread",
                                                  "wait for a lock or a thread")
                              : phrase_late_ranks(result, group, "is blocked", "are blocked");
-    if (*entry->callee && !is_unnamed(entry->callee) && *group->function)
+    if (names_callee(group))
         phrase_append(&wording->claim, " in %s, called by %s", entry->callee, phrase_blamed(group).text);
     else
         phrase_append(&wording->claim, " in %s", phrase_blamed(group).text);
@@ -111,7 +122,7 @@ static void word_kernel(const struct saved_result *result, const struct cost_gro
     wording->claim =
         faults ? phrase_late_ranks(result, group, "page-faults", "page-fault")
                : phrase_late_ranks(result, group, "spends time in the kernel", "spend time in the kernel");
-    if (!faults && *entry->callee && !is_unnamed(entry->callee) && *group->function)
+    if (!faults && names_callee(group))
         phrase_append(&wording->claim, " for %s, called by %s", entry->callee, phrase_blamed(group).text);
     else
         phrase_append(&wording->claim, " in %s", phrase_blamed(group).text);
@@ -176,6 +187,28 @@ static bool word_slowness(const struct saved_result *result, const struct cost_g
     return true;
 }
 
+static bool is_passing(const struct cost_group *group, double ratio)
+{
+    const struct saved_site *cause = group->cause;
+    return group->entry->concentration >= PASSING && ratio < FUNCTION_BY_NEIGHBOUR && cause->work_ratio > 0 &&
+           cause->work_ratio < STRETCH_BY_NEIGHBOUR && !cause->has_instruction_ratio;
+}
+
+static void word_passing(const struct saved_result *result, const struct cost_group *group, double ratio,
+                         struct wording *wording)
+{
+    *wording = (struct wording){
+        .id = "passing_slowdown",
+        .claim = phrase_late_ranks(result, group, "was slower for a part of the run",
+                                   "were slower for a part of the run"),
+        .evidence = phrase("It shows most in %s, which took %.1f times as long as on the ranks that waited.",
+                           phrase_blamed(group).text, ratio),
+        .advice = "A busy neighbour on the host and more work there would both look like this. Run again, or "
+                  "set TARRY_COUNTERS=instructions.",
+        .remedy = "At an even speed",
+        .clears_function = true};
+}
+
 static bool word_work(const struct saved_result *result, const struct cost_group *group,
                       struct wording *wording)
 {
@@ -185,6 +218,10 @@ static bool word_work(const struct saved_result *result, const struct cost_group
         return true;
     if (!entry)
         return false;
+    if (is_passing(group, ratio)) {
+        word_passing(result, group, ratio, wording);
+        return true;
+    }
     word_by_cause(result, group, wording);
     wording->evidence = phrase_comparison(group, "into it");
     if (holds_up_threads(group->cause)) {

@@ -72,13 +72,12 @@ const struct link *first_link_of(const struct graph *graph, uint32_t rank)
 bool shows_own_time(const struct graph *graph, const struct placed_sample *sample)
 {
     const struct trace *trace = graph->trace;
-    const enum activity_kind kind = activity_at(trace, sample->segment)->kind;
-    if (kind == ACTIVITY_BETWEEN || kind == ACTIVITY_REGION || trace->measures.is_profile)
+    if (is_computation_at(trace, sample->segment) || trace->measures.is_profile)
         return true;
     const tick time = sample_time(trace, sample);
     for (size_t i = COUNT_BELOW(graph->waits.at, graph->waits.count, sample->segment, leading_u32, NULL);
          i < graph->waits.count && graph->waits.at[i].segment == sample->segment; i++)
         if (graph->waits.at[i].from <= time && time < graph->waits.at[i].to)
             return false;
-    return kind != ACTIVITY_UNKNOWN;
+    return activity_at(trace, sample->segment)->kind != ACTIVITY_UNKNOWN;
 }

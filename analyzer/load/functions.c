@@ -20,7 +20,9 @@ static bool is_of_library(const char *name, const char *file)
     static const char *const folders[] = {"/usr/include/",    "/include/c++/",    "/lib/gcc/",
                                           "/lib/clang/",      "-packages/numpy/", "-packages/scipy/",
                                           "-packages/mpi4py/"};
-    bool found = is_script(file) && strstr(file, "/lib/python3") && !strstr(file, "-packages/");
+    /* Code that Python generated has a file such as "<string>". */
+    bool found =
+        *file == '<' || (is_script(file) && strstr(file, "/lib/python3") && !strstr(file, "-packages/"));
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         found |= starts_with(name, prefixes[i]);
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)

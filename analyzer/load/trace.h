@@ -87,6 +87,12 @@ static inline bool is_call(const struct trace *trace, uint32_t segment)
     return activity_at(trace, segment)->kind == ACTIVITY_CALL;
 }
 
+static inline bool is_computation_at(const struct trace *trace, uint32_t segment)
+{
+    return activity_at(trace, segment)->kind == ACTIVITY_BETWEEN ||
+           activity_at(trace, segment)->kind == ACTIVITY_REGION;
+}
+
 static inline bool is_openmp_call(const struct trace *trace, uint32_t segment)
 {
     return activity_at(trace, segment)->kind == ACTIVITY_OPENMP;
@@ -201,8 +207,7 @@ static inline double seconds_of(const struct trace *trace, double ticks)
 /* The program's stack at a sample, or ID_NONE. One within a call was borrowed from another moment. */
 static inline uint32_t sample_context(const struct trace *trace, const struct placed_sample *sample)
 {
-    const enum activity_kind kind = activity_at(trace, sample->segment)->kind;
-    const bool is_of_program = kind == ACTIVITY_BETWEEN || kind == ACTIVITY_REGION ||
-                               trace->measures.is_profile || sample->flags & SAMPLE_OF_OTHER_THREAD;
+    const bool is_of_program = is_computation_at(trace, sample->segment) || trace->measures.is_profile ||
+                               sample->flags & SAMPLE_OF_OTHER_THREAD;
     return is_of_program ? sample->context : ID_NONE;
 }

@@ -93,7 +93,7 @@
     NEEDED(text, reason) FIELD(text, name) FIELD(text, source) FIELD(text, file) FIELD(texts, path) \
     NEEDED(number, seconds) FIELD(numbers, by_rank) FIELD(number, late_seconds) FIELD(number, samples) \
     FIELD(number, waiter_share) FIELD(number, other_ratio) FIELD(text, detail) FIELD(text, callee) \
-    FIELD(text, call_source) FIELD(file, io)
+    FIELD(text, call_source) FIELD(number, concentration) FIELD(file, io)
 #define SCHEMA_sampling(FIELD, NEEDED, PART) \
     FIELD(number, rate) FIELD(text, missing) FIELD(numbers, preempted_by_rank) FIELD(labels, cpus) \
     FIELD(numbers, busy_threads) FIELD(numbers, throttled_by_rank) FIELD(numbers, page_faults)

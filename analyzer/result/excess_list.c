@@ -34,6 +34,17 @@ static void set_place(struct result *result, struct saved_excess *saved, const s
         saved->path.at[--depth] = function_name(result, functions->nodes.at[node].function);
 }
 
+/* glibc's debug information knows `munmap` as `__GI_munmap`, `__munmap` or the like. */
+static saved_text public_name(saved_text name)
+{
+    name += strncmp(name, "__GI_", strlen("__GI_")) == 0 ? strlen("__GI_") : 0;
+    const char *bare = name + strspn(name, "_");
+    return strchr(bare, '_') && strncmp(bare, "pthread_", strlen("pthread_")) != 0 &&
+                   strncmp(bare, "clock_", strlen("clock_")) != 0
+               ? name
+               : bare;
+}
+
 static struct saved_excess excess_value(struct result *result, const struct excess_entry *entry)
 {
     struct saved_excess saved = {.reason = reason_names[entry->reason],
@@ -45,6 +56,7 @@ static struct saved_excess excess_value(struct result *result, const struct exce
         APPEND(result->pool, &saved.by_rank, seconds_value(result, *ticks));
     SET(&saved, late_seconds, seconds_value(result, entry->late_ticks));
     SET(&saved, samples, (double)entry->samples);
+    SET(&saved, concentration, entry->concentration);
     SET(&saved, waiter_share, entry->sides.waiter / entry->sides.late);
     if (entry->other_work.waiter > entry->sides.waiter / 10 && entry->other_work.late > 0)
         SET(&saved, other_ratio, entry->other_work.late / entry->other_work.waiter);
@@ -57,7 +69,7 @@ static struct saved_excess excess_value(struct result *result, const struct exce
     if (entry->subject != NO_TEXT && entry->reason == REASON_IO)
         SET(&saved, io, file_value(result, entry->subject, &saved.by_rank, main_threshold(&saved.by_rank)));
     else if (entry->subject != NO_TEXT)
-        SET(&saved, callee, name_value(result, entry->subject));
+        SET(&saved, callee, public_name(name_value(result, entry->subject)));
     return saved;
 }
 
@@ -122,7 +134,7 @@ void explain_cause(struct result *result, struct saved_site *cause, uint32_t act
     SORT_FALLING(share, functions, share->seconds);
     if (activity < excess->evidence.count) {
         const struct activity_evidence *evidence = &excess->evidence.at[activity];
-        SET(cause, samples, (double)evidence->late_samples);
+        SET(cause, samples, (double)evidence->samples[LATE]);
         if (evidence->work.waiter > 0)
             SET(cause, work_ratio, evidence->work.late / evidence->work.waiter);
     }

@@ -4,11 +4,11 @@
 #include "common/min_max.h"
 
 enum { SLICES_BEFORE = 30, SLICES_AFTER = 6 };
-enum side { WAITING, LATE };
+enum role_in_wait { WAITING, AWAITED };
 
 struct slice {
     uint32_t instance; /* an index into the table of all patterns' worst */
-    enum side side;
+    enum role_in_wait side;
     uint32_t activity;
     uint32_t is_site; /* the call that waited, or that was awaited */
     tick begin, end;
@@ -37,11 +37,11 @@ static void agree_on_worst(const struct tally *tally, struct all_worst *worst)
 static void cut_slices(const struct trace *trace, const struct worst_wait *worst, struct slice slice,
                        slice_table *slices)
 {
-    const uint32_t location = slice.side == LATE ? worst->wait.late_location : worst->location;
+    const uint32_t location = slice.side == AWAITED ? worst->wait.late_location : worst->location;
     if (location < trace->first_location || location >= trace->end_location)
         return;
     const struct timeline *timeline = timeline_of(trace, location);
-    uint32_t site = slice.side == LATE ? worst->wait.late_segment : worst->wait.segment;
+    uint32_t site = slice.side == AWAITED ? worst->wait.late_segment : worst->wait.segment;
     /* What was awaited may be the end of a call. */
     if (site == timeline->last || (activity_at(trace, site)->role == ROLE_USER && is_call(trace, site - 1)))
         site--;
@@ -86,18 +86,18 @@ static struct saved_instance instance_value(struct result *result, const struct 
     SET(&value.site, seconds, seconds_value(result, (double)worst->ticks));
     SET(&value, time, time_value(result, later(worst->wait.from, result->selection->from)));
     SET(&value, late_time, time_value(result, worst->wait.to));
-    SET(&value, late_site, site_value(result, sites[LATE]));
+    SET(&value, late_site, site_value(result, sites[AWAITED]));
     SET(&value, rank, rank_of(trace, worst->location));
     SET(&value, late_rank, rank_of(trace, worst->wait.late_location));
     if (has_threads(trace)) {
         SET(&value, thread, thread_number(trace, worst->location));
         SET(&value, late_thread, thread_number(trace, worst->wait.late_location));
     }
-    for (enum side side = WAITING; side <= LATE; side++) {
+    for (enum role_in_wait side = WAITING; side <= AWAITED; side++) {
         struct saved_timeline row = {0};
-        SET(&row, rank, side == LATE ? value.late_rank : value.rank);
+        SET(&row, rank, side == AWAITED ? value.late_rank : value.rank);
         if (has_threads(trace))
-            SET(&row, thread, side == LATE ? value.late_thread : value.thread);
+            SET(&row, thread, side == AWAITED ? value.late_thread : value.thread);
         SET(&row, slices, lists[side]);
         APPEND(result->pool, PUT(&value, timeline), row);
     }
@@ -111,7 +111,7 @@ void gather_worst_instances(struct result *result, struct saved_instance_list li
     slice_table own = {0};
     for (uint32_t i = 0; i < PATTERN_COUNT * WORST_INSTANCES; i++) {
         const struct worst_wait *instance = &worst.of[i / WORST_INSTANCES][i % WORST_INSTANCES];
-        for (enum side side = WAITING; instance->ticks && side <= LATE; side++)
+        for (enum role_in_wait side = WAITING; instance->ticks && side <= AWAITED; side++)
             cut_slices(result->trace, instance, (struct slice){.instance = i, .side = side}, &own);
     }
     byte_table slices = {0};

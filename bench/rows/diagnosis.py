@@ -2,16 +2,19 @@
 import contextlib
 import functools
 import shlex
+import statistics
 import subprocess
 import sys
 from typing import Callable, Iterator, Optional
 
 from fault_cases import BUSY_NEIGHBOUR, Case, Fault, Finding, draw_cases
 from faulty_programs import FOLDER, PLACES, Program, prepare
-from measure import Bench, Failed, row
+from measure import Bench, Failed, Run, row
 from pinned import core_of, pinned_job
 
-RUN_SECONDS = 1.8
+RUN_SECONDS = 3.0
+# A run whose cores differ by more than this has a fault that nobody planted, and is made again.
+UNEVEN_CORES, MOST_TRIES = 0.08, 6
 
 
 @contextlib.contextmanager
@@ -28,7 +31,14 @@ def busy_neighbour(fault: Fault) -> Iterator[None]:
             neighbour.kill()
 
 
-def findings_of(bench: Bench, case: Case, program: Program) -> list[Finding]:
+def unevenness(run: Run) -> float:
+    """By what share the slower core lagged, as a mean over the parts of the run."""
+    first, second = ([float(word) for word in line.split()[1:]]
+                     for line in run.stdout.splitlines() if line.startswith("probes"))
+    return statistics.mean(max(pair) / min(pair) - 1 for pair in zip(first, second))
+
+
+def record(bench: Bench, case: Case, program: Program) -> Run:
     lengthening = sum(fault.size / fault.every for fault in case.faults)
     steps = round(RUN_SECONDS / program.step_seconds / (1 + lengthening))
     own = [fault for fault in case.faults if fault.place != BUSY_NEIGHBOUR]
@@ -41,11 +51,20 @@ def findings_of(bench: Bench, case: Case, program: Program) -> list[Finding]:
     for fault in own:
         if run.figure(fault.place.name) <= 0:
             raise Failed(f"the {case.language} program did not plant {fault}")
+    if bench.cases:
+        print(shlex.join(map(str, job)), run.stdout, sep="\n")
+    return run
+
+
+def findings_of(bench: Bench, case: Case, program: Program) -> tuple[list[Finding], int]:
+    """Also says how many runs were put aside. The last try counts, however uneven."""
+    repeated = 0
+    while unevenness(record(bench, case, program)) > UNEVEN_CORES and repeated + 1 < MOST_TRIES:
+        repeated += 1
     analysis = bench.run(bench.tarry, "analyze", "trace", "-o", bench.fresh("out"))
     if bench.cases:
-        print(shlex.join(map(str, job)), run.stdout, analysis.stdout, sep="\n")
-    findings: list[Finding] = bench.report().get("findings", [])
-    return findings
+        print(analysis.stdout)
+    return bench.report()["findings"], repeated
 
 
 def print_case(bench: Bench, number: int, case: Case, findings: list[Finding]) -> None:
@@ -83,11 +102,13 @@ def diagnosis(bench: Bench) -> None:
     if any(number not in range(len(cases)) for number in bench.cases):
         raise Failed(f"the cases are 0 to {len(cases) - 1}")
     program_in = functools.cache(functools.partial(prepare, bench))
-    verdicts = []
+    verdicts, put_aside = [], 0
     for number in bench.cases or range(0, len(cases), 10 if bench.quick else 1):
         case = cases[number]
-        findings = findings_of(bench, case, program_in(case.language))
+        findings, repeated = findings_of(bench, case, program_in(case.language))
+        put_aside += repeated
         verdicts.append((case, case.is_right(findings)))
         if bench.cases or not case.is_right(findings):
             print_case(bench, number, case, findings)
     show_shares(bench, verdicts)
+    bench.show("diagnosis: made again, as the cores were uneven", put_aside, "runs")

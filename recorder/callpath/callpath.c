@@ -155,6 +155,18 @@ struct stack_place callpath_sample_program(struct callpath_sample *sample, const
     return place;
 }
 
+struct stack_place callpath_sample_library_call(struct callpath_sample *sample, uintptr_t outer_frame)
+{
+    sample->depth = 0;
+    if (!take_lock())
+        return (struct stack_place){0};
+    const uintptr_t callee = unwind_library_call(outer_frame, sample);
+    struct stack_place place = trim_to_program(sample);
+    place.callee = callee;
+    lock_release(&lock);
+    return place;
+}
+
 uint32_t callpath_of_callee(uintptr_t address)
 {
     if (mode == CALLPATH_OFF || !take_lock())

@@ -58,6 +58,8 @@ struct stack_place {
 
 /* As callpath_sample_snapshot, without the frames of MPI and of the languages' libraries. */
 struct stack_place callpath_sample_program(struct callpath_sample *sample, const struct snapshot *snapshot);
+/* The same by unwind_library_call. */
+struct stack_place callpath_sample_library_call(struct callpath_sample *sample, uintptr_t outer_frame);
 /* Numbers the `callee` of a place. */
 uint32_t callpath_of_callee(uintptr_t address);
 struct script_frame;

@@ -66,19 +66,26 @@ static uintptr_t find_return_address(uintptr_t slot, uintptr_t end, uintptr_t *t
     return 0;
 }
 
-static bool leads_to(uintptr_t target, uintptr_t function)
+/* A call into another library goes through a stub, which jumps through a pointer. */
+static uintptr_t behind_stub(uintptr_t target)
 {
-    enum { STUB_SIZE = 16, JUMP_SIZE = 6 };
-    /* A call into another library goes through a stub, which jumps through a pointer. */
+    enum { STUB_SIZE = 12, JUMP_SIZE = 6 };
     unsigned char stub[STUB_SIZE];
-    const unsigned char *jump = target != function && peek_memory(stub, target, sizeof stub) == sizeof stub
+    const unsigned char *jump = peek_memory(stub, target, sizeof stub) == sizeof stub
                                     ? memmem(stub, sizeof stub - sizeof(int32_t), "\xff\x25", 2)
                                     : NULL;
     int32_t distance = 0;
     if (jump)
         memcpy(&distance, jump + 2, sizeof distance);
-    return target == function || (jump && peek_word(target + (uintptr_t)(jump - stub) + JUMP_SIZE +
-                                                    (uintptr_t)distance) == function);
+    return jump ? peek_word(target + (uintptr_t)(jump - stub) + JUMP_SIZE + (uintptr_t)distance) : target;
+}
+
+/* Whether a call with this `target` of follows_call may have led to the function around the address. */
+static bool may_lead_to(uintptr_t target, uintptr_t address)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): registers are numbers
+    const uintptr_t function = target ? (uintptr_t)_Unwind_FindEnclosingFunction((void *)address) : 0;
+    return !function || target == function || behind_stub(target) == function;
 }
 
 static bool needs_frame_pointer(struct frame_rule rule)
@@ -102,18 +109,15 @@ static bool follow_tables(struct frame_registers *at, struct callpath_sample *st
 /* The tables do not lead out of the frame: hand-written kernels have none, and the frame pointer may be
  * unknown. So this tries each return address further up, and takes the first from which they lead to the end.
  * Where the function is known, only a call that may have reached it counts. */
-static void search_caller(struct frame_registers at, struct callpath_sample *stack)
+static bool search_caller(struct frame_registers at, struct callpath_sample *stack)
 {
     const size_t depth = stack->depth;
     const bool has_frame_pointer = needs_frame_pointer(frame_rule_at(at.ip));
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): registers are numbers
-    const uintptr_t function =
-        has_frame_pointer ? (uintptr_t)_Unwind_FindEnclosingFunction((void *)at.ip) : 0;
     uintptr_t slot = at.sp, target;
     for (int tries = 0; tries < MAX_CANDIDATES &&
                         (slot = find_return_address(slot, at.sp + LARGEST_SEARCHED_FRAME, &target));
          slot += sizeof slot) {
-        if (function && target && !leads_to(target, function))
+        if (has_frame_pointer && !may_lead_to(target, at.ip))
             continue;
         tries++;
         /* A frame pointer points just below the return address. */
@@ -122,17 +126,57 @@ static void search_caller(struct frame_registers at, struct callpath_sample *sta
                               : (struct frame_registers){word_at(slot), slot + sizeof slot, at.bp};
         stack->depth = depth - has_frame_pointer;
         if (follow_tables(&from, stack))
-            return;
+            return true;
     }
     stack->depth = depth;
+    return false;
+}
+
+static bool unwind_from(struct frame_registers at, struct callpath_sample *stack)
+{
+    stack->depth = 0;
+    return follow_tables(&at, stack) || (at.ip && search_caller(at, stack));
 }
 
 void unwind_snapshot(const struct snapshot *snapshot, struct callpath_sample *stack)
 {
     subject = snapshot;
     page.start = 0;
+    unwind_from(snapshot->registers, stack);
+}
+
+static bool has_role(uintptr_t address, enum module_role role)
+{
+    const struct module *module = known_module_at(address);
+    return module && module->role == role;
+}
+
+/* What earlier calls left on the stack does not fit the calls that are there now. */
+static bool calls_fit(const struct callpath_sample *stack)
+{
+    uintptr_t target;
+    for (size_t depth = 1; depth < stack->depth; depth++)
+        if (!follows_call(stack->addresses[depth] + 1, &target) ||
+            !may_lead_to(target, stack->addresses[depth - 1] + 1))
+            return false;
+    return true;
+}
+
+uintptr_t unwind_library_call(uintptr_t outer_frame, struct callpath_sample *stack)
+{
+    enum { ABOVE = 2 * PAGE, BELOW = 8 * PAGE };
+    static struct snapshot live;
+    live.registers.sp = outer_frame - outer_frame % sizeof outer_frame - BELOW;
+    subject = &live;
+    page.start = 0;
+    for (uintptr_t slot = live.registers.sp + BELOW + ABOVE, target; slot > live.registers.sp;
+         slot -= sizeof slot) {
+        const uintptr_t address = word_at(slot);
+        if (has_role(address, MODULE_PROGRAM) && follows_call(address, &target) && target &&
+            has_role(behind_stub(target), MODULE_RUNTIME) &&
+            unwind_from((struct frame_registers){address, slot + sizeof slot, 0}, stack) && calls_fit(stack))
+            return behind_stub(target);
+    }
     stack->depth = 0;
-    struct frame_registers at = snapshot->registers;
-    if (!follow_tables(&at, stack) && at.ip)
-        search_caller(at, stack);
+    return 0;
 }

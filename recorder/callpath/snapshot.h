@@ -18,5 +18,9 @@ struct snapshot {
 
 struct callpath_sample;
 
-/* The caller holds the call-path lock. */
+/* The caller of either holds the call-path lock. */
 void unwind_snapshot(const struct snapshot *snapshot, struct callpath_sample *stack);
+/* For a thread that runs in a system call, and so shows no registers: searches its stack, near the highest
+ * stack pointer that it was seen with, for the program's outermost call of a library. Returns that function,
+ * or 0. */
+uintptr_t unwind_library_call(uintptr_t outer_frame, struct callpath_sample *stack);

@@ -1,6 +1,7 @@
 /* The module, and its thread: finds the threads to sample, and looks at each in turn. */
 #include "recorder/sampling/sampler.h"
 
+#include "common/min_max.h"
 #include "common/perf_access.h"
 #include "recorder/base/lock.h"
 #include "recorder/define.h"
@@ -25,7 +26,7 @@
 #define LONG_PAUSE_SECONDS 1.0
 #define BUSY_SHARE 0.1 /* of a core: what makes a thread without a location worth sampling */
 
-enum { MAX_SAMPLED_THREADS = 1024, NANOSECONDS = 1000000000 };
+enum { MAX_SAMPLED_THREADS = 1024, SHORTEST_SLEEP_SHARE = 16, NANOSECONDS = 1000000000 };
 
 struct sampler sampler;
 
@@ -162,11 +163,14 @@ static void look_at_threads(void)
             take_queued_io(thread_at(location)->of_module[SLOT_OF_sampling], location);
 }
 
-/* False when no ring can be waited for. */
-static bool wait_for_sample(void)
+static struct timespec timespec_of(uint64_t nanoseconds)
 {
-    /* A sample that fails to come calls for a look too. */
-    const uint64_t nanoseconds = (uint64_t)NANOSECONDS / settings.sample_rate * 5 / 4;
+    return (struct timespec){(time_t)(nanoseconds / NANOSECONDS), (long)(nanoseconds % NANOSECONDS)};
+}
+
+/* False when no ring can be waited for. */
+static bool wait_for_sample(uint64_t nanoseconds)
+{
     static struct pollfd descriptors[MAX_SAMPLED_THREADS];
     bool any = false;
     for (size_t i = 0; i < sampler.threads.count; i++) {
@@ -176,26 +180,32 @@ static bool wait_for_sample(void)
     }
     if (!any)
         return false;
-    ppoll(descriptors, sampler.threads.count,
-          &(struct timespec){(time_t)(nanoseconds / NANOSECONDS), (long)(nanoseconds % NANOSECONDS)}, NULL);
+    const struct timespec patience = timespec_of(nanoseconds);
+    ppoll(descriptors, sampler.threads.count, &patience, NULL);
     /* A ring says once that it is ready. What says so again, with nothing new, is the program's own file. */
-    for (size_t i = 0; i < sampler.threads.count; i++)
-        if (descriptors[i].revents && !ring_has_news(&sampler.threads.at[i]->clock_ring) &&
-            poll(&descriptors[i], 1, 0) > 0 && !ring_has_news(&sampler.threads.at[i]->clock_ring))
-            ring_drop_descriptor(&sampler.threads.at[i]->clock_ring);
+    for (size_t i = 0; i < sampler.threads.count; i++) {
+        struct perf_ring *ring = &sampler.threads.at[i]->clock_ring;
+        if (descriptors[i].revents && !ring_has_news(ring) && poll(&descriptors[i], 1, 0) > 0 &&
+            !ring_has_news(ring))
+            ring_drop_descriptor(ring);
+    }
     return true;
 }
 
 /* The intervals vary, so that they keep step with no loop of the program. */
 static bool told_to_stop(void)
 {
-    const uint64_t mean = (uint64_t)PERIODS_PER_LOOK * NANOSECONDS / settings.sample_rate;
-    const uint64_t interval = mean / 2 + hash_mix(sampler.now.ticks) % mean;
-    const uint64_t wake = nanoseconds_of(CLOCK_REALTIME) + interval;
-    if (wait_for_sample())
+    const uint64_t mean = PERIODS_PER_LOOK * sampler.period;
+    uint64_t ticks = mean / 2 + hash_mix(sampler.now.ticks) % mean;
+    for (size_t i = 0; i < sampler.threads.count; i++)
+        ticks = min_u64(ticks, ticks_until_overdue(sampler.threads.at[i]));
+    ticks = max_u64(ticks - min_u64(clock_now() - sampler.now.ticks, ticks),
+                    sampler.period / SHORTEST_SLEEP_SHARE);
+    const uint64_t nanoseconds = (uint64_t)((double)ticks / recording.rate * NANOSECONDS);
+    if (wait_for_sample(nanoseconds))
         return sem_trywait(&stop) == 0;
-    return sem_timedwait(&stop,
-                         &(struct timespec){(time_t)(wake / NANOSECONDS), (long)(wake % NANOSECONDS)}) == 0;
+    const struct timespec wake = timespec_of(nanoseconds_of(CLOCK_REALTIME) + nanoseconds);
+    return sem_timedwait(&stop, &wake) == 0;
 }
 
 static void lock_work(void)

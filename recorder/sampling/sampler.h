@@ -35,10 +35,10 @@ struct sampled_thread {
     uint64_t scheduled, user, system, queued; /* the kernel's nanoseconds at the last look */
     uint64_t running;                         /* ticks since then, by the switches */
 
-    struct observation blocked, briefly_blocked, page_fault, system_call;
-    struct observation
-        after_call; /* a sample at the end of a system call, which may come to be `system_call` */
-    uint64_t last_in_kernel;
+    struct observation blocked, briefly_blocked, page_fault;
+    struct observation in_kernel;                   /* at the time of `overdue` */
+    uint64_t last_in_kernel;                        /* when a sample last failed to come for a system call */
+    uintptr_t outer_frame;                          /* the highest stack pointer of its samples */
     struct observation recent[RECENT_TEAM_SAMPLES]; /* of a thread without a location */
     unsigned recent_count;
 };
@@ -67,6 +67,9 @@ static inline struct sample sample_at(uint64_t time, enum reason reason)
  * when the thread is gone. */
 bool follow_switches(struct sampled_thread *thread);
 bool follow_counters(struct sampled_thread *thread);
+/* From the last look until the thread's next sample will have failed to come, if it runs on. UINT64_MAX where
+ * that moment needs no look. */
+uint64_t ticks_until_overdue(const struct sampled_thread *thread);
 
 /* stacks.c */
 
@@ -74,8 +77,8 @@ bool follow_counters(struct sampled_thread *thread);
  * they are now. */
 void observe(const struct sampled_thread *thread, const struct snapshot *snapshot,
              const struct python_stack *python, struct observation *seen);
-/* The call path of its Python frames alone, which can be read wherever it is. */
-uint32_t observe_script(const struct sampled_thread *thread);
+/* Gives the sample what can be seen of a thread with a location that runs in the kernel. */
+void observe_in_kernel(const struct sampled_thread *thread, struct sample *sample);
 /* False when the thread is not blocked. */
 bool observe_blocked(const struct sampled_thread *thread, struct observation *seen);
 /* The journal's id for a stack from callpath_sample_program. `python` may be NULL. */

@@ -59,11 +59,17 @@ void observe(const struct sampled_thread *thread, const struct snapshot *snapsho
         seen->sample.subject = definition_of(callpath_of_callee(seen->place.callee));
 }
 
-uint32_t observe_script(const struct sampled_thread *thread)
+void observe_in_kernel(const struct sampled_thread *thread, struct sample *sample)
 {
-    static const struct callpath_sample none;
+    static struct callpath_sample stack;
     python_note_stack(thread->io->python_state, &current_python);
-    return define_sampled_stack(&none, &current_python);
+    stack.depth = 0;
+    const struct stack_place place = current_python.depth || !thread->outer_frame
+                                         ? (struct stack_place){0}
+                                         : callpath_sample_library_call(&stack, thread->outer_frame);
+    sample->callpath = define_sampled_stack(&stack, &current_python);
+    if (place.callee)
+        sample->subject = definition_of(callpath_of_callee(place.callee));
 }
 
 static bool is_file_call(long call)

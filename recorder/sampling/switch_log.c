@@ -14,7 +14,10 @@ enum {
     HINT_AGE = 400,
     BRIEF_BLOCK = 2 * PERIODS_PER_LOOK
 };
-enum { MAX_MISSING = 256 };
+/* Shares of a period: how long a sample may take to come, and how soon after that Python's frames still stand
+ * for it. */
+enum { GRACE_SHARE = 48, PROMPT_SHARE = 8 };
+enum { MAX_MISSING = 256, WATCHED_PERIODS = 30 };
 
 /* The samples that failed to come since the last look. */
 static uint64_t missing[MAX_MISSING];
@@ -48,28 +51,25 @@ static bool runs_python(const struct sampled_thread *thread)
     return thread->io && thread->io->python_state;
 }
 
-/* A sample at the end of a system call stands for the kernel's time only if it lay next to some. */
-static void confirm_system_call(struct sampled_thread *thread)
+static bool is_in_mpi(const struct sampled_thread *thread)
 {
-    if (is_near(&thread->after_call, thread->last_in_kernel, NEXT_SAMPLE))
-        thread->system_call = thread->after_call;
+    return PEEK(thread_at(thread->location)->state->enter) != 0;
 }
 
 static void sample_kernel(struct sampled_thread *thread, uint64_t time)
 {
-    if (thread->io && was_in_file_call(thread->io, time))
+    if (!thread->io || was_in_file_call(thread->io, time))
         return;
-    thread->last_in_kernel = time;
-    confirm_system_call(thread);
     const bool faults = is_near(&thread->page_fault, time, FAULT_AGE);
     if (faults && !runs_python(thread)) {
         take_sample_like(thread, time, &thread->page_fault);
-    } else if (is_near(&thread->system_call, time, HINT_AGE)) {
-        thread->system_call.sample.flags = faults ? SAMPLE_PAGE_FAULTS : 0;
-        take_sample_like(thread, time, &thread->system_call);
-    } else {
-        take_plain_sample(thread, time, REASON_KERNEL);
+        return;
     }
+    if (thread->in_kernel.sample.time != time)
+        thread->in_kernel.sample = sample_at(time, REASON_KERNEL);
+    thread->in_kernel.sample.flags = faults ? SAMPLE_PAGE_FAULTS : 0;
+    take_sample(thread, &thread->in_kernel);
+    thread->last_in_kernel = is_in_mpi(thread) ? thread->last_in_kernel : time;
 }
 
 static void count_until(struct sampled_thread *thread, uint64_t time)
@@ -129,12 +129,7 @@ static void take_clock_sample(struct sampled_thread *thread, const struct ring_r
     take_sample(thread, &seen);
     thread->credit[REASON_WORK] = 0;
     thread->overdue = 0;
-    if (!thread->clock_ring.sees_kernel && seen.place.callee && !seen.place.in_tarry &&
-        follows_system_call(&record->snapshot)) {
-        thread->after_call = seen;
-        thread->after_call.sample.reason = REASON_KERNEL;
-        confirm_system_call(thread);
-    }
+    thread->outer_frame = max_u64(thread->outer_frame, record->snapshot.registers.sp);
 }
 
 static void read_faults(struct sampled_thread *thread)
@@ -209,11 +204,19 @@ bool follow_switches(struct sampled_thread *thread)
             thread->blocked.sample.time = 0;
     }
     count_until(thread, sampler.now.ticks);
-    if (runs_python(thread) && thread->overdue && thread->condition != CONDITION_BLOCKED &&
-        !thread->io->since && !PEEK(thread_at(thread->location)->state->enter)) {
-        thread->system_call = (struct observation){.sample = sample_at(sampler.now.ticks, REASON_KERNEL)};
-        thread->system_call.sample.callpath = observe_script(thread);
-    }
     sample_missing(thread, scheduled);
+    if (thread->io && thread->overdue + sampler.period / PROMPT_SHARE > sampler.now.ticks &&
+        thread->in_kernel.sample.time != thread->overdue && !thread->io->since && !is_in_mpi(thread)) {
+        thread->in_kernel.sample = sample_at(thread->overdue, REASON_KERNEL);
+        observe_in_kernel(thread, &thread->in_kernel.sample);
+    }
     return true;
+}
+
+uint64_t ticks_until_overdue(const struct sampled_thread *thread)
+{
+    const uint64_t period = sampler.period, run = (uint64_t)thread->credit[REASON_WORK];
+    if (!runs_python(thread) && thread->last_in_kernel + WATCHED_PERIODS * period < sampler.now.ticks)
+        return UINT64_MAX;
+    return thread->condition == CONDITION_BLOCKED ? period : period - run % period + period / GRACE_SHARE;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MOST_FAULTS = 4, CLEAN_STEPS = 11 };
+enum { MOST_FAULTS = 4, CLEAN_STEPS = 11, MOST_STEPS = 1 << 14, PARTS = 10 };
 
 static struct fault {
     char name[32];
@@ -17,7 +17,7 @@ static struct fault {
 } faults[MOST_FAULTS];
 
 static int fault_count, step = -1;
-static double step_began, clean_steps[CLEAN_STEPS], usual_step;
+static double step_began, clean_steps[CLEAN_STEPS], usual_step, probes[MOST_STEPS];
 
 static double now(void)
 {
@@ -30,6 +30,16 @@ static int by_value(const void *a, const void *b)
 {
     const double x = *(const double *)a, y = *(const double *)b;
     return (x > y) - (x < y);
+}
+
+/* The seconds of a fixed piece of work, which show how fast the core is just now. */
+static double probe(void)
+{
+    static volatile unsigned cells[256];
+    const double start = now();
+    for (unsigned i = 0; i < 1U << 15; i++)
+        cells[i % 256] += i;
+    return now() - start;
 }
 
 bool plant_fault(const char *description, int rank)
@@ -55,6 +65,7 @@ void begin_step(void)
         qsort(clean_steps, CLEAN_STEPS, sizeof *clean_steps, by_value);
         usual_step = clean_steps[CLEAN_STEPS / 2];
     }
+    probes[step % MOST_STEPS] = probe();
     for (struct fault *fault = faults; fault < faults + fault_count; fault++) {
         fault->is_due = step >= CLEAN_STEPS && step % fault->every == fault->first;
         fault->began = 0;
@@ -82,5 +93,12 @@ void print_faults(void)
     printf("step %.6f\n", usual_step);
     for (int i = 0; i < fault_count; i++)
         printf("%s %.4f\n", faults[i].name, faults[i].seconds);
+    const size_t length = (size_t)(step < MOST_STEPS ? step : MOST_STEPS) / PARTS;
+    char line[32 * PARTS] = "probes";
+    for (double *part = probes; length && part < probes + PARTS * length; part += length) {
+        qsort(part, length, sizeof *part, by_value);
+        snprintf(line + strlen(line), sizeof line - strlen(line), " %.3g", part[length / 2]);
+    }
+    printf("%s\n", line);
     fflush(stdout);
 }

@@ -3,7 +3,7 @@ import statistics
 import sys
 import time
 
-CLEAN_STEPS = 11
+CLEAN_STEPS, PARTS = 11, 10
 
 
 class Fault:
@@ -18,11 +18,14 @@ class Faults:
         self.own = [fault for fault in map(Fault, descriptions) if fault.rank == rank]
         self.due: dict[str, Fault] = {}
         self.starts: list[float] = []
+        self.probes: list[float] = []
         self.usual_step = 0.0
 
     def begin_step(self) -> None:
         step = len(self.starts)
         self.starts.append(time.perf_counter())
+        sum(range(2000))
+        self.probes.append(time.perf_counter() - self.starts[-1])
         if step == CLEAN_STEPS:
             self.usual_step = statistics.median(b - a for a, b in zip(self.starts, self.starts[1:]))
         for fault in self.own:
@@ -44,4 +47,7 @@ class Faults:
 
     def print(self) -> None:
         lines = [f"step {self.usual_step:.6f}", *(f"{fault.name} {fault.seconds:.4f}" for fault in self.own)]
+        length = len(self.probes) // PARTS
+        parts = [self.probes[part * length:][:length] for part in range(PARTS if length else 0)]
+        lines.append(" ".join(["probes", *(f"{statistics.median(part):.3g}" for part in parts)]))
         sys.stdout.write("\n".join(lines) + "\n")
