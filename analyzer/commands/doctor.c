@@ -23,6 +23,7 @@ static int run_doctor(const struct arguments *arguments)
         check_program(&checkup, program);
     check_folders(&checkup, output_folder(arguments));
     check_environment(&checkup);
+    check_sampling(&checkup);
     libraries_free(&checkup.recorder_libraries);
 
     const size_t problems = checkup.counts[FINDING_PROBLEM];
@@ -44,7 +45,8 @@ const struct command doctor_command = {
     .summary = "check, before a job is queued, that a program can be traced",
     .operands = "[PROGRAM]",
     .description =
-        "Check this installation, the output folder and the TARRY_ variables. For a PROGRAM, which is not "
+        "Check this installation, the output folder, the TARRY_ variables and whether stacks can be sampled. "
+        "For a PROGRAM, which is not "
         "started, also check its MPI library against this build, its linking and its debug information. "
         "Load the job's modules first. The exit status is 1 when something would prevent a trace.",
     .examples = "tarry doctor ./app -o $SCRATCH/run1",

@@ -6,6 +6,7 @@
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/output.h"
 #include "analyzer/support/phrase.h"
+#include "common/perf_access.h"
 #include "common/variables.h"
 
 #include <errno.h>
@@ -141,4 +142,18 @@ void check_environment(struct checkup *checkup)
             check_variable(checkup, *setting);
     if (means_off(getenv("TARRY_TRACE")))
         checkup_note(checkup, FINDING_WARNING, "TARRY_TRACE is off, so only 'tarry run' will record.");
+}
+
+void check_sampling(struct checkup *checkup)
+{
+    struct failure reason = {0};
+    if (means_off(getenv("TARRY_SAMPLE")))
+        checkup_note(checkup, FINDING_WARNING,
+                     "TARRY_SAMPLE is off, so the report will not say what a late rank was doing.");
+    else if (can_use_perf_events(&reason))
+        checkup_note(checkup, FINDING_OK, "Stacks can be sampled on this host.");
+    else
+        checkup_note(checkup, FINDING_WARNING,
+                     "On this host, the report will not name the function in which a rank computes: %s.",
+                     reason.text);
 }

@@ -23,3 +23,4 @@ void check_installation(struct checkup *checkup);
 void check_program(struct checkup *checkup, const char *name);
 void check_folders(struct checkup *checkup, const char *folder);
 void check_environment(struct checkup *checkup);
+void check_sampling(struct checkup *checkup);

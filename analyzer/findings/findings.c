@@ -63,6 +63,11 @@ static struct saved_finding finding_of(const struct saved_result *result, struct
                                    : phrase("%s.", wording.claim.text);
     if (group->entry && *group->entry->call_source && !wording.clears_function)
         phrase_append(&wording.evidence, " It is called at %s.", group->entry->call_source);
+    if (*group->function && text_is(group->cause->kind, "region") &&
+        !text_is(site_function(group->cause, 0), group->function))
+        phrase_append(&wording.evidence, " It is part of the %s.", phrase_activity(group->cause).text);
+    if (group->entry && result->selection.has_phase)
+        phrase_append(&wording.evidence, " Samples are counted over all phases.");
     struct saved_finding finding = {.id = wording.id, .text = pool_text(pool, text.text)};
     SET(&finding, evidence, pool_text(pool, phrase("%s%s", wording.evidence.text, group->besides.text).text));
     SET(&finding, advice, wording.advice);

@@ -12,7 +12,11 @@
 /* A neighbour on the host can slow one function, and the whole stretch, by up to these factors. */
 #define FUNCTION_BY_NEIGHBOUR 2.5
 #define STRETCH_BY_NEIGHBOUR 1.5
+/* A slow core stretches one function by at most this many times what it adds to the others. */
+#define UNEVEN_SLOWDOWN 4.0
+#define SLOWER_ELSEWHERE 1.12 /* times the others' time in all other functions */
 #define PASSING 0.78          /* of the excess in one half of the run */
+#define NEXT_TO_NONE 0.02     /* of the late ranks' time */
 #define SMALL_TRANSFER 4096.0 /* bytes */
 
 static bool is_unnamed(const char *function)
@@ -53,7 +57,7 @@ static struct phrase phrase_comparison(const struct cost_group *group, const cha
     struct phrase sentence = phrase(
         "In the stretches that delayed others, %s went %s (%s): ", phrase_seconds(entry->late_seconds).text,
         doing, phrase_count(entry->samples, "sample").text);
-    if (entry->waiter_share < 0.02)
+    if (entry->waiter_share < NEXT_TO_NONE)
         phrase_append(&sentence, "the ranks that waited had next to none.");
     else
         phrase_append(&sentence, "%.1f times as much as on the ranks that waited.", 1 / entry->waiter_share);
@@ -187,26 +191,34 @@ static bool word_slowness(const struct saved_result *result, const struct cost_g
     return true;
 }
 
-static bool is_passing(const struct cost_group *group, double ratio)
+/* Without a count of instructions, a mild excess that passes, or that all functions share, may be the
+ * machine's doing. */
+static bool word_doubt(const struct saved_result *result, const struct cost_group *group, double ratio,
+                       struct wording *wording)
 {
     const struct saved_site *cause = group->cause;
-    return group->entry->concentration >= PASSING && ratio < FUNCTION_BY_NEIGHBOUR && cause->work_ratio > 0 &&
-           cause->work_ratio < STRETCH_BY_NEIGHBOUR && !cause->has_instruction_ratio;
-}
-
-static void word_passing(const struct saved_result *result, const struct cost_group *group, double ratio,
-                         struct wording *wording)
-{
+    const struct saved_excess *entry = group->entry;
+    const bool passes =
+        entry->concentration >= PASSING && cause->work_ratio > 0 && cause->work_ratio < STRETCH_BY_NEIGHBOUR;
+    const bool is_general = entry->has_other_ratio && entry->other_ratio >= SLOWER_ELSEWHERE &&
+                            ratio - 1 < UNEVEN_SLOWDOWN * (entry->other_ratio - 1);
+    if (cause->has_instruction_ratio || ratio >= FUNCTION_BY_NEIGHBOUR || (!passes && !is_general))
+        return false;
     *wording = (struct wording){
-        .id = "passing_slowdown",
-        .claim = phrase_late_ranks(result, group, "was slower for a part of the run",
-                                   "were slower for a part of the run"),
+        .id = passes ? "passing_slowdown" : "general_slowdown",
+        .claim = passes ? phrase_late_ranks(result, group, "was slower for a part of the run",
+                                            "were slower for a part of the run")
+                        : phrase_late_ranks(result, group, "takes longer in all its work",
+                                            "take longer in all their work"),
         .evidence = phrase("It shows most in %s, which took %.1f times as long as on the ranks that waited.",
                            phrase_blamed(group).text, ratio),
-        .advice = "A busy neighbour on the host and more work there would both look like this. Run again, or "
-                  "set TARRY_COUNTERS=instructions.",
+        .advice = "More data there and a slower or shared core would both look like this. Run again, or set "
+                  "TARRY_COUNTERS=instructions.",
         .remedy = "At an even speed",
         .clears_function = true};
+    if (entry->has_other_ratio)
+        phrase_append(&wording->evidence, " For all other work, the factor is %.1f.", entry->other_ratio);
+    return true;
 }
 
 static bool word_work(const struct saved_result *result, const struct cost_group *group,
@@ -218,10 +230,8 @@ static bool word_work(const struct saved_result *result, const struct cost_group
         return true;
     if (!entry)
         return false;
-    if (is_passing(group, ratio)) {
-        word_passing(result, group, ratio, wording);
+    if (word_doubt(result, group, ratio, wording))
         return true;
-    }
     word_by_cause(result, group, wording);
     wording->evidence = phrase_comparison(group, "into it");
     if (holds_up_threads(group->cause)) {
@@ -259,6 +269,8 @@ bool word_by_reason(const struct saved_result *result, const struct cost_group *
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (text_is(group->reason, kinds[i].reason) && (group->entry || kinds[i].word == word_preemption)) {
             kinds[i].word(result, group, wording);
+            if (kinds[i].word != word_preemption && group->entry->waiter_share >= NEXT_TO_NONE)
+                wording->remedy = "With no more of it than the others";
             return true;
         }
     return text_is(group->reason, "work") && word_work(result, group, wording);

@@ -139,7 +139,7 @@ static bool is_of_one_rank(const struct facts *facts)
     return main_rank_count(&facts->group->by_rank) == 1;
 }
 
-#define BALANCED "Spread evenly over the ranks"
+#define BALANCED "Balanced over the ranks"
 
 static const struct rule {
     bool (*applies)(const struct facts *facts); /* NULL: always */

@@ -47,15 +47,21 @@ static struct phrase phrase_between(const struct saved_site *activity)
 {
     const char *from = first_given(activity->source, activity->after);
     const char *to = first_given(activity->source_end, activity->before);
-    struct phrase result = phrase("computation");
-    if (*site_function(activity, 0) && strcmp(site_function(activity, 0), "(computation)") != 0)
-        phrase_append(&result, " in %s", phrase_code(activity, 0).text);
+    const bool has_ends = *activity->source && *activity->source_end && *activity->after && *activity->before;
+    const struct phrase place =
+        *site_function(activity, 0) && strcmp(site_function(activity, 0), "(computation)") != 0
+            ? phrase(" in %s", phrase_code(activity, 0).text)
+            : phrase("%s", "");
+    /* The function may have returned and been called again, so only the calls are known to be in it. */
+    if (has_ends && goes_back(from, to))
+        return phrase("computation from %s (%s) to the next %s (%s)%s", activity->after, from,
+                      activity->before, to, place.text);
+    struct phrase result = phrase("computation%s", place.text);
     if (*from && strcmp(from, to) == 0 && *activity->after)
         phrase_append(&result, " between %s and the next %s%s%s", activity->after, activity->before,
                       *activity->source ? " at " : "", activity->source);
-    else if (*activity->source && *activity->source_end && *activity->after && *activity->before)
-        phrase_append(&result, " from %s (%s) to %s%s (%s)", activity->after, from,
-                      goes_back(from, to) ? "the next " : "", activity->before, to);
+    else if (has_ends)
+        phrase_append(&result, " from %s (%s) to %s (%s)", activity->after, from, activity->before, to);
     else if (*from && *to)
         phrase_append(&result, " between %s and %s", from, to);
     else if (*from || *to)

@@ -1,4 +1,5 @@
-/* What the examples share. Their work is a sleep, so that they behave alike on any number of cores. */
+/* For the examples whose work is a sleep, so that they behave alike on any number of cores. Record them with
+ * TARRY_SAMPLE=off, or the report will name the sleep. */
 #pragma once
 
 #include <mpi.h>

@@ -4,6 +4,7 @@ import pytest
 from harness import BUILD, SOURCE, analyze, mpirun, report_of
 
 EXAMPLES = BUILD / "docs/examples"
+SLEEP_AS_WORK = {"TARRY_SAMPLE": "off"}
 
 
 def marked_line(name):
@@ -18,7 +19,7 @@ def marked_line(name):
     ("particles", "advance", 3, "wait_at_fence"),
 ])
 def test_the_planted_cause_ranks_first_with_its_rank_and_lines(name, function, rank, pattern):
-    report = report_of(4, EXAMPLES / name)
+    report = report_of(4, EXAMPLES / name, env=SLEEP_AS_WORK)
     report.assert_whole()
     cause, line = report["causes"][0], marked_line(name)
     assert cause["path"] == ["main", function]
@@ -33,7 +34,8 @@ def test_the_planted_cause_ranks_first_with_its_rank_and_lines(name, function, r
 def test_the_tutorial_removes_the_fences_waiting_and_its_unneeded_synchronizations():
     checksums, reports = set(), {}
     for method in "fence", "pscw", "lock":
-        checksums.add(mpirun(6, EXAMPLES / "stencil", method, trace=method).stdout.splitlines()[0])
+        checksums.add(mpirun(6, EXAMPLES / "stencil", method, trace=method, env=SLEEP_AS_WORK)
+                      .stdout.splitlines()[0])
         reports[method] = analyze(method)
         reports[method].assert_whole()
     assert len(checksums) == 1
@@ -46,3 +48,10 @@ def test_the_tutorial_removes_the_fences_waiting_and_its_unneeded_synchronizatio
     assert pscw.pattern("wait_at_fence")["seconds"] == 0
     assert lock["counts"]["pairwise_syncs"] == 0
     assert lock.pattern("lock_contention")["seconds"] == 0
+
+
+def test_the_reaction_is_blamed_although_diffusion_is_the_hot_spot():
+    report = report_of(2, EXAMPLES / "reaction")
+    finding = next(finding for finding in report["findings"] if finding["reason"] != "preempted")
+    assert (finding["id"], finding["function"], finding["ranks"]) == ("more_work", "react", [1])
+    assert report["functions"][0]["name"] != "react"

@@ -73,7 +73,7 @@ def test_tasks_that_run_in_a_barrier_are_not_waiting(hybrid):
 
 @pytest.mark.mpich
 def test_a_thread_imbalance_is_blamed_for_waiting_on_another_rank(hybrid):
-    report = report_of(hybrid, "across_ranks", ranks=2)
+    report = report_of(hybrid, "across_ranks", ranks=2, TARRY_SAMPLE="off")
     assert is_planted(report.pattern("wait_at_nxn")["by_rank"][0], 1)
     cause = report["causes"][0]
     assert cause["path"] == ["main", "across_ranks", "omp parallel"] and is_near(cause, "imbalance")

@@ -92,5 +92,4 @@ def test_a_missing_mpi_wrapper_is_named():
 
 def test_the_demo_prints_a_report_that_names_the_planted_imbalance():
     result = run(SOURCE / "bootstrap", "demo", env={"TARRY_BUILD": BUILD}, timeout=BUILD_TIMEOUT)
-    assert "imbalance.c:" in result.stdout
-    assert "rank 0" in result.stdout
+    assert "Rank 1 does more work in react (reaction.c:" in result.stdout

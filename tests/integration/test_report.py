@@ -21,8 +21,8 @@ def test_the_report_fits_a_screen_and_leads_with_the_cause():
 
 
 @pytest.mark.parametrize("sentence", [
-    "1. The computation in solve between solve.c:42 and solve.c:57 on rank 0 (alder) cost 2.50 s of waiting "
-    "(83%), 1.00 s of it passed on through other ranks.",
+    "1. The computation in solve from MPI_Recv (solve.c:42) to MPI_Send (solve.c:57) on rank 0 (alder): "
+    "2.50 s of waiting (83%), 1.00 s of it passed on through other ranks.",
     "the run would take 1.50 s instead of 2.00 s (25% less)",
     "Efficiency 56% = load balance 59% x communication 95% (serialization 99%, transfer 96%)",
     "No cause was found for 100 ms",

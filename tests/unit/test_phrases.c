@@ -55,10 +55,11 @@ LOOP_TEST(the_main_ranks_are_named_with_their_hosts, 6)
     result_free(result);
 }
 
-LOOP_TEST(computation_is_named_by_what_is_known_of_it, 4)
+LOOP_TEST(computation_is_named_by_what_is_known_of_it, 5)
 {
     static const char *const cases[][3] = {
-        {"a.c:4", "a.c:9", "computation in f between a.c:4 and a.c:9"},
+        {"a.c:4", "a.c:9", "computation in f from MPI_Send (a.c:4) to MPI_Recv (a.c:9)"},
+        {"a.c:9", "a.c:4", "computation from MPI_Send (a.c:9) to the next MPI_Recv (a.c:4) in f"},
         {"a.c:4", "a.c:4", "computation in f between MPI_Send and the next MPI_Recv at a.c:4"},
         {NULL, NULL, "computation in f between MPI_Send and MPI_Recv"},
         {"a.c:4", NULL, "computation in f between a.c:4 and MPI_Recv"},
