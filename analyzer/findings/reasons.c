@@ -16,6 +16,7 @@
 #define UNEVEN_SLOWDOWN 4.0
 #define SLOWER_ELSEWHERE 1.12 /* times the others' time in all other functions */
 #define PASSING 0.78          /* of the excess in one half of the run */
+#define FAIR_TURN 0.5         /* of an even share of the excess */
 #define NEXT_TO_NONE 0.02     /* of the late ranks' time */
 #define SMALL_TRANSFER 4096.0 /* bytes */
 
@@ -191,8 +192,17 @@ static bool word_slowness(const struct saved_result *result, const struct cost_g
     return true;
 }
 
-/* Without a count of instructions, a mild excess that passes, or that all functions share, may be the
- * machine's doing. */
+static bool is_every_ranks_turn(const struct cost_group *group)
+{
+    const struct saved_numbers *by_rank = &group->entry->by_rank;
+    size_t taking_turns = 0;
+    EACH (seconds, by_rank)
+        taking_turns += *seconds >= FAIR_TURN * group->entry->seconds / (double)by_rank->count;
+    return taking_turns > 1 && taking_turns == by_rank->count;
+}
+
+/* Without a count of instructions, a mild excess that passes, or that all functions or all ranks share, may
+ * be the machine's doing. */
 static bool word_doubt(const struct saved_result *result, const struct cost_group *group, double ratio,
                        struct wording *wording)
 {
@@ -202,14 +212,17 @@ static bool word_doubt(const struct saved_result *result, const struct cost_grou
         entry->concentration >= PASSING && cause->work_ratio > 0 && cause->work_ratio < STRETCH_BY_NEIGHBOUR;
     const bool is_general = entry->has_other_ratio && entry->other_ratio >= SLOWER_ELSEWHERE &&
                             ratio - 1 < UNEVEN_SLOWDOWN * (entry->other_ratio - 1);
-    if (cause->has_instruction_ratio || ratio >= FUNCTION_BY_NEIGHBOUR || (!passes && !is_general))
+    const bool moves = ratio < STRETCH_BY_NEIGHBOUR && is_every_ranks_turn(group);
+    if (cause->has_instruction_ratio || holds_up_threads(cause) || ratio >= FUNCTION_BY_NEIGHBOUR ||
+        !(passes || is_general || moves))
         return false;
     *wording = (struct wording){
-        .id = passes ? "passing_slowdown" : "general_slowdown",
-        .claim = passes ? phrase_late_ranks(result, group, "was slower for a part of the run",
-                                            "were slower for a part of the run")
-                        : phrase_late_ranks(result, group, "takes longer in all its work",
-                                            "take longer in all their work"),
+        .id = passes || moves ? "passing_slowdown" : "general_slowdown",
+        .claim = moves    ? phrase("The ranks were slower in turn")
+                 : passes ? phrase_late_ranks(result, group, "was slower for a part of the run",
+                                              "were slower for a part of the run")
+                          : phrase_late_ranks(result, group, "takes longer in all its work",
+                                              "take longer in all their work"),
         .evidence = phrase("It shows most in %s, which took %.1f times as long as on the ranks that waited.",
                            phrase_blamed(group).text, ratio),
         .advice = "More data there and a slower or shared core would both look like this. Run again, or set "

@@ -51,6 +51,11 @@ def need_namespaces(*kinds):
         pytest.skip("namespaces are not allowed here")
 
 
+def need_perf_events():
+    if "Stacks can be sampled" not in tarry("doctor", status=None).stdout:
+        pytest.skip("perf events are not allowed here")
+
+
 def until(condition):
     deadline = time.monotonic() + TIMEOUT
     while not condition():

@@ -1,7 +1,7 @@
 """The programs of docs/examples show what the manual says they show."""
 import pytest
 
-from harness import BUILD, SOURCE, analyze, mpirun, report_of
+from harness import BUILD, SOURCE, analyze, mpirun, need_perf_events, report_of
 
 EXAMPLES = BUILD / "docs/examples"
 SLEEP_AS_WORK = {"TARRY_SAMPLE": "off"}
@@ -51,6 +51,7 @@ def test_the_tutorial_removes_the_fences_waiting_and_its_unneeded_synchronizatio
 
 
 def test_the_reaction_is_blamed_although_diffusion_is_the_hot_spot():
+    need_perf_events()
     report = report_of(2, EXAMPLES / "reaction")
     finding = next(finding for finding in report["findings"] if finding["reason"] != "preempted")
     assert (finding["id"], finding["function"], finding["ranks"]) == ("more_work", "react", [1])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CONFIG, SOURCE, mpi_tool, need, program, run
+from harness import BUILD, CONFIG, SOURCE, mpi_tool, need, need_perf_events, program, run
 
 BUILD_TIMEOUT = 600
 
@@ -91,5 +91,6 @@ def test_a_missing_mpi_wrapper_is_named():
 
 
 def test_the_demo_prints_a_report_that_names_the_planted_imbalance():
+    need_perf_events()
     result = run(SOURCE / "bootstrap", "demo", env={"TARRY_BUILD": BUILD}, timeout=BUILD_TIMEOUT)
     assert "Rank 1 does more work in react (reaction.c:" in result.stdout

@@ -8,6 +8,7 @@ test_programs = {
   'emulations': [analyzer_dep],
   'every_call': [],
   'hazards': [whole_frames, dependency('threads'), dependency('dl'), cc.find_library('rt', required: false)],
+  'late_reasons': [whole_frames, dependency('threads')],
   'odd_lives': [whole_frames, dependency('threads')],
   'pauses': [],
   'analyze_many': [analyzer_dep],
@@ -19,6 +20,7 @@ test_programs = {
   'skewed_traces': [builder_dep],
   'serial_section': [],
   'strippable': [],
+  'without_perf': [],
 }
 
 foreach name, needs : test_programs
