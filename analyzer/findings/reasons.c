@@ -17,7 +17,7 @@
 #define SLOWER_ELSEWHERE 1.12 /* times the others' time in all other functions */
 #define PASSING 0.78          /* of the excess in one half of the run */
 #define FAIR_TURN 0.5         /* of an even share of the excess */
-#define NEXT_TO_NONE 0.02     /* of the late ranks' time */
+#define NEXT_TO_NONE 0.05     /* of the late ranks' time */
 #define SMALL_TRANSFER 4096.0 /* bytes */
 
 static bool is_unnamed(const char *function)
@@ -136,7 +136,7 @@ static void word_kernel(const struct saved_result *result, const struct cost_gro
     double count = 0;
     EACH (seconds, &group->by_rank)
         count += *seconds >= threshold ? number_at(&result->sampling.page_faults, seconds_index) : 0;
-    if (count > 0)
+    if (count > 0 && (faults || !*group->function))
         phrase_append(&wording->evidence, " The late ranks had %s in all.",
                       phrase_count(count, "page fault").text);
     wording->advice =
@@ -261,6 +261,8 @@ static bool word_work(const struct saved_result *result, const struct cost_group
         if (group->cause->has_instruction_ratio)
             phrase_append(&wording->evidence, " The stretch had %.2f times the others' instructions.",
                           group->cause->instruction_ratio);
+        else if (ratio < FUNCTION_BY_NEIGHBOUR)
+            phrase_append(&wording->evidence, " TARRY_COUNTERS=instructions would rule out a slower core.");
     }
     phrase_append(&wording->claim, " in %s", phrase_blamed(group).text);
     if (text_is(entry->detail, "worker"))

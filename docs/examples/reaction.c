@@ -4,16 +4,15 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { CELLS = 2000, STEPS = 200, SWEEPS = 3000, SUBSTEPS = 150 };
+enum { CELLS = 2000, STEPS = 200, SWEEPS = 500, SUBSTEPS = 150 };
 
 static double heat[CELLS + 2], fuel[CELLS + 2];
 
 static void diffuse(void)
 {
     for (int sweep = 0; sweep < SWEEPS; sweep++)
-        for (int parity = 1; parity <= 2; parity++)
-            for (int i = parity; i <= CELLS; i += 2)
-                heat[i] += 1e-4 * (heat[i - 1] - 2 * heat[i] + heat[i + 1]);
+        for (int i = 1; i <= CELLS; i++)
+            heat[i] += 1e-4 * (heat[i - 1] - 2 * heat[i] + heat[i + 1]);
 }
 
 static void react(void)
