@@ -63,7 +63,7 @@ static struct saved_finding finding_of(const struct saved_result *result, struct
                                    : phrase("%s.", wording.claim.text);
     if (group->entry && *group->entry->call_source && !wording.clears_function)
         phrase_append(&wording.evidence, " It is called at %s.", group->entry->call_source);
-    if (*group->function && text_is(group->cause->kind, "region") &&
+    if (group->cause && *group->function && text_is(group->cause->kind, "region") &&
         !text_is(site_function(group->cause, 0), group->function))
         phrase_append(&wording.evidence, " It is part of the %s.", phrase_activity(group->cause).text);
     if (group->entry && result->selection.has_phase)

@@ -20,8 +20,7 @@ enum { OBJECT_TYPE = 8, OBJECT_LENGTH = 16, BYTES_CONTENT = 32, TEXT_STATE = 32 
 
 /* Offsets, with 64-bit pointers. */
 static const struct layout {
-    unsigned minor;
-    size_t state_frame;
+    size_t minor, state_frame;
     int c_frame_frame; /* the state points to a C frame first, unless this is -1 */
     size_t frame_caller, frame_code, frame_instruction;
     size_t code_first_line, code_file, code_name, code_lines;

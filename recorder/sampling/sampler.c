@@ -73,6 +73,7 @@ static void add_thread(pid_t id, uint32_t location, struct thread_io *io)
 {
     struct sampled_thread *thread =
         sampler.threads.count < MAX_SAMPLED_THREADS ? calloc(1, sizeof *thread) : NULL;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
     if (!thread || !VECTOR_PUSH(&sampler.threads, thread)) {
         free(thread);
         return;
@@ -280,7 +281,7 @@ static void start_sampler(void)
 {
     /* The program's signals must reach its own threads. */
     struct interruptions before;
-    pthread_t thread;
+    pthread_t thread = 0;
     interruptions_hold(&before);
     running = sem_init(&stop, 0, 0) == 0 && sem_init(&stopped, 0, 0) == 0 &&
               pthread_create(&thread, NULL, run_sampler, NULL) == 0;

@@ -10,7 +10,7 @@ RATE = 199
 
 
 def run_of(self_seconds, ranks=2, wall=10):
-    return {"format": 1, "ranks": ranks, "run": {"mode": "profile"},
+    return {"format": 1, "ranks": ranks, "run": {"mode": "profile"}, "sampling": {"rate": RATE},
             "seconds": {"wall": wall, "total": ranks * wall, "mpi": 0, "waiting": 0},
             "profile": [{"kind": "region", "path": ["main"], "seconds": ranks * wall}],
             "functions": [{"name": name, "source": "" if "+0x" in name else "a.c:1", "self_seconds": seconds,

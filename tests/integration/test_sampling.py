@@ -61,6 +61,7 @@ def test_even_ranks_blame_no_function(stacks):
     assert [finding for finding in report["findings"] if "function" in finding] == []
 
 
+@pytest.mark.tsan
 def test_the_bytes_and_calls_of_a_file_are_exact():
     writes = int(mpirun(2, "late_reasons", "checkpoint", trace="trace").stdout.split()[1])
     file = analyze("trace")["files"][0]

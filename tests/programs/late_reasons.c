@@ -110,8 +110,8 @@ static void *drain(void *pipe_end)
 static void undisturbed(void)
 {
     static const char bytes[16 * BLOCK];
-    int ends[2];
-    pthread_t reader;
+    int ends[2] = {-1, -1};
+    pthread_t reader = 0;
     REQUIRE(pipe(ends) == 0 && pthread_create(&reader, NULL, drain, &ends[0]) == 0);
     REQUIRE(write(ends[1], bytes, sizeof bytes) == sizeof bytes);
     REQUIRE(close(ends[1]) == 0 && pthread_join(reader, NULL) == 0 && close(ends[0]) == 0);
