@@ -121,7 +121,7 @@ static void storm(bool jumps)
         dl_iterate_phdr(visit_library, NULL);
         if (sigsetjmp(back, true))
             continue;
-        may_jump = jumps;
+        may_jump = jumps && step % 64; /* on a slow machine, no call might be reached otherwise */
         descend(step * 2654435761U >> 20, 8);
         may_jump = 0;
     }
