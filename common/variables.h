@@ -6,7 +6,7 @@
 
 enum { BUFFER_SETTING_MIN = 16 << 10, BUFFER_SETTING_MAX = 1 << 30 };
 
-/* The default is a prime, so that it keeps step with no program's timer. */
+/* The first rate of the default is a prime, so that it keeps step with no program's timer. */
 enum { DEFAULT_SAMPLE_RATE = 151, MAX_SAMPLE_RATE = 5000 };
 
 struct variable {

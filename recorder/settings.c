@@ -85,6 +85,7 @@ void settings_read(void)
     settings.init_timeout = setting_seconds("TARRY_INIT_TIMEOUT");
     const char *rate = valid_text("TARRY_SAMPLE");
     parse_sample_rate(rate ? rate : "on", &settings.sample_rate);
+    settings.sample_rate_falls = !rate || !strtoul(rate, NULL, 10);
     settings.callpaths = setting_choice("TARRY_CALLPATHS");
     settings.clock = setting_choice("TARRY_CLOCK");
     settings.profile = setting_choice("TARRY_MODE");

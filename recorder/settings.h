@@ -14,6 +14,7 @@ struct settings {
     double hang_after;                  /* 0: off */
     double init_timeout;                /* 0: by the job's size */
     unsigned sample_rate;               /* per second; 0: off */
+    bool sample_rate_falls;             /* unless the user gave a number */
     enum callpath_mode callpaths;
     enum clock_choice clock;
     bool compress, throttle;

@@ -6,8 +6,8 @@ from faulty_programs import FOLDER, PYTHON, prepare
 from measure import Bench, Failed, Figures, Run, Settings, Word, folder_bytes, need, row
 from pinned import pinned_job
 
-RUN_SECONDS = 4
-PAIRS_PER_REPEAT = 3  # an interrupt's price drifts, so many short pairs resolve more than a few long ones
+RUN_SECONDS = 4  # nearly all of it at the first and highest rate
+LONG_SECONDS = 30
 
 
 def record(bench: Bench, ranks: int, command: Sequence[Word], sample: str, form: str = "otf2") -> Run:
@@ -29,10 +29,10 @@ def require_stacks(bench: Bench) -> None:
         raise Failed("the report has no samples of the computing function")
 
 
-def show_cost(bench: Bench, language: str, *program: Word) -> None:
-    seconds = bench.size(RUN_SECONDS)
+def show_cost(bench: Bench, language: str, length: int, *program: Word) -> None:
+    seconds = bench.size(length)
     pairs = []
-    for pair in range(PAIRS_PER_REPEAT * bench.repeats):
+    for pair in range(max(bench.repeats, 2) * (3 if length == RUN_SECONDS else 1)):
         sides = {}
         for sample in ("on", "off") if pair % 2 else ("off", "on"):
             sides[sample] = costs(bench, [*program, seconds], sample)
@@ -64,7 +64,8 @@ def show_size(bench: Bench, language: str) -> None:
 @row
 def sampling(bench: Bench) -> None:
     """CPU time and bytes that sampling adds"""
-    show_cost(bench, "C", bench.workload("gaps"))
-    show_cost(bench, "Python", need(PYTHON), FOLDER.parent / "python_gaps.py")
+    for length in LONG_SECONDS, RUN_SECONDS:
+        show_cost(bench, "C", length, bench.workload("gaps"))
+        show_cost(bench, "Python", length, need(PYTHON), FOLDER.parent / "python_gaps.py")
     for language in "C", "Python":
         show_size(bench, language)

@@ -28,9 +28,16 @@
 
 enum { MAX_SAMPLED_THREADS = 1024, SHORTEST_SLEEP_SHARE = 16, NANOSECONDS = 1000000000 };
 
+/* A long run needs few samples a second. The rates are primes, so that they keep step with no timer. */
+static const struct {
+    double after_seconds; /* of sampling */
+    unsigned rate;
+} later_rates[] = {{3, 79}, {9, 41}};
+
 struct sampler sampler;
 
-static bool running;
+static bool running, is_prepared;
+static unsigned rate;
 static sem_t stop, stopped;
 /* Held at work, and across a fork, whose child must not inherit the loader's lock from this thread. */
 static pthread_mutex_t working = PTHREAD_MUTEX_INITIALIZER;
@@ -45,11 +52,33 @@ static void note_no_stacks(const char *reason)
     noted = true;
 }
 
+static void open_rings(struct sampled_thread *thread)
+{
+    thread->condition = CONDITION_UNKNOWN;
+    for (size_t reason = REASON_BLOCKED; reason <= REASON_PREEMPTED; reason++)
+        thread->credit[reason] = (int64_t)sampler.period / 2;
+    /* Python's frames are not in a snapshot, and have to be read at once. */
+    const int error = ring_open_clock(&thread->clock_ring, thread->id, NANOSECONDS / rate,
+                                      thread->io && thread->io->python_state);
+    if (!error) {
+        ring_open_faults(&thread->fault_ring, thread->id);
+    } else if (error != ESRCH) {
+        struct failure reason = {0};
+        explain_perf_refusal(error, &reason);
+        note_no_stacks(reason.text);
+    }
+}
+
+static void close_rings(struct sampled_thread *thread)
+{
+    ring_close(&thread->clock_ring);
+    ring_close(&thread->fault_ring);
+}
+
 static void drop_thread(size_t index)
 {
     struct sampled_thread *thread = sampler.threads.at[index];
-    ring_close(&thread->clock_ring);
-    ring_close(&thread->fault_ring);
+    close_rings(thread);
     free(thread);
     memmove(sampler.threads.at + index, sampler.threads.at + index + 1,
             (--sampler.threads.count - index) * sizeof(void *));
@@ -78,25 +107,13 @@ static void add_thread(pid_t id, uint32_t location, struct thread_io *io)
         free(thread);
         return;
     }
-    *thread =
-        (struct sampled_thread){.id = id, .location = location, .io = io, .condition = CONDITION_UNKNOWN};
-    for (size_t reason = REASON_BLOCKED; reason <= REASON_PREEMPTED; reason++)
-        thread->credit[reason] = (int64_t)sampler.period / 2;
+    *thread = (struct sampled_thread){.id = id, .location = location, .io = io};
     if (!io) {
         memmove(sampler.threads.at + 1, sampler.threads.at, (sampler.threads.count - 1) * sizeof(void *));
         sampler.threads.at[0] = thread;
     }
     placement_add_thread(id);
-    /* Python's frames are not in a snapshot, and have to be read at once. */
-    const int error =
-        ring_open_clock(&thread->clock_ring, id, NANOSECONDS / settings.sample_rate, io && io->python_state);
-    if (!error) {
-        ring_open_faults(&thread->fault_ring, id);
-    } else if (error != ESRCH) {
-        struct failure reason = {0};
-        explain_perf_refusal(error, &reason);
-        note_no_stacks(reason.text);
-    }
+    open_rings(thread);
 }
 
 static void find_recorded_threads(void)
@@ -219,6 +236,29 @@ static void unlock_work(void)
     pthread_mutex_unlock(&working);
 }
 
+static void set_rate(unsigned per_second)
+{
+    rate = per_second;
+    sampler.period = (uint64_t)(recording.rate / rate);
+}
+
+/* A ring keeps its period, so each thread gets a new one. */
+static void lower_rate_if_due(uint64_t sampled_ticks)
+{
+    static size_t stage;
+    if (!settings.sample_rate_falls || stage == sizeof later_rates / sizeof *later_rates ||
+        (double)sampled_ticks < later_rates[stage].after_seconds * recording.rate)
+        return;
+    set_rate(later_rates[stage++].rate);
+    define_number(PROPERTY_SAMPLE_RATE, rate);
+    for (size_t i = 0; i < sampler.threads.count; i++) {
+        struct sampled_thread *thread = sampler.threads.at[i];
+        close_rings(thread);
+        *thread = (struct sampled_thread){.id = thread->id, .location = thread->location, .io = thread->io};
+        open_rings(thread);
+    }
+}
+
 /* Returns for how many ticks threads were sampled. */
 static uint64_t sample_until_stopped(void)
 {
@@ -228,6 +268,7 @@ static uint64_t sample_until_stopped(void)
         lock_work();
         look_at_threads();
         sampled_ticks += sampler.threads.count ? sampler.now.ticks - before : 0;
+        lower_rate_if_due(sampled_ticks);
         last_recorded = pauses.changes & 1 ? last_recorded : sampler.now.ticks;
         const bool is_wanted = last_recorded && (double)(sampler.now.ticks - last_recorded) <
                                                     LONG_PAUSE_SECONDS * recording.rate;
@@ -274,7 +315,8 @@ static void prepare_sampler(void)
     if (!python_peek_start())
         note_no_stacks(
             "this Python is not CPython 3.9 to 3.14 with its global lock, so its frames cannot be read");
-    sampler.period = (uint64_t)(recording.rate / settings.sample_rate);
+    set_rate(settings.sample_rate);
+    is_prepared = true;
 }
 
 static void start_sampler(void)
@@ -290,7 +332,7 @@ static void start_sampler(void)
         return;
     pthread_setname_np(thread, "tarry-sampler");
     pthread_detach(thread);
-    io_period = sampler.period;
+    io_period = (uint64_t)(recording.rate / settings.sample_rate);
     pthread_atfork(lock_work, unlock_work, unlock_work);
     define_number(PROPERTY_SAMPLE_RATE, settings.sample_rate);
 }
@@ -299,7 +341,7 @@ static void begin_sampled_thread(struct thread *thread, uint64_t time)
 {
     (void)time;
     struct thread_io *io = thread->of_module[SLOT_OF_sampling];
-    if (!sampler.period || (!io && !(io = calloc(1, sizeof *io))))
+    if (!is_prepared || (!io && !(io = calloc(1, sizeof *io))))
         return;
     io->python_state = python_own_state();
     io->since = 0;

@@ -55,6 +55,16 @@ def test_the_hot_spot_is_not_blamed_and_the_line_is_the_extra_work(stacks):
     assert (parallel["findings"], parallel["excess"]) == (report["findings"], report["excess"])
 
 
+@pytest.mark.tsan
+@pytest.mark.parametrize("setting, rates", [("on", (79, 41)), ("151", (151,))])
+def test_the_default_rate_falls_and_samples_keep_their_weight(stacks, setting, rates):
+    report = report_of(2, "late_reasons", "work", 125, env={"TARRY_SAMPLE": setting})
+    assert report["sampling"]["rate"] in rates
+    seconds = {function["name"]: function["seconds"] for function in report["functions"]}
+    assert 0.85 * 5 * PLANTED < seconds["chemistry"] < report["seconds"]["wall"]
+    assert blame_of(report) == ("more_work", "chemistry", [1])
+
+
 def test_even_ranks_blame_no_function(stacks):
     report = report_of(2, "late_reasons", "even")
     assert report["functions"][0]["name"] == "hot_spot"
