@@ -56,15 +56,22 @@ def record(bench: Bench, case: Case, program: Program) -> Run:
     return run
 
 
-def findings_of(bench: Bench, case: Case, program: Program) -> tuple[list[Finding], int]:
-    """Also says how many runs were put aside. The last try counts, however uneven."""
-    repeated = 0
-    while unevenness(record(bench, case, program)) > UNEVEN_CORES and repeated + 1 < MOST_TRIES:
-        repeated += 1
+def analyzed(bench: Bench) -> list[Finding]:
     analysis = bench.run(bench.tarry, "analyze", "trace", "-o", bench.fresh("out"))
     if bench.cases:
         print(analysis.stdout)
-    return bench.report()["findings"], repeated
+    return list(bench.report()["findings"])
+
+
+def findings_of(bench: Bench, case: Case, program: Program) -> list[list[Finding]]:
+    """Of each try. The last one counts, however uneven."""
+    tries = []
+    for _ in range(MOST_TRIES):
+        run = record(bench, case, program)
+        tries.append(analyzed(bench))
+        if unevenness(run) <= UNEVEN_CORES:
+            break
+    return tries
 
 
 def print_case(bench: Bench, number: int, case: Case, findings: list[Finding]) -> None:
@@ -102,13 +109,18 @@ def diagnosis(bench: Bench) -> None:
     if any(number not in range(len(cases)) for number in bench.cases):
         raise Failed(f"the cases are 0 to {len(cases) - 1}")
     program_in = functools.cache(functools.partial(prepare, bench))
-    verdicts, put_aside = [], 0
+    verdicts, first_verdicts, put_aside = [], [], 0
     for number in bench.cases or range(0, len(cases), 10 if bench.quick else 1):
         case = cases[number]
-        findings, repeated = findings_of(bench, case, program_in(case.language))
-        put_aside += repeated
+        tries = findings_of(bench, case, program_in(case.language))
+        findings = tries[-1]
+        put_aside += len(tries) - 1
+        first_verdicts.append((case, case.is_right(tries[0])))
         verdicts.append((case, case.is_right(findings)))
         if bench.cases or not case.is_right(findings):
             print_case(bench, number, case, findings)
     show_shares(bench, verdicts)
     bench.show("diagnosis: made again, as the cores were uneven", put_aside, "runs")
+    for label, has_faults in ("with faults: wrong", True), ("with no fault: blame a function", False):
+        bench.show(f"  first tries {label}",
+                   sum(not right for case, right in first_verdicts if bool(case.faults) == has_faults), "runs")

@@ -110,10 +110,14 @@ int main(int argc, char **argv)
     const double threads = other_threads_seconds() - threads_before, before_finalize = cpu_seconds();
     MPI_Finalize();
     const double ends = init + cpu_seconds() - before_finalize;
-    /* Every slice has many samples, and the lower quartile leaves out a hypervisor's busy spells. */
-    qsort(shares, slices, sizeof *shares, by_value);
-    printf("computed %.6f\ninterrupts %.6f\nthreads %.6f\nends %.6f\n", own, shares[slices / 4], threads,
-           ends);
+    /* The lower quartile leaves out a hypervisor's busy spells. It is taken for each second, as the rate of
+     * samples changes. */
+    double interrupts = 0;
+    for (double *second = shares; second < shares + slices; second += SLICES_PER_SECOND) {
+        qsort(second, SLICES_PER_SECOND, sizeof *second, by_value);
+        interrupts += second[SLICES_PER_SECOND / 4] * SLICES_PER_SECOND / slices;
+    }
+    printf("computed %.6f\ninterrupts %.6f\nthreads %.6f\nends %.6f\n", own, interrupts, threads, ends);
     free(shares);
     return 0;
 }

@@ -52,7 +52,9 @@ def main(seconds: int) -> None:
     own, before_finalize = time.thread_time() - own_before, cpu_seconds()
     mpi.Finalize()
     ends = after_init - before_init + cpu_seconds() - before_finalize
-    print(f"computed {own:.6f}\ninterrupts {sorted(shares)[len(shares) // 4]:.6f}")
+    quartiles = [sorted(shares[first:first + SLICES_PER_SECOND])[SLICES_PER_SECOND // 4]
+                 for first in range(0, len(shares), SLICES_PER_SECOND)]
+    print(f"computed {own:.6f}\ninterrupts {sum(quartiles) / seconds:.6f}")
     print(f"threads {before_finalize - after_init - own:.6f}\nends {ends:.6f}")
 
 
