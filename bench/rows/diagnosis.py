@@ -122,5 +122,5 @@ def diagnosis(bench: Bench) -> None:
     show_shares(bench, verdicts)
     bench.show("diagnosis: made again, as the cores were uneven", put_aside, "runs")
     for label, has_faults in ("with faults: wrong", True), ("with no fault: blame a function", False):
-        bench.show(f"  first tries {label}",
-                   sum(not right for case, right in first_verdicts if bool(case.faults) == has_faults), "runs")
+        wrong = sum(not right for case, right in first_verdicts if bool(case.faults) == has_faults)
+        bench.show(f"  first tries {label}", wrong, "runs")
