@@ -34,7 +34,8 @@
     X(BYTES_READ, "tarry::bytes_read", OTF2_TYPE_UINT64)       \
     X(READS, "tarry::reads", OTF2_TYPE_UINT64)                 \
     X(BYTES_WRITTEN, "tarry::bytes_written", OTF2_TYPE_UINT64) \
-    X(WRITES, "tarry::writes", OTF2_TYPE_UINT64)
+    X(WRITES, "tarry::writes", OTF2_TYPE_UINT64)               \
+    X(PROBE, "tarry::probe", OTF2_TYPE_UINT32)
 
 enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
 

@@ -28,6 +28,7 @@ struct sample {
     uint32_t reason, flags;
     uint32_t callpath;
     uint32_t
-        subject; /* of I/O, the file's name; else the call path of the library function that was called */
+        subject;    /* of I/O, the file's name; else the call path of the library function that was called */
+    uint16_t probe; /* nanoseconds that fixed arithmetic took on its core, or 0 */
     uint64_t counts[IO_COUNTS]; /* since the file's last sample */
 };

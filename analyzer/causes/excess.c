@@ -66,6 +66,10 @@ static void sum_by_function(const struct trace *trace, const weighted_table *wei
         sums_add(&sums->by_rank, place * SIDES + side_of(each), each->late_rank, ticks, 0);
         sums_add(&sums->by_activity, place * SIDES + side_of(each), activity, ticks, 1);
         sums_add(&sums->by_period, place * SIDES + side_of(each), period_of(trace, sample), ticks, 0);
+        if (sample->probe && sample->reason == REASON_WORK) {
+            sums_add(&sums->probed, place * SIDES + side_of(each), activity, ticks, 0);
+            sums_add(&sums->probes, place * SIDES + side_of(each), activity, ticks * sample->probe, 0);
+        }
         const bool starts_visit = place != last_place || sample != last + 1 ||
                                   sample->segment != last->segment || side_of(each) != side_of(each - 1);
         sums_add(&sums->squares, place * SIDES + side_of(each), activity,
@@ -110,8 +114,9 @@ void find_excess(struct search *search)
     broadcast_from_root(chosen.at, chosen.count * sizeof *chosen.at);
 
     struct excess_sums sums = {0};
-    struct sparse_sums *const parts[] = {&sums.by_rank, &sums.by_activity, &sums.by_period,  &sums.squares,
-                                         &sums.facts,   &sums.by_context,  &sums.by_subject, NULL};
+    struct sparse_sums *const parts[] = {
+        &sums.by_rank,    &sums.by_activity, &sums.by_period, &sums.squares, &sums.facts,
+        &sums.by_context, &sums.by_subject,  &sums.probed,    &sums.probes,  NULL};
     sum_by_function(trace, &weighted, chosen.at, &sums);
     TABLE_FREE(&weighted);
     for (size_t i = 0; parts[i]; i++)

@@ -21,12 +21,28 @@ static inline double excess_of(struct sides sides)
     return sides.late - sides.waiter;
 }
 
+/* How fast the cores were under some samples. */
+struct core_probes {
+    double all[SIDES], probed[SIDES]; /* weights */
+    double sums[SIDES];               /* of weight times probe */
+};
+
+/* The late side's mean probe as a multiple of the other's, or 0 unless most samples of both have one. */
+static inline double core_ratio(const struct core_probes *probes)
+{
+    for (enum side side = LATE; side < SIDES; side++)
+        if (probes->probed[side] <= probes->all[side] / 2 || probes->sums[side] <= 0)
+            return 0;
+    return probes->sums[LATE] / probes->probed[LATE] / (probes->sums[WAITER] / probes->probed[WAITER]);
+}
+
 /* One reason in one function, or in NO_FUNCTION for the rest of that reason. */
 struct excess_entry {
     enum reason reason;
     uint32_t function;
     double ticks; /* the cost that it explains */
     struct sides sides, other_work;
+    struct core_probes cores;
     double late_ticks;    /* the late threads' own time in it, in the stretches that delayed others */
     uint64_t samples;     /* of that time */
     double concentration; /* the largest share of it that lies in one half of the run */
@@ -45,6 +61,7 @@ struct excess_share {
 /* The samples in the stretches of an activity that delayed others. */
 struct activity_evidence {
     struct sides work;
+    struct core_probes cores;
     uint64_t samples[SIDES];
 };
 

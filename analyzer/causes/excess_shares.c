@@ -156,6 +156,13 @@ static bool try_entry(struct judging *judging, uint32_t function, enum reason re
         entry.late_ticks += ticks_in(late.sum);
         entry.samples += late.count;
         variance += variance_at(judging, *place);
+        for (enum side side = LATE; side < SIDES; side++) {
+            entry.cores.all[side] += side == LATE ? sides.late : sides.waiter;
+            entry.cores.probed[side] +=
+                ticks_in(sums_find_row(&judging->sums->probed, *place * SIDES + side).sum);
+            entry.cores.sums[side] +=
+                ticks_in(sums_find_row(&judging->sums->probes, *place * SIDES + side).sum);
+        }
     }
     const double deviation = sqrt(variance), ticks = excess_of(entry.sides);
     if (reason == REASON_WORK)
@@ -181,7 +188,13 @@ static void add_evidence(struct judging *judging)
         evidence->samples[cell_row(cell) % SIDES] += cell->count;
         *(is_late ? &evidence->work.late : &evidence->work.waiter) += work;
         *(is_late ? &judging->work.late : &judging->work.waiter) += work;
+        evidence->cores.all[cell_row(cell) % SIDES] += work;
     }
+    struct activity_evidence *evidence = judging->excess->evidence.at;
+    TABLE_EACH (cell, &judging->sums->probed.cells)
+        evidence[cell_column(cell)].cores.probed[cell_row(cell) % SIDES] += ticks_in(cell->sum);
+    TABLE_EACH (cell, &judging->sums->probes.cells)
+        evidence[cell_column(cell)].cores.sums[cell_row(cell) % SIDES] += ticks_in(cell->sum);
 }
 
 /* Where the late thread also spent less on something, or by chance, the entries come to more than the cost.

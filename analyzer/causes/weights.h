@@ -29,12 +29,14 @@ enum { FACT_LATE_TICKS, FACT_FIRST_FLAG };
 
 enum { PERIODS = 12 }; /* equal parts of the run */
 
-/* Gathered sums, whose rows are the places of functions; the first four have one for each side of such a
+/* Gathered sums, whose rows are the places of functions; the first six have one for each side of such a
  * place. */
 struct excess_sums {
     struct sparse_sums by_rank, by_activity; /* the second counts samples too */
     struct sparse_sums by_period;
     struct sparse_sums squares; /* of the weights, by activity; it counts unbroken visits */
+    struct sparse_sums probed,
+        probes; /* by activity: the weights of samples with a probe, and those times it */
     struct sparse_sums facts, by_context, by_subject;
 };
 

@@ -37,6 +37,8 @@ struct wording {
 /* reasons.c: false for a group that samples do not explain. */
 bool word_by_reason(const struct saved_result *result, const struct cost_group *group,
                     struct wording *wording);
+/* "chemistry (react.c:212)". A function without a line gets its nearest named caller. */
+struct phrase phrase_blamed(const struct cost_group *group);
 /* placement.c */
 void word_preemption(const struct saved_result *result, const struct cost_group *group,
                      struct wording *wording);
@@ -49,3 +51,11 @@ bool holds_up_threads(const struct saved_site *cause);
 /* "Rank 1 sleeps", "Ranks 0-3 (node7) sleep" */
 struct phrase phrase_late_ranks(const struct saved_result *result, const struct cost_group *group,
                                 const char *singular, const char *plural);
+
+/* A neighbour on the host can slow one function by up to this factor. */
+#define FUNCTION_BY_NEIGHBOUR 2.5
+
+/* slowness.c: whether the late ranks may have done the same work more slowly. `ratio` is their time as a
+ * multiple of the others'. */
+bool word_slowness(const struct saved_result *result, const struct cost_group *group, double ratio,
+                   struct wording *wording);

@@ -5,4 +5,5 @@ analyzer_sources += files(
   'placement.c',
   'reasons.c',
   'rules.c',
+  'slowness.c',
 )

@@ -2,21 +2,8 @@
 #include "analyzer/findings/cost_groups.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* Shares of how much longer the late ranks took. The same code ran slower when instructions account for less
- * than the first, or when the other functions reach the second. */
-#define EXPLAINED_BY_INSTRUCTIONS 0.33
-#define AS_SLOW_ELSEWHERE 0.6
-/* A neighbour on the host can slow one function, and the whole stretch, by up to these factors. */
-#define FUNCTION_BY_NEIGHBOUR 2.5
-#define STRETCH_BY_NEIGHBOUR 1.5
-/* A slow core stretches one function by at most this many times what it adds to the others. */
-#define UNEVEN_SLOWDOWN 4.0
-#define SLOWER_ELSEWHERE 1.12 /* times the others' time in all other functions */
-#define PASSING 0.78          /* of the excess in one half of the run */
-#define FAIR_TURN 0.5         /* of an even share of the excess */
 #define NEXT_TO_NONE 0.05     /* of the late ranks' time */
 #define SMALL_TRANSFER 4096.0 /* bytes */
 
@@ -25,8 +12,7 @@ static bool is_unnamed(const char *function)
     return strstr(function, "+0x") != NULL;
 }
 
-/* "chemistry (react.c:212)". A function without a line gets its nearest named caller. */
-static struct phrase phrase_blamed(const struct cost_group *group)
+struct phrase phrase_blamed(const struct cost_group *group)
 {
     const struct saved_excess *entry = group->entry;
     if (!*group->function)
@@ -148,92 +134,6 @@ static void word_kernel(const struct saved_result *result, const struct cost_gro
     wording->remedy = "Without this kernel time";
 }
 
-static bool is_on_slow_host(const struct saved_result *result, const struct cost_group *group)
-{
-    const struct rank_groups hosts = collect_groups(result, &result->hosts);
-    bool is_slow = judge_hosts(result, &hosts) == HOST_IS_SLOW;
-    const double threshold = main_threshold(&group->by_rank);
-    EACH (seconds, &group->by_rank)
-        is_slow = is_slow && (*seconds < threshold ||
-                              text_is(rank_label(&result->hosts, seconds_index), hosts.at[0].name));
-    free(hosts.at);
-    return is_slow;
-}
-
-/* Whether the late ranks did the same work more slowly. `ratio` is their time as a multiple of the others'.
- */
-static bool word_slowness(const struct saved_result *result, const struct cost_group *group, double ratio,
-                          struct wording *wording)
-{
-    const struct saved_site *cause = group->cause;
-    const bool is_even = !group->entry || (group->entry->has_other_ratio &&
-                                           group->entry->other_ratio - 1 >= AS_SLOW_ELSEWHERE * (ratio - 1));
-    const bool is_counted = cause->has_instruction_ratio && cause->work_ratio > 1;
-    if (is_counted ? cause->instruction_ratio - 1 >= EXPLAINED_BY_INSTRUCTIONS * (cause->work_ratio - 1)
-                   : !is_even || !is_on_slow_host(result, group))
-        return false;
-    wording->id = is_counted && !is_on_slow_host(result, group) ? "slower_instructions" : "slow_host";
-    wording->claim =
-        phrase_late_ranks(result, group, "runs the same code more slowly", "run the same code more slowly");
-    wording->clears_function = is_even;
-    if (!is_even)
-        phrase_append(&wording->claim, " in %s", phrase_blamed(group).text);
-    wording->evidence =
-        is_counted
-            ? phrase("That took %.2f times as long as on the other ranks, for %.2f times the instructions.",
-                     cause->work_ratio, cause->instruction_ratio)
-            : phrase("All functions alike took about %.2f times as long as on the ranks that waited.",
-                     cause->work_ratio);
-    wording->advice = text_is(wording->id, "slow_host")
-                          ? "Unless more work was placed there, the host is slow: run once without it."
-                          : "The work is even, so look at cache misses, memory placement, denormal numbers "
-                            "and the core's clock.";
-    wording->remedy = "At an even speed";
-    return true;
-}
-
-static bool is_every_ranks_turn(const struct cost_group *group)
-{
-    const struct saved_numbers *by_rank = &group->entry->by_rank;
-    size_t taking_turns = 0;
-    EACH (seconds, by_rank)
-        taking_turns += *seconds >= FAIR_TURN * group->entry->seconds / (double)by_rank->count;
-    return taking_turns > 1 && taking_turns == by_rank->count;
-}
-
-/* Without a count of instructions, a mild excess that passes, or that all functions or all ranks share, may
- * be the machine's doing. */
-static bool word_doubt(const struct saved_result *result, const struct cost_group *group, double ratio,
-                       struct wording *wording)
-{
-    const struct saved_site *cause = group->cause;
-    const struct saved_excess *entry = group->entry;
-    const bool passes =
-        entry->concentration >= PASSING && cause->work_ratio > 0 && cause->work_ratio < STRETCH_BY_NEIGHBOUR;
-    const bool is_general = entry->has_other_ratio && entry->other_ratio >= SLOWER_ELSEWHERE &&
-                            ratio - 1 < UNEVEN_SLOWDOWN * (entry->other_ratio - 1);
-    const bool moves = ratio < STRETCH_BY_NEIGHBOUR && is_every_ranks_turn(group);
-    if (cause->has_instruction_ratio || holds_up_threads(cause) || ratio >= FUNCTION_BY_NEIGHBOUR ||
-        !(passes || is_general || moves))
-        return false;
-    *wording = (struct wording){
-        .id = passes || moves ? "passing_slowdown" : "general_slowdown",
-        .claim = moves    ? phrase("The ranks were slower in turn")
-                 : passes ? phrase_late_ranks(result, group, "was slower for a part of the run",
-                                              "were slower for a part of the run")
-                          : phrase_late_ranks(result, group, "takes longer in all its work",
-                                              "take longer in all their work"),
-        .evidence = phrase("It shows most in %s, which took %.1f times as long as on the ranks that waited.",
-                           phrase_blamed(group).text, ratio),
-        .advice = "More data there and a slower or shared core would both look like this. Run again, or set "
-                  "TARRY_COUNTERS=instructions.",
-        .remedy = "At an even speed",
-        .clears_function = true};
-    if (entry->has_other_ratio)
-        phrase_append(&wording->evidence, " For all other work, the factor is %.1f.", entry->other_ratio);
-    return true;
-}
-
 static bool word_work(const struct saved_result *result, const struct cost_group *group,
                       struct wording *wording)
 {
@@ -243,8 +143,6 @@ static bool word_work(const struct saved_result *result, const struct cost_group
         return true;
     if (!entry)
         return false;
-    if (word_doubt(result, group, ratio, wording))
-        return true;
     word_by_cause(result, group, wording);
     wording->evidence = phrase_comparison(group, "into it");
     if (holds_up_threads(group->cause)) {
@@ -261,6 +159,9 @@ static bool word_work(const struct saved_result *result, const struct cost_group
         if (group->cause->has_instruction_ratio)
             phrase_append(&wording->evidence, " The stretch had %.2f times the others' instructions.",
                           group->cause->instruction_ratio);
+        else if (ratio < FUNCTION_BY_NEIGHBOUR && entry->has_core_ratio)
+            phrase_append(&wording->evidence, " Tarry's own fixed test of the core took %.2f times as long.",
+                          entry->core_ratio);
         else if (ratio < FUNCTION_BY_NEIGHBOUR)
             phrase_append(&wording->evidence, " TARRY_COUNTERS=instructions would rule out a slower core.");
     }

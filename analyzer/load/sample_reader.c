@@ -41,6 +41,7 @@ bool read_sample(struct timeline_builder *builder, const struct event *note)
         .reason = (uint8_t)(note->subject - NOTE_SAMPLE_WORK),
         .flags =
             event_has(note, ATTRIBUTE_SAMPLE_FLAGS) ? (uint8_t)note->attributes[ATTRIBUTE_SAMPLE_FLAGS] : 0,
+        .probe = event_has(note, ATTRIBUTE_PROBE) ? (uint16_t)note->attributes[ATTRIBUTE_PROBE] : 0,
         .offset = note->time - earlier(note->time, *TABLE_LAST(&trace->times)),
         .ticks = note->value};
     if (sample.ticks)

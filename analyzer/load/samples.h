@@ -11,6 +11,7 @@ struct placed_sample {
     uint32_t context; /* or ID_NONE */
     uint32_t subject; /* a string: the file of I/O, else the library function that was called; or NO_TEXT */
     uint8_t reason, flags;
+    uint16_t probe;
     tick offset, ticks;
 };
 

@@ -27,7 +27,8 @@
     FIELD(number, bytes_sent) FIELD(number, bytes_received) FIELD(number, bytes) FIELD(index, comm_size) \
     FIELD(numbers, by_rank) FIELD(numbers, by_bin) FIELD(named_numbers, counters) \
     FIELD(text, reason) FIELD(reasons, reasons) FIELD(share_list, functions) \
-    FIELD(number, samples) FIELD(number, work_ratio) FIELD(number, instruction_ratio)
+    FIELD(number, samples) FIELD(number, work_ratio) FIELD(number, instruction_ratio) \
+    FIELD(number, core_ratio)
 #define SCHEMA_slice(FIELD, NEEDED, PART) \
     FIELD(text, name) FIELD(truth, mpi) FIELD(signed, begin) FIELD(signed, end)
 #define SCHEMA_timeline(FIELD, NEEDED, PART) \
@@ -93,7 +94,7 @@
     NEEDED(text, reason) FIELD(text, name) FIELD(text, source) FIELD(text, file) FIELD(texts, path) \
     NEEDED(number, seconds) FIELD(numbers, by_rank) FIELD(number, late_seconds) FIELD(number, samples) \
     FIELD(number, waiter_share) FIELD(number, other_ratio) FIELD(text, detail) FIELD(text, callee) \
-    FIELD(text, call_source) FIELD(number, concentration) FIELD(file, io)
+    FIELD(text, call_source) FIELD(number, concentration) FIELD(number, core_ratio) FIELD(file, io)
 #define SCHEMA_sampling(FIELD, NEEDED, PART) \
     FIELD(number, rate) FIELD(text, missing) FIELD(numbers, preempted_by_rank) FIELD(labels, cpus) \
     FIELD(numbers, busy_threads) FIELD(numbers, throttled_by_rank) FIELD(numbers, page_faults)

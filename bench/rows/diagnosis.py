@@ -12,9 +12,8 @@ from faulty_programs import FOLDER, PLACES, Program, prepare
 from measure import Bench, Failed, Run, row
 from pinned import core_of, pinned_job
 
-RUN_SECONDS = 3.0
-# A run whose cores differ by more than this has a fault that nobody planted, and is made again.
-UNEVEN_CORES, MOST_TRIES = 0.08, 6
+RUN_SECONDS = 6.0
+UNEVEN_CORES = 0.08
 
 
 @contextlib.contextmanager
@@ -56,22 +55,11 @@ def record(bench: Bench, case: Case, program: Program) -> Run:
     return run
 
 
-def analyzed(bench: Bench) -> list[Finding]:
+def findings_of(bench: Bench) -> list[Finding]:
     analysis = bench.run(bench.tarry, "analyze", "trace", "-o", bench.fresh("out"))
     if bench.cases:
         print(analysis.stdout)
     return list(bench.report()["findings"])
-
-
-def findings_of(bench: Bench, case: Case, program: Program) -> list[list[Finding]]:
-    """Of each try. The last one counts, however uneven."""
-    tries = []
-    for _ in range(MOST_TRIES):
-        run = record(bench, case, program)
-        tries.append(analyzed(bench))
-        if unevenness(run) <= UNEVEN_CORES:
-            break
-    return tries
 
 
 def print_case(bench: Bench, number: int, case: Case, findings: list[Finding]) -> None:
@@ -109,18 +97,13 @@ def diagnosis(bench: Bench) -> None:
     if any(number not in range(len(cases)) for number in bench.cases):
         raise Failed(f"the cases are 0 to {len(cases) - 1}")
     program_in = functools.cache(functools.partial(prepare, bench))
-    verdicts, first_verdicts, put_aside = [], [], 0
+    verdicts, uneven = [], 0
     for number in bench.cases or range(0, len(cases), 10 if bench.quick else 1):
         case = cases[number]
-        tries = findings_of(bench, case, program_in(case.language))
-        findings = tries[-1]
-        put_aside += len(tries) - 1
-        first_verdicts.append((case, case.is_right(tries[0])))
+        uneven += unevenness(record(bench, case, program_in(case.language))) > UNEVEN_CORES
+        findings = findings_of(bench)
         verdicts.append((case, case.is_right(findings)))
         if bench.cases or not case.is_right(findings):
             print_case(bench, number, case, findings)
     show_shares(bench, verdicts)
-    bench.show("diagnosis: made again, as the cores were uneven", put_aside, "runs")
-    for label, has_faults in ("with faults: wrong", True), ("with no fault: blame a function", False):
-        wrong = sum(not right for case, right in first_verdicts if bool(case.faults) == has_faults)
-        bench.show(f"  first tries {label}", wrong, "runs")
+    bench.show(f"diagnosis: the two cores differed by over {UNEVEN_CORES:.0%}", uneven, "runs")

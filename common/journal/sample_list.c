@@ -2,7 +2,7 @@
 
 #include "common/journal/records.h"
 
-enum { REASON, FLAGS, TIME, TICKS, CALLPATH, SUBJECT, COUNTS, FIELDS = COUNTS + IO_COUNTS };
+enum { REASON, FLAGS, TIME, TICKS, CALLPATH, SUBJECT, PROBE, COUNTS, FIELDS = COUNTS + IO_COUNTS };
 
 static size_t field_count(uint64_t reason)
 {
@@ -18,7 +18,8 @@ bool sample_list_add(struct sample_list *list, const struct sample *sample)
                                                              : (last - sample->time) << 1 | 1,
                                [TICKS] = sample->ticks,
                                [CALLPATH] = (uint32_t)(sample->callpath + 1),
-                               [SUBJECT] = (uint32_t)(sample->subject + 1)};
+                               [SUBJECT] = (uint32_t)(sample->subject + 1),
+                               [PROBE] = sample->probe};
     memcpy(fields + COUNTS, sample->counts, sizeof sample->counts);
     if (!VECTOR_RESERVE(&list->bytes, list->bytes.count + (size_t)FIELDS * MAX_NUMBER_SIZE))
         return false;
@@ -41,7 +42,8 @@ bool sample_list_read(const unsigned char *bytes, size_t size, sample_vector *sa
                                 .reason = (uint32_t)fields[REASON],
                                 .flags = (uint8_t)fields[FLAGS],
                                 .callpath = (uint32_t)fields[CALLPATH] - 1,
-                                .subject = (uint32_t)fields[SUBJECT] - 1};
+                                .subject = (uint32_t)fields[SUBJECT] - 1,
+                                .probe = (uint16_t)fields[PROBE]};
         memcpy(sample.counts, fields + COUNTS, sizeof sample.counts);
         if (at > bytes + size || fields[REASON] >= SAMPLED_REASONS || !VECTOR_PUSH(samples, sample))
             return false;

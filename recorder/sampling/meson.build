@@ -1,4 +1,5 @@
 sampling_sources = files(
+  'core_speed.c',
   'file_io.c',
   'file_wrappers.c',
   'perf_ring.c',

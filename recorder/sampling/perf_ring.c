@@ -27,7 +27,9 @@ enum { FAULTS_PER_SAMPLE = 32, LARGEST_RECORD = SNAPSHOT_STACK_BYTES + 128 };
 
 struct stored_sample {
     struct perf_event_header header;
-    uint64_t nanoseconds, abi, bp, sp, ip, stack_room;
+    uint64_t nanoseconds;
+    uint32_t cpu, reserved;
+    uint64_t abi, bp, sp, ip, stack_room;
     unsigned char stack[SNAPSHOT_STACK_BYTES];
     uint64_t stack_size;
 };
@@ -38,8 +40,8 @@ static struct perf_event_attr attributes_for(uint64_t event, uint64_t period)
                                     .type = PERF_TYPE_SOFTWARE,
                                     .config = event,
                                     .sample_period = period,
-                                    .sample_type =
-                                        PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+                                    .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+                                                   PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
                                     .sample_regs_user = REGISTERS,
                                     .sample_stack_user = SNAPSHOT_STACK_BYTES,
                                     .exclude_kernel = 1,
@@ -153,6 +155,7 @@ bool ring_next(struct perf_ring *ring, struct ring_record *record)
             record->kind = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER
                                ? RING_SAMPLE
                                : RING_KERNEL_SAMPLE;
+            record->cpu = stored->cpu;
             record->snapshot = (struct snapshot){{stored->ip + 1, stored->sp, stored->bp},
                                                  stored->stack,
                                                  MIN(stored->stack_size, sizeof stored->stack)};

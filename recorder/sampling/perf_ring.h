@@ -29,6 +29,7 @@ enum ring_record_kind {
 struct ring_record {
     enum ring_record_kind kind;
     uint64_t nanoseconds;     /* of CLOCK_MONOTONIC */
+    uint32_t cpu;             /* of a sample */
     struct snapshot snapshot; /* of a sample; its stack lasts until the next record is read */
 };
 

@@ -168,6 +168,7 @@ static void find_threads(void)
 
 static void look_at_threads(void)
 {
+    probe_core();
     sampler.now = clock_read();
     for (size_t i = 0; i < sampler.threads.count;) {
         struct sampled_thread *thread = sampler.threads.at[i];

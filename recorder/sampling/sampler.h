@@ -71,6 +71,12 @@ bool follow_counters(struct sampled_thread *thread);
  * that moment needs no look. */
 uint64_t ticks_until_overdue(const struct sampled_thread *thread);
 
+/* core_speed.c */
+
+void probe_core(void);
+/* The probe's nanoseconds on that core since the last look, or 0 if the sampler ran elsewhere. */
+uint16_t probe_of_core(uint32_t cpu);
+
 /* stacks.c */
 
 /* Fills in all of `seen` but its sample's time, ticks and reason. `python` may be NULL, for the frames as

@@ -122,6 +122,7 @@ static void take_clock_sample(struct sampled_thread *thread, const struct ring_r
 {
     static struct observation seen;
     seen.sample = sample_at(thread->cursor, record->kind == RING_SAMPLE ? REASON_WORK : REASON_KERNEL);
+    seen.sample.probe = probe_of_core(record->cpu);
     observe(thread, &record->snapshot, NULL, &seen);
     if (record->kind == RING_KERNEL_SAMPLE && is_near(&thread->page_fault, thread->cursor, FAULT_AGE) &&
         !follows_system_call(&record->snapshot))

@@ -87,6 +87,14 @@ def test_ranks_on_one_core_are_told_so():
     assert "2 busy threads, of ranks 0-1, shared 1 core" in finding["evidence"]
 
 
+def test_the_cores_of_bound_ranks_are_compared(stacks):
+    cores = sorted(os.sched_getaffinity(0))
+    on_core = [launch_line(1, str(need("taskset")), "-c", core, program("late_reasons"), "work", trace="trace")
+               for core in (cores[0], cores[-1])]
+    run(*on_core[0], ":", *on_core[1][1:])
+    assert 0.4 < analyze("trace")["causes"][0]["core_ratio"] < 2.5
+
+
 def test_a_worker_of_libgomp_is_blamed(stacks):
     report = report_of(2, compiled("late_reasons.c", "-fopenmp"), "on_worker", 50,
                        env={"OMP_WAIT_POLICY": "passive"})
