@@ -89,7 +89,8 @@ def test_ranks_on_one_core_are_told_so():
 
 def test_the_cores_of_bound_ranks_are_compared(stacks):
     cores = sorted(os.sched_getaffinity(0))
-    on_core = [launch_line(1, str(need("taskset")), "-c", core, program("late_reasons"), "work", trace="trace")
+    taskset = str(need("taskset"))
+    on_core = [launch_line(1, taskset, "-c", core, program("late_reasons"), "work", trace="trace")
                for core in (cores[0], cores[-1])]
     run(*on_core[0], ":", *on_core[1][1:])
     assert 0.4 < analyze("trace")["causes"][0]["core_ratio"] < 2.5
