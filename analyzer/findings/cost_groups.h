@@ -53,7 +53,7 @@ struct phrase phrase_late_ranks(const struct saved_result *result, const struct 
                                 const char *singular, const char *plural);
 
 /* A neighbour on the host can slow one function by up to this factor. */
-#define FUNCTION_BY_NEIGHBOUR 2.5
+#define FUNCTION_BY_NEIGHBOUR 3.0
 
 /* slowness.c: whether the late ranks may have done the same work more slowly. `ratio` is their time as a
  * multiple of the others'. */

@@ -12,8 +12,9 @@
 /* A slow core adds to one function at most this many times what it adds to the probe, or to the others. */
 #define UNEVEN_SLOWDOWN 5.0
 #define CLEARLY_SLOWER 1.12 /* times the others' time, for the probe or for all other functions */
-#define PASSING 0.78        /* of the excess in one half of the run */
-#define FAIR_TURN 0.5       /* of an even share of the excess */
+#define SLOWER_AT_ALL 1.05
+#define PASSING 0.78  /* of the excess in one half of the run */
+#define FAIR_TURN 0.5 /* of an even share of the excess */
 
 static bool is_on_slow_host(const struct saved_result *result, const struct cost_group *group)
 {
@@ -116,7 +117,7 @@ static bool word_doubt(const struct saved_result *result, const struct cost_grou
     const struct saved_excess *entry = group->entry;
     if (!entry || ratio >= FUNCTION_BY_NEIGHBOUR)
         return false;
-    if (ratio < STRETCH_BY_NEIGHBOUR && is_every_ranks_turn(group)) {
+    if ((ratio < STRETCH_BY_NEIGHBOUR || entry->core_ratio >= SLOWER_AT_ALL) && is_every_ranks_turn(group)) {
         wording->id = "passing_slowdown";
         wording->claim = phrase("The ranks were slower in turn");
     } else if (entry->concentration >= PASSING && group->cause->work_ratio > 0 &&

@@ -25,12 +25,14 @@ MORE_WORK = "Rank 1 does more work in pairs"
     (1.5, {"core_ratio": 1.02, "other_ratio": 1.3}, MORE_WORK),
     (1.5, {"core_ratio": 1.3}, "Rank 1 ran on a slower core"),
     (1.5, {"core_ratio": 1.3, "by_rank": (0.4, 0.6)}, "All ranks in turn ran on a slower core"),
-    (3.0, {"core_ratio": 1.6}, MORE_WORK),
+    (3.5, {"core_ratio": 1.6}, MORE_WORK),
     (1.3, {"core_ratio": 1.08}, "Rank 1 was somewhat slower"),
     (1.5, {}, MORE_WORK),
     (1.5, {"other_ratio": 1.2}, "Rank 1 was somewhat slower"),
     (1.5, {"concentration": 0.9}, "Rank 1 was slower for a part of the run"),
     (1.3, {"by_rank": (0.4, 0.6)}, "The ranks were slower in turn"),
+    (2.0, {"by_rank": (0.4, 0.6), "core_ratio": 1.1}, "The ranks were slower in turn"),
+    (2.0, {"by_rank": (0.4, 0.6), "core_ratio": 1}, "All ranks in turn do more work in pairs"),
     (1.5, {"core_ratio": 1.3, "instruction_ratio": 1.3}, MORE_WORK)])
 def test_a_function_is_blamed_only_for_what_the_core_does_not_explain(ratio, evidence, claim):
     assert f"What to fix 1. {claim}" in report_for(ratio, **evidence)
