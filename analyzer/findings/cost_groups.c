@@ -5,8 +5,10 @@
 #include "common/string_table.h"
 
 #include <math.h>
+#include <string.h>
 
 #define ROUNDING 1e-6           /* of a cause */
+#define MOST_FORMATTING 4.0     /* times the I/O that it leads to */
 #define MOST_WITHOUT_STACKS 3.0 /* times what a function is known to cost */
 
 struct grouping {
@@ -156,10 +158,17 @@ static size_t latest_rank(const struct cost_group *group)
     return latest;
 }
 
+/* A READ or WRITE may spend longer in Fortran's library, converting and copying, than on its file. */
+static bool formats_for(const struct cost_group *work, const struct cost_group *io)
+{
+    return work->entry && text_is(work->reason, "work") && text_is(io->reason, "io") &&
+           strstr(work->entry->callee, "gfortran") && work->seconds < MOST_FORMATTING * io->seconds;
+}
+
 static bool belongs_to(const struct cost_group *group, const struct cost_group *other)
 {
-    const bool is_lesser_reason =
-        text_is(group->function, other->function) && group->seconds < other->seconds;
+    const bool is_lesser_reason = text_is(group->function, other->function) && !formats_for(other, group) &&
+                                  (group->seconds < other->seconds || formats_for(group, other));
     const bool lacks_stacks = !*group->function && text_is(group->reason, other->reason) &&
                               group->seconds < MOST_WITHOUT_STACKS * other->seconds;
     return group->entry && *other->function && group->seconds > 0 && (is_lesser_reason || lacks_stacks) &&

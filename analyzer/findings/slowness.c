@@ -13,8 +13,9 @@
 #define UNEVEN_SLOWDOWN 5.0
 #define CLEARLY_SLOWER 1.12 /* times the others' time, for the probe or for all other functions */
 #define SLOWER_AT_ALL 1.05
-#define PASSING 0.78  /* of the excess in one half of the run */
-#define FAIR_TURN 0.5 /* of an even share of the excess */
+#define SMALL_COST 0.03 /* of the run: what the least difference between cores can cause */
+#define PASSING 0.78    /* of the excess in one half of the run */
+#define FAIR_TURN 0.5   /* of an even share of the excess */
 
 static bool is_on_slow_host(const struct saved_result *result, const struct cost_group *group)
 {
@@ -110,6 +111,14 @@ static bool word_slow_core(const struct saved_result *result, const struct cost_
     return true;
 }
 
+static bool may_be_the_core(const struct saved_result *result, const struct saved_excess *entry, double ratio)
+{
+    if (!entry->has_core_ratio)
+        return entry->other_ratio >= CLEARLY_SLOWER && is_explained_by(entry->other_ratio, ratio);
+    return is_explained_by(entry->core_ratio, ratio) ||
+           (entry->core_ratio >= SLOWER_AT_ALL && entry->seconds < SMALL_COST * result->seconds.total);
+}
+
 /* A mild excess that passes, or that all functions or all ranks share, may be the machine's doing. */
 static bool word_doubt(const struct saved_result *result, const struct cost_group *group, double ratio,
                        struct wording *wording)
@@ -125,9 +134,7 @@ static bool word_doubt(const struct saved_result *result, const struct cost_grou
         wording->id = "passing_slowdown";
         wording->claim = phrase_late_ranks(result, group, "was slower for a part of the run",
                                            "were slower for a part of the run");
-    } else if (entry->has_core_ratio
-                   ? is_explained_by(entry->core_ratio, ratio)
-                   : entry->other_ratio >= CLEARLY_SLOWER && is_explained_by(entry->other_ratio, ratio)) {
+    } else if (may_be_the_core(result, entry, ratio)) {
         wording->id = "general_slowdown";
         wording->claim = phrase_late_ranks(result, group, "was somewhat slower", "were somewhat slower");
     } else {

@@ -55,7 +55,9 @@ void observe(const struct sampled_thread *thread, const struct snapshot *snapsho
     if (seen->place.in_tarry || !stack.depth)
         return;
     seen->sample.callpath = define_sampled_stack(&stack, python ? python : &current_python);
-    if (seen->place.callee && seen->sample.reason >= REASON_BLOCKED)
+    /* Of work in Python, the callee is the interpreter. */
+    const bool is_compiled_work = seen->sample.reason == REASON_WORK && !python && !current_python.depth;
+    if (seen->place.callee && (seen->sample.reason >= REASON_BLOCKED || is_compiled_work))
         seen->sample.subject = definition_of(callpath_of_callee(seen->place.callee));
 }
 

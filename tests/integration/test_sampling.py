@@ -108,6 +108,11 @@ def test_fortran_procedures_are_named(stacks):
     assert (kind, function.split("::")[-1], ranks) == ("more_work", "chemistry", [1])
 
 
+def test_formatted_output_of_fortran_is_file_io(stacks):
+    kind, function, ranks = blame_of(report_of(2, compiled("late_reasons.f90"), "write"))
+    assert (kind, function.split("::")[-1], ranks) == ("file_io", "write_table", [1])
+
+
 @pytest.mark.openmpi
 def test_python_functions_are_named(stacks):
     pytest.importorskip("mpi4py")
