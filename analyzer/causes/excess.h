@@ -23,16 +23,16 @@ static inline double excess_of(struct sides sides)
 
 /* How fast the cores were under some samples. */
 struct core_probes {
-    double all[SIDES], probed[SIDES]; /* weights */
-    double sums[SIDES];               /* of weight times probe */
+    double probed[SIDES]; /* the weights of those with a probe */
+    double sums[SIDES];   /* of weight times probe */
 };
 
-/* The late side's mean probe as a multiple of the other's, or 0 unless most samples of both have one. */
-static inline double core_ratio(const struct core_probes *probes)
+/* The late side's mean probe as a multiple of the other's, or 0 unless most of both sides has one. */
+static inline double core_ratio(const struct core_probes *probes, struct sides all)
 {
-    for (enum side side = LATE; side < SIDES; side++)
-        if (probes->probed[side] <= probes->all[side] / 2 || probes->sums[side] <= 0)
-            return 0;
+    if (probes->probed[LATE] <= all.late / 2 || probes->probed[WAITER] <= all.waiter / 2 ||
+        probes->sums[LATE] <= 0 || probes->sums[WAITER] <= 0)
+        return 0;
     return probes->sums[LATE] / probes->probed[LATE] / (probes->sums[WAITER] / probes->probed[WAITER]);
 }
 

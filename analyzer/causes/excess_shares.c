@@ -157,7 +157,6 @@ static bool try_entry(struct judging *judging, uint32_t function, enum reason re
         entry.samples += late.count;
         variance += variance_at(judging, *place);
         for (enum side side = LATE; side < SIDES; side++) {
-            entry.cores.all[side] += side == LATE ? sides.late : sides.waiter;
             entry.cores.probed[side] +=
                 ticks_in(sums_find_row(&judging->sums->probed, *place * SIDES + side).sum);
             entry.cores.sums[side] +=
@@ -188,7 +187,6 @@ static void add_evidence(struct judging *judging)
         evidence->samples[cell_row(cell) % SIDES] += cell->count;
         *(is_late ? &evidence->work.late : &evidence->work.waiter) += work;
         *(is_late ? &judging->work.late : &judging->work.waiter) += work;
-        evidence->cores.all[cell_row(cell) % SIDES] += work;
     }
     struct activity_evidence *evidence = judging->excess->evidence.at;
     TABLE_EACH (cell, &judging->sums->probed.cells)

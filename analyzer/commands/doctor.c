@@ -46,9 +46,9 @@ const struct command doctor_command = {
     .operands = "[PROGRAM]",
     .description =
         "Check this installation, the output folder, the TARRY_ variables and whether stacks can be sampled. "
-        "For a PROGRAM, which is not "
-        "started, also check its MPI library against this build, its linking and its debug information. "
-        "Load the job's modules first. The exit status is 1 when something would prevent a trace.",
+        "For a PROGRAM, which is not started, also check its MPI library against this build, its linking and "
+        "its debug information. Load the job's modules first. The exit status is 1 when something would "
+        "prevent a trace.",
     .examples = "tarry doctor ./app -o $SCRATCH/run1",
     .max_operands = 1,
     .options = {{"output", 'o', "DIR", "the archive folder to check ($TARRY_TRACE, or the current folder)"}},

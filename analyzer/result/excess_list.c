@@ -56,8 +56,9 @@ static struct saved_excess excess_value(struct result *result, const struct exce
         APPEND(result->pool, &saved.by_rank, seconds_value(result, *ticks));
     SET(&saved, late_seconds, seconds_value(result, entry->late_ticks));
     SET(&saved, samples, (double)entry->samples);
-    if (core_ratio(&entry->cores) > 0)
-        SET(&saved, core_ratio, core_ratio(&entry->cores));
+    const double cores = core_ratio(&entry->cores, entry->sides);
+    if (cores > 0)
+        SET(&saved, core_ratio, cores);
     SET(&saved, concentration, entry->concentration);
     SET(&saved, waiter_share, entry->sides.waiter / entry->sides.late);
     if (entry->other_work.waiter > entry->sides.waiter / 10 && entry->other_work.late > 0)
@@ -137,8 +138,9 @@ void explain_cause(struct result *result, struct saved_site *cause, uint32_t act
     if (activity < excess->evidence.count) {
         const struct activity_evidence *evidence = &excess->evidence.at[activity];
         SET(cause, samples, (double)evidence->samples[LATE]);
-        if (core_ratio(&evidence->cores) > 0)
-            SET(cause, core_ratio, core_ratio(&evidence->cores));
+        const double cores = core_ratio(&evidence->cores, evidence->work);
+        if (cores > 0)
+            SET(cause, core_ratio, cores);
         if (evidence->work.waiter > 0)
             SET(cause, work_ratio, evidence->work.late / evidence->work.waiter);
     }

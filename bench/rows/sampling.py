@@ -7,7 +7,7 @@ from measure import Bench, Failed, Figures, Run, Settings, Word, folder_bytes, n
 from pinned import pinned_job
 
 RUN_SECONDS = 4  # nearly all of it at the first and highest rate
-LONG_SECONDS = 30
+PAIRS_PER_REPEAT = {30: 1, RUN_SECONDS: 3}  # by the seconds of a run
 
 
 def record(bench: Bench, ranks: int, command: Sequence[Word], sample: str, form: str = "otf2") -> Run:
@@ -32,7 +32,7 @@ def require_stacks(bench: Bench) -> None:
 def show_cost(bench: Bench, language: str, length: int, *program: Word) -> None:
     seconds = bench.size(length)
     pairs = []
-    for pair in range(max(bench.repeats, 2) * (3 if length == RUN_SECONDS else 1)):
+    for pair in range(max(bench.repeats, 2) * PAIRS_PER_REPEAT[length]):
         sides = {}
         for sample in ("on", "off") if pair % 2 else ("off", "on"):
             sides[sample] = costs(bench, [*program, seconds], sample)
@@ -64,7 +64,7 @@ def show_size(bench: Bench, language: str) -> None:
 @row
 def sampling(bench: Bench) -> None:
     """CPU time and bytes that sampling adds"""
-    for length in LONG_SECONDS, RUN_SECONDS:
+    for length in PAIRS_PER_REPEAT:
         show_cost(bench, "C", length, bench.workload("gaps"))
         show_cost(bench, "Python", length, need(PYTHON), FOLDER.parent / "python_gaps.py")
     for language in "C", "Python":

@@ -1,6 +1,5 @@
 /* Times a fixed piece of arithmetic on the sampler's core. Its independent operations fill the processor, so
- * it slows down at least as much as most code does when the clock drops or the other hardware thread is busy.
- */
+ * it slows down when the clock drops or the other hardware thread is busy. Other code may slow down more. */
 #include "common/min_max.h"
 #include "recorder/sampling/sampler.h"
 

@@ -50,7 +50,6 @@ static void add_to_sum(uint32_t location, const struct sample *sample)
         return;
     if (index == sums.count) {
         sums.at[sums.count++] = (struct sample_sum){location, *sample};
-        sums.at[index].sample.probe = 0;
         return;
     }
     sums.at[index].sample.ticks += sample->ticks;

@@ -168,7 +168,8 @@ static void find_threads(void)
 
 static void look_at_threads(void)
 {
-    probe_core();
+    if (!settings.profile) /* its sums have no place for a probe */
+        probe_core();
     sampler.now = clock_read();
     for (size_t i = 0; i < sampler.threads.count;) {
         struct sampled_thread *thread = sampler.threads.at[i];
