@@ -87,7 +87,7 @@ const struct variable recorder_variables[] = {
     {"TARRY_INIT_TIMEOUT", "a number of seconds", "10, and 1 per 200 ranks",
      "How long MPI_Init waits to learn that all ranks are traced, where the launcher cannot tell.", is_time},
     {"TARRY_CALLPATHS", "full|site|off", "full", "Whole call paths, the caller only, or none.", NULL},
-    {"TARRY_SAMPLE", "a rate from 1 to 5000, on or off", "on: 151, falling to 41",
+    {"TARRY_SAMPLE", "a rate from 1 to 5000, on or off", "on: 151 at most, and falling",
      "The samples per second and thread, which show what a late rank was doing.", is_sample_rate},
     {"TARRY_CLOCK", "auto|tsc|monotonic", "auto", "The clock; auto is tsc where the kernel itself uses that.",
      NULL},

@@ -3,7 +3,9 @@
 
 #include "common/min_max.h"
 #include "common/perf_access.h"
+#include "common/variables.h"
 #include "recorder/base/lock.h"
+#include "recorder/callpath/python.h"
 #include "recorder/define.h"
 #include "recorder/module.h"
 #include "recorder/pause.h"
@@ -28,11 +30,10 @@
 
 enum { MAX_SAMPLED_THREADS = 1024, SHORTEST_SLEEP_SHARE = 16, NANOSECONDS = 1000000000 };
 
-/* A long run needs few samples a second. The rates are primes, so that they keep step with no timer. */
-static const struct {
-    double after_seconds; /* of sampling */
-    unsigned rate;
-} later_rates[] = {{3, 79}, {9, 41}};
+/* A long run needs few samples a second. The rates are primes, so that they keep step with no timer. Python
+ * starts at the second, since each of its samples wakes this thread, and so costs twice as much. */
+static const unsigned default_rates[] = {DEFAULT_SAMPLE_RATE, 79, 41, 23};
+static const double rate_falls_after[] = {3, 9}; /* seconds of sampling */
 
 struct sampler sampler;
 
@@ -244,14 +245,19 @@ static void set_rate(unsigned per_second)
     sampler.period = (uint64_t)(recording.rate / rate);
 }
 
+static unsigned rate_at(size_t stage)
+{
+    return settings.sample_rate_falls ? default_rates[stage + python_is_present()] : settings.sample_rate;
+}
+
 /* A ring keeps its period, so each thread gets a new one. */
 static void lower_rate_if_due(uint64_t sampled_ticks)
 {
     static size_t stage;
-    if (!settings.sample_rate_falls || stage == sizeof later_rates / sizeof *later_rates ||
-        (double)sampled_ticks < later_rates[stage].after_seconds * recording.rate)
+    if (!settings.sample_rate_falls || stage == sizeof rate_falls_after / sizeof *rate_falls_after ||
+        (double)sampled_ticks < rate_falls_after[stage] * recording.rate)
         return;
-    set_rate(later_rates[stage++].rate);
+    set_rate(rate_at(++stage));
     define_number(PROPERTY_SAMPLE_RATE, rate);
     for (size_t i = 0; i < sampler.threads.count; i++) {
         struct sampled_thread *thread = sampler.threads.at[i];
@@ -317,7 +323,7 @@ static void prepare_sampler(void)
     if (!python_peek_start())
         note_no_stacks(
             "this Python is not CPython 3.9 to 3.14 with its global lock, so its frames cannot be read");
-    set_rate(settings.sample_rate);
+    set_rate(rate_at(0));
     is_prepared = true;
 }
 
@@ -334,9 +340,9 @@ static void start_sampler(void)
         return;
     pthread_setname_np(thread, "tarry-sampler");
     pthread_detach(thread);
-    io_period = (uint64_t)(recording.rate / settings.sample_rate);
+    io_period = (uint64_t)(recording.rate / rate_at(0));
     pthread_atfork(lock_work, unlock_work, unlock_work);
-    define_number(PROPERTY_SAMPLE_RATE, settings.sample_rate);
+    define_number(PROPERTY_SAMPLE_RATE, rate_at(0));
 }
 
 static void begin_sampled_thread(struct thread *thread, uint64_t time)
