@@ -147,7 +147,9 @@ void check_environment(struct checkup *checkup)
 void check_sampling(struct checkup *checkup)
 {
     struct failure reason = {0};
-    if (means_off(getenv("TARRY_SAMPLE")))
+    const char *value = getenv("TARRY_SAMPLE");
+    unsigned rate = 0;
+    if (value && parse_sample_rate(value, &rate) && !rate)
         checkup_note(checkup, FINDING_WARNING,
                      "TARRY_SAMPLE is off, so the report will not say what a late rank was doing.");
     else if (can_use_perf_events(&reason))

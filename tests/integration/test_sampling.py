@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from harness import (SOURCE, TARRY, analyze, compiled, launch_line, mpirun, need, need_perf_events, program,
-                     report_of, run, session_members, started)
+                     report_of, run, session_members, started, tarry)
 from results import one_line
 
 PROGRAMS = SOURCE / "tests/programs"
@@ -159,3 +159,8 @@ def test_without_samples_no_reason_is_claimed():
     report = report_of(2, "late_reasons", "back_off", 5, env={"TARRY_SAMPLE": "off"})
     assert {finding["reason"] for finding in report["findings"]} == {"unknown"}
     assert "work cannot be told from I/O, sleep or a lost core" in one_line(report.text)
+
+
+@pytest.mark.parametrize("value", ["off", "0", " OFF "])
+def test_doctor_knows_every_way_to_turn_sampling_off(value):
+    assert "TARRY_SAMPLE is off" in tarry("doctor", env={"TARRY_SAMPLE": value}, status=None).stdout
