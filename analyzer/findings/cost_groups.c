@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define ROUNDING 1e-6           /* of a cause */
-#define MOST_FORMATTING 4.0     /* times the I/O that it leads to */
+#define MOST_FORMATTING 20.0    /* times the I/O that it leads to */
 #define MOST_WITHOUT_STACKS 3.0 /* times what a function is known to cost */
 
 struct grouping {

@@ -59,3 +59,6 @@ struct phrase phrase_late_ranks(const struct saved_result *result, const struct 
  * multiple of the others'. */
 bool word_slowness(const struct saved_result *result, const struct cost_group *group, double ratio,
                    struct wording *wording);
+/* Each adds a sentence, if that was measured. */
+void append_other_ratio(struct phrase *evidence, const struct saved_excess *entry);
+void append_core_ratio(struct phrase *evidence, double ratio);

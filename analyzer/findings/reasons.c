@@ -154,14 +154,12 @@ static bool word_work(const struct saved_result *result, const struct cost_group
                                            main_rank_count(&group->by_rank) < (size_t)reported_ranks(result)
                                                ? "do more work"
                                                : "in turn do more work");
-        if (entry->has_other_ratio)
-            phrase_append(&wording->evidence, " For all other work, the factor is %.1f.", entry->other_ratio);
+        append_other_ratio(&wording->evidence, entry);
         if (group->cause->has_instruction_ratio)
             phrase_append(&wording->evidence, " The stretch had %.2f times the others' instructions.",
                           group->cause->instruction_ratio);
         else if (ratio < FUNCTION_BY_NEIGHBOUR && entry->has_core_ratio)
-            phrase_append(&wording->evidence, " Tarry's own fixed test of the core took %.2f times as long.",
-                          entry->core_ratio);
+            append_core_ratio(&wording->evidence, entry->core_ratio);
         else if (ratio < FUNCTION_BY_NEIGHBOUR)
             phrase_append(&wording->evidence, " TARRY_COUNTERS=instructions would rule out a slower core.");
     }

@@ -86,12 +86,8 @@ static void add_measurements(const struct cost_group *group, double ratio, struc
             ? phrase("It shows most in %s, which took %.1f times as long as on the ranks that waited.",
                      phrase_blamed(group).text, ratio)
             : phrase("The work took %.2f times as long as on the ranks that waited.", ratio);
-    if (group->entry && group->entry->has_other_ratio)
-        phrase_append(&wording->evidence, " For all other work, the factor is %.1f.",
-                      group->entry->other_ratio);
-    if (core_ratio_of(group) > 0)
-        phrase_append(&wording->evidence, " Tarry's own fixed test of the core took %.2f times as long.",
-                      core_ratio_of(group));
+    append_other_ratio(&wording->evidence, group->entry);
+    append_core_ratio(&wording->evidence, core_ratio_of(group));
     wording->remedy = "At an even speed";
     wording->clears_function = true;
 }
@@ -155,4 +151,16 @@ bool word_slowness(const struct saved_result *result, const struct cost_group *g
         return false;
     add_measurements(group, ratio, wording);
     return true;
+}
+
+void append_other_ratio(struct phrase *evidence, const struct saved_excess *entry)
+{
+    if (entry && entry->has_other_ratio)
+        phrase_append(evidence, " For all other work, the factor is %.1f.", entry->other_ratio);
+}
+
+void append_core_ratio(struct phrase *evidence, double ratio)
+{
+    if (ratio > 0)
+        phrase_append(evidence, " Tarry's own fixed test of the core took %.2f times as long.", ratio);
 }
