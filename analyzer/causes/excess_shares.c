@@ -14,6 +14,7 @@
  * rest. */
 #define LEAST_RATIO 1.15
 #define CLEAR_RATIO 1.6
+#define BEYOND_CORE 1.3   /* times what the probe of the core grew by */
 #define NOTABLE_REST 0.1  /* of all work: enough to compare with */
 #define LEAST_SHARE 0.002 /* of all costs */
 
@@ -26,6 +27,7 @@ struct judging {
     const struct trace *trace;
     const struct excess_sums *sums;
     struct sides all_work, work; /* the second is without the functions that were blamed */
+    struct core_probes cores;    /* of the second */
     double least_ticks;
     place_table rest[SAMPLED_REASONS];
     TABLE(double) scratch; /* all zeros between uses */
@@ -78,6 +80,26 @@ static double variance_at(const struct judging *judging, uint64_t place)
     return variance;
 }
 
+static struct core_probes probes_without(struct core_probes all, const struct core_probes *part)
+{
+    for (enum side side = LATE; side < SIDES; side++) {
+        all.probed[side] -= part->probed[side];
+        all.sums[side] -= part->sums[side];
+    }
+    return all;
+}
+
+/* A stretch in which the ranks have equal work delays others just when the late core is slow. So the other
+ * functions may have had worse cores than one whose excess its own core is far from explaining. */
+static double slower_cores_of_rest(const struct judging *judging, const struct excess_entry *entry)
+{
+    const struct core_probes probes = probes_without(judging->cores, &entry->cores);
+    const double own = core_ratio(&entry->cores, entry->sides);
+    if (own <= 0 || entry->sides.late < BEYOND_CORE * own * entry->sides.waiter)
+        return 1;
+    return fmax(core_ratio(&probes, entry->other_work) / own, 1);
+}
+
 static bool work_stands_out(const struct judging *judging, const struct excess_entry *entry, double deviation)
 {
     const struct sides own = entry->sides, rest = entry->other_work;
@@ -85,7 +107,9 @@ static bool work_stands_out(const struct judging *judging, const struct excess_e
         own.late >= CLEAR_RATIO * own.waiter)
         return true;
     const double rest_share =
-        rest.late >= NOTABLE_REST * (own.late + rest.late) ? fmax(excess_of(rest) / rest.late, 0) : 0;
+        rest.late >= NOTABLE_REST * (own.late + rest.late)
+            ? fmax(1 - rest.waiter / rest.late * slower_cores_of_rest(judging, entry), 0)
+            : 0;
     const double beyond_rest = excess_of(own) - rest_share * own.late;
     return own.late >= LEAST_RATIO * own.waiter &&
            beyond_rest >= fmax(FOR_A_REASON * deviation, excess_of(own) / 3);
@@ -172,8 +196,10 @@ static bool try_entry(struct judging *judging, uint32_t function, enum reason re
                        (reason != REASON_WORK || work_stands_out(judging, &entry, deviation));
     if (holds)
         keep(judging, entry, places);
-    if (holds && reason == REASON_WORK)
+    if (holds && reason == REASON_WORK) {
         judging->work = entry.other_work;
+        judging->cores = probes_without(judging->cores, &entry.cores);
+    }
     return holds;
 }
 
@@ -189,10 +215,14 @@ static void add_evidence(struct judging *judging)
         *(is_late ? &judging->work.late : &judging->work.waiter) += work;
     }
     struct activity_evidence *evidence = judging->excess->evidence.at;
-    TABLE_EACH (cell, &judging->sums->probed.cells)
+    TABLE_EACH (cell, &judging->sums->probed.cells) {
         evidence[cell_column(cell)].cores.probed[cell_row(cell) % SIDES] += ticks_in(cell->sum);
-    TABLE_EACH (cell, &judging->sums->probes.cells)
+        judging->cores.probed[cell_row(cell) % SIDES] += ticks_in(cell->sum);
+    }
+    TABLE_EACH (cell, &judging->sums->probes.cells) {
         evidence[cell_column(cell)].cores.sums[cell_row(cell) % SIDES] += ticks_in(cell->sum);
+        judging->cores.sums[cell_row(cell) % SIDES] += ticks_in(cell->sum);
+    }
 }
 
 /* Where the late thread also spent less on something, or by chance, the entries come to more than the cost.
