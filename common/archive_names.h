@@ -75,21 +75,22 @@ enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
     X(SAMPLE_KERNEL, "tarry::sample_kernel")
 
 /* X(id, name): string-valued LocationGroupProperty definitions. */
-#define TARRY_RANK_PROPERTIES(X)           \
-    X(EXECUTABLE, "tarry::executable")     \
-    X(CPUS, "tarry::cpus")                 \
-    X(JOB, "tarry::job")                   \
-    X(CALL_COST, "tarry::call_cost")       \
-    X(END, "tarry::end")                   \
-    X(WARNING, "tarry::warning")           \
-    X(POLL_COST, "tarry::poll_cost")       \
-    X(RUN_LENGTH, "tarry::run_length")     \
-    X(SAMPLE_RATE, "tarry::sample_rate")   \
-    X(NO_STACKS, "tarry::no_stacks")       \
-    X(THREAD_CPUS, "tarry::thread_cpus")   \
-    X(BUSY_THREADS, "tarry::busy_threads") \
-    X(PAGE_FAULTS, "tarry::page_faults")   \
-    X(THROTTLED_TIME, "tarry::throttled_time")
+#define TARRY_RANK_PROPERTIES(X)               \
+    X(EXECUTABLE, "tarry::executable")         \
+    X(CPUS, "tarry::cpus")                     \
+    X(JOB, "tarry::job")                       \
+    X(CALL_COST, "tarry::call_cost")           \
+    X(END, "tarry::end")                       \
+    X(WARNING, "tarry::warning")               \
+    X(POLL_COST, "tarry::poll_cost")           \
+    X(RUN_LENGTH, "tarry::run_length")         \
+    X(SAMPLE_RATE, "tarry::sample_rate")       \
+    X(NO_STACKS, "tarry::no_stacks")           \
+    X(THREAD_CPUS, "tarry::thread_cpus")       \
+    X(BUSY_THREADS, "tarry::busy_threads")     \
+    X(PAGE_FAULTS, "tarry::page_faults")       \
+    X(THROTTLED_TIME, "tarry::throttled_time") \
+    X(ANY_SOURCE, "tarry::any_source")
 
 /* CallingContextProperty definitions: a string, and two 64-bit numbers. */
 #define MODULE_PROPERTY "tarry::module"

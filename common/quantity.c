@@ -48,11 +48,18 @@ bool parse_size(const char *text, uint64_t *bytes)
 
 static const char *read_seconds(const char *text, double *seconds)
 {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"ns", 1e-9}, {"us", 1e-6}, {"\u00b5s", 1e-6}, {"\u03bcs", 1e-6},
+                 {"ms", 1e-3}, {"s", 1},     {"m", 60},         {"h", 3600}};
     text = read_decimal(text, seconds);
-    if (!text || !*text || !strchr("smh", *text))
-        return text;
-    *seconds *= *text == 'h' ? 3600 : *text == 'm' ? 60 : 1;
-    return skip_blanks(text + 1);
+    for (size_t i = 0; text && i < sizeof units / sizeof *units; i++)
+        if (strncmp(text, units[i].name, strlen(units[i].name)) == 0) {
+            *seconds *= units[i].seconds;
+            return skip_blanks(text + strlen(units[i].name));
+        }
+    return text;
 }
 
 bool parse_seconds(const char *text, double *seconds)

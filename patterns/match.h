@@ -30,6 +30,7 @@ enum match_kind {
     MATCH_WIN_FREE,
     MATCH_FENCE,
     MATCH_NONBLOCKING,  /* a Wait that completes a collective of the kind `started_as` */
+    MATCH_POLL,         /* a poll that succeeds, in place of a call of the kind `started_as` */
     MATCH_ACCESS,       /* Win_start or Win_complete; partner: the latest matching Win_post */
     MATCH_TRANSFER,     /* an operation in such an epoch; partner: its target's Win_post */
     MATCH_EXPOSURE,     /* Win_wait; partner: the latest matching Win_complete */

@@ -29,6 +29,7 @@ patterns_sources = files(
   'wait_at_win_create.c',
   'wait_at_win_free.c',
   'wait_for_progress.c',
+  'wait_in_polling.c',
   'wrong_order.c',
 )
 

@@ -32,3 +32,11 @@ struct wait_interval until_last_if_synchronized(const struct match *match)
 {
     return synchronized(match->instance) ? until_last(match) : (struct wait_interval){0};
 }
+
+struct wait_interval as_blocking_form(const struct match *match)
+{
+    for (size_t i = 0; i < PATTERN_COUNT; i++)
+        if (patterns[i]->applies_to == match->started_as && !patterns[i]->completion)
+            return patterns[i]->measure(match);
+    return (struct wait_interval){0};
+}

@@ -12,6 +12,7 @@
     X(WRONG_ORDER, wrong_order)                                       \
     X(LATE_RECEIVER, late_receiver)                                   \
     X(WAIT_AT_PROBE, wait_at_probe)                                   \
+    X(WAIT_IN_POLLING, wait_in_polling)                               \
     X(WAIT_AT_BARRIER, wait_at_barrier)                               \
     X(BARRIER_COMPLETION, barrier_completion)                         \
     X(WAIT_AT_NXN, wait_at_nxn)                                       \
@@ -73,3 +74,4 @@ struct wait_interval until_partner(const struct match *match);
 struct wait_interval partner_inside(const struct match *match);
 struct wait_interval until_last(const struct match *match);
 struct wait_interval until_last_if_synchronized(const struct match *match);
+struct wait_interval as_blocking_form(const struct match *match); /* which is `started_as` */

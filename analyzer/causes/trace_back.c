@@ -32,6 +32,7 @@ struct tracer {
     TABLE(struct thread_claims) claims; /* on the root, by location */
     uint32_t path_location;             /* where the path is, or ID_NONE between two threads */
     tick path_start;
+    double signal[LANE_GROUP];
 };
 
 static void produce(struct sweep *sweep, uint32_t location, tick bound)
@@ -95,40 +96,41 @@ static void drop_latest_claim(struct thread_claims *claims)
     heap[at] = heap[count];
 }
 
-static void arrive(struct sweep *sweep, const struct step *step, struct lanes *signal)
+static const double *arrive(struct sweep *sweep, const struct step *step)
 {
     if (!step->link.signals)
-        return;
+        return NULL;
     struct tracer *tracer = sweep->context;
+    double *signal = memset(tracer->signal, 0, sizeof tracer->signal);
     struct thread_claims *claims = &tracer->claims.at[step->link.segment];
     const tick from = step->data[WAIT_FROM].whole;
     const tick to = step->data[WAIT_TO].whole;
     for (; claims->heap.count && claims->heap.at[0].since > from; drop_latest_claim(claims))
-        signal->at[PASSED_ON] +=
+        signal[PASSED_ON] +=
             claims->heap.at[0].rate * (double)overlap(from, to, claims->heap.at[0].since, to);
-    signal->at[PASSED_ON] += claims->rate * (double)(to - from);
-    signal->at[OWN] = step->data[WAIT_TICKS].real;
+    signal[PASSED_ON] += claims->rate * (double)(to - from);
+    signal[OWN] = step->data[WAIT_TICKS].real;
     if (tracer->path_location == step->link.segment && from < tracer->path_start) {
         tracer->path_location = ID_NONE;
         tracer->path_start = earlier(tracer->path_start, to);
-        signal->at[PATH_END] =
-            (double)overlap(0, tracer->path_start, tracer->trace->wall_begin, UINT64_MAX) + 1;
+        signal[PATH_END] = (double)overlap(0, tracer->path_start, tracer->trace->wall_begin, UINT64_MAX) + 1;
     }
+    return signal;
 }
 
-static void depart(struct sweep *sweep, const struct step *step, const struct lanes *awaited)
+static void depart(struct sweep *sweep, const struct step *step, const double *awaited)
 {
     struct tracer *tracer = sweep->context;
     const uint32_t location = step->link.segment;
-    const double rate = (awaited->at[PASSED_ON] + awaited->at[OWN]) * step->data[DELAY_PER_TICK].real;
+    const double rate = (awaited[PASSED_ON] + awaited[OWN]) * step->data[DELAY_PER_TICK].real;
     if (rate > 0)
         add_claim(&tracer->claims.at[location], (struct claim){step->data[DELAY_SINCE].whole, rate});
-    if (awaited->at[PATH_END] > 0)
+    if (awaited[PATH_END] > 0)
         tracer->path_location = location;
-    if (awaited->at[PASSED_ON] > 0 || awaited->at[PATH_END] > 0)
+    if (awaited[PASSED_ON] > 0 || awaited[PATH_END] > 0)
         sweep_answer(sweep, (struct sweep_result){location,
                                                   (uint32_t)step->data[DELAY_INDEX].whole,
-                                                  {awaited->at[PASSED_ON], awaited->at[PATH_END]}});
+                                                  {awaited[PASSED_ON], awaited[PATH_END]}});
 }
 
 /* The path runs on a thread from the end of its last wait before the segment, up to `to`. */
@@ -207,6 +209,7 @@ void trace_back(struct search *search)
     struct tracer tracer = {.search = search, .trace = trace};
     struct sweep sweep = {.trace = trace,
                           .backward = true,
+                          .lanes = LANE_GROUP,
                           .context = &tracer,
                           .produce = produce,
                           .arrive = arrive,

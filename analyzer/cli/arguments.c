@@ -1,7 +1,7 @@
 #include "analyzer/cli/command.h"
 
-#include "analyzer/cli/suggest.h"
 #include "analyzer/support/parallel.h"
+#include "analyzer/support/suggest.h"
 #include "common/diagnostics.h"
 #include "common/quantity.h"
 

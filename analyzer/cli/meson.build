@@ -2,5 +2,4 @@ analyzer_sources += files(
   'arguments.c',
   'help.c',
   'man.c',
-  'suggest.c',
 )

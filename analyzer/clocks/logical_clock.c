@@ -38,6 +38,7 @@ struct rank_clock {
 struct logical_clock {
     struct trace *trace;
     tick origin; /* of the signals, which are doubles */
+    double signal[LANE_GROUP];
     TABLE(struct point) points;
     TABLE(size_t) first, next;       /* points, by owned rank; `first` has one more */
     TABLE(struct rank_clock) clocks; /* on the root, by location */
@@ -108,20 +109,21 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
     }
 }
 
-static void arrive(struct sweep *sweep, const struct step *step, struct lanes *signal)
+static const double *arrive(struct sweep *sweep, const struct step *step)
 {
     struct logical_clock *clock = sweep->context;
     struct rank_clock *own = &clock->clocks.at[step->link.segment];
     *own = (struct rank_clock){step->data[0].whole, faded(own->shift, own->time, step->data[0].whole)};
     const tick time = earlier(own->time + own->shift - clock->origin, INT64_MAX);
-    signal->at[0] = (tick)(double)time < time ? nextafter((double)time, INFINITY) : (double)time;
+    clock->signal[0] = (tick)(double)time < time ? nextafter((double)time, INFINITY) : (double)time;
+    return clock->signal;
 }
 
-static void depart(struct sweep *sweep, const struct step *step, const struct lanes *awaited)
+static void depart(struct sweep *sweep, const struct step *step, const double *awaited)
 {
     struct logical_clock *clock = sweep->context;
     struct rank_clock *own = &clock->clocks.at[step->link.segment];
-    const tick earliest = clock->origin + (tick)awaited->at[0];
+    const tick earliest = clock->origin + (tick)awaited[0];
     if (earliest <= own->time + own->shift)
         return;
     own->shift = earliest - own->time;
@@ -141,6 +143,7 @@ static void take_jump_answer(void *context, const void *record, void *unused)
 static void amortize_forward(struct logical_clock *clock)
 {
     struct sweep sweep = {.trace = clock->trace,
+                          .lanes = LANE_GROUP,
                           .context = clock,
                           .produce = produce,
                           .arrive = arrive,

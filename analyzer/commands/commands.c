@@ -1,6 +1,6 @@
 #include "analyzer/commands/commands.h"
 
-#include "analyzer/cli/suggest.h"
+#include "analyzer/support/suggest.h"
 #include "common/diagnostics.h"
 
 #include <string.h>

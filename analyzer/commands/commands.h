@@ -10,6 +10,7 @@
     X(analyze) \
     X(doctor) \
     X(report) \
+    X(whatif) \
     X(export) \
     X(diff) \
     X(scaling) \

@@ -13,4 +13,5 @@ analyzer_sources += files(
   'scaling.c',
   'trace_input.c',
   'views.c',
+  'whatif.c',
 )

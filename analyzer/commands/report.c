@@ -1,4 +1,3 @@
-#include "analyzer/cli/suggest.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/model/files.h"
 #include "analyzer/model/phase.h"
@@ -6,6 +5,7 @@
 #include "analyzer/phrases/phrases.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/output.h"
+#include "analyzer/support/suggest.h"
 #include "common/diagnostics.h"
 #include "patterns/pattern.h"
 

@@ -1,11 +1,11 @@
 #include "analyzer/doctor/checks.h"
 
-#include "analyzer/cli/suggest.h"
 #include "analyzer/launch/launcher.h"
 #include "analyzer/launch/process.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/output.h"
 #include "analyzer/support/phrase.h"
+#include "analyzer/support/suggest.h"
 #include "common/perf_access.h"
 #include "common/variables.h"
 

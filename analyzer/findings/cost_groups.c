@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#define HARDLY_SHARED 0.25      /* of the late ranks' time */
 #define ROUNDING 1e-6           /* of a cause */
 #define MOST_FORMATTING 20.0    /* times the I/O that it leads to */
 #define MOST_WITHOUT_STACKS 3.0 /* times what a function is known to cost */
@@ -20,8 +21,8 @@ struct grouping {
     double *unexplained; /* of the cause at hand, by rank */
 };
 
-/* Balancing leaves every rank with the mean. Anything else is taken away, so the ranks that waited gain all
- * of it. */
+/* An estimate. Balancing leaves every rank with the mean. Anything else is taken away, so the ranks that
+ * waited gain all of it. */
 static double gain_of(const struct saved_result *result, const struct saved_site *cause,
                       const struct cost_group *group, double seconds)
 {
@@ -60,6 +61,8 @@ static void add_part(struct grouping *grouping, struct cost_group *group, const 
                               (text_is(group->reason, "work") || text_is(group->reason, "unknown"));
     }
     group->cause_count++;
+    APPEND(grouping->pool, &group->causes, (double)(cause - result->causes.at));
+    APPEND(grouping->pool, &group->shares, seconds / cause->seconds);
     group->seconds += seconds;
     group->passed_on +=
         cause->has_direct_seconds ? seconds * (1 - cause->direct_seconds / cause->seconds) : 0;
@@ -177,7 +180,7 @@ static bool belongs_to(const struct cost_group *group, const struct cost_group *
 
 /* Page faults come with cache misses, and writes with formatting: one function of one rank makes one finding.
  * It also takes the samples of its reason that have no stack. */
-static void join_reasons(group_table *groups)
+static void join_reasons(struct pool *pool, group_table *groups)
 {
     TABLE_EACH (group, groups) {
         struct cost_group *largest = NULL;
@@ -196,6 +199,9 @@ static void join_reasons(group_table *groups)
             phrase_append(&largest->besides,
                           " For %s of the waiting, samples show this reason but no function.",
                           phrase_seconds(group->seconds).text);
+        if (*group->function && group->entry->waiter_share < HARDLY_SHARED)
+            APPEND(pool, &largest->own_reasons, group->reason);
+        largest->takes_stackless |= !*group->function;
         largest->seconds += group->seconds;
         largest->passed_on += group->passed_on;
         largest->gain += group->gain;
@@ -230,6 +236,6 @@ void group_costs(const struct saved_result *result, struct pool *pool, group_tab
     add_shared_preemption(&grouping);
     TABLE_EACH (group, groups)
         keep_lasting_gain(result, group);
-    join_reasons(groups);
+    join_reasons(pool, groups);
     string_table_free(&grouping.keys);
 }

@@ -17,7 +17,11 @@ struct cost_group {
     double gain;
     bool is_simulated; /* most of the gain is that of a replay with the work balanced */
     struct saved_numbers by_rank;
-    struct phrase besides; /* the function's other reasons */
+    struct saved_numbers causes, shares; /* indices, and how much of each cause this is */
+    struct phrase besides;               /* the function's other reasons */
+    struct saved_texts own_reasons;      /* those of them that the ranks that waited hardly had */
+    bool takes_stackless;
+    const struct saved_prediction *predicted; /* or NULL */
 };
 
 typedef TABLE(struct cost_group) group_table;
@@ -30,15 +34,28 @@ struct wording {
     struct phrase claim; /* a sentence without its end */
     struct phrase evidence;
     const char *advice;
-    const char *remedy;   /* how a sentence on the gain begins */
+    const char *remedy; /* how a sentence on the gain begins */
+    enum remedy_kind { BALANCE, SCALE, SCALE_ON_LATE_RANKS } remedy_kind;
+    double factor;        /* of the last two */
     bool clears_function; /* the evidence speaks against the function that samples blame */
 };
+
+/* The late ranks, which took `ratio` times as long, catch up with the others. */
+static inline void set_even_remedy(struct wording *wording, const char *remedy, double ratio)
+{
+    wording->remedy = remedy;
+    wording->remedy_kind = SCALE_ON_LATE_RANKS;
+    wording->factor = 1 / ratio;
+}
 
 /* reasons.c: false for a group that samples do not explain. */
 bool word_by_reason(const struct saved_result *result, const struct cost_group *group,
                     struct wording *wording);
 /* "chemistry (react.c:212)". A function without a line gets its nearest named caller. */
 struct phrase phrase_blamed(const struct cost_group *group);
+/* remedies.c */
+struct remedy remedy_of(const struct saved_result *result, struct pool *pool, const struct cost_group *group,
+                        const struct wording *wording);
 /* placement.c */
 void word_preemption(const struct saved_result *result, const struct cost_group *group,
                      struct wording *wording);

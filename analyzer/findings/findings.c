@@ -10,7 +10,7 @@
 #define NOTABLE_GAIN 0.005
 #define NOTABLE_COLLECTIVES 0.1
 
-enum { MAX_FINDINGS = 50 };
+enum { MAX_FINDINGS = 50, MAX_REMEDIES = 8 };
 
 double caused_waiting(const struct saved_result *result)
 {
@@ -42,22 +42,32 @@ static struct phrase phrase_gain(const struct saved_result *result, const struct
                                  const struct wording *wording)
 {
     const double wall = recorded_wall(result), share = share_of(group->gain, wall);
-    if (!wording->remedy || result->selection.has_phase || (share < NOTABLE_GAIN && !group->is_simulated))
+    const bool is_simulated = group->predicted || group->is_simulated;
+    if (!wording->remedy || result->selection.has_phase || (share < NOTABLE_GAIN && !is_simulated))
         return phrase("%s", "");
     if (share < NOTABLE_GAIN)
-        return phrase("None from balancing this alone: other delays would take its place.");
-    return phrase("%s, the %s would take %s%s instead of %s (%s less).", wording->remedy,
-                  result->seconds.wall - wall > 0.01 * wall ? "recorded part" : "run",
-                  group->is_simulated ? "" : "about ", phrase_seconds(wall - group->gain).text,
-                  phrase_seconds(wall).text, phrase_percent(share).text);
+        return phrase("None from %sthis alone: other delays would take its place.",
+                      wording->remedy_kind == BALANCE ? "balancing " : "");
+    if (group->predicted)
+        return phrase("%s, %s.", wording->remedy,
+                      phrase_prediction(group->predicted, result->seconds.wall, wall).text);
+    return phrase(
+        "%s, %s.", wording->remedy,
+        phrase_new_time(is_simulated ? "" : "about ", wall - group->gain, result->seconds.wall, wall).text);
+}
+
+static struct wording wording_of(const struct saved_result *result, const struct cost_group *group)
+{
+    struct wording wording = {0};
+    if (!word_by_reason(result, group, &wording))
+        word_by_cause(result, group, &wording);
+    return wording;
 }
 
 static struct saved_finding finding_of(const struct saved_result *result, struct pool *pool,
                                        const struct cost_group *group)
 {
-    struct wording wording = {0};
-    if (!word_by_reason(result, group, &wording))
-        word_by_cause(result, group, &wording);
+    struct wording wording = wording_of(result, group);
     const struct phrase text = group->cause
                                    ? phrase("%s: %s.", wording.claim.text, phrase_cost(result, group).text)
                                    : phrase("%s.", wording.claim.text);
@@ -73,6 +83,8 @@ static struct saved_finding finding_of(const struct saved_result *result, struct
     SET(&finding, advice, wording.advice);
     SET(&finding, gain, pool_text(pool, phrase_gain(result, group, &wording).text));
     SET(&finding, gain_seconds, group->gain);
+    if (group->predicted)
+        finding.predicted = *group->predicted;
     SET(&finding, seconds, group->seconds);
     SET(&finding, reason, group->reason);
     if (*group->function && !wording.clears_function) {
@@ -90,20 +102,49 @@ static struct saved_finding finding_of(const struct saved_result *result, struct
     return finding;
 }
 
-struct saved_finding_list find_what_to_fix(const struct saved_result *result, struct pool *pool)
+/* Those worth a finding, by falling gain. */
+static ranking rank_by_gain(const struct saved_result *result, group_table *groups)
 {
-    group_table groups = {0};
-    group_costs(result, pool, &groups);
     const double wall = recorded_wall(result),
                  total = fmax(result->seconds.total, result->seconds.thread_total);
     ranking order = {0};
-    TABLE_EACH (group, &groups) {
+    TABLE_EACH (group, groups) {
         group->gain = fmin(group->gain, wall);
         /* Among those that gain nothing, the costliest comes first. */
         if (group->seconds > NOTABLE_WAITING * total || group->gain > NOTABLE_WITHOUT_WAITING * wall)
             ranking_add(&order, group, group->gain + 1e-9 * group->seconds);
     }
     ranking_sort(&order);
+    return order;
+}
+
+void propose_remedies(const struct saved_result *result, struct pool *pool, remedy_table *remedies)
+{
+    group_table groups = {0};
+    group_costs(result, pool, &groups);
+    ranking order = rank_by_gain(result, &groups);
+    for (size_t i = 0; i < order.count && remedies->count < MAX_REMEDIES; i++) {
+        const struct cost_group *group = order.at[i].item;
+        const struct wording wording = wording_of(result, group);
+        if (!wording.remedy)
+            continue;
+        TABLE_PUSH(remedies, remedy_of(result, pool, group, &wording));
+        TABLE_LAST(remedies)->finding = (size_t)(group - groups.at);
+    }
+    TABLE_FREE(&order);
+    TABLE_FREE(&groups);
+}
+
+struct saved_finding_list find_what_to_fix(const struct saved_result *result, const remedy_table *remedies,
+                                           struct pool *pool)
+{
+    group_table groups = {0};
+    group_costs(result, pool, &groups);
+    TABLE_EACH (remedy, remedies) {
+        groups.at[remedy->finding].predicted = &remedy->predicted;
+        groups.at[remedy->finding].gain = fmax(result->seconds.wall - remedy->predicted.predicted_wall, 0);
+    }
+    ranking order = rank_by_gain(result, &groups);
     struct saved_finding_list findings = {0};
     for (size_t i = 0; i < order.count && i < MAX_FINDINGS; i++)
         APPEND(pool, &findings, finding_of(result, pool, order.at[i].item));

@@ -4,8 +4,30 @@
 #include "analyzer/model/queries.h"
 #include "analyzer/support/phrase.h"
 
-/* What to fix, by falling gain. The texts lie in the pool. */
-struct saved_finding_list find_what_to_fix(const struct saved_result *result, struct pool *pool);
+/* The change that a finding advises. */
+struct remedy {
+    size_t finding; /* for find_what_to_fix */
+    bool balances;
+    double factor;              /* otherwise the time becomes this many times as long */
+    struct saved_numbers ranks; /* on these; none stands for all */
+    /* It changes these shares of the activities of the causes with these indices. */
+    struct saved_numbers causes, shares;
+    /* Or, if there are any reasons, the samples of those: in a function if one is named, and in the causes'
+     * activities if there are any. */
+    struct saved_texts reasons;
+    const char *function;
+    bool takes_stackless; /* those of no function count too */
+
+    struct saved_prediction predicted; /* for the caller to fill in */
+};
+
+typedef TABLE(struct remedy) remedy_table;
+
+/* Those of the largest findings. Their lists lie in the pool. */
+void propose_remedies(const struct saved_result *result, struct pool *pool, remedy_table *remedies);
+/* What to fix, by falling gain, which is estimated where no remedy predicts it. The texts lie in the pool. */
+struct saved_finding_list find_what_to_fix(const struct saved_result *result, const remedy_table *remedies,
+                                           struct pool *pool);
 /* The waiting that the findings share, which for a phase is the whole run's. */
 double caused_waiting(const struct saved_result *result);
 

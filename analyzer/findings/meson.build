@@ -4,6 +4,7 @@ analyzer_sources += files(
   'groups.c',
   'placement.c',
   'reasons.c',
+  'remedies.c',
   'rules.c',
   'slowness.c',
 )

@@ -183,8 +183,10 @@ bool word_by_reason(const struct saved_result *result, const struct cost_group *
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (text_is(group->reason, kinds[i].reason) && (group->entry || kinds[i].word == word_preemption)) {
             kinds[i].word(result, group, wording);
+            wording->remedy_kind = SCALE;
             if (kinds[i].word != word_preemption && group->entry->waiter_share >= NEXT_TO_NONE)
-                wording->remedy = "With no more of it than the others";
+                set_even_remedy(wording, "With no more of it than the others",
+                                1 / group->entry->waiter_share);
             return true;
         }
     return text_is(group->reason, "work") && word_work(result, group, wording);

@@ -96,6 +96,15 @@ static bool is_file_call(const struct facts *facts)
     return is_call(facts) && strncmp(site_function(facts->cause, 0), "MPI_File_", strlen("MPI_File_")) == 0;
 }
 
+static bool is_polling(const struct facts *facts)
+{
+    EACH (site, &facts->result->polling)
+        if (is_call(facts) && text_is(site->source, facts->cause->source) &&
+            text_is(site_function(site, 0), site_function(facts->cause, 0)))
+            return site->seconds > facts->cause->direct_seconds / 2;
+    return false;
+}
+
 static double bytes_per_call(const struct facts *facts)
 {
     return facts->activity ? share_of(facts->activity->bytes_sent + facts->activity->bytes_received,
@@ -140,12 +149,13 @@ static bool is_of_one_rank(const struct facts *facts)
 }
 
 #define BALANCED "Balanced over the ranks"
+#define NO_TIME "If the call took no time there"
 
 static const struct rule {
     bool (*applies)(const struct facts *facts); /* NULL: always */
     const char *id, *opening, *remedy, *advice;
 } rules[] = {
-    {is_flush, "recorder_flush", "", NULL,
+    {is_flush, "recorder_flush", "", "Without the flushes",
      "This is not your code: set TARRY_TMPDIR to a fast local disk, or record less with TARRY_WINDOW."},
     {is_start_up, "start_up", "The time inside ", NULL,
      "Ranks finished starting up at different times, which matters less in a longer run."},
@@ -155,18 +165,20 @@ static const struct rule {
      "Hold this lock for less time, or split it so that threads need different ones."},
     {is_runtime, "openmp_runtime", "The time inside ", NULL,
      "The OpenMP runtime itself took this time: use fewer and larger regions or tasks."},
-    {is_call_of_team, "call_without_overlap", "The time inside ", NULL,
+    {is_call_of_team, "call_without_overlap", "The time inside ", NO_TIME,
      "The other threads stood still during this call: overlap it with their work."},
     {is_uneven_in_team, "uneven_threads", "The ", BALANCED " and threads",
      "Even out this work among the threads, as with schedule(dynamic) or smaller tasks."},
-    {is_serial, "serial_section", "The ", NULL,
+    {is_serial, "serial_section", "The ", "Spread over the threads",
      "The other threads were idle meanwhile: run this code in parallel, or make it faster."},
-    {is_file_call, "mpi_io", "The time inside ", NULL,
+    {is_file_call, "mpi_io", "The time inside ", NO_TIME,
      "File I/O took this time: do it less often, in larger blocks, or with the collective or nonblocking "
      "calls."},
-    {is_large_transfer, "large_transfer", "The time inside ", NULL,
+    {is_polling, "failed_polls", "The time inside ", NO_TIME,
+     "These polls found nothing, and waited for nobody: poll less often."},
+    {is_large_transfer, "large_transfer", "The time inside ", NO_TIME,
      "The transfer itself was slow: move less data in it, or overlap it with computation."},
-    {is_call, "slow_call", "The time inside ", NULL,
+    {is_call, "slow_call", "The time inside ", NO_TIME,
      "The trace does not show what the library did there. It is no large transfer, so call it less often, or "
      "try another network setting."},
     {has_few_samples, "few_samples", "The ", BALANCED,
@@ -239,5 +251,10 @@ void word_by_cause(const struct saved_result *result, const struct cost_group *g
                         phrase_group(group).text, *ranks.text ? " on " : "", ranks.text),
         .evidence = phrase_evidence(&facts, rule),
         .advice = rule->advice,
-        .remedy = rule->remedy};
+        .remedy = rule->remedy,
+        .remedy_kind = rule->applies == is_serial || rule->applies == is_flush ? SCALE
+                       : is_computation(group->cause)                          ? BALANCE
+                                                                               : SCALE_ON_LATE_RANKS,
+        .factor =
+            rule->applies == is_serial ? share_of(result->seconds.total, result->seconds.thread_total) : 0};
 }

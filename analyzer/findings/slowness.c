@@ -56,7 +56,7 @@ static bool word_even_work(const struct saved_result *result, const struct cost_
                           ? "Unless more work was placed there, the host is slow: run once without it."
                           : "The work is even, so look at cache misses, memory placement, denormal numbers "
                             "and the core's clock.";
-    wording->remedy = "At an even speed";
+    set_even_remedy(wording, "At an even speed", ratio);
     return true;
 }
 
@@ -88,7 +88,7 @@ static void add_measurements(const struct cost_group *group, double ratio, struc
             : phrase("The work took %.2f times as long as on the ranks that waited.", ratio);
     append_other_ratio(&wording->evidence, group->entry);
     append_core_ratio(&wording->evidence, core_ratio_of(group));
-    wording->remedy = "At an even speed";
+    set_even_remedy(wording, "At an even speed", ratio);
     wording->clears_function = true;
 }
 

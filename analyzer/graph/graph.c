@@ -7,13 +7,11 @@
 static void take_signal(void *context, const void *record, void *answer)
 {
     (void)answer;
-    struct graph *graph = context;
-    const struct link *link = record;
-    if (activity_at(graph->trace, link->segment)->role != ROLE_FINALIZE)
-        TABLE_PUSH(&graph->links, *link);
+    TABLE_PUSH(&((struct graph *)context)->links, *(const struct link *)record);
 }
 
-/* A wait that no link stands for, such as one for a lock, is a dependence all the same. */
+/* A wait that no link stands for, such as one for a lock, is a dependence all the same. Nothing follows one
+ * in MPI_Finalize. */
 static void link_remaining_waits(struct graph *graph)
 {
     const struct trace *trace = graph->trace;
@@ -22,12 +20,11 @@ static void link_remaining_waits(struct graph *graph)
     for (uint32_t location = trace->first_location; location < trace->end_location; location++)
         for (size_t i = span_of(graph, location)->first_wait; i < span_of(graph, location)->end_wait; i++) {
             const struct wait *wait = &graph->waits.at[i];
-            if (wait->linked)
+            if (wait->linked || wait->pattern == PATTERN_WAIT_AT_FINALIZE)
                 continue;
             const struct link signal =
                 signal_link(wait->late_segment, link_key(LINK_WAIT, location, (uint32_t)i));
-            if (wait->pattern != PATTERN_WAIT_AT_FINALIZE)
-                TABLE_PUSH(&graph->links, await_link(wait->segment, signal.key, 1));
+            TABLE_PUSH(&graph->links, await_link(wait->segment, signal.key, 1));
             exchange_send(&exchange, owner_of_location(trace, wait->late_location), &signal, sizeof signal);
         }
     exchange_close(&exchange);

@@ -1,5 +1,6 @@
 #include "analyzer/graph/sweep.h"
 
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
@@ -17,7 +18,6 @@ struct runner {
 
 /* The signals of one key. */
 struct slot {
-    struct lanes lanes;
     uint32_t signals, needed, readers;
     uint32_t blocked; /* one more than a runner; on a free slot, than the next free one */
 };
@@ -26,10 +26,16 @@ struct evaluation {
     struct sweep *sweep;
     TABLE(struct runner) runners; /* by location */
     TABLE(struct slot) slots;
+    TABLE(double) lanes; /* by slot */
     uint32_t free_slot;
     struct id_map slot_ids;
     id_table ready, touched;
 };
+
+static double *lanes_of(const struct evaluation *evaluation, uint32_t slot)
+{
+    return &evaluation->lanes.at[slot * evaluation->sweep->lanes];
+}
 
 static uint32_t slot_for(struct evaluation *evaluation, uint64_t key)
 {
@@ -43,7 +49,11 @@ static uint32_t slot_for(struct evaluation *evaluation, uint64_t key)
     } else {
         id = (uint32_t)evaluation->slots.count;
         TABLE_PUSH(&evaluation->slots, (struct slot){0});
+        TABLE_RESERVE(&evaluation->lanes, evaluation->slots.count * evaluation->sweep->lanes);
     }
+    double *lanes = lanes_of(evaluation, id);
+    EACH_LANE (lane, evaluation->sweep->lanes)
+        lanes[lane] = 0;
     require_memory(id_map_put(&evaluation->slot_ids, key, id));
     return id;
 }
@@ -57,8 +67,7 @@ static void wake(struct evaluation *evaluation, struct slot *slot)
 /* Returns the step's slot, if it has one. */
 static uint32_t arrive(struct evaluation *evaluation, const struct step *step)
 {
-    struct lanes signal = {0};
-    evaluation->sweep->arrive(evaluation->sweep, step, &signal);
+    const double *signal = evaluation->sweep->arrive(evaluation->sweep, step);
     if (!step->link.signals && !step->link.awaits)
         return ID_NONE;
     const uint32_t id = slot_for(evaluation, step->link.key);
@@ -66,9 +75,7 @@ static uint32_t arrive(struct evaluation *evaluation, const struct step *step)
     if (step->link.awaits && !slot->needed)
         slot->needed = step->link.many_signal ? step->link.count : 1;
     if (step->link.signals) {
-        for (size_t lane = 0; lane < LANES; lane++)
-            slot->lanes.at[lane] =
-                signal.at[lane] > slot->lanes.at[lane] ? signal.at[lane] : slot->lanes.at[lane];
+        raise_lanes(lanes_of(evaluation, id), signal, evaluation->sweep->lanes);
         if (++slot->signals >= slot->needed)
             wake(evaluation, slot);
     }
@@ -91,7 +98,7 @@ static void run(struct evaluation *evaluation, uint32_t location)
             slot->blocked = location + 1;
             return;
         }
-        evaluation->sweep->depart(evaluation->sweep, step, &slot->lanes);
+        evaluation->sweep->depart(evaluation->sweep, step, lanes_of(evaluation, id));
         if (++slot->readers == (step->link.many_await ? step->link.count : 1)) {
             id_map_take(&evaluation->slot_ids, step->link.key);
             slot->blocked = evaluation->free_slot;
@@ -185,11 +192,7 @@ static void plan_slices(struct sweep *sweep)
     TABLE_PUSH(&sweep->samples, sweep->backward ? 0 : UINT64_MAX);
     TABLE_FREE(&gathered);
 
-    uint64_t slices = sweep->samples.count;
-    broadcast_from_root(&slices, sizeof slices);
-    TABLE_RESERVE(&sweep->samples, slices);
-    sweep->samples.count = slices;
-    broadcast_from_root(sweep->samples.at, slices * sizeof(tick));
+    TABLE_BROADCAST(&sweep->samples);
 }
 
 static void produce_slice(struct sweep *sweep, size_t slice)
@@ -235,6 +238,7 @@ void sweep_run(struct sweep *sweep)
         TABLE_FREE(&runner->backlog);
     TABLE_FREE(&evaluation.runners);
     TABLE_FREE(&evaluation.slots);
+    TABLE_FREE(&evaluation.lanes);
     id_map_free(&evaluation.slot_ids);
     TABLE_FREE(&evaluation.ready);
     TABLE_FREE(&evaluation.touched);

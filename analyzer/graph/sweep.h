@@ -11,19 +11,28 @@
 #include "analyzer/load/trace.h"
 #include "analyzer/support/exchange.h"
 
-enum { LANES = 4 };
+/* A signal carries a number in each lane. Several of one key give the largest, and none gives zeros. Lanes
+ * come in groups of a fixed size, which lets the compiler use vectors. */
+enum { LANE_GROUP = 4, STEP_WORDS = 4 };
 
-/* What a signal carries. Several signals of one key give the largest of each lane, and none gives zeros. */
-struct lanes {
-    double at[LANES];
-};
+/* Runs the next statement for every lane. */
+#define EACH_LANE(lane, lanes)                                                        \
+    for (size_t lane##_group = 0; lane##_group < (lanes); lane##_group += LANE_GROUP) \
+        for (size_t lane##_step = 0, lane = lane##_group; lane##_step < LANE_GROUP; lane##_step++, (lane)++)
+
+static inline void raise_lanes(double *restrict lanes, const double *restrict others, size_t count)
+{
+    EACH_LANE (lane, count)
+        lanes[lane] = others[lane] > lanes[lane] ? others[lane] : lanes[lane];
+}
 
 struct step {
     struct link link; /* `segment` holds the location instead */
     union {
         double real;
         uint64_t whole;
-    } data[LANES];
+        float halves[2];
+    } data[STEP_WORDS];
 };
 
 struct sweep_result {
@@ -34,12 +43,13 @@ struct sweep_result {
 struct sweep {
     const struct trace *trace;
     bool backward;
+    size_t lanes; /* a multiple of LANE_GROUP */
     void *context;
     /* On owners: emits the location's next steps, as far as `bound`; the last bound is the end of time. */
     void (*produce)(struct sweep *sweep, uint32_t location, tick bound);
-    /* On the root, for each step: before it signals, and once what it awaits has come. */
-    void (*arrive)(struct sweep *sweep, const struct step *step, struct lanes *signal);
-    void (*depart)(struct sweep *sweep, const struct step *step, const struct lanes *awaited);
+    /* On the root, for each step: to learn its signal, and once what it awaits has come. */
+    const double *(*arrive)(struct sweep *sweep, const struct step *step);
+    void (*depart)(struct sweep *sweep, const struct step *step, const double *awaited);
     /* On owners, for what the root passed to sweep_answer. */
     void (*take_answer)(void *context, const void *result, void *unused);
 

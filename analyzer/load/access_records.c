@@ -22,6 +22,9 @@ static bool describe_operation(struct traffic_builder *builder, const struct eve
     struct measures *measures = &builder->timeline->trace->measures;
     measures_add_transfer(measures, builder->timeline->rank, access->peer, 1, event_bytes_put(event));
     measures_add_transfer(measures, access->peer, builder->timeline->rank, 0, event_bytes_got(event));
+    const uint64_t bytes = max_u64(event_bytes_put(event), event_bytes_got(event));
+    measures_add_bytes(measures, access->call, bytes, false);
+    builder->accessed_bytes += bytes >= LARGE_TRANSFER_BYTES ? bytes : 0;
     builder->timeline->trace->traffic.rma_operations++;
     return true;
 }
@@ -85,6 +88,10 @@ void add_access(struct traffic_builder *builder, const struct event *event)
     if (!valid || event->scope == ID_NONE) {
         traffic_reject(builder);
         return;
+    }
+    if (access.kind != ACCESS_OPERATION) {
+        measures_add_bytes(&builder->timeline->trace->measures, access.call, builder->accessed_bytes, false);
+        builder->accessed_bytes = 0;
     }
     access.scope = event->scope;
     TABLE_PUSH(&builder->timeline->trace->traffic.accesses, access);

@@ -36,6 +36,11 @@ struct activity {
     uint32_t after, before; /* the functions on either side of ACTIVITY_BETWEEN */
 };
 
+static inline bool computes(const struct activity *activity)
+{
+    return activity->kind == ACTIVITY_BETWEEN || activity->kind == ACTIVITY_REGION;
+}
+
 /* Summed over all threads, once the trace is loaded. */
 struct activity_counts {
     uint64_t entries; /* of a region */

@@ -126,6 +126,8 @@ void describe_collective(struct traffic_builder *builder, const struct event *ev
     struct activity_counts *counts = traffic_counts(builder, collective->start);
     counts->bytes_sent += event->sent;
     counts->bytes_received += event->received;
+    if (collective->bytes >= LARGE_TRANSFER_BYTES)
+        measures_add_bytes(&trace->measures, collective->done, max_u64(event->sent, event->received), false);
 }
 
 /* Drops the records that stand for nothing, and lists the scopes of the others. */

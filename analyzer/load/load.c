@@ -6,6 +6,7 @@
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
+#include "analyzer/support/sort.h"
 
 enum { TYPICAL_EVENT_BYTES = 12, MAX_TRIES = 3 };
 
@@ -56,6 +57,7 @@ static void read_share(struct trace *trace, struct source *source, uint64_t byte
         continue;
     traffic_begin_rank(&reader.traffic);
     rank_reader_free(&reader);
+    SORT(trace->measures.transfers.at, trace->measures.transfers.count, leading_u32, NULL);
 }
 
 static void unify(struct trace *trace)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/support/table.h"
+#include "common/min_max.h"
 #include "common/totals.h"
 
 #include <stdbool.h>
@@ -24,6 +25,16 @@ struct activity_total {
     uint64_t counters[MAX_RECORDED_COUNTERS];
 };
 
+/* Smaller transfers take no time beyond their latency. */
+enum { LARGE_TRANSFER_BYTES = 1024 };
+
+/* A large transfer that a call starts or completes. */
+struct large_transfer {
+    uint32_t call;
+    uint32_t kibibytes : 31;
+    uint32_t is_message_in : 1;
+};
+
 struct matrix_cell {
     uint64_t messages, bytes;
 };
@@ -33,7 +44,8 @@ struct measures {
     uint64_t trace_bytes; /* of a profile: what a trace would take */
     TABLE(struct activity_total) totals; /* by ascending location */
     TABLE(struct counter_gain) gains;
-    TABLE(uint64_t) throttled; /* 1 or 0, by the string of a function's name */
+    TABLE(struct large_transfer) transfers; /* by call */
+    TABLE(uint64_t) throttled;              /* 1 or 0, by the string of a function's name */
 
     uint32_t ranks_per_row, side;
     TABLE(uint8_t) row_of_rank;
@@ -51,4 +63,12 @@ static inline void measures_add_transfer(struct measures *measures, uint32_t fro
         &measures->matrix.at[measures->row_of_rank.at[from] * measures->side + measures->row_of_rank.at[to]];
     cell->messages += messages;
     cell->bytes += bytes;
+}
+
+static inline void measures_add_bytes(struct measures *measures, uint32_t call, uint64_t bytes,
+                                      bool is_message_in)
+{
+    if (call && bytes >= LARGE_TRANSFER_BYTES)
+        TABLE_PUSH(&measures->transfers,
+                   (struct large_transfer){call, (uint32_t)min_u64(bytes >> 10, INT32_MAX), is_message_in});
 }

@@ -161,6 +161,9 @@ static void unfold_polls(struct timeline_builder *builder, const struct event *e
     counts->polls += event->attributes[ATTRIBUTE_POLLS];
     counts->poll_runs++;
     counts->poll_ticks += ticks;
+    TABLE_PUSH(
+        &trace->traffic.poll_runs,
+        (struct poll_run){builder->call, (uint32_t)min_u64(event->attributes[ATTRIBUTE_POLLS], UINT32_MAX)});
     if (ticks < span)
         push_segment(builder, event->time - span + ticks,
                      gap_activity(&builder->frames, builder->enclosing, frame, frame));

@@ -126,6 +126,7 @@ void trace_free_traffic(struct trace *trace)
     TABLE_FREE(&trace->traffic.collectives);
     TABLE_FREE(&trace->traffic.accesses);
     TABLE_FREE(&trace->traffic.thread_steps);
+    TABLE_FREE(&trace->traffic.poll_runs);
     TABLE_FREE(&trace->traffic.of_rank);
 }
 

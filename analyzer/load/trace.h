@@ -89,8 +89,7 @@ static inline bool is_call(const struct trace *trace, uint32_t segment)
 
 static inline bool is_computation_at(const struct trace *trace, uint32_t segment)
 {
-    return activity_at(trace, segment)->kind == ACTIVITY_BETWEEN ||
-           activity_at(trace, segment)->kind == ACTIVITY_REGION;
+    return computes(activity_at(trace, segment));
 }
 
 static inline bool is_openmp_call(const struct trace *trace, uint32_t segment)

@@ -106,6 +106,12 @@ struct pending {
     uint32_t activity; /* of `tarry::callpath` */
 };
 
+/* Failed polls that the recorder folded into one call. */
+struct poll_run {
+    uint32_t call;
+    uint32_t polls; /* at most UINT32_MAX */
+};
+
 /* Where a rank's records begin; the next rank's entry says where they end. */
 struct rank_traffic {
     size_t sends, receives, collectives, accesses, thread_steps;
@@ -117,6 +123,7 @@ struct traffic {
     TABLE(struct access) accesses;
     TABLE(struct thread_step) thread_steps; /* thread by thread */
     TABLE(struct pending) pending;
+    TABLE(struct poll_run) poll_runs;   /* by call */
     TABLE(struct rank_traffic) of_rank; /* by owned rank, and one more */
     uint64_t neighbor_collectives, rma_operations;
 };

@@ -46,6 +46,11 @@ static void add_message(struct traffic_builder *builder, const struct event *eve
     address_message(builder, event, &message);
     if (event->kind == EVENT_ISEND)
         open_request(builder, event->value, OF_SENDS, traffic->sends.count);
+    measures_add_bytes(&builder->timeline->trace->measures, call,
+                       event->kind == EVENT_RECV ? event->received : event->sent, event->kind == EVENT_RECV);
+    if (event->kind == EVENT_ISEND && event->sent >= LARGE_TRANSFER_BYTES)
+        require_memory(
+            id_map_put(&builder->large_sends, event->value, (uint32_t)min_u64(event->sent, INT32_MAX)));
     if (event->kind == EVENT_RECV) {
         TABLE_PUSH(&traffic->receives, message);
         traffic_counts(builder, call)->bytes_received += event->received;
@@ -89,9 +94,13 @@ static bool try_completion(struct traffic_builder *builder, const struct event *
         message->kind = MESSAGE_VOID;
     } else if (table == OF_SENDS && event->kind == EVENT_ISEND_COMPLETE) {
         message->done = call;
+        const uint32_t bytes =
+            builder->large_sends.count ? id_map_take(&builder->large_sends, event->value) : ID_NONE;
+        measures_add_bytes(&builder->timeline->trace->measures, call, bytes == ID_NONE ? 0 : bytes, false);
     } else if (table == OF_RECEIVES && event->kind == EVENT_IRECV) {
         message->done = call;
         address_message(builder, event, message);
+        measures_add_bytes(&builder->timeline->trace->measures, call, event->received, true);
         traffic_counts(builder, call)->bytes_received += event->received;
     }
     return true;
@@ -276,6 +285,8 @@ void traffic_end_rank(struct traffic_builder *builder)
     if (builder->requests.count)
         id_map_free(&builder->requests);
     id_map_free(&builder->file_operations);
+    id_map_free(&builder->large_sends);
+    builder->accessed_bytes = 0;
 
     /* Threads were read one after another. Their calls take places in the order of their Enter times. */
     const struct rank_traffic *first = TABLE_LAST(&traffic->of_rank);
@@ -292,6 +303,7 @@ void traffic_builder_free(struct traffic_builder *builder)
 {
     id_map_free(&builder->requests);
     id_map_free(&builder->file_operations);
+    id_map_free(&builder->large_sends);
     TABLE_FREE(&builder->early);
     TABLE_FREE(&builder->per_scope);
     TABLE_FREE(&builder->unsorted);

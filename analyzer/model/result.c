@@ -1,6 +1,7 @@
 #include "analyzer/model/result.h"
 
 #include "analyzer/model/roles.h"
+#include "analyzer/model/whatif.h"
 #include "analyzer/support/allocate.h"
 #include "common/diagnostics.h"
 
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 
 RESULT_RECORDS(DEFINE_RECORD)
+WHATIF_RECORDS(DEFINE_RECORD)
 const struct shape shape_code = {SHAPE_RECORD, sizeof(saved_code), .fields = fields_of_site,
                                  .needs_nothing = true};
 

@@ -45,7 +45,8 @@
     FIELD(number, seconds) FIELD(numbers, by_rank) FIELD(site_list, sites)
 #define SCHEMA_times(FIELD, NEEDED, PART) \
     NEEDED(number, wall) FIELD(number, total) FIELD(number, mpi) FIELD(number, waiting) \
-    FIELD(number, unrecorded) FIELD(number, thread_total) FIELD(number, thread_waiting)
+    FIELD(number, unrecorded) FIELD(number, thread_total) FIELD(number, thread_waiting) \
+    FIELD(number, replayed_wall)
 #define SCHEMA_counts(FIELD, NEEDED, PART) \
     FIELD(number, messages) FIELD(number, unmatched_messages) FIELD(number, collectives) \
     FIELD(number, rma_operations) FIELD(number, pairwise_syncs) FIELD(number, unneeded_pairwise_syncs) \
@@ -98,10 +99,16 @@
 #define SCHEMA_sampling(FIELD, NEEDED, PART) \
     FIELD(number, rate) FIELD(text, missing) FIELD(numbers, preempted_by_rank) FIELD(labels, cpus) \
     FIELD(numbers, busy_threads) FIELD(numbers, throttled_by_rank) FIELD(numbers, page_faults)
+#define SCHEMA_prediction(FIELD, NEEDED, PART) \
+    FIELD(number, predicted_wall) FIELD(number, low) FIELD(number, high) FIELD(warning_list, doubts)
+#define SCHEMA_network(FIELD, NEEDED, PART) \
+    FIELD(number, latency) FIELD(number, bandwidth)
+#define SCHEMA_tolerance(FIELD, NEEDED, PART) \
+    FIELD(number, one_percent) FIELD(number, five_percent)
 #define SCHEMA_finding(FIELD, NEEDED, PART) \
     NEEDED(text, id) NEEDED(text, text) FIELD(text, evidence) FIELD(text, advice) FIELD(text, gain) \
     FIELD(number, gain_seconds) FIELD(number, seconds) FIELD(text, reason) FIELD(text, function) \
-    FIELD(text, source) FIELD(texts, path) FIELD(numbers, ranks)
+    FIELD(text, source) FIELD(texts, path) FIELD(numbers, ranks) PART(prediction, predicted)
 #define SCHEMA_result(FIELD, NEEDED, PART) \
     NEEDED(number, format) NEEDED(index, ranks) FIELD(index, bin_ranks) FIELD(number, events) \
     FIELD(truth, complete) FIELD(truth, openmp) \
@@ -114,12 +121,14 @@
     FIELD(name_list, throttled) FIELD(texts, counters) FIELD(labels, hosts) FIELD(labels, executables) \
     FIELD(run, run) FIELD(selection, selection) FIELD(function_list, functions) \
     FIELD(mpi_function_list, mpi_functions) FIELD(file_list, files) FIELD(excess_list, excess) \
-    FIELD(sampling, sampling) FIELD(finding_list, findings)
+    FIELD(sampling, sampling) FIELD(finding_list, findings) FIELD(prediction, all_findings) \
+    FIELD(network, network) FIELD(tolerance, latency_tolerance)
 
 /* Each after those that it holds. */
 #define RESULT_RECORDS(X) \
     X(reasons) X(share) X(function) X(mpi_function) X(file) \
     X(site) X(slice) X(timeline) X(instance) X(pattern) X(critical_path) X(times) X(counts) X(efficiency) \
     X(warning) X(name) X(labels) X(window) X(run) X(selection) X(drift) X(clocks) X(map) \
-    X(thread) X(open_item) X(position) X(near_miss) X(hang) X(excess) X(sampling) X(finding) X(result)
+    X(thread) X(open_item) X(position) X(near_miss) X(hang) X(excess) X(sampling) X(prediction) \
+    X(network) X(tolerance) X(finding) X(result)
 // clang-format on

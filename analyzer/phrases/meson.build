@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'predictions.c',
   'ranks.c',
   'sites.c',
 )

@@ -20,3 +20,13 @@ struct phrase phrase_instance(const struct saved_result *result, const struct sa
 /* The ranks that hold most of a `by_rank` list, with their hosts: "ranks 0-3 (node7)", "all ranks".
  * "" when it is all zeros. */
 struct phrase phrase_main_ranks(const struct saved_result *result, const struct saved_numbers *by_rank);
+
+/* "the run would take 1.20 s instead of 1.80 s (33% less)". Seconds; `recorded` is the wall without its
+ * pauses, and so is `time`. */
+struct phrase phrase_new_time(const char *qualifier, double time, double wall, double recorded);
+/* The same, and "; likely 1.14 to 1.27 s". */
+struct phrase phrase_prediction(const struct saved_prediction *prediction, double wall, double recorded);
+/* "1.14 to 1.27 s" */
+struct phrase phrase_range(double low, double high);
+/* Their texts as one clause, or "". */
+struct phrase phrase_doubts(const struct saved_warning_list *doubts);

@@ -1,3 +1,7 @@
 analyzer_sources += files(
   'analysis.c',
+  'code_names.c',
+  'gains.c',
+  'replayed.c',
+  'whatif.c',
 )

@@ -1,4 +1,11 @@
 analyzer_sources += files(
-  'scenarios.c',
+  'balance.c',
+  'changes.c',
+  'effects.c',
+  'latency_tolerance.c',
+  'network.c',
+  'predictions.c',
   'simulation.c',
+  'steps.c',
+  'visits.c',
 )

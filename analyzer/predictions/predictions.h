@@ -1,29 +1,40 @@
-/* How long the run would take after a change. docs/causes.md has the model. */
+/* How long the run would take after some changes. docs/predictions.md has the model. */
 #pragma once
 
-#include "analyzer/causes/causes.h"
-#include "analyzer/profile/profile.h"
+#include "analyzer/predictions/simulation.h"
 
-/* A change to the run. */
+/* Why a prediction is shaky. */
+enum doubt {
+    DOUBT_BUSY = 1,
+    DOUBT_ANY_SOURCE = 2,
+    DOUBT_LOCK_ORDER = 4,
+    DOUBT_FEW_SAMPLES = 8,
+    DOUBT_REPLAY = 16,
+};
+
+/* Changes that are made together. */
 struct scenario {
-    uint32_t balanced;  /* an activity in which every rank spends the mean time, or ID_NONE */
-    bool ideal_network; /* MPI calls take no time */
+    size_t first_change, change_count;
+    bool evens_visits; /* what is balanced takes the same time in every visit, noise and all */
+
+    double wall, low, high; /* ticks */
+    unsigned doubts;
 };
 
-struct prediction {
-    struct scenario scenario;
-    double wall; /* ticks; on the root */
+struct predictions {
+    /* The question. */
+    change_table changes;
+    TABLE(struct scenario) scenarios;
+    bool is_for_report;
+
+    /* Ticks. The last two are only for a report, and the tolerances are 0 if nothing depends on latency. */
+    struct network network;
+    double unchanged_wall;
+    double preempted_share; /* of the threads' own time */
+    double ideal_wall;
+    double tolerances[TOLERANCES];
 };
 
-typedef TABLE(struct prediction) prediction_table;
-
-/* Both are collective. */
-
-/* Adds the scenarios that every report has. */
-void choose_scenarios(prediction_table *predictions, const struct trace *trace, const struct causes *causes);
-/* Fills in their walls. */
-void simulate(prediction_table *predictions, const struct graph *graph, const struct selection *selection,
-              const struct profile *profile);
-
-/* NULL when that was not simulated. */
-const struct prediction *prediction_for(const prediction_table *predictions, struct scenario scenario);
+/* Collective. Answers the root's question. The selection of ranks affects only the ideal wall. */
+void predict(struct predictions *predictions, const struct graph *graph, const struct selection *selection);
+void predictions_free(struct predictions *predictions);

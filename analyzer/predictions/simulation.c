@@ -1,179 +1,175 @@
-/* Runs the program again, in one forward sweep for each LANES scenarios. Waiting is dropped, and comes back
- * only through the links. */
-#include "analyzer/graph/sweep.h"
-#include "analyzer/predictions/predictions.h"
-#include "common/min_max.h"
+#include "analyzer/predictions/steps.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/sort.h"
 
-/* How far an owned thread has been emitted. */
-struct progress_mark {
-    uint32_t segment;
-    size_t link, end_link, wait;
-    double visit[LANES]; /* ticks of one visit to each balanced activity */
-    bool done;
-};
+#include <math.h>
 
-struct simulation {
-    const struct graph *graph;
-    const struct selection *selection;
-    struct scenario scenarios[LANES];
-    const struct trace *trace;
-    TABLE(struct progress_mark) marks;
-    TABLE(uint8_t) treatment;   /* by activity */
-    TABLE(struct lanes) clocks; /* on the root, by location */
-    struct lanes end;
-};
+#define NO_EFFECT 1e-9 /* shares that add up to 1 do so only nearly */
 
-/* A treatment has a bit for each lane that balances the activity, and these. */
-enum { LANE_BITS = (1 << LANES) - 1, IS_TRANSFER = 1 << LANES, IS_POLLING = 2 << LANES };
-
-/* Adds up the work before a segment. Polling is waiting in all but name, so it is dropped too. */
-static void work_until(struct simulation *simulation, uint32_t location, uint32_t end, struct step *step)
+/* Raises `lanes` to `times`, except those that the thread skips. */
+static void raise_unless_skipped(struct simulation *simulation, uint32_t location, double *lanes,
+                                 double *times)
 {
-    const struct trace *trace = simulation->trace;
-    const struct graph *graph = simulation->graph;
-    const tick from = simulation->selection->begin;
-    const tick to = simulation->selection->end;
-    struct progress_mark *mark = &simulation->marks.at[location - trace->first_location];
-    const size_t end_wait = span_of(graph, location)->end_wait;
-    const tick *times = trace->times.at;
-    tick all = mark->segment == timeline_of(trace, location)->first && mark->segment < end
-                   ? overlap(0, times[mark->segment], from, to)
-                   : 0;
-    tick transfer = 0;
-    double change[LANES] = {0};
-    for (uint32_t segment = mark->segment; segment < end; segment++) {
-        tick ticks = overlap(times[segment], times[segment + 1], from, to);
-        const bool visited = ticks > 0;
-        for (; mark->wait < end_wait && graph->waits.at[mark->wait].segment == segment; mark->wait++)
-            ticks -= overlap(graph->waits.at[mark->wait].from, graph->waits.at[mark->wait].to, from, to);
-        const uint8_t treatment = simulation->treatment.at[trace->activity_of.at[segment]];
-        ticks = treatment & IS_POLLING ? 0 : ticks;
-        all += ticks;
-        transfer += treatment & IS_TRANSFER ? ticks : 0;
-        for (unsigned lanes = visited ? treatment & LANE_BITS : 0; lanes; lanes &= lanes - 1)
-            change[__builtin_ctz(lanes)] += mark->visit[__builtin_ctz(lanes)] - (double)(int64_t)ticks;
+    for (uint32_t *skipping = &simulation->skipping.at[location]; *skipping; *skipping &= *skipping - 1)
+        times[__builtin_ctz(*skipping)] = 0;
+    raise_lanes(lanes, times, simulation->lanes);
+}
+
+static const double *arrive(struct sweep *sweep, const struct step *step)
+{
+    struct simulation *simulation = sweep->context;
+    const uint32_t location = step->link.segment;
+    double *clock = &simulation->clocks.at[location * simulation->lanes];
+    const bool has_link = step->link.signals || step->link.awaits;
+    if (!has_link && step->link.count == STEP_SKIP) {
+        simulation->skipping.at[location] = (uint32_t)step->data[0].whole;
+    } else if (!has_link && step->link.count != STEP_END) {
+        for (size_t i = 0; i < LANE_GROUP; i++)
+            clock[(size_t)(step->link.count - STEP_FIRST_GROUP) * LANE_GROUP + i] += step->data[i].real;
+    } else {
+        const double work = step->data[WORK].real;
+        EACH_LANE (lane, simulation->lanes)
+            clock[lane] += work;
+        if (simulation->ideal_lane != UNCHANGED)
+            clock[simulation->ideal_lane] -= step->data[IN_CALLS].real;
+        if (!has_link)
+            raise_unless_skipped(simulation, location, simulation->end, clock);
     }
-    mark->segment = (uint32_t)max_u64(mark->segment, end);
-    for (size_t lane = 0; lane < LANES; lane++)
-        step->data[lane].real =
-            (double)(int64_t)all +
-            (change[lane] - (simulation->scenarios[lane].ideal_network ? (double)(int64_t)transfer : 0));
+    return clock;
 }
 
-static void produce(struct sweep *sweep, uint32_t location, tick bound)
+/* A signal that came after the call's recorded waiting was not needed until then: that time is the call's
+ * own, or the clocks are wrong. */
+static void depart(struct sweep *sweep, const struct step *step, const double *awaited)
 {
     struct simulation *simulation = sweep->context;
-    const struct trace *trace = simulation->trace;
-    const struct graph *graph = simulation->graph;
-    struct progress_mark *mark = &simulation->marks.at[location - trace->first_location];
-    for (; mark->link < mark->end_link; mark->link++) {
-        const struct link *link = &graph->links.at[mark->link];
-        if (trace->times.at[link->segment] > bound)
-            return;
-        work_until(simulation, location, link->segment, sweep_emit(sweep, location, *link));
+    const struct delays *delays = &simulation->delays;
+    const double slack = step->data[WAITED_UNTIL].real - awaited[UNCHANGED];
+    const double unawaited = slack < 0 ? -slack : 0, most_hidden = step->data[DELAYS].halves[HIDDEN];
+    const double hidden = slack < 0 ? 0 : slack < most_hidden ? slack : most_hidden;
+    const unsigned both = (unsigned)step->data[DELAYS].halves[HOPS], hops = both % HANDSHAKE,
+                   handshakes = both / HANDSHAKE;
+    double times[MAX_LANES];
+    EACH_LANE (lane, simulation->lanes)
+        times[lane] = awaited[lane] + hops * delays->hop[lane] + handshakes * delays->handshake[lane] +
+                      hidden * delays->hidden_tick[lane] + unawaited * delays->unawaited_tick[lane];
+    raise_unless_skipped(simulation, step->link.segment,
+                         &simulation->clocks.at[step->link.segment * simulation->lanes], times);
+}
+
+static void add_effects(struct simulation *simulation, uint32_t lane, struct simulated_run *run)
+{
+    struct effects effects = {0};
+    effects_make(&effects, simulation->visits, run->changes, run->change_count, run->balancing);
+    run->balanced = effects.balanced;
+    run->samples = effects.samples;
+    for (uint32_t group = NO_GROUP + 1; group < effects.of_group.count; group++)
+        if (fabs(effects.of_group.at[group].factor - 1) > NO_EFFECT || effects.of_group.at[group].added != 0)
+            TABLE_PUSH(&simulation->effects, (struct lane_effect){group, lane, effects.of_group.at[group]});
+    for (size_t thread = 0; thread < effects.per_waited.count; thread++) {
+        if (effects.per_waited.at[thread] > 0 && !simulation->per_waited.count)
+            TABLE_ZEROS(&simulation->per_waited, effects.per_waited.count * simulation->lanes);
+        if (effects.per_waited.at[thread] > 0)
+            simulation->per_waited.at[thread * simulation->lanes + lane] = effects.per_waited.at[thread];
     }
-    /* The run ends when the main threads do; the others matter only through their links. */
-    const uint32_t rank = rank_of(trace, location);
-    const struct timeline *timeline = timeline_of(trace, location);
-    if (!mark->done && is_main_thread(trace, location) && simulation->selection->ranks.at[rank])
-        work_until(simulation, location, timeline->finalize ? timeline->finalize : timeline->last,
-                   sweep_emit(sweep, location, (struct link){0}));
-    mark->done = true;
+    effects_free(&effects);
 }
 
-static void raise_to(struct lanes *lanes, const struct lanes *other)
+static void plan_lane(struct simulation *simulation, uint32_t lane, struct simulated_run *run)
 {
-    for (size_t lane = 0; lane < LANES; lane++)
-        lanes->at[lane] = other->at[lane] > lanes->at[lane] ? other->at[lane] : lanes->at[lane];
+    struct delays *delays = &simulation->delays;
+    delays->hop[lane] = run->latency;
+    for (size_t i = 0; i < run->change_count; i++) {
+        const struct change *change = &run->changes[i];
+        delays->hop[lane] += change->kind == CHANGE_LATENCY ? change->amount : 0;
+        delays->hidden_tick[lane] /= change->kind == CHANGE_BANDWIDTH ? change->amount : 1;
+        simulation->changes_bandwidth |= change->kind == CHANGE_BANDWIDTH;
+        for (size_t id = 0; change->kind == CHANGE_REMOVE && id < change->target.of_activity.count; id++)
+            simulation->removed_in.at[id] |=
+                (uint32_t)(change->target.of_activity.at[id] >= 1 &&
+                           simulation->trace->activities.all.at[id].kind == ACTIVITY_CALL)
+                << lane;
+    }
+    delays->handshake[lane] = run->has_handshakes ? delays->hop[lane] : 0;
+    if (run->is_ideal) {
+        simulation->ideal_lane = lane;
+        delays->hidden_tick[lane] = delays->unawaited_tick[lane] = 0;
+    }
+    if (run->change_count)
+        add_effects(simulation, lane, run);
 }
 
-static void arrive(struct sweep *sweep, const struct step *step, struct lanes *signal)
-{
-    struct simulation *simulation = sweep->context;
-    struct lanes *clock = &simulation->clocks.at[step->link.segment];
-    for (size_t lane = 0; lane < LANES; lane++)
-        clock->at[lane] += step->data[lane].real;
-    *signal = *clock;
-    if (!step->link.signals && !step->link.awaits)
-        raise_to(&simulation->end, clock);
-}
-
-static void depart(struct sweep *sweep, const struct step *step, const struct lanes *awaited)
-{
-    struct simulation *simulation = sweep->context;
-    raise_to(&simulation->clocks.at[step->link.segment], awaited);
-}
-
-static void choose_treatments(struct simulation *simulation)
-{
-    TABLE_EACH (activity, &simulation->trace->activities.all)
-        TABLE_PUSH(&simulation->treatment, (activity->kind == ACTIVITY_CALL ? IS_TRANSFER : 0) |
-                                               (role_polls(activity->role) ? IS_POLLING : 0));
-    for (size_t lane = 0; lane < LANES; lane++)
-        if (simulation->scenarios[lane].balanced != ID_NONE)
-            simulation->treatment.at[simulation->scenarios[lane].balanced] |= 1U << lane;
-}
-
-/* Balanced, every rank spends the mean time in the activity, spread evenly over its own visits. */
-static void plan_visits(struct simulation *simulation, const struct profile *profile, uint32_t rank)
+static void plan(struct simulation *simulation, struct simulated_run *runs, size_t count)
 {
     const struct trace *trace = simulation->trace;
-    const struct selection *selection = simulation->selection;
-    const struct rank *threads = &trace->definitions.ranks.at[rank];
-    uint64_t by_lanes[LANE_BITS + 1] = {0};
-    const uint32_t end = timeline_of(trace, threads->end_location - 1)->last;
-    for (uint32_t segment = timeline_of(trace, threads->first_location)->first; segment < end; segment++)
-        by_lanes[simulation->treatment.at[trace->activity_of.at[segment]] & LANE_BITS] +=
-            overlap(trace->times.at[segment], trace->times.at[segment + 1], selection->begin,
-                    selection->end) > 0;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        const uint32_t activity = simulation->scenarios[lane].balanced;
-        const uint64_t visits =
-            activity == ID_NONE ? 0 : by_lanes[simulation->treatment.at[activity] & LANE_BITS];
-        for (uint32_t location = threads->first_location; visits && location < threads->end_location;
-             location++)
-            simulation->marks.at[location - trace->first_location].visit[lane] =
-                (double)(profile->time.at[activity] - profile->waiting.at[activity]) / selection->rank_count /
-                (double)visits;
+    TABLE_ZEROS(&simulation->removed_in, trace->activities.all.count);
+    TABLE_EACH (activity, &trace->activities.all)
+        TABLE_PUSH(&simulation->has_round_trip, makes_round_trip(trace, activity));
+    for (size_t lane = 0; lane < simulation->lanes; lane++) {
+        simulation->delays.hidden_tick[lane] = 1;
+        simulation->delays.unawaited_tick[lane] = -1;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        plan_lane(simulation, UNCHANGED + 1 + i, &runs[i]);
+    SORT(simulation->effects.at, simulation->effects.count, leading_u32, NULL);
+    for (uint32_t group = 0, first = 0; group <= simulation->visits->groups.count; group++) {
+        while (first < simulation->effects.count && simulation->effects.at[first].group < group)
+            first++;
+        TABLE_PUSH(&simulation->first_effect, first);
+    }
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        const uint32_t first = timeline_of(trace, location)->first;
+        const struct thread_span *span = span_of(simulation->visits->graph, location);
+        TABLE_PUSH(&simulation->positions,
+                   (struct position){.segment = first,
+                                     .link = span->first_link,
+                                     .wait = span->first_wait,
+                                     .transfer = COUNT_BELOW(trace->measures.transfers.at,
+                                                             trace->measures.transfers.count, first,
+                                                             leading_u32, NULL)});
     }
 }
 
-static void run_sweep(struct simulation *simulation, const struct profile *profile)
+static void simulate_together(struct run_model *model, struct simulated_run *runs, size_t count)
 {
-    const struct graph *graph = simulation->graph;
+    const struct graph *graph = model->visits.graph;
     const struct trace *trace = graph->trace;
-    struct sweep sweep = {
-        .trace = trace, .context = simulation, .produce = produce, .arrive = arrive, .depart = depart};
-    choose_treatments(simulation);
-    for (uint32_t location = trace->first_location; location < trace->end_location; location++)
-        TABLE_PUSH(&simulation->marks, (struct progress_mark){.segment = timeline_of(trace, location)->first,
-                                                              .link = span_of(graph, location)->first_link,
-                                                              .end_link = span_of(graph, location)->end_link,
-                                                              .wait = span_of(graph, location)->first_wait});
-    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
-        plan_visits(simulation, profile, rank);
+    struct simulation simulation = {.visits = &model->visits,
+                                    .network = &model->network,
+                                    .trace = trace,
+                                    .lanes = (count / LANE_GROUP + 1) * LANE_GROUP};
+    struct sweep sweep = {.trace = trace,
+                          .lanes = simulation.lanes,
+                          .context = &simulation,
+                          .produce = produce_steps,
+                          .arrive = arrive,
+                          .depart = depart};
+    plan(&simulation, runs, count);
     for (size_t i = 0; i < graph->links.count; i += batch_sizes.sampled_steps)
         sweep_sample(&sweep, trace->times.at[graph->links.at[i].segment]);
-    if (is_root_process())
-        TABLE_ZEROS(&simulation->clocks, trace->definitions.locations.count);
+    if (is_root_process()) {
+        TABLE_ZEROS(&simulation.clocks, trace->definitions.locations.count * simulation.lanes);
+        TABLE_ZEROS(&simulation.skipping, trace->definitions.locations.count);
+    }
     sweep_run(&sweep);
-    TABLE_FREE(&simulation->marks);
-    TABLE_FREE(&simulation->treatment);
-    TABLE_FREE(&simulation->clocks);
+    broadcast_from_root(simulation.end, sizeof simulation.end);
+    const double recorded = (double)(model->visits.selection->end - model->visits.selection->begin);
+    model->unchanged_wall = simulation.end[UNCHANGED];
+    for (size_t i = 0; i < count; i++)
+        runs[i].wall = fmax(
+            simulation.end[UNCHANGED + 1 + i] + (runs[i].is_ideal ? 0 : recorded - model->unchanged_wall), 0);
+    TABLE_FREE(&simulation.effects);
+    TABLE_FREE(&simulation.first_effect);
+    TABLE_FREE(&simulation.per_waited);
+    TABLE_FREE(&simulation.removed_in);
+    TABLE_FREE(&simulation.has_round_trip);
+    TABLE_FREE(&simulation.positions);
+    TABLE_FREE(&simulation.clocks);
+    TABLE_FREE(&simulation.skipping);
 }
 
-void simulate(prediction_table *predictions, const struct graph *graph, const struct selection *selection,
-              const struct profile *profile)
+void simulate(struct run_model *model, struct simulated_run *runs, size_t count)
 {
-    for (size_t first = 0; first < predictions->count; first += LANES) {
-        struct prediction *batch = predictions->at + first;
-        const size_t count = min_u64(predictions->count - first, LANES);
-        struct simulation simulation = {.graph = graph, .selection = selection, .trace = graph->trace};
-        for (size_t lane = 0; lane < LANES; lane++)
-            simulation.scenarios[lane] =
-                lane < count ? batch[lane].scenario : (struct scenario){.balanced = ID_NONE};
-        run_sweep(&simulation, profile);
-        for (size_t lane = 0; lane < count; lane++)
-            batch[lane].wall = simulation.end.at[lane];
-    }
+    for (size_t first = 0; first < count; first += MAX_LANES - 1)
+        simulate_together(model, runs + first, min_u64(count - first, MAX_LANES - 1));
 }

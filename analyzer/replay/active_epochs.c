@@ -158,7 +158,8 @@ static void judge_exposure(struct pairing *pairing, uint32_t rank, size_t first,
         await_link(call, link_key(LINK_EXPOSURE, location_of(pairing->trace, rank, call), call), completes));
     if (match.partner.time > match.leave)
         problem_add(&replay->problems, PROBLEM_CLOCK_VIOLATIONS, rank);
-    if (activity_at(pairing->trace, call)->role == ROLE_WIN_WAIT)
+    const enum call_role role = activity_at(pairing->trace, call)->role;
+    if (role == ROLE_WIN_WAIT || role == ROLE_WIN_TEST)
         replay_match(replay, rank, call, &match, true);
 }
 

@@ -170,7 +170,7 @@ static void judge(struct judging *judging, const struct strand *strand, const st
     tick waited = 0;
     if (collective->kind == MATCH_SCAN && scope->sides == 1)
         add_scan(judging, strand, collective);
-    else if (blocking || activity_at(judging->trace, collective->done)->role == ROLE_WAIT)
+    else if (blocking || role_awaits_requests(activity_at(judging->trace, collective->done)->role))
         waited = replay_match(replay, strand->rank, collective->done, &match, linked);
     if (blocking && collective->kind <= MATCH_SCAN && scope->sides == 1)
         add_use(judging, strand, collective, summary, waited);

@@ -143,6 +143,8 @@ static void answer_question(void *context, const void *record, void *answer)
             find_rival(contention, question, list, &verdict.release);
     if (question->target != question->origin)
         verdict.progress = find_progress(contention->trace, question);
+    if (role_polls(activity_at(contention->trace, verdict.progress.segment)->role))
+        TABLE_PUSH(&contention->replay->awaited_polls, verdict.progress.segment);
     memcpy(answer, &verdict, sizeof verdict);
 }
 

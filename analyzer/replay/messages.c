@@ -1,8 +1,10 @@
 /* Point-to-point: sends travel to their receivers' owners and are matched there; receipts travel back. */
 #include "analyzer/replay/channels.h"
-#include "analyzer/replay/replay.h"
+#include "analyzer/replay/polling.h"
 #include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
+
+enum { SEGMENTS_AFTER_PROBE = 16 }; /* room for a few functions that are entered or left */
 
 struct envelope {
     struct channel_key channel;
@@ -171,6 +173,24 @@ static void match_probe(struct matching *matching, uint32_t rank, uint32_t call,
     replay_match(matching->replay, rank, call, &match, false);
 }
 
+/* The call that found the message of a receive, or 0. No recorder says what an MPI_Iprobe found, so that is
+ * taken to be the message of the receive that follows it. */
+static uint32_t probe_of(const struct trace *trace, uint32_t start)
+{
+    const enum call_role role = activity_at(trace, start)->role;
+    if (role == ROLE_MPROBE || role == ROLE_IPROBE)
+        return start;
+    for (uint32_t segment = start - 1; segment && segment + SEGMENTS_AFTER_PROBE >= start; segment--) {
+        const struct activity *activity = activity_at(trace, segment);
+        if (activity->role == ROLE_IPROBE)
+            return failed_polls_in(trace, segment) ? 0 : segment;
+        if (activity->kind == ACTIVITY_UNKNOWN ||
+            (activity->role != ROLE_USER && activity->role != ROLE_QUERY))
+            break;
+    }
+    return 0;
+}
+
 static void list_completions(struct matching *matching, uint32_t rank)
 {
     const struct trace *trace = matching->trace;
@@ -190,8 +210,10 @@ static void list_completions(struct matching *matching, uint32_t rank)
         if ((receive->kind != MESSAGE && receive->kind != MESSAGE_PROBED) ||
             !is_whole(matching, rank, i, after_open_receive))
             continue;
-        if (receive->kind == MESSAGE_PROBED || activity_at(trace, receive->start)->role == ROLE_MPROBE)
-            match_probe(matching, rank, receive->start, &matching->arrivals.at[i].send);
+        const uint32_t probe =
+            receive->kind == MESSAGE_PROBED ? receive->start : probe_of(trace, receive->start);
+        if (probe)
+            match_probe(matching, rank, probe, &matching->arrivals.at[i].send);
         if (receive->kind == MESSAGE)
             TABLE_PUSH(&matching->completions, (struct completion){receive->done, (uint32_t)i});
     }
@@ -228,8 +250,8 @@ static void take_receipt(void *context, const void *record, void *answer)
     const struct message *send = &trace->traffic.sends.at[receipt->index];
     matching->replay->links.at[receipt->index] = signal_link(send->start, receipt->link);
     const enum call_role role = activity_at(trace, send->done)->role;
-    if ((role == ROLE_SEND || role == ROLE_SENDRECV || role == ROLE_WAIT) &&
-        receipt->post.time > trace->times.at[send->done]) {
+    if (role == ROLE_TEST || ((role == ROLE_SEND || role == ROLE_SENDRECV || role == ROLE_WAIT) &&
+                              receipt->post.time > trace->times.at[send->done])) {
         struct match match = match_of(trace, MATCH_SEND, send->done);
         match.partner = receipt->post;
         replay_match(matching->replay, receipt->sender, send->done, &match, false);
@@ -268,11 +290,11 @@ static void complete_call(struct matching *matching, uint32_t rank, const struct
     replay->counts[COUNT_MESSAGES] += family == LINK_MESSAGES ? count : 0;
 
     const enum call_role role = activity_at(trace, call)->role;
-    if (family == LINK_NEIGHBORS && role == ROLE_WAIT) {
+    if (family == LINK_NEIGHBORS && role_awaits_requests(role)) {
         match.kind = MATCH_NONBLOCKING;
         match.started_as = MATCH_NEIGHBOR;
     }
-    if (role == ROLE_RECEIVE || role == ROLE_SENDRECV || role == ROLE_WAIT || role == ROLE_NEIGHBOR)
+    if (role == ROLE_RECEIVE || role == ROLE_SENDRECV || role_awaits_requests(role) || role == ROLE_NEIGHBOR)
         replay_match(replay, rank, call, &match, true);
 }
 

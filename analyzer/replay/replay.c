@@ -33,10 +33,26 @@ void replay_missing_partner(struct replay *replay, enum problem problem, uint32_
     problem_add(&replay->problems, by_design ? PROBLEM_LEFT_OUT : problem, rank);
 }
 
+/* Where its loop began is found later. */
+static void match_poll(struct replay *replay, uint32_t call, struct match match, bool linked)
+{
+    match.started_as = match.kind == MATCH_NONBLOCKING ? match.started_as : match.kind;
+    match.enter = 0;
+    const struct wait_interval interval = wait_in_polling_pattern.measure(&match);
+    if (found(interval))
+        TABLE_PUSH(&replay->polled,
+                   (struct wait){call, PATTERN_WAIT_IN_POLLING, linked, interval.awaited->location,
+                                 interval.awaited->segment, .to = interval.to});
+}
+
 tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const struct match *match, bool linked)
 {
     if (replay->order_only)
         return 0;
+    if (role_polls(activity_at(replay->trace, call)->role)) {
+        match_poll(replay, call, *match, linked);
+        return 0;
+    }
     tick waited = 0;
     struct moment late = {0};
     for (const uint8_t *id = replay->patterns_of[match->kind]; *id != PATTERN_COUNT; id++) {
@@ -180,6 +196,8 @@ void replay_free(struct replay *replay)
 {
     TABLE_FREE(&replay->waits);
     TABLE_FREE(&replay->links);
+    TABLE_FREE(&replay->polled);
+    TABLE_FREE(&replay->awaited_polls);
     tally_free(&replay->tally);
     sums_free(&replay->collective_use);
     TABLE_FREE(&replay->problems.of_rank);

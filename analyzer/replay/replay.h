@@ -3,7 +3,14 @@
 
 #include "analyzer/replay/tally.h"
 
-enum replay_count { COUNT_MESSAGES, COUNT_COLLECTIVES, COUNT_SYNCS, COUNT_UNNEEDED_SYNCS, REPLAY_COUNTS };
+enum replay_count {
+    COUNT_MESSAGES,
+    COUNT_COLLECTIVES,
+    COUNT_SYNCS,
+    COUNT_UNNEEDED_SYNCS,
+    COUNT_WAITING_POLLS,
+    REPLAY_COUNTS
+};
 
 /* Sends or receives of one channel that found no partner. */
 struct loose_end {
@@ -27,6 +34,8 @@ struct replay {
 
     wait_table waits; /* these two until replay_settle */
     link_table links;
+    wait_table polled; /* of polls that succeeded, without a `from`; these two until join_polling_loops */
+    id_table awaited_polls; /* that another rank needed for its progress */
 
     /* The results, for the owned locations until replay_gather. */
     struct tally tally;

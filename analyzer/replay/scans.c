@@ -19,7 +19,7 @@ static void judge_member(void *context, const void *record, void *answer)
         match_of(replay->trace, member->nonblocking ? MATCH_NONBLOCKING : MATCH_SCAN, member->call);
     match.started_as = MATCH_SCAN;
     match.partner = member->enter;
-    if (!member->nonblocking || activity_at(replay->trace, member->call)->role == ROLE_WAIT)
+    if (!member->nonblocking || role_awaits_requests(activity_at(replay->trace, member->call)->role))
         replay_match(replay, member->rank, member->call, &match, false);
 }
 

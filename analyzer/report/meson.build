@@ -23,6 +23,7 @@ analyzer_sources += files(
   'section_summary.c',
   'source_lines.c',
   'text.c',
+  'whatif_view.c',
 )
 analyzer_deps += dependency('libarchive')
 

@@ -20,18 +20,59 @@ static void put_finding(const struct view *view, const struct saved_finding *fin
         document_detail(view->document, "Advice", "%s", finding->advice);
 }
 
+static bool is_small(const struct view *view, const struct saved_finding_list *findings,
+                     const struct saved_finding *finding)
+{
+    return view->brief && finding->gain_seconds < NOTABLE_FINDING * findings->at[0].gain_seconds &&
+           finding->seconds < NOTABLE_FINDING * caused_waiting(view->result);
+}
+
 static void put_findings(const struct view *view, const struct saved_finding_list *findings)
 {
-    const struct saved_finding *first = findings->at, *last = NULL;
+    const struct saved_finding *last = NULL;
     size_t shown = 0;
     EACH (finding, findings) {
-        const bool is_small = finding->gain_seconds < NOTABLE_FINDING * first->gain_seconds &&
-                              finding->seconds < NOTABLE_FINDING * caused_waiting(view->result);
-        if (shown == view->top || (view->brief && is_small))
+        if (shown == view->top || is_small(view, findings, finding))
             continue;
         put_finding(view, finding, ++shown, !last || !text_is(finding->advice, last->advice));
         last = finding;
     }
+}
+
+/* The doubts of the findings that were shown, each once. */
+static void put_doubts(const struct view *view, const struct saved_finding_list *findings)
+{
+    struct pool pool = {0};
+    struct saved_warning_list doubts = {0};
+    EACH (finding, findings)
+        EACH (doubt, &finding->predicted.doubts) {
+            bool is_new = finding_index < view->top && !is_small(view, findings, finding);
+            EACH (known, &doubts)
+                is_new &= !text_is(known->text, doubt->text);
+            if (is_new)
+                APPEND(&pool, &doubts, *doubt);
+        }
+    if (doubts.count)
+        document_line(view->document, TONE_FAINT, "These gains are shaky: %s.", phrase_doubts(&doubts).text);
+    pool_free(&pool);
+}
+
+static void put_predictions(const struct view *view, const struct saved_finding_list *findings)
+{
+    const struct saved_result *result = view->result;
+    size_t predicted = 0;
+    EACH (finding, findings)
+        predicted += finding->predicted.has_predicted_wall;
+    if (predicted > 1 && result->has_all_findings &&
+        result->seconds.wall - result->all_findings.predicted_wall >= NOTABLE_SHARE * result->seconds.wall)
+        document_line(
+            view->document, TONE_PLAIN, "With %s fixed, %s.",
+            predicted == 2 && findings->count == 2
+                ? "both"
+                : phrase("%s %zu findings", predicted == findings->count ? "all" : "the largest", predicted)
+                      .text,
+            phrase_prediction(&result->all_findings, result->seconds.wall, recorded_wall(result)).text);
+    put_doubts(view, findings);
 }
 
 void section_causes(const struct view *view)
@@ -39,7 +80,7 @@ void section_causes(const struct view *view)
     const struct saved_result *result = view->result;
     struct pool pool = {0};
     const struct saved_finding_list findings =
-        result->has_findings ? result->findings : find_what_to_fix(result, &pool);
+        result->has_findings ? result->findings : find_what_to_fix(result, &(remedy_table){0}, &pool);
     double unplaced = 0, caused = 0;
     EACH (cause, &result->causes)
         *(site_is_unplaced(cause) ? &unplaced : &caused) += cause->seconds;
@@ -50,6 +91,7 @@ void section_causes(const struct view *view)
         document_heading(view->document, "What to fix%s",
                          is_little ? ": little, as ranks hardly waited" : "");
     put_findings(view, &findings);
+    put_predictions(view, &findings);
     if (!findings.count && caused > 0)
         document_line(view->document, TONE_PLAIN,
                       "No single cause is worth a change; together they cost %s of waiting.",

@@ -60,7 +60,8 @@ void section_polling(const struct view *view)
 {
     const struct saved_site_list *sites = &view->result->polling;
     const double seconds = seconds_of_sites(sites);
-    if (!is_shown(view, seconds))
+    const struct saved_pattern *waits = saved_pattern_of(view->result, "wait_in_polling");
+    if (!is_shown(view, seconds) || (view->brief && waits && waits->seconds > seconds / 2))
         return;
     document_heading(view->document, "Polling: %s, %s of the run, in tests and probes that found nothing",
                      phrase_seconds(seconds).text, phrase_percent(share_of_run(view, seconds)).text);

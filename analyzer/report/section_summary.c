@@ -72,6 +72,16 @@ static void put_efficiency(const struct view *view)
                   phrase_percent(efficiency->parallel).text, factors.text);
 }
 
+static void put_tolerance(const struct view *view)
+{
+    const struct saved_tolerance *tolerance = &view->result->latency_tolerance;
+    if (view->result->has_latency_tolerance && !view->result->stuck.count)
+        document_line(view->document, TONE_PLAIN,
+                      "Latency: %s more per message would slow the run by 1%%, and %s by 5%%.",
+                      phrase_seconds(tolerance->one_percent).text,
+                      phrase_seconds(tolerance->five_percent).text);
+}
+
 void section_efficiency(const struct view *view)
 {
     const struct saved_efficiency *efficiency = &view->result->efficiency;
@@ -192,6 +202,7 @@ void section_opening(const struct view *view)
         put_unrecorded_share(view);
         put_time_split(view);
         put_efficiency(view);
+        put_tolerance(view);
         mpi_note(view);
     }
     put_coverage(view);

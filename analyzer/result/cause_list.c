@@ -34,10 +34,6 @@ static struct saved_site_list cause_list(struct result *result)
                                              ticks_in(row->sum), ticks_in(direct));
         if (direct && cell_column(directs.end - 1) == OWN_THREADS)
             SET(&cause, direct_thread_seconds, seconds_value(result, ticks_in(directs.end[-1].sum)));
-        const struct prediction *balanced =
-            prediction_for(result->predictions, (struct scenario){.balanced = (uint32_t)row->row});
-        if (balanced)
-            SET(&cause, predicted_wall, seconds_value(result, balanced->wall));
         explain_cause(result, &cause, (uint32_t)row->row);
         APPEND(result->pool, &list, cause);
         placed += row->sum;
@@ -55,9 +51,16 @@ static struct saved_site_list cause_list(struct result *result)
             with_costs(result, label_value(result, "(unplaced)"), &(struct sums_row){0}, unplaced, unplaced));
     for (size_t i = rows.count; i < list.count; i++)
         explain_cause(result, &list.at[i], ID_NONE);
+    ranking order = {0};
+    EACH (cause, &list)
+        ranking_add(&order, cause, cause->seconds);
+    ranking_sort(&order);
+    TABLE_EACH (ranked, &order)
+        TABLE_PUSH(&result->cause_activities,
+                   ranked->position < rows.count ? (uint32_t)rows.at[ranked->position].row : ID_NONE);
+    list_reorder(list.at, sizeof *list.at, &order);
     TABLE_FREE(&rows);
     sums_free(&rest);
-    SORT_FALLING(cause, &list, cause->seconds);
     return list;
 }
 
@@ -116,7 +119,7 @@ static double ratio(double part, double whole)
     return whole > 0 ? part / whole : 1;
 }
 
-/* Time that was not recorded is left out of every factor, and stays as it is in the ideal run. */
+/* Time that was not recorded is left out of every factor. */
 static struct saved_efficiency efficiency(struct result *result)
 {
     const struct profile *profile = result->profile;
@@ -129,15 +132,6 @@ static struct saved_efficiency efficiency(struct result *result)
     SET(&factors, parallel, ratio(mean, wall));
     SET(&factors, load_balance, ratio(mean, most));
     SET(&factors, communication, ratio(most, wall));
-    const struct prediction *prediction =
-        prediction_for(result->predictions, (struct scenario){.balanced = ID_NONE, .ideal_network = true});
-    if (!prediction)
-        return factors;
-    /* Only clocks that disagree, or pauses that do, can put the replay outside these bounds. */
-    const double ideal = fmin(fmax(prediction->wall - unrecorded, most), wall);
-    SET(&factors, serialization, ratio(most, ideal));
-    SET(&factors, transfer, ratio(ideal, wall));
-    SET(&factors, ideal_wall, seconds_value(result, ideal + unrecorded));
     return factors;
 }
 

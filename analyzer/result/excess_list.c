@@ -8,7 +8,7 @@
 /* With fewer samples of the late threads, computation is not known to be work. */
 enum { SAMPLES_FOR_WORK = 3 };
 
-static const char *const reason_names[] = {"work", "io", "blocked", "preempted", "kernel"};
+const char *const reason_names[SAMPLED_REASONS] = {"work", "io", "blocked", "preempted", "kernel"};
 
 static void set_place(struct result *result, struct saved_excess *saved, const struct excess_entry *entry)
 {
@@ -108,9 +108,8 @@ static double *rest_of(const struct result *result, struct saved_site *cause, ui
     const struct activity *activity = id == ID_NONE ? NULL : &result->trace->activities.all.at[id];
     if (activity && (activity->kind == ACTIVITY_FLUSH || activity->role == ROLE_FILE))
         return &cause->reasons.io;
-    const bool computes =
-        activity && (activity->kind == ACTIVITY_BETWEEN || activity->kind == ACTIVITY_REGION);
-    return computes && cause->samples >= SAMPLES_FOR_WORK ? &cause->reasons.work : &cause->reasons.unknown;
+    return activity && computes(activity) && cause->samples >= SAMPLES_FOR_WORK ? &cause->reasons.work
+                                                                                : &cause->reasons.unknown;
 }
 
 void explain_cause(struct result *result, struct saved_site *cause, uint32_t activity)

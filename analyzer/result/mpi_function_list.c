@@ -18,7 +18,7 @@ void add_mpi_functions(struct result *result)
     struct mpi_rollup rollup = {.pool = result->pool};
     for (uint32_t id = FIXED_ACTIVITIES; id < result->trace->activities.all.count; id++) {
         const struct activity *activity = &result->trace->activities.all.at[id];
-        if (activity->kind != ACTIVITY_CALL || !profile->time.at[id])
+        if (activity->kind != ACTIVITY_CALL || !(profile->time.at[id] || has_only_joined_polls(result, id)))
             continue;
         mpi_rollup_add(
             &rollup,

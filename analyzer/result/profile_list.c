@@ -22,6 +22,12 @@ uint64_t activity_calls(const struct result *result, uint32_t activity)
     return counts->entries ? counts->entries : visits + counts->polls - min_u64(counts->poll_runs, visits);
 }
 
+bool has_only_joined_polls(const struct result *result, uint32_t activity)
+{
+    return role_polls(result->trace->activities.all.at[activity].role) &&
+           result->profile->visits.at[activity] && !result->profile->time.at[activity];
+}
+
 static struct saved_site profile_entry(struct result *result, const struct sums_row *row)
 {
     const struct profile *profile = result->profile;
@@ -55,6 +61,9 @@ static struct saved_site_list profile_list(struct result *result)
     RESERVE(result->pool, &list, rows.count + 1);
     TABLE_EACH (row, &rows)
         APPEND(result->pool, &list, profile_entry(result, row));
+    for (uint32_t activity = FIXED_ACTIVITIES; activity < result->trace->activities.all.count; activity++)
+        if (has_only_joined_polls(result, activity))
+            APPEND(result->pool, &list, profile_entry(result, &(struct sums_row){.row = activity}));
     const struct sums_row others = sums_find_row(&rest, 0);
     if (others.sum) {
         struct saved_site entry = label_value(result, "(other activities)");

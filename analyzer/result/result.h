@@ -1,8 +1,10 @@
 /* Fills in the result's records (model/schema.h) from the stages before. */
 #pragma once
 
+#include "analyzer/causes/causes.h"
 #include "analyzer/model/roles.h"
 #include "analyzer/predictions/predictions.h"
+#include "analyzer/profile/profile.h"
 #include "analyzer/profile/sampled_profile.h"
 #include "analyzer/replay/replay.h"
 
@@ -17,21 +19,27 @@ struct result {
     const struct profile *profile;
     const struct sampled_profile *sampled;
     const struct causes *causes; /* NULL for a profile, which has no waiting */
-    const prediction_table *predictions;
     const struct clocks *clocks;
     const struct hang *hang;
-    struct saved_result *saved;       /* only the root's is complete */
-    struct pool *pool;                /* of that */
-    TABLE(saved_text) names;          /* by string, copied on first use */
-    TABLE(enum path_role) roles;      /* by string */
-    TABLE(uint64_t) counters;         /* by activity, then counter */
-    struct sparse_sums instructions;  /* on the root; rows are activities, and columns ranks */
-    uint64_t unrecorded;              /* ticks of the selected ranks */
+    struct saved_result *saved;      /* only the root's is complete */
+    struct pool *pool;               /* of that */
+    TABLE(saved_text) names;         /* by string, copied on first use */
+    TABLE(enum path_role) roles;     /* by string */
+    TABLE(uint64_t) counters;        /* by activity, then counter */
+    struct sparse_sums instructions; /* on the root; rows are activities, and columns ranks */
+    id_table cause_activities; /* on the root, beside `causes`: ID_NONE for a label. The caller frees it */
+    uint64_t unrecorded;       /* ticks of the selected ranks */
     uint64_t waiting, thread_waiting; /* ticks; the second is part of the first */
 };
 
 /* Collective. The root gets the result, and the others NULL. */
 struct saved_result *result_build(struct result *result);
+
+/* On the root, after result_build: what a report has besides the scenarios. */
+void add_predictions(struct result *result, const struct predictions *predictions);
+struct saved_prediction prediction_value(const struct result *result, const struct predictions *predictions,
+                                         const struct scenario *scenario);
+struct saved_network network_value(const struct result *result, const struct network *network);
 
 /* The parts. Those that gather are collective. */
 void gather_patterns(struct result *result);
@@ -56,6 +64,8 @@ void gather_worst_instances(struct result *result, struct saved_instance_list li
 
 /* A profile's calls are summed over all ranks while it is read, so a selection of them has none. */
 bool knows_calls(const struct result *result);
+/* Their time went to the poll that ended their loop, but their calls still count. */
+bool has_only_joined_polls(const struct result *result, uint32_t activity);
 uint64_t activity_calls(const struct result *result, uint32_t activity);
 
 /* Adds a warning to the list; `incomplete` also clears `complete`. */

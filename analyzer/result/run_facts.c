@@ -72,6 +72,8 @@ static void add_overhead(struct result *result, struct saved_run *run)
         calls += (double)trace->activities.counts.at[activity].entries;
         polls += (double)trace->activities.counts.at[activity].polls;
     }
+    /* Slower polls make a wait no longer. */
+    polls = fmax(polls - (double)result->replay->counts[COUNT_WAITING_POLLS], 0);
     const double seconds = calls * mean_cost(&trace->definitions, PROPERTY_CALL_COST) +
                            polls * fmax(mean_cost(&trace->definitions, PROPERTY_POLL_COST), 0) +
                            seconds_of(trace, (double)profile->time.at[RECORDER_FLUSH]);

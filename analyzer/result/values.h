@@ -3,6 +3,8 @@
 
 #include "analyzer/result/result.h"
 
+extern const char *const reason_names[SAMPLED_REASONS];
+
 /* Bytes that are not UTF-8 are replaced. */
 saved_text text_value(struct pool *pool, const char *text);
 saved_text name_value(struct result *result, uint32_t string);

@@ -8,13 +8,15 @@ enum call_role {
     ROLE_USER,   /* not an MPI function */
     ROLE_OPENMP, /* a call of that runtime */
     ROLE_OTHER,
+    ROLE_QUERY, /* of a status or the time, which some recorders include */
     ROLE_INIT,
     ROLE_FINALIZE,
     ROLE_SEND, /* may block until the receive is posted */
     ROLE_RECEIVE,
     ROLE_SENDRECV,
     ROLE_WAIT,
-    ROLE_POLL, /* never blocks */
+    ROLE_TEST,
+    ROLE_IPROBE,
     ROLE_PROBE,
     ROLE_MPROBE,
     ROLE_NEIGHBOR, /* a blocking neighbourhood collective */
@@ -31,5 +33,11 @@ enum call_role call_role_of(const char *function);
 
 static inline bool role_polls(enum call_role role)
 {
-    return role == ROLE_POLL || role == ROLE_WIN_TEST;
+    return role == ROLE_TEST || role == ROLE_IPROBE || role == ROLE_WIN_TEST;
+}
+
+/* Whether a call that completes a request can have waited for it, by blocking or as the end of a loop. */
+static inline bool role_awaits_requests(enum call_role role)
+{
+    return role == ROLE_WAIT || role == ROLE_TEST;
 }

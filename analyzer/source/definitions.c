@@ -75,7 +75,8 @@ static void resolve_regions(struct definitions *definitions, const struct defini
         if (region.paradigm != OTF2_PARADIGM_COMPILER &&
             !(definitions->ours && region.paradigm == OTF2_PARADIGM_USER))
             region.role = call_role_of(text_of(definitions, region.name));
-        if (region.role == ROLE_OTHER && region.paradigm != OTF2_PARADIGM_MPI && region.line)
+        if ((region.role == ROLE_OTHER || region.role == ROLE_QUERY) &&
+            region.paradigm != OTF2_PARADIGM_MPI && region.line)
             region.role = ROLE_USER;
         if (definitions->ours && region.paradigm == OTF2_PARADIGM_OPENMP)
             region.construct = construct_named(text_of(definitions, region.name));

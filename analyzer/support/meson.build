@@ -12,5 +12,6 @@ analyzer_sources += files(
   'pool.c',
   'progress.c',
   'sparse_sums.c',
+  'suggest.c',
   'table.c',
 )

@@ -18,3 +18,8 @@ bool none_failed(void);
 void forget_failure(void);
 /* Ends all processes with status 1, for failures that leave no way to reach none_failed. */
 _Noreturn void abort_analysis(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Collective. Replaces the content of a TABLE by the root's. */
+#define TABLE_BROADCAST(table)                                                                             \
+    (broadcast_from_root(&(table)->count, sizeof(table)->count), TABLE_RESERVE(table, (table)->count + 1), \
+     broadcast_from_root((table)->at, (table)->count * TABLE_ITEM_SIZE(table)))

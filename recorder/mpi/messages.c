@@ -1,9 +1,25 @@
 /* Sends, receives and probes. */
+#include "recorder/define.h"
 #include "recorder/mpi/hooks.h"
 #include "recorder/mpi/skipped.h"
 
+#include <errno.h>
+
+/* The trace shows where each message came from, but not that it could have come from elsewhere. */
+static void note_any_source(void)
+{
+    static atomic_bool is_noted;
+    if (atomic_load_explicit(&is_noted, memory_order_relaxed) || atomic_exchange(&is_noted, true))
+        return;
+    const int saved_errno = errno;
+    define_number(PROPERTY_ANY_SOURCE, 1);
+    errno = saved_errno;
+}
+
 static uint32_t peer_field(int peer)
 {
+    if (peer == MPI_ANY_SOURCE)
+        note_any_source();
     return peer == MPI_ANY_SOURCE ? ID_NONE : (uint32_t)peer;
 }
 

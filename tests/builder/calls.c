@@ -201,7 +201,7 @@ static uint64_t write_start(const struct call *call, enum shape shape)
     switch (shape) {
     case SEND:
     case SENDRECV:
-        WRITE_EVENT(MpiSend, NULL, time, peer, call->comm, tag, BYTES);
+        WRITE_EVENT(MpiSend, NULL, time, peer, call->comm, tag, call->bytes ? call->bytes : BYTES);
         break;
     case ISEND:
         request = new_request(call);
@@ -256,7 +256,7 @@ static void write_end(const struct call *call, struct function function)
         write_completion(call->requests[i], time);
     if (shape == RECEIVE || shape == SENDRECV)
         WRITE_EVENT(MpiRecv, NULL, time, (uint32_t)(shape == RECEIVE ? call->peer : call->source), call->comm,
-                    (uint32_t)call->tag, BYTES);
+                    (uint32_t)call->tag, call->bytes ? call->bytes : BYTES);
     if (shape == COLLECTIVE) {
         const struct role role = role_in(call, function.op);
         WRITE_EVENT(MpiCollectiveEnd, NULL, time, function.op, call->comm, role.root, role.sent,

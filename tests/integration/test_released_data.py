@@ -43,6 +43,21 @@ def assert_old_numbers(name, processes=1):
         old["seconds"]["total"] -= new["seconds"]["unrecorded"]
         old["profile"] = [entry for entry in old["profile"] if entry["path"] != ["(not recorded)"]]
         del old["efficiency"]
+    # Its predictions let work vanish, and latency too.
+    for before, after in zip(old.get("causes", []), new.get("causes", [])):
+        if "predicted_wall" in before:
+            assert after["predicted_wall"] == pytest.approx(before.pop("predicted_wall"), rel=0.05)
+    polling = new.pattern("wait_in_polling")
+    if polling["seconds"]:
+        # That release missed this waiting, and so its share of the causes and of the time in MPI.
+        new["patterns"].remove(polling)
+        old["seconds"]["waiting"] += polling["seconds"]
+        assert new["seconds"]["mpi"] == pytest.approx(old["seconds"].pop("mpi"), rel=1e-3)
+        assert new["efficiency"] == pytest.approx(old.pop("efficiency"), rel=1e-2)
+        assert sum(entry["calls"] for entry in new["profile"]) == sum(e["calls"] for e in old.pop("profile"))
+        for field in "causes", "critical_path", "heat_map", "wait_matrix":
+            del old[field]
+        del old["run"]["overhead_seconds"]
     assert_within(old, new, name)
 
 

@@ -11,6 +11,7 @@ test_programs = {
   'late_reasons': [whole_frames, dependency('threads')],
   'odd_lives': [whole_frames, dependency('threads')],
   'pauses': [],
+  'polling_loops': [whole_frames],
   'analyze_many': [analyzer_dep],
   'planted_one_sided': [whole_frames],
   'planted_waits': [whole_frames],

@@ -126,6 +126,13 @@ static double changed_length(struct span_id id, int change, double mean)
     return mean / visits;
 }
 
+/* The part of a message's way that was over before its receive began. */
+static double hidden_way(const struct span *span, const struct span *send)
+{
+    const double unseen = run->latency - (double)(span->end - end_of_wait(span));
+    return span->activity == RECV ? fmax(fmin(unseen, (double)(end_of_wait(span) - send->begin)), 0) : 0;
+}
+
 /* Gives the span after this one its beginning, unless a call that it needs has none yet. */
 static bool advance(struct span_id id, double (*begins)[MODEL_SPANS], int change, double mean)
 {
@@ -134,7 +141,8 @@ static bool advance(struct span_id id, double (*begins)[MODEL_SPANS], int change
          needed++) {
         if (isnan(begins[needed->rank][needed->index]))
             return false;
-        ready = fmax(ready, begins[needed->rank][needed->index]);
+        ready = fmax(ready, begins[needed->rank][needed->index] +
+                                (change == IDEAL_NETWORK ? 0 : hidden_way(at(id), at(*needed))));
     }
     begins[id.rank][id.index + 1] = ready + changed_length(id, change, mean);
     return true;

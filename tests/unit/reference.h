@@ -26,6 +26,7 @@ struct span {
 
 struct model {
     int ranks, counts[MODEL_RANKS];
+    double latency; /* of a message */
     struct span spans[MODEL_RANKS][MODEL_SPANS];
 };
 

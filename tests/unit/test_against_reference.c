@@ -139,6 +139,7 @@ LOOP_TEST(causes_critical_path_and_predictions_are_those_of_the_reference, 80)
         batch_sizes = TINY_BATCHES;
     write_run(iteration);
     ANALYZE();
+    model.latency = number("network/latency") * 1e9;
     reference_of(&model, &reference);
     int predictions = 0;
     for (int activity = 0; activity < MODEL_ACTIVITIES; activity++) {
@@ -157,5 +158,6 @@ LOOP_TEST(causes_critical_path_and_predictions_are_those_of_the_reference, 80)
         }
     }
     ck_assert_int_gt(predictions, 0);
+    EXPECT_NANOSECONDS(number("seconds/wall") * 1e9, "seconds/replayed_wall");
     EXPECT_NANOSECONDS(reference.ideal_wall, "efficiency/ideal_wall");
 }

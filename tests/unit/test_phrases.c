@@ -1,10 +1,10 @@
 #include "tests/unit/unit.h"
 
-#include "analyzer/cli/suggest.h"
 #include "analyzer/model/json_writer.h"
 #include "analyzer/phrases/phrases.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/escape.h"
+#include "analyzer/support/suggest.h"
 
 #include <math.h>
 #include <stdlib.h>

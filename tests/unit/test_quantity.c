@@ -23,6 +23,16 @@ LOOP_TEST(bad_sizes_are_refused, LENGTH_OF(bad_sizes))
     ck_assert_msg(!parse_size(bad_sizes[iteration], &bytes), "took '%s'", bad_sizes[iteration]);
 }
 
+static const char *const twenty_microseconds[] = {"20us",     "20 \u00b5s", "0.02ms",
+                                                  "20000 ns", "0.00002",    "0.00002s"};
+
+LOOP_TEST(times_take_small_units, LENGTH_OF(twenty_microseconds))
+{
+    double seconds = 0;
+    ck_assert(parse_seconds(twenty_microseconds[iteration], &seconds));
+    ck_assert_double_eq_tol(seconds, 20e-6, 1e-15);
+}
+
 TEST(windows_have_a_start_and_a_length)
 {
     double start = 0, length = 0;

@@ -11,3 +11,5 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+/* How many slips lie between the two; 1 at most if the candidate holds what was typed. */
+size_t typing_distance(const char *typed, const char *candidate);

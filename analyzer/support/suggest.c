@@ -1,4 +1,4 @@
-#include "analyzer/cli/suggest.h"
+#include "analyzer/support/suggest.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -25,16 +25,17 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return cost[a_length][b_length];
 }
 
+size_t typing_distance(const char *typed, const char *candidate)
+{
+    const size_t distance =
+        edit_distance(typed, strnlen(typed, LONGEST_WORD), candidate, strnlen(candidate, LONGEST_WORD));
+    return strlen(typed) >= 3 && strstr(candidate, typed) ? MIN(distance, 1) : distance;
+}
+
 void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 {
-    const size_t typed_length = strlen(suggestion->typed);
-    const size_t length = strlen(candidate);
-    if (typed_length > LONGEST_WORD || length > LONGEST_WORD)
-        return;
-    size_t distance = edit_distance(suggestion->typed, typed_length, candidate, length);
-    if (typed_length >= 3 && strstr(candidate, suggestion->typed))
-        distance = MIN(distance, 1);
-    if (distance <= 1 + length / 5 && (!suggestion->best || distance < suggestion->distance)) {
+    const size_t distance = typing_distance(suggestion->typed, candidate);
+    if (distance <= 1 + strlen(candidate) / 5 && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

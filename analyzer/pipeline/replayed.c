@@ -1,0 +1,63 @@
+#include "analyzer/pipeline/replayed.h"
+
+#include "analyzer/replay/polling.h"
+#include "analyzer/support/exchange.h"
+#include "analyzer/support/memory_limit.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/progress.h"
+
+bool replay_trace(struct replayed *run, const struct analysis_options *options, const char *needs_times)
+{
+    progress_start(options->verbose);
+    if (options->memory)
+        memory_limit_start(options->memory, options->scratch);
+    struct trace *trace = &run->trace;
+    if (!none_failed() || !trace_load(trace, options->trace, &options->symbols))
+        return false;
+    if (!trace->measures.is_profile)
+        clocks_correct(&run->clocks, trace, options->correct_clocks);
+    else if (needs_times)
+        fail_later("%s needs a trace, and this is a profile (TARRY_MODE=profile)", needs_times);
+    selection_make(&run->selection, trace, options->ranks, options->window_start, options->window_length);
+    if (!none_failed())
+        return false;
+    replay_run(&run->replay, trace, &run->selection);
+    hang_diagnose(&run->hang, &run->replay);
+    join_polling_loops(trace, &run->replay);
+    trace_free_traffic(trace);
+    replay_settle(&run->replay, &run->graph);
+    replay_gather(&run->replay);
+    return true;
+}
+
+void replayed_finish(struct replayed *run)
+{
+    hang_free(&run->hang);
+    graph_free(&run->graph);
+    replay_free(&run->replay);
+    selection_free(&run->selection);
+    trace_free(&run->trace);
+    exchange_free_buffers();
+    memory_limit_stop();
+    progress_phase(NULL);
+}
+
+struct result result_of(const struct replayed *run)
+{
+    return (struct result){.graph = &run->graph,
+                           .trace = &run->trace,
+                           .selection = &run->selection,
+                           .replay = &run->replay,
+                           .clocks = &run->clocks,
+                           .hang = &run->hang};
+}
+
+struct result warnings_of(const struct replayed *run)
+{
+    struct result parts = result_of(run);
+    parts.saved = result_new();
+    parts.pool = result_pool(parts.saved);
+    SET(parts.saved, complete, true);
+    add_warnings(&parts);
+    return parts;
+}

@@ -1,0 +1,143 @@
+/* Boils the owned threads down to steps. */
+#include "analyzer/predictions/steps.h"
+
+static void add_change(struct simulation *simulation, size_t lane, double ticks)
+{
+    simulation->change[lane] += ticks;
+    simulation->changed |= (uint32_t)(ticks != 0) << lane;
+}
+
+static void change_network_time(struct simulation *simulation, struct position *position, uint32_t call,
+                                tick own)
+{
+    const uint32_t activity = simulation->trace->activity_of.at[call];
+    const double moving = simulation->changes_bandwidth
+                              ? byte_ticks(simulation->network,
+                                           bytes_of_call(simulation->trace, call, &position->transfer), own)
+                              : 0;
+    const double hops = simulation->has_round_trip.at[activity] ? 2 : 0;
+    for (size_t lane = UNCHANGED + 1; (moving > 0 || hops > 0) && lane < simulation->lanes; lane++)
+        if (lane != simulation->ideal_lane && !(simulation->removed_in.at[activity] >> lane & 1))
+            add_change(simulation, lane,
+                       moving * (simulation->delays.hidden_tick[lane] - 1) +
+                           hops * simulation->delays.hop[lane]);
+}
+
+/* Adds up the own time before a segment. */
+static void work_until(struct simulation *simulation, struct position *position, uint32_t end,
+                       struct step *step)
+{
+    const struct visits *visits = simulation->visits;
+    tick all = 0, in_calls = 0;
+    for (; position->segment < end; position->segment++) {
+        const uint32_t segment = position->segment, group = visits->group_of.at[segment];
+        if (group == NO_GROUP)
+            continue;
+        const tick own = own_ticks(visits, segment, &position->wait);
+        all += own;
+        for (uint32_t i = simulation->first_effect.at[group]; i < simulation->first_effect.at[group + 1];
+             i++) {
+            const struct lane_effect *each = &simulation->effects.at[i];
+            add_change(simulation, each->lane,
+                       (each->effect.factor - 1) * (double)(int64_t)own + each->effect.added);
+        }
+        if (is_call(simulation->trace, segment)) {
+            in_calls += own;
+            change_network_time(simulation, position, segment, own);
+        }
+    }
+    step->data[WORK].real += (double)(int64_t)all;
+    step->data[IN_CALLS].real = (double)(int64_t)in_calls;
+}
+
+static void take_on_work(struct simulation *simulation, uint32_t location, struct position *position,
+                         uint32_t segment)
+{
+    if (!simulation->per_waited.count || segment < position->helped_before)
+        return;
+    position->helped_before = segment + 1;
+    const double *per_waited =
+        &simulation->per_waited.at[(location - simulation->trace->first_location) * simulation->lanes];
+    const double waited = (double)waited_in(simulation->visits, segment, &position->wait);
+    for (size_t lane = 0; lane < simulation->lanes; lane++)
+        add_change(simulation, lane, per_waited[lane] * waited);
+}
+
+static void emit_changes(struct sweep *sweep, uint32_t location, uint32_t skipping)
+{
+    struct simulation *simulation = sweep->context;
+    for (size_t first = 0; simulation->changed; first += LANE_GROUP, simulation->changed >>= LANE_GROUP) {
+        if (!(simulation->changed & ((1U << LANE_GROUP) - 1)))
+            continue;
+        struct step *step =
+            sweep_emit(sweep, location, (struct link){.count = STEP_FIRST_GROUP + first / LANE_GROUP});
+        for (size_t i = 0; i < LANE_GROUP; i++) {
+            step->data[i].real = simulation->change[first + i];
+            simulation->change[first + i] = 0;
+        }
+    }
+    if (skipping)
+        sweep_emit(sweep, location, (struct link){.count = STEP_SKIP})->data[0].whole = skipping;
+}
+
+static void describe_awaiting(struct simulation *simulation, struct position *position,
+                              const struct link *link, struct step *step)
+{
+    const struct visits *visits = simulation->visits;
+    const struct trace *trace = simulation->trace;
+    const tick waited = waited_in(visits, link->segment, &position->wait);
+    step->data[WAITED_UNTIL].real =
+        (double)(int64_t)(overlap(0, trace->times.at[link->segment], visits->selection->begin,
+                                  visits->selection->end) +
+                          waited);
+    if (!is_selected(visits, link->segment))
+        return;
+    const struct call_bytes bytes = bytes_of_call(trace, link->segment, &position->transfer);
+    if (link_family(link->key) == LINK_MESSAGES)
+        step->data[DELAYS].halves[HIDDEN] =
+            (float)hidden_ticks(simulation->network, bytes, selected_length(visits, link->segment) - waited);
+    step->data[DELAYS].halves[HOPS] =
+        (float)(hops_of(trace, link) + HANDSHAKE * handshakes_of(trace, link, bytes));
+}
+
+static void emit(struct sweep *sweep, uint32_t location, const struct link *link, uint32_t skipping)
+{
+    struct simulation *simulation = sweep->context;
+    const struct trace *trace = simulation->trace;
+    const struct selection *selection = simulation->visits->selection;
+    struct position *position = &simulation->positions.at[location - trace->first_location];
+    struct step step = {0};
+    if (!position->is_started)
+        step.data[WORK].real =
+            (double)overlap(0, trace->times.at[position->segment], selection->begin, selection->end);
+    position->is_started = true;
+    work_until(simulation, position, link->segment, &step);
+    take_on_work(simulation, location, position, link->segment);
+    if (link->awaits)
+        describe_awaiting(simulation, position, link, &step);
+    emit_changes(sweep, location, skipping);
+    memcpy(sweep_emit(sweep, location, *link)->data, step.data, sizeof step.data);
+}
+
+void produce_steps(struct sweep *sweep, uint32_t location, tick bound)
+{
+    struct simulation *simulation = sweep->context;
+    const struct trace *trace = simulation->trace;
+    const struct graph *graph = simulation->visits->graph;
+    struct position *position = &simulation->positions.at[location - trace->first_location];
+    for (; position->link < span_of(graph, location)->end_link; position->link++) {
+        const struct link *link = &graph->links.at[position->link];
+        if (trace->times.at[link->segment] > bound)
+            return;
+        emit(sweep, location, link,
+             link->awaits ? simulation->removed_in.at[trace->activity_of.at[link->segment]] : 0);
+    }
+    /* The run ends when the main threads do; the others matter only through their links. */
+    const bool is_left_out = simulation->ideal_lane != UNCHANGED &&
+                             !simulation->visits->selection->ranks.at[rank_of(trace, location)];
+    if (!position->is_done && is_main_thread(trace, location))
+        emit(sweep, location,
+             &(struct link){.segment = last_of_run(timeline_of(trace, location)), .count = STEP_END},
+             (uint32_t)is_left_out << simulation->ideal_lane);
+    position->is_done = true;
+}

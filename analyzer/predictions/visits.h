@@ -1,0 +1,78 @@
+/* The owned threads' own time, which is their time without waiting, and what the samples say that it was
+ * spent on.
+ *
+ * Most segments have no sample, so a thread's visits to one activity share theirs. Visits of a similar length
+ * form a group of their own if they have enough: the one step in ten that writes a checkpoint is not like the
+ * others. */
+#pragma once
+
+#include "analyzer/graph/graph.h"
+#include "analyzer/load/selection.h"
+
+struct visit_group {
+    uint32_t location, activity;
+    uint64_t visits;
+    tick ticks;
+};
+
+/* A share of a group's time, of which one sample tells, or none. A group's shares add up to 1. */
+struct portion {
+    uint32_t group;
+    uint32_t node, callee; /* of the sample; else ROOT_NODE and NO_TEXT */
+    uint32_t reason;
+    double share;
+};
+
+enum { NO_GROUP = 0 };
+
+struct visits {
+    const struct graph *graph;
+    const struct selection *selection;
+    id_table group_of;                /* by segment; NO_GROUP outside the selected time */
+    TABLE(struct visit_group) groups; /* by location; those of one activity are adjacent */
+    TABLE(struct portion) portions;
+    TABLE(uint64_t) own, waited; /* ticks by location, in every process */
+};
+
+/* Collective. */
+void visits_make(struct visits *visits, const struct graph *graph, const struct selection *selection);
+void visits_free(struct visits *visits);
+
+/* The selected waiting in a segment. `*next` is an index into the waits, no further than the segment's first.
+ */
+static inline tick waited_in(const struct visits *visits, uint32_t segment, size_t *next)
+{
+    const wait_table *waits = &visits->graph->waits;
+    while (*next < waits->count && waits->at[*next].segment < segment)
+        ++*next;
+    tick ticks = 0;
+    for (size_t i = *next; i < waits->count && waits->at[i].segment == segment; i++)
+        ticks +=
+            overlap(waits->at[i].from, waits->at[i].to, visits->selection->begin, visits->selection->end);
+    return ticks;
+}
+
+static inline tick selected_length(const struct visits *visits, uint32_t segment)
+{
+    const tick *times = visits->graph->trace->times.at;
+    return overlap(times[segment], times[segment + 1], visits->selection->begin, visits->selection->end);
+}
+
+/* Also for a segment without length. */
+static inline bool is_selected(const struct visits *visits, uint32_t segment)
+{
+    const tick *times = visits->graph->trace->times.at;
+    return visits->group_of.at[segment] != NO_GROUP ||
+           (times[segment] > visits->selection->begin && times[segment + 1] <= visits->selection->end);
+}
+
+static inline tick own_ticks(const struct visits *visits, uint32_t segment, size_t *next_wait)
+{
+    return selected_length(visits, segment) - waited_in(visits, segment, next_wait);
+}
+
+/* The segment at whose beginning a thread's part in the run ends. */
+static inline uint32_t last_of_run(const struct timeline *timeline)
+{
+    return timeline->finalize ? timeline->finalize : timeline->last;
+}
