@@ -10,7 +10,7 @@
 #define NOTABLE_GAIN 0.005
 #define NOTABLE_COLLECTIVES 0.1
 
-enum { MAX_FINDINGS = 50, MAX_REMEDIES = 8 };
+enum { MAX_FINDINGS = 50, MAX_REMEDIES = 6 };
 
 double caused_waiting(const struct saved_result *result)
 {

@@ -151,8 +151,8 @@ void balance(struct effects *effects, const struct visits *visits, const double 
         change_thread(&sharing, effects, first, end, balancing);
     }
     for (uint32_t location = trace->first_location; location < trace->end_location; location++)
-        if (sharing.helps.at[location])
-            effects->per_waited.at[location - trace->first_location] +=
+        for (size_t period = 0; sharing.helps.at[location] && period < visits->periods; period++)
+            effects->handovers.at[(location - trace->first_location) * visits->periods + period].per_waited +=
                 taken_by(&sharing, location, sharing.level) / (double)visits->waited.at[location];
     TABLE_FREE(&sharing.of_activity);
     TABLE_FREE(&sharing.visits_to);

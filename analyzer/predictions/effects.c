@@ -36,7 +36,6 @@ static void scale(struct applying *applying, const struct target *target, double
 static void fill_pool(struct applying *applying, const struct target *target)
 {
     const struct portion *portions = applying->visits->portions.at;
-    TABLE_ZEROS(&applying->pool, applying->visits->groups.count);
     for (size_t i = 0; i < applying->left.count; i++) {
         const double taken = applying->left.at[i] * share_in(applying, target, &portions[i]);
         applying->pool.at[portions[i].group] += taken;
@@ -75,7 +74,8 @@ void effects_make(struct effects *effects, const struct visits *visits, const st
     effects->balanced = 0;
     effects->samples = 0;
     TABLE_ZEROS(&effects->of_group, visits->groups.count);
-    TABLE_ZEROS(&effects->per_waited, threads);
+    TABLE_ZEROS(&effects->handovers, threads * visits->periods);
+    TABLE_ZEROS(&applying.pool, visits->groups.count);
     TABLE_ZEROS(&applying.samples, threads);
     TABLE_EACH (portion, &visits->portions)
         TABLE_PUSH(&applying.left, portion->share);
@@ -88,8 +88,13 @@ void effects_make(struct effects *effects, const struct visits *visits, const st
         if (change->kind == CHANGE_BALANCE) {
             fill_pool(&applying, &change->target);
             count_samples(effects, &applying, &change->target);
+            if (balancing == BALANCE_PERIODS)
+                continue;
             balance(effects, visits, applying.pool.at, balancing);
+            TABLE_ZEROS(&applying.pool, visits->groups.count);
         }
+    if (balancing == BALANCE_PERIODS)
+        hand_over(effects, visits, applying.pool.at);
     for (size_t i = 0; i < applying.left.count; i++)
         effects->of_group.at[visits->portions.at[i].group].factor += applying.left.at[i];
     TABLE_FREE(&applying.left);
@@ -100,5 +105,5 @@ void effects_make(struct effects *effects, const struct visits *visits, const st
 void effects_free(struct effects *effects)
 {
     TABLE_FREE(&effects->of_group);
-    TABLE_FREE(&effects->per_waited);
+    TABLE_FREE(&effects->handovers);
 }

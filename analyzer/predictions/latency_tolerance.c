@@ -7,7 +7,7 @@
 
 #define FIRST_PROBE 0.004 /* of the run, if none of the busiest thread's latencies were hidden */
 #define PROBE_STEP 4.0
-#define CLOSE_ENOUGH 1.15 /* the ratio of the bounds */
+#define CLOSE_ENOUGH 0.2 /* of the delay: what lies between the bounds */
 
 enum {
     MOST_ROUNDS = 3,
@@ -27,6 +27,7 @@ struct curve {
 
 struct bounds {
     double low, high;
+    double spread; /* the delay that the chord gains between them */
 };
 
 static double recorded_ticks(const struct run_model *model)
@@ -86,10 +87,12 @@ static struct bounds bounds_at(const struct curve *curve, double delay)
         below++;
     const double from_left = below ? crossing(curve, below - 1, delay) : INFINITY;
     if (below + 1 == curve->count)
-        return (struct bounds){curve->at[below].latency, from_left};
+        return (struct bounds){curve->at[below].latency, from_left, INFINITY};
     const double high =
         fmin(fmin(from_left, crossing(curve, below + 1, delay)), curve->at[below + 1].latency);
-    return (struct bounds){fmin(crossing(curve, below, delay), high), high};
+    const double low = fmin(crossing(curve, below, delay), high);
+    const struct point *from = &curve->at[below];
+    return (struct bounds){low, high, (high - low) * (delay - from->delay) / fmax(low - from->latency, 1)};
 }
 
 void find_tolerances(struct run_model *model, const struct simulated_run *probes,
@@ -101,8 +104,9 @@ void find_tolerances(struct run_model *model, const struct simulated_run *probes
         struct simulated_run runs[TOLERANCES * PROBES_PER_ROUND];
         size_t count = 0;
         for (size_t i = 0; i < TOLERANCES; i++) {
-            const struct bounds bounds = bounds_at(&curve, tolerated_slowdowns[i] * recorded_ticks(model));
-            const bool is_close = bounds.high <= CLOSE_ENOUGH * bounds.low;
+            const double delay = tolerated_slowdowns[i] * recorded_ticks(model);
+            const struct bounds bounds = bounds_at(&curve, delay);
+            const bool is_close = bounds.spread <= CLOSE_ENOUGH * delay;
             tolerances[i] = is_close ? (bounds.low + bounds.high) / 2 : bounds.low;
             const double high = fmin(bounds.high, bounds.low * pow(PROBE_STEP, 2 * PROBES_PER_ROUND));
             for (size_t probe = 1; !is_close && probe <= PROBES_PER_ROUND; probe++)

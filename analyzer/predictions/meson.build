@@ -2,6 +2,7 @@ analyzer_sources += files(
   'balance.c',
   'changes.c',
   'effects.c',
+  'handover.c',
   'latency_tolerance.c',
   'network.c',
   'predictions.c',

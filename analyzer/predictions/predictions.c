@@ -19,7 +19,7 @@ enum { FEW_SAMPLES = 30 };
 
 /* The runs of a scenario. The others are the first again where they would not differ. */
 struct variants {
-    size_t plain, even_visits, with_handshakes;
+    size_t balanced[BALANCINGS], with_handshakes;
 };
 
 typedef TABLE(struct simulated_run) run_table;
@@ -40,10 +40,11 @@ static struct variants add_variants(run_table *runs, const change_table *changes
     for (size_t i = 0; i < run.change_count; i++)
         kinds |= 1U << run.changes[i].kind;
     const size_t plain = add_run(runs, run);
-    struct variants variants = {plain, plain, plain};
-    if (kinds >> CHANGE_BALANCE & 1 && !scenario->evens_visits) {
-        variants.even_visits = add_run(runs, run);
-        TABLE_LAST(runs)->balancing = BALANCE_VISITS;
+    struct variants variants = {{plain, plain, plain}, plain};
+    for (enum balancing other = BALANCE_VISITS;
+         other < BALANCINGS && kinds >> CHANGE_BALANCE & 1 && !scenario->evens_visits; other++) {
+        variants.balanced[other] = add_run(runs, run);
+        TABLE_LAST(runs)->balancing = other;
     }
     run.has_handshakes = true;
     if (kinds >> CHANGE_LATENCY & 1)
@@ -88,8 +89,10 @@ static unsigned doubts_of_run(const struct predictions *predictions, const struc
 static void judge(const struct predictions *predictions, struct scenario *scenario,
                   const struct simulated_run *runs, struct variants variants, double recorded)
 {
-    const struct simulated_run *plain = &runs[variants.plain];
-    const double even = runs[variants.even_visits].wall, noise = NOISE_OF_VISITS * plain->balanced;
+    const struct simulated_run *plain = &runs[variants.balanced[BALANCE_TOTALS]];
+    const double even = fmin(runs[variants.balanced[BALANCE_VISITS]].wall,
+                             runs[variants.balanced[BALANCE_PERIODS]].wall),
+                 noise = NOISE_OF_VISITS * plain->balanced;
     scenario->wall = plain->wall - even > noise ? even : plain->wall;
     scenario->doubts |= plain->samples && plain->samples < FEW_SAMPLES ? DOUBT_FEW_SAMPLES : 0;
     const double error = MODEL_ERROR + (plain->samples ? SAMPLING_ERROR / sqrt((double)plain->samples) : 0) +

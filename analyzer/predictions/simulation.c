@@ -64,13 +64,12 @@ static void add_effects(struct simulation *simulation, uint32_t lane, struct sim
     run->balanced = effects.balanced;
     run->samples = effects.samples;
     for (uint32_t group = NO_GROUP + 1; group < effects.of_group.count; group++)
-        if (fabs(effects.of_group.at[group].factor - 1) > NO_EFFECT || effects.of_group.at[group].added != 0)
+        if (fabs(effects.of_group.at[group].factor - 1) > NO_EFFECT ||
+            effects.of_group.at[group].added != 0 || effects.of_group.at[group].movable > 0)
             TABLE_PUSH(&simulation->effects, (struct lane_effect){group, lane, effects.of_group.at[group]});
-    for (size_t thread = 0; thread < effects.per_waited.count; thread++) {
-        if (effects.per_waited.at[thread] > 0 && !simulation->per_waited.count)
-            TABLE_ZEROS(&simulation->per_waited, effects.per_waited.count * simulation->lanes);
-        if (effects.per_waited.at[thread] > 0)
-            simulation->per_waited.at[thread * simulation->lanes + lane] = effects.per_waited.at[thread];
+    for (size_t place = 0; place < effects.handovers.count; place++) {
+        simulation->handovers.at[place * simulation->lanes + lane] = effects.handovers.at[place];
+        simulation->taking_lanes |= (uint32_t)(effects.handovers.at[place].per_waited > 0) << lane;
     }
     effects_free(&effects);
 }
@@ -102,6 +101,7 @@ static void plan_lane(struct simulation *simulation, uint32_t lane, struct simul
 static void plan(struct simulation *simulation, struct simulated_run *runs, size_t count)
 {
     const struct trace *trace = simulation->trace;
+    TABLE_ZEROS(&simulation->handovers, simulation->visits->waited_by_period.count * simulation->lanes);
     TABLE_ZEROS(&simulation->removed_in, trace->activities.all.count);
     TABLE_EACH (activity, &trace->activities.all)
         TABLE_PUSH(&simulation->has_round_trip, makes_round_trip(trace, activity));
@@ -160,7 +160,7 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
             simulation.end[UNCHANGED + 1 + i] + (runs[i].is_ideal ? 0 : recorded - model->unchanged_wall), 0);
     TABLE_FREE(&simulation.effects);
     TABLE_FREE(&simulation.first_effect);
-    TABLE_FREE(&simulation.per_waited);
+    TABLE_FREE(&simulation.handovers);
     TABLE_FREE(&simulation.removed_in);
     TABLE_FREE(&simulation.has_round_trip);
     TABLE_FREE(&simulation.positions);

@@ -7,6 +7,16 @@ static void add_change(struct simulation *simulation, size_t lane, double ticks)
     simulation->changed |= (uint32_t)(ticks != 0) << lane;
 }
 
+/* By lane. */
+static const struct handover *handovers_at(const struct simulation *simulation,
+                                           const struct position *position, uint32_t segment)
+{
+    const size_t thread = (size_t)(position - simulation->positions.at);
+    return &simulation->handovers
+                .at[(thread * simulation->visits->periods + period_at(simulation->visits, segment)) *
+                    simulation->lanes];
+}
+
 static void change_network_time(struct simulation *simulation, struct position *position, uint32_t call,
                                 tick own)
 {
@@ -38,8 +48,12 @@ static void work_until(struct simulation *simulation, struct position *position,
         for (uint32_t i = simulation->first_effect.at[group]; i < simulation->first_effect.at[group + 1];
              i++) {
             const struct lane_effect *each = &simulation->effects.at[i];
+            const double given =
+                each->effect.movable > 0
+                    ? each->effect.movable * handovers_at(simulation, position, segment)[each->lane].given
+                    : 0;
             add_change(simulation, each->lane,
-                       (each->effect.factor - 1) * (double)(int64_t)own + each->effect.added);
+                       (each->effect.factor - given - 1) * (double)(int64_t)own + each->effect.added);
         }
         if (is_call(simulation->trace, segment)) {
             in_calls += own;
@@ -50,17 +64,16 @@ static void work_until(struct simulation *simulation, struct position *position,
     step->data[IN_CALLS].real = (double)(int64_t)in_calls;
 }
 
-static void take_on_work(struct simulation *simulation, uint32_t location, struct position *position,
-                         uint32_t segment)
+static void take_on_work(struct simulation *simulation, struct position *position, uint32_t segment)
 {
-    if (!simulation->per_waited.count || segment < position->helped_before)
+    if (!simulation->taking_lanes || segment < position->helped_before)
         return;
     position->helped_before = segment + 1;
-    const double *per_waited =
-        &simulation->per_waited.at[(location - simulation->trace->first_location) * simulation->lanes];
-    const double waited = (double)waited_in(simulation->visits, segment, &position->wait);
-    for (size_t lane = 0; lane < simulation->lanes; lane++)
-        add_change(simulation, lane, per_waited[lane] * waited);
+    const tick waited = waited_in(simulation->visits, segment, &position->wait);
+    const struct handover *handovers = waited ? handovers_at(simulation, position, segment) : NULL;
+    for (uint32_t lanes = waited ? simulation->taking_lanes : 0; lanes; lanes &= lanes - 1)
+        add_change(simulation, (size_t)__builtin_ctz(lanes),
+                   handovers[__builtin_ctz(lanes)].per_waited * (double)(int64_t)waited);
 }
 
 static void emit_changes(struct sweep *sweep, uint32_t location, uint32_t skipping)
@@ -112,7 +125,7 @@ static void emit(struct sweep *sweep, uint32_t location, const struct link *link
             (double)overlap(0, trace->times.at[position->segment], selection->begin, selection->end);
     position->is_started = true;
     work_until(simulation, position, link->segment, &step);
-    take_on_work(simulation, location, position, link->segment);
+    take_on_work(simulation, position, link->segment);
     if (link->awaits)
         describe_awaiting(simulation, position, link, &step);
     emit_changes(sweep, location, skipping);

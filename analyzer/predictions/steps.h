@@ -44,7 +44,8 @@ struct simulation {
 
     TABLE(struct lane_effect) effects; /* by group */
     id_table first_effect;             /* by group, and one more */
-    TABLE(double) per_waited;          /* by owned location, then lane; empty if no thread takes on work */
+    TABLE(struct handover) handovers;  /* by owned location, then period, then lane */
+    uint32_t taking_lanes;             /* a bit for each in which a thread takes on work */
     TABLE(uint32_t) removed_in;        /* by activity: a bit for each lane */
     TABLE(bool) has_round_trip;        /* by activity */
     TABLE(struct position) positions;

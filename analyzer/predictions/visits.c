@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { SAMPLES_FOR_A_GROUP = 5, LENGTH_CLASSES = 64, SHORTEST_OCTAVE = 10 };
+enum { MOST_PERIODS = 64, SEGMENTS_PER_PERIOD = 64 };
 
 /* A thread's groups of one activity: that of the rest, and then one for each class in `classes`. */
 struct activity_groups {
@@ -20,6 +21,7 @@ struct grouping {
     TABLE(struct activity_groups) of_activity;
     TABLE(uint64_t) sampled;     /* an activity and a class, for each of the thread's samples */
     TABLE(double) sampled_ticks; /* by group */
+    TABLE(size_t) period_ends;   /* by group: one more than its last entry of `by_period` */
 };
 
 /* Two classes for each doubling of the length. */
@@ -47,6 +49,7 @@ static void add_group(struct grouping *grouping, uint32_t location, uint32_t act
 {
     TABLE_PUSH(&grouping->visits->groups, (struct visit_group){.location = location, .activity = activity});
     TABLE_PUSH(&grouping->sampled_ticks, 0);
+    TABLE_PUSH(&grouping->period_ends, 0);
 }
 
 static struct activity_groups *groups_of(struct grouping *grouping, uint32_t location, uint32_t activity)
@@ -85,11 +88,24 @@ static void add_length_groups(struct grouping *grouping, uint32_t location)
     }
 }
 
+static void add_to_period(struct grouping *grouping, uint32_t group, uint32_t period, tick ticks)
+{
+    struct visits *visits = grouping->visits;
+    size_t *end = &grouping->period_ends.at[group];
+    if (!*end || visits->by_period.at[*end - 1].period != period) {
+        TABLE_PUSH(&visits->by_period, (struct period_ticks){group, period, 0});
+        *end = visits->by_period.count;
+    }
+    visits->by_period.at[*end - 1].ticks += ticks;
+}
+
 static void place_visits(struct grouping *grouping, uint32_t location)
 {
     struct visits *visits = grouping->visits;
     const struct timeline *timeline = timeline_of(grouping->trace, location);
     size_t wait = span_of(visits->graph, location)->first_wait;
+    tick *waited =
+        &visits->waited_by_period.at[(location - grouping->trace->first_location) * visits->periods];
     for (uint32_t segment = timeline->first; segment < last_of_run(timeline); segment++) {
         const tick length = selected_length(visits, segment);
         if (!length)
@@ -105,9 +121,13 @@ static void place_visits(struct grouping *grouping, uint32_t location)
         visits->groups.at[group].visits++;
         visits->groups.at[group].ticks += ticks;
         visits->own.at[location] += ticks;
-        visits->waited.at[location] += length - ticks;
+        const size_t period = period_at(visits, segment);
+        add_to_period(grouping, group, (uint32_t)period, ticks);
+        waited[period] += length - ticks;
     }
-    visits->waited.at[location] += waited_in(visits, last_of_run(timeline), &wait);
+    waited[period_at(visits, last_of_run(timeline))] += waited_in(visits, last_of_run(timeline), &wait);
+    for (size_t period = 0; period < visits->periods; period++)
+        visits->waited.at[location] += waited[period];
 }
 
 static void place_samples(struct grouping *grouping, uint32_t location)
@@ -161,6 +181,11 @@ void visits_make(struct visits *visits, const struct graph *graph, const struct 
     TABLE_ZEROS(&visits->group_of, trace->times.count);
     TABLE_ZEROS(&visits->own, trace->definitions.locations.count);
     TABLE_ZEROS(&visits->waited, trace->definitions.locations.count);
+    const uint64_t segments = all_reduce_one(REDUCE_SUM, trace->times.count - 1);
+    visits->periods =
+        min_u64(segments / trace->definitions.locations.count / SEGMENTS_PER_PERIOD + 1, MOST_PERIODS);
+    visits->period_length = (selection->end - selection->begin) / visits->periods + 1;
+    TABLE_ZEROS(&visits->waited_by_period, trace->timelines.count * visits->periods);
     add_group(&grouping, 0, UNRECORDED);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         add_length_groups(&grouping, location);
@@ -173,6 +198,7 @@ void visits_make(struct visits *visits, const struct graph *graph, const struct 
     TABLE_FREE(&grouping.of_activity);
     TABLE_FREE(&grouping.sampled);
     TABLE_FREE(&grouping.sampled_ticks);
+    TABLE_FREE(&grouping.period_ends);
 }
 
 void visits_free(struct visits *visits)
@@ -182,4 +208,6 @@ void visits_free(struct visits *visits)
     TABLE_FREE(&visits->portions);
     TABLE_FREE(&visits->own);
     TABLE_FREE(&visits->waited);
+    TABLE_FREE(&visits->by_period);
+    TABLE_FREE(&visits->waited_by_period);
 }

@@ -23,6 +23,12 @@ struct portion {
     double share;
 };
 
+/* A group's time in one of the equal periods of the run. A visit counts for that in which it begins. */
+struct period_ticks {
+    uint32_t group, period;
+    tick ticks;
+};
+
 enum { NO_GROUP = 0 };
 
 struct visits {
@@ -32,6 +38,11 @@ struct visits {
     TABLE(struct visit_group) groups; /* by location; those of one activity are adjacent */
     TABLE(struct portion) portions;
     TABLE(uint64_t) own, waited; /* ticks by location, in every process */
+
+    size_t periods;
+    tick period_length;
+    TABLE(struct period_ticks) by_period;
+    TABLE(tick) waited_by_period; /* by owned location, then period */
 };
 
 /* Collective. */
@@ -50,6 +61,13 @@ static inline tick waited_in(const struct visits *visits, uint32_t segment, size
         ticks +=
             overlap(waits->at[i].from, waits->at[i].to, visits->selection->begin, visits->selection->end);
     return ticks;
+}
+
+static inline size_t period_at(const struct visits *visits, uint32_t segment)
+{
+    return overlap(0, visits->graph->trace->times.at[segment], visits->selection->begin,
+                   visits->selection->end) /
+           visits->period_length;
 }
 
 static inline tick selected_length(const struct visits *visits, uint32_t segment)

@@ -35,6 +35,10 @@ def assert_within(old, new, where):
         assert new == (pytest.approx(old, rel=1e-9, abs=2e-12) if isinstance(old, float) else old), where
 
 
+def mpi_calls(profile):
+    return sum(entry["calls"] for entry in profile if entry["kind"] == "mpi")
+
+
 def assert_old_numbers(name, processes=1):
     old = json.loads(Path(name, "released.json").read_text())
     new = analyze(name, out="out", processes=processes)
@@ -54,7 +58,7 @@ def assert_old_numbers(name, processes=1):
         old["seconds"]["waiting"] += polling["seconds"]
         assert new["seconds"]["mpi"] == pytest.approx(old["seconds"].pop("mpi"), rel=1e-3)
         assert new["efficiency"] == pytest.approx(old.pop("efficiency"), rel=1e-2)
-        assert sum(entry["calls"] for entry in new["profile"]) == sum(e["calls"] for e in old.pop("profile"))
+        assert mpi_calls(new["profile"]) == mpi_calls(old.pop("profile"))
         for field in "causes", "critical_path", "heat_map", "wait_matrix":
             del old[field]
         del old["run"]["overhead_seconds"]

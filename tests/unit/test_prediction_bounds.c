@@ -53,10 +53,16 @@ static struct work work_after(size_t count, enum balancing balancing)
                                       effects.of_group.at[i].added * (double)group->visits;
     }
     struct work work = {0};
-    for (size_t thread = 0; thread < effects.per_waited.count; thread++) {
-        of_thread[thread] += effects.per_waited.at[thread] * (double)model.visits.waited.at[thread];
-        work = (struct work){work.all + of_thread[thread], fmax(work.most, of_thread[thread])};
+    for (size_t place = 0; place < effects.handovers.count; place++)
+        of_thread[place / model.visits.periods] +=
+            effects.handovers.at[place].per_waited * (double)model.visits.waited_by_period.at[place];
+    TABLE_EACH (each, &model.visits.by_period) {
+        const uint32_t thread = model.visits.groups.at[each->group].location;
+        of_thread[thread] -= effects.of_group.at[each->group].movable * (double)each->ticks *
+                             effects.handovers.at[thread * model.visits.periods + each->period].given;
     }
+    for (size_t thread = 0; thread < MAX_RANDOM_RANKS; thread++)
+        work = (struct work){work.all + of_thread[thread], fmax(work.most, of_thread[thread])};
     effects_free(&effects);
     return work;
 }
@@ -64,7 +70,7 @@ static struct work work_after(size_t count, enum balancing balancing)
 LOOP_TEST(balancing_conserves_work_and_never_beats_it, 60)
 {
     const size_t count = start(iteration, CHANGE_BALANCE);
-    for (enum balancing balancing = BALANCE_TOTALS; balancing <= BALANCE_VISITS; balancing++) {
+    for (enum balancing balancing = BALANCE_TOTALS; balancing < BALANCINGS; balancing++) {
         struct simulated_run balanced = {changes, count, .balancing = balancing};
         simulate(&model, &balanced, 1);
         const struct work work = work_after(count, balancing);

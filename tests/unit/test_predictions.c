@@ -81,6 +81,21 @@ TEST(ranks_that_are_late_in_turn_are_balanced_in_each_step)
     EXPECT_WALL(80, {ASK_BALANCE, "work", 0});
 }
 
+TEST(work_that_moves_slowly_is_balanced_although_the_ranks_make_other_calls)
+{
+    TRACE(2);
+    for (int rank = 0; rank < 2; rank++)
+        for (int64_t step = 0; step < 400; step++) {
+            const bool has_work = step / 200 == rank;
+            on_rank(rank);
+            if (has_work)
+                region("work", 10 * step, 10 * step + 10);
+            CALL(Barrier, 10 * step + (has_work ? 10 : 0), 10 * step + 10);
+        }
+    finalize_all(2, 4000);
+    ck_assert_double_eq_tol(PREDICTED({ASK_BALANCE, "work", 0}), 2000, 150);
+}
+
 LOOP_TEST(a_rank_with_another_role_takes_what_it_has_time_for, 2)
 {
     const int64_t busy = iteration ? 80 : 0;
