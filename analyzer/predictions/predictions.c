@@ -11,9 +11,10 @@
 #define ORDER_ERROR 0.15   /* of the gain, where messages or locks could come in another order */
 #define SAMPLING_ERROR 1.5 /* of the gain, over the root of the samples */
 
-#define NOISE_OF_VISITS 0.1 /* of the balanced work: what ranks wait for each other by chance */
-#define BUSY_MACHINE 0.03   /* of the own time, without a core */
-#define INEXACT_REPLAY 0.01 /* of the run time */
+#define NOISE_OF_VISITS 0.1   /* of the balanced work: what ranks wait for each other by chance */
+#define LEFT_BY_BALANCER 0.05 /* of the same: the imbalance that remains where work keeps moving */
+#define BUSY_MACHINE 0.03     /* of the own time, without a core */
+#define INEXACT_REPLAY 0.01   /* of the run time */
 
 enum { FEW_SAMPLES = 30 };
 
@@ -90,9 +91,10 @@ static void judge(const struct predictions *predictions, struct scenario *scenar
                   const struct simulated_run *runs, struct variants variants, double recorded)
 {
     const struct simulated_run *plain = &runs[variants.balanced[BALANCE_TOTALS]];
-    const double even = fmin(runs[variants.balanced[BALANCE_VISITS]].wall,
-                             runs[variants.balanced[BALANCE_PERIODS]].wall),
-                 noise = NOISE_OF_VISITS * plain->balanced;
+    const double noise = NOISE_OF_VISITS * plain->balanced;
+    const double even =
+        fmin(runs[variants.balanced[BALANCE_VISITS]].wall,
+             runs[variants.balanced[BALANCE_PERIODS]].wall + LEFT_BY_BALANCER * plain->balanced);
     scenario->wall = plain->wall - even > noise ? even : plain->wall;
     scenario->doubts |= plain->samples && plain->samples < FEW_SAMPLES ? DOUBT_FEW_SAMPLES : 0;
     const double error = MODEL_ERROR + (plain->samples ? SAMPLING_ERROR / sqrt((double)plain->samples) : 0) +
