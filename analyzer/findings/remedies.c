@@ -1,5 +1,7 @@
 #include "analyzer/findings/cost_groups.h"
 
+#define LATE_AT_ALL 0.2 /* of what makes a main rank: one that is left out would take the others' place */
+
 struct remedy remedy_of(const struct saved_result *result, struct pool *pool, const struct cost_group *group,
                         const struct wording *wording)
 {
@@ -8,7 +10,7 @@ struct remedy remedy_of(const struct saved_result *result, struct pool *pool, co
                             .function = group->function,
                             .takes_stackless = group->takes_stackless};
     if (wording->remedy_kind == SCALE_ON_LATE_RANKS) {
-        const double threshold = main_threshold(&group->by_rank);
+        const double threshold = LATE_AT_ALL * main_threshold(&group->by_rank);
         EACH (seconds, &group->by_rank)
             if (*seconds >= threshold)
                 APPEND(pool, &remedy.ranks, (double)seconds_index);

@@ -25,6 +25,8 @@ static bool describe_operation(struct traffic_builder *builder, const struct eve
     const uint64_t bytes = max_u64(event_bytes_put(event), event_bytes_got(event));
     measures_add_bytes(measures, access->call, bytes, false);
     builder->accessed_bytes += bytes >= LARGE_TRANSFER_BYTES ? bytes : 0;
+    *(event_bytes_got(event) ? &builder->has_open_fetch : &builder->has_open_put) |=
+        access->peer != builder->timeline->rank;
     builder->timeline->trace->traffic.rma_operations++;
     return true;
 }
@@ -46,6 +48,23 @@ static bool describe_group_sync(enum call_role role, const struct event *event, 
                                                : ACCESS_WAIT;
     access->peer = event->subject;
     return event->subject != ID_NONE || access->kind == ACCESS_COMPLETE || access->kind == ACCESS_WAIT;
+}
+
+/* A put is complete at its origin without an answer. An active epoch ends with a synchronization of its own.
+ */
+static void complete_operations(struct traffic_builder *builder, const struct access *access)
+{
+    struct measures *measures = &builder->timeline->trace->measures;
+    measures_add_bytes(measures, access->call, builder->accessed_bytes, false);
+    const bool is_local = access->kind == ACCESS_OPERATION_DONE;
+    const bool is_passive =
+        is_local || access->kind == ACCESS_OPERATION_GONE || access->kind == ACCESS_UNLOCK;
+    if (is_passive && (builder->has_open_fetch || (builder->has_open_put && !is_local)) &&
+        (!measures->round_trips.count || *TABLE_LAST(&measures->round_trips) < access->call))
+        TABLE_PUSH(&measures->round_trips, access->call);
+    builder->accessed_bytes = 0;
+    builder->has_open_fetch = false;
+    builder->has_open_put &= is_local;
 }
 
 void add_access(struct traffic_builder *builder, const struct event *event)
@@ -89,10 +108,9 @@ void add_access(struct traffic_builder *builder, const struct event *event)
         traffic_reject(builder);
         return;
     }
-    if (access.kind != ACCESS_OPERATION) {
-        measures_add_bytes(&builder->timeline->trace->measures, access.call, builder->accessed_bytes, false);
-        builder->accessed_bytes = 0;
-    }
+    if (access.kind != ACCESS_OPERATION && access.kind != ACCESS_LOCK_SHARED &&
+        access.kind != ACCESS_LOCK_EXCLUSIVE)
+        complete_operations(builder, &access);
     access.scope = event->scope;
     TABLE_PUSH(&builder->timeline->trace->traffic.accesses, access);
 }

@@ -16,6 +16,7 @@ void measures_free(struct measures *measures)
     TABLE_FREE(&measures->totals);
     TABLE_FREE(&measures->gains);
     TABLE_FREE(&measures->transfers);
+    TABLE_FREE(&measures->round_trips);
     TABLE_FREE(&measures->throttled);
     TABLE_FREE(&measures->row_of_rank);
     TABLE_FREE(&measures->matrix);

@@ -45,7 +45,8 @@ struct measures {
     TABLE(struct activity_total) totals; /* by ascending location */
     TABLE(struct counter_gain) gains;
     TABLE(struct large_transfer) transfers; /* by call */
-    TABLE(uint64_t) throttled;              /* 1 or 0, by the string of a function's name */
+    TABLE(uint32_t) round_trips; /* ascending: calls that complete a one-sided operation on another rank */
+    TABLE(uint64_t) throttled;   /* 1 or 0, by the string of a function's name */
 
     uint32_t ranks_per_row, side;
     TABLE(uint8_t) row_of_rank;

@@ -287,6 +287,7 @@ void traffic_end_rank(struct traffic_builder *builder)
     id_map_free(&builder->file_operations);
     id_map_free(&builder->large_sends);
     builder->accessed_bytes = 0;
+    builder->has_open_fetch = builder->has_open_put = false;
 
     /* Threads were read one after another. Their calls take places in the order of their Enter times. */
     const struct rank_traffic *first = TABLE_LAST(&traffic->of_rank);

@@ -16,10 +16,11 @@ struct scope_tally {
 
 struct traffic_builder {
     struct timeline_builder *timeline;
-    struct id_map requests;        /* open ones of this rank, to a table and an index */
-    struct id_map file_operations; /* open ones, to an activity and a direction */
-    struct id_map large_sends;     /* open ones, to their bytes */
-    uint64_t accessed_bytes;       /* of large one-sided operations that no call has completed yet */
+    struct id_map requests;            /* open ones of this rank, to a table and an index */
+    struct id_map file_operations;     /* open ones, to an activity and a direction */
+    struct id_map large_sends;         /* open ones, to their bytes */
+    uint64_t accessed_bytes;           /* of large one-sided operations that no call has completed yet */
+    bool has_open_fetch, has_open_put; /* of any size, to another rank */
     TABLE(struct early_completion) early;
     size_t last_request; /* one more than the collective that the open call started */
     bool lost_records;

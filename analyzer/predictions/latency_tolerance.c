@@ -39,20 +39,20 @@ bool plan_latency_probes(const struct run_model *model, struct simulated_run *pr
 {
     const struct graph *graph = model->visits.graph;
     const struct trace *trace = graph->trace;
-    TABLE(uint64_t) hops = {0};
-    TABLE_ZEROS(&hops, trace->timelines.count);
-    TABLE_EACH (group, &model->visits.groups)
-        if (group->visits && makes_round_trip(trace, &trace->activities.all.at[group->activity]))
-            hops.at[group->location - trace->first_location] += 2 * group->visits;
     uint64_t most = 0;
-    for (size_t thread = 0; thread < hops.count; thread++) {
-        for (size_t i = graph->threads.at[thread].first_link; i < graph->threads.at[thread].end_link; i++)
-            hops.at[thread] += is_selected(&model->visits, graph->links.at[i].segment)
-                                   ? hops_of(trace, &graph->links.at[i])
-                                   : 0;
-        most = max_u64(most, hops.at[thread]);
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        const struct timeline *timeline = timeline_of(trace, location);
+        uint64_t hops = 0;
+        for (size_t i = round_trips_before(trace, timeline->first),
+                    end = round_trips_before(trace, timeline->last);
+             i < end; i++)
+            hops += model->visits.group_of.at[trace->measures.round_trips.at[i]] != NO_GROUP ? 2 : 0;
+        for (size_t i = span_of(graph, location)->first_link; i < span_of(graph, location)->end_link; i++)
+            hops += is_selected(&model->visits, graph->links.at[i].segment)
+                        ? hops_of(trace, &graph->links.at[i])
+                        : 0;
+        most = max_u64(most, hops);
     }
-    TABLE_FREE(&hops);
     most = all_reduce_one(REDUCE_MAX, most);
     for (size_t i = 0; most && i < LATENCY_PROBES; i++)
         probes[i] = (struct simulated_run){.latency = FIRST_PROBE * pow(PROBE_STEP, (double)i) *

@@ -1,11 +1,10 @@
 #include "analyzer/predictions/network.h"
 
 #include "analyzer/support/parallel.h"
+#include "analyzer/support/sort.h"
 #include "patterns/pattern.h"
 
 #include <math.h>
-#include <string.h>
-#include <strings.h>
 
 #define SLOWEST_TRANSFER 4.0   /* times the usual: beyond that, a call stalled for some other reason */
 #define LEAST_AWAITED 0.05     /* of all bytes: enough to fit to those that were waited for */
@@ -124,10 +123,8 @@ unsigned handshakes_of(const struct trace *trace, const struct link *link, struc
            (link_family(link->key) == LINK_COLLECTIVE && hops > 1 ? hops : 0);
 }
 
-bool makes_round_trip(const struct trace *trace, const struct activity *activity)
+size_t round_trips_before(const struct trace *trace, uint32_t segment)
 {
-    const char *name = text_of(&trace->definitions, trace->activities.paths.at[activity->path].name);
-    return activity->kind == ACTIVITY_CALL &&
-           (activity->role == ROLE_WIN_FLUSH ||
-            strncasecmp(name, "MPI_Win_unlock", strlen("MPI_Win_unlock")) == 0);
+    return COUNT_BELOW(trace->measures.round_trips.at, trace->measures.round_trips.count, segment,
+                       leading_u32, NULL);
 }

@@ -28,5 +28,5 @@ double hidden_ticks(const struct network *network, struct call_bytes bytes, tick
 unsigned hops_of(const struct trace *trace, const struct link *link);
 /* How many more there are if the library asks before it sends, or takes twice the rounds for a collective. */
 unsigned handshakes_of(const struct trace *trace, const struct link *link, struct call_bytes bytes);
-/* Whether each call of an activity goes to its target and back, whatever the target does. */
-bool makes_round_trip(const struct trace *trace, const struct activity *activity);
+/* How many of the trace's round trips lie before an owned segment. */
+size_t round_trips_before(const struct trace *trace, uint32_t segment);

@@ -103,8 +103,6 @@ static void plan(struct simulation *simulation, struct simulated_run *runs, size
     const struct trace *trace = simulation->trace;
     TABLE_ZEROS(&simulation->handovers, simulation->visits->waited_by_period.count * simulation->lanes);
     TABLE_ZEROS(&simulation->removed_in, trace->activities.all.count);
-    TABLE_EACH (activity, &trace->activities.all)
-        TABLE_PUSH(&simulation->has_round_trip, makes_round_trip(trace, activity));
     for (size_t lane = 0; lane < simulation->lanes; lane++) {
         simulation->delays.hidden_tick[lane] = 1;
         simulation->delays.unawaited_tick[lane] = -1;
@@ -124,6 +122,7 @@ static void plan(struct simulation *simulation, struct simulated_run *runs, size
                    (struct position){.segment = first,
                                      .link = span->first_link,
                                      .wait = span->first_wait,
+                                     .round_trip = round_trips_before(trace, first),
                                      .transfer = COUNT_BELOW(trace->measures.transfers.at,
                                                              trace->measures.transfers.count, first,
                                                              leading_u32, NULL)});
@@ -162,7 +161,6 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
     TABLE_FREE(&simulation.first_effect);
     TABLE_FREE(&simulation.handovers);
     TABLE_FREE(&simulation.removed_in);
-    TABLE_FREE(&simulation.has_round_trip);
     TABLE_FREE(&simulation.positions);
     TABLE_FREE(&simulation.clocks);
     TABLE_FREE(&simulation.skipping);

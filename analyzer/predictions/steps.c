@@ -25,7 +25,14 @@ static void change_network_time(struct simulation *simulation, struct position *
                               ? byte_ticks(simulation->network,
                                            bytes_of_call(simulation->trace, call, &position->transfer), own)
                               : 0;
-    const double hops = simulation->has_round_trip.at[activity] ? 2 : 0;
+    const struct measures *measures = &simulation->trace->measures;
+    while (position->round_trip < measures->round_trips.count &&
+           measures->round_trips.at[position->round_trip] < call)
+        position->round_trip++;
+    const double hops = position->round_trip < measures->round_trips.count &&
+                                measures->round_trips.at[position->round_trip] == call
+                            ? 2
+                            : 0;
     for (size_t lane = UNCHANGED + 1; (moving > 0 || hops > 0) && lane < simulation->lanes; lane++)
         if (lane != simulation->ideal_lane && !(simulation->removed_in.at[activity] >> lane & 1))
             add_change(simulation, lane,

@@ -25,7 +25,7 @@ struct lane_effect {
 struct position {
     uint32_t segment;
     uint32_t helped_before; /* the segment up to which the work that it takes on was placed */
-    size_t link, wait, transfer;
+    size_t link, wait, transfer, round_trip;
     bool is_started, is_done;
 };
 
@@ -47,7 +47,6 @@ struct simulation {
     TABLE(struct handover) handovers;  /* by owned location, then period, then lane */
     uint32_t taking_lanes;             /* a bit for each in which a thread takes on work */
     TABLE(uint32_t) removed_in;        /* by activity: a bit for each lane */
-    TABLE(bool) has_round_trip;        /* by activity */
     TABLE(struct position) positions;
     double change[MAX_LANES]; /* of the work since the last step */
     uint32_t changed;         /* a bit for each lane */

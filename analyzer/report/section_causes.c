@@ -60,17 +60,16 @@ static void put_doubts(const struct view *view, const struct saved_finding_list 
 static void put_predictions(const struct view *view, const struct saved_finding_list *findings)
 {
     const struct saved_result *result = view->result;
-    size_t predicted = 0;
-    EACH (finding, findings)
+    size_t predicted = 0, shown = 0;
+    EACH (finding, findings) {
         predicted += finding->predicted.has_predicted_wall;
-    if (predicted > 1 && result->has_all_findings &&
-        result->seconds.wall - result->all_findings.predicted_wall >= NOTABLE_SHARE * result->seconds.wall)
+        shown += finding_index < view->top && !is_small(view, findings, finding);
+    }
+    const double gain = result->seconds.wall - result->all_findings.predicted_wall;
+    if (predicted > 1 &&
+        gain - (shown > 1 ? 0 : findings->at[0].gain_seconds) >= NOTABLE_SHARE * result->seconds.wall)
         document_line(
-            view->document, TONE_PLAIN, "With %s fixed, %s.",
-            predicted == 2 && findings->count == 2
-                ? "both"
-                : phrase("%s %zu findings", predicted == findings->count ? "all" : "the largest", predicted)
-                      .text,
+            view->document, TONE_PLAIN, "With the %zu largest findings fixed together, %s.", predicted,
             phrase_prediction(&result->all_findings, result->seconds.wall, recorded_wall(result)).text);
     put_doubts(view, findings);
 }

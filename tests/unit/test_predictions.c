@@ -93,7 +93,7 @@ TEST(work_that_moves_slowly_is_balanced_although_the_ranks_make_other_calls)
             CALL(Barrier, 10 * step + (has_work ? 10 : 0), 10 * step + 10);
         }
     finalize_all(2, 4000);
-    ck_assert_double_eq_tol(PREDICTED({ASK_BALANCE, "work", 0}), 2000, 150);
+    ck_assert_double_eq_tol(PREDICTED({ASK_BALANCE, "work", 0}), 2100, 100);
 }
 
 LOOP_TEST(a_rank_with_another_role_takes_what_it_has_time_for, 2)
@@ -218,9 +218,11 @@ TEST(a_collective_pays_for_the_rounds_of_a_tree_and_a_flush_for_two_ways)
     }
     CALL(Win_lock, 11, 11, .peer = 0);
     CALL(Put, 11, 11, .peer = 0);
-    CALL(Win_unlock, 11, 12, .peer = 0);
-    finalize_all(8, 12);
-    EXPECT_WALL(12 + 3 + 2, {ASK_LATENCY, "", 0.001});
+    CALL(Win_flush, 11, 12, .peer = 0);
+    CALL(Win_flush, 12, 13, .peer = 0);
+    CALL(Win_unlock, 13, 14, .peer = 0);
+    finalize_all(8, 14);
+    EXPECT_WALL(14 + 3 + 2, {ASK_LATENCY, "", 0.001});
 }
 
 TEST(a_message_that_arrives_before_it_is_sent_leaves_the_replay_exact)
