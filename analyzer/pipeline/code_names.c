@@ -8,6 +8,8 @@
 
 #include <strings.h>
 
+#define SCOPE_SEPARATORS ":. "
+
 enum { LISTED_NAMES = 4 };
 
 /* Without template arguments, parameters, a compiler's suffix, and what linkers add. */
@@ -37,12 +39,9 @@ static bool ends_in(const char *whole, const char *end, const char *separators)
            (!skipped || strchr(separators, whole[skipped - 1]));
 }
 
-static const char *last_part(const char *name, const char *separators)
+static const char *without_folders(const char *path)
 {
-    const char *last = name;
-    for (; *name; name++)
-        last = strchr(separators, *name) ? name + 1 : last;
-    return last;
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
 /* Its items are texts. Frees it. */
@@ -61,17 +60,23 @@ static struct phrase list_first(ranking *order)
     return list;
 }
 
+/* With as much of its namespaces as fits best. */
+static size_t distance_to_name(const char *typed, const char *name)
+{
+    const struct phrase plain = plain_name(name);
+    size_t distance = typing_distance(typed, plain.text);
+    for (const char *at = plain.text; (at = strpbrk(at, SCOPE_SEPARATORS));)
+        distance = min_u64(distance, typing_distance(typed, ++at));
+    return distance;
+}
+
 static bool refuse_name(const struct trace *trace, const bool *is_name, const char *typed)
 {
     ranking nearest = {0};
     for (uint32_t string = 0; string < trace->definitions.strings.strings.count; string++)
-        if (is_name[string]) {
-            const char *name = text_of(&trace->definitions, string);
-            const struct phrase plain = plain_name(name);
-            ranking_add(&nearest, name,
-                        -(double)min_u64(typing_distance(typed, plain.text),
-                                         typing_distance(typed, last_part(plain.text, ":. "))));
-        }
+        if (is_name[string])
+            ranking_add(&nearest, text_of(&trace->definitions, string),
+                        -(double)distance_to_name(typed, text_of(&trace->definitions, string)));
     return fail_later("the trace has no function or region '%s'%s; the nearest are: %s", typed,
                       trace->samples.rate
                           ? ""
@@ -84,9 +89,9 @@ enum likeness { SAME, SAME_WHEN_PLAIN, SAME_END, LIKENESSES };
 
 static bool is_like(const char *name, const char *typed, enum likeness likeness)
 {
-    return likeness == SAME
-               ? text_is(name, typed)
-               : ends_in(plain_name(name).text, plain_name(typed).text, likeness == SAME_END ? ":. " : "");
+    return likeness == SAME ? text_is(name, typed)
+                            : ends_in(plain_name(name).text, plain_name(typed).text,
+                                      likeness == SAME_END ? SCOPE_SEPARATORS : "");
 }
 
 bool find_named_code(struct target *target, const struct trace *trace, const bool *is_name, const char *typed,
@@ -131,14 +136,14 @@ bool find_call_site(struct target *target, const struct trace *trace, const char
             continue;
         const struct phrase source =
             phrase("%s:%u", text_of(&trace->definitions, call->source.file), call->source.line);
-        const char *name = function_of(trace, call), *short_source = last_part(source.text, "/");
+        const char *name = function_of(trace, call), *short_source = without_folders(source.text);
         if (ends_in(source.text, site, "/") || ends_in(site, source.text, "/")) {
             target_add_activity(target, trace, id, 1);
             *function = name;
         }
         const bool synchronizes = text_is(name, "MPI_Barrier") || text_is(name, "MPI_Win_fence");
         ranking_add(&nearest, pool_text(&pool, phrase("%s (%s)", short_source, name).text),
-                    (synchronizes ? 1000 : 0) - (double)typing_distance(last_part(site, "/"), short_source));
+                    (synchronizes ? 1000 : 0) - (double)typing_distance(without_folders(site), short_source));
     }
     const struct phrase list = list_first(&nearest);
     pool_free(&pool);

@@ -7,13 +7,13 @@
 static void put_changes(struct document *document, const struct saved_whatif *answer)
 {
     document_heading(document, "Each alone");
-    document_table(document, "run time\tchange\tlikely\twhat");
+    document_table(document, "run time\tchange\twhat");
     EACH (change, &answer->changes)
         document_row(
-            document, "%s\t%s\t%s\t%s", phrase_seconds(change->predicted.predicted_wall).text,
+            document, "%s\t%s\t%s (likely %s)", phrase_seconds(change->predicted.predicted_wall).text,
             phrase_percent_change(share_of(change->predicted.predicted_wall - answer->wall, answer->wall))
                 .text,
-            phrase_range(change->predicted.low, change->predicted.high).text, change->text);
+            change->text, phrase_range(change->predicted.low, change->predicted.high).text);
 }
 
 static void put_network(struct document *document, const struct saved_network *network)
