@@ -16,9 +16,11 @@
 enum { LANE_GROUP = 4, STEP_WORDS = 4 };
 
 /* Runs the next statement for every lane. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is a declarator
 #define EACH_LANE(lane, lanes)                                                        \
     for (size_t lane##_group = 0; lane##_group < (lanes); lane##_group += LANE_GROUP) \
         for (size_t lane##_step = 0, lane = lane##_group; lane##_step < LANE_GROUP; lane##_step++, (lane)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void raise_lanes(double *restrict lanes, const double *restrict others, size_t count)
 {

@@ -8,9 +8,9 @@
 struct simulated_run {
     const struct change *changes;
     size_t change_count;
+    double latency; /* ticks, beyond those of the changes */
     enum balancing balancing;
-    double latency;      /* ticks, beyond those of the changes */
-    bool has_handshakes; /* they pay the latency too */
+    bool has_handshakes; /* which pay the latency too */
     bool is_ideal;       /* calls take no time, and the run ends with the selected ranks */
 
     /* The results, in every process. */

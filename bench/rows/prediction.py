@@ -15,7 +15,8 @@ OVER_TCP = {"OMPI_MCA_btl": "tcp,self", "OMPI_MCA_btl_tcp_if_include": "lo",
 
 @contextmanager
 def rival() -> Iterator[None]:
-    with subprocess.Popen([need("taskset"), "-c", str(core_of(1)), "sh", "-c", "while :; do :; done"]) as loop:
+    command = [need("taskset"), "-c", str(core_of(1)), "sh", "-c", "while :; do :; done"]
+    with subprocess.Popen(command) as loop:
         try:
             yield
         finally:

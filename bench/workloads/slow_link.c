@@ -60,6 +60,7 @@ static int is_link(int descriptor)
     return is_main_thread && fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
 ssize_t writev(int descriptor, const struct iovec *parts, int count)
 {
     static double free_from;
@@ -111,3 +112,4 @@ ssize_t readv(int descriptor, const struct iovec *parts, int count)
     unread -= bytes > 0 ? (size_t)bytes : 0;
     return bytes;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

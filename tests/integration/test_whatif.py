@@ -33,7 +33,9 @@ def test_a_polling_loop_waits_for_the_late_rank(scenario):
 
 
 def test_a_loop_that_computes_does_not_wait():
-    assert report_of(2, "polling_loops", "overlap").pattern("wait_in_polling")["seconds"] < 0.3 * POLLED
+    report = report_of(2, "polling_loops", "overlap")
+    inside_polls = sum(site["seconds"] for site in report["polling"])
+    assert report.pattern("wait_in_polling")["seconds"] < inside_polls + 0.1 * POLLED
 
 
 def test_wildcard_receives_make_a_prediction_shaky():
