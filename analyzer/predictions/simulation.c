@@ -24,8 +24,11 @@ static const double *arrive(struct sweep *sweep, const struct step *step)
     if (!has_link && step->link.count == STEP_SKIP) {
         simulation->skipping.at[location] = (uint32_t)step->data[0].whole;
     } else if (!has_link && step->link.count != STEP_END) {
-        for (size_t i = 0; i < LANE_GROUP; i++)
-            clock[(size_t)(step->link.count - STEP_FIRST_GROUP) * LANE_GROUP + i] += step->data[i].real;
+        float halves[LANES_PER_STEP];
+        memcpy(halves, step->data, sizeof halves);
+        double *changed = clock + (step->link.count - STEP_FIRST_LANES);
+        for (size_t i = 0; i < LANES_PER_STEP; i++)
+            changed[i] += halves[i];
     } else {
         const double work = step->data[WORK].real;
         EACH_LANE (lane, simulation->lanes)
@@ -147,7 +150,8 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
     for (size_t i = 0; i < graph->links.count; i += batch_sizes.sampled_steps)
         sweep_sample(&sweep, trace->times.at[graph->links.at[i].segment]);
     if (is_root_process()) {
-        TABLE_ZEROS(&simulation.clocks, trace->definitions.locations.count * simulation.lanes);
+        TABLE_ZEROS(&simulation.clocks,
+                    trace->definitions.locations.count * simulation.lanes + LANES_PER_STEP);
         TABLE_ZEROS(&simulation.skipping, trace->definitions.locations.count);
     }
     sweep_run(&sweep);

@@ -40,6 +40,27 @@ static void change_network_time(struct simulation *simulation, struct position *
                            hops * simulation->delays.hop[lane]);
 }
 
+static inline void apply_effects(struct simulation *simulation, const struct position *position,
+                                 uint32_t group, double own)
+{
+    const struct lane_effect *effects = simulation->effects.at;
+    const struct handover *handovers = NULL;
+    double *restrict change = simulation->change;
+    uint32_t changed = 0;
+    for (uint32_t i = simulation->first_effect.at[group], end = simulation->first_effect.at[group + 1];
+         i < end; i++) {
+        const struct effect *effect = &effects[i].effect;
+        double factor = effect->factor - 1;
+        if (effect->movable > 0) {
+            handovers = handovers ? handovers : handovers_at(simulation, position, position->segment);
+            factor -= effect->movable * handovers[effects[i].lane].given;
+        }
+        change[effects[i].lane] += factor * own + effect->added;
+        changed |= 1U << effects[i].lane;
+    }
+    simulation->changed |= changed;
+}
+
 /* Adds up the own time before a segment. */
 static void work_until(struct simulation *simulation, struct position *position, uint32_t end,
                        struct step *step)
@@ -52,16 +73,7 @@ static void work_until(struct simulation *simulation, struct position *position,
             continue;
         const tick own = own_ticks(visits, segment, &position->wait);
         all += own;
-        for (uint32_t i = simulation->first_effect.at[group]; i < simulation->first_effect.at[group + 1];
-             i++) {
-            const struct lane_effect *each = &simulation->effects.at[i];
-            const double given =
-                each->effect.movable > 0
-                    ? each->effect.movable * handovers_at(simulation, position, segment)[each->lane].given
-                    : 0;
-            add_change(simulation, each->lane,
-                       (each->effect.factor - given - 1) * (double)(int64_t)own + each->effect.added);
-        }
+        apply_effects(simulation, position, group, (double)(int64_t)own);
         if (is_call(simulation->trace, segment)) {
             in_calls += own;
             change_network_time(simulation, position, segment, own);
@@ -86,15 +98,17 @@ static void take_on_work(struct simulation *simulation, struct position *positio
 static void emit_changes(struct sweep *sweep, uint32_t location, uint32_t skipping)
 {
     struct simulation *simulation = sweep->context;
-    for (size_t first = 0; simulation->changed; first += LANE_GROUP, simulation->changed >>= LANE_GROUP) {
-        if (!(simulation->changed & ((1U << LANE_GROUP) - 1)))
+    for (size_t first = 0; simulation->changed;
+         first += LANES_PER_STEP, simulation->changed >>= LANES_PER_STEP) {
+        if (!(simulation->changed & ((1U << LANES_PER_STEP) - 1)))
             continue;
-        struct step *step =
-            sweep_emit(sweep, location, (struct link){.count = STEP_FIRST_GROUP + first / LANE_GROUP});
-        for (size_t i = 0; i < LANE_GROUP; i++) {
-            step->data[i].real = simulation->change[first + i];
-            simulation->change[first + i] = 0;
-        }
+        struct step *step = sweep_emit(sweep, location, (struct link){.count = STEP_FIRST_LANES + first});
+        double *change = &simulation->change[first];
+        float halves[LANES_PER_STEP];
+        for (size_t i = 0; i < LANES_PER_STEP; i++)
+            halves[i] = (float)change[i];
+        memcpy(step->data, halves, sizeof halves);
+        memset(change, 0, LANES_PER_STEP * sizeof *change);
     }
     if (skipping)
         sweep_emit(sweep, location, (struct link){.count = STEP_SKIP})->data[0].whole = skipping;
@@ -136,7 +150,9 @@ static void emit(struct sweep *sweep, uint32_t location, const struct link *link
     if (link->awaits)
         describe_awaiting(simulation, position, link, &step);
     emit_changes(sweep, location, skipping);
-    memcpy(sweep_emit(sweep, location, *link)->data, step.data, sizeof step.data);
+    struct step *emitted = sweep_emit(sweep, location, *link);
+    for (size_t i = 0; i < STEP_WORDS; i++)
+        emitted->data[i] = step.data[i];
 }
 
 void produce_steps(struct sweep *sweep, uint32_t location, tick bound)

@@ -12,9 +12,9 @@ enum { WORK, IN_CALLS, WAITED_UNTIL, DELAYS };
 enum { HIDDEN, HOPS };
 enum { HANDSHAKE = 256 }; /* what one adds to HOPS */
 /* The `count` of a step without a link. It ends its thread; or has a bit for each lane that skips the next
- * step's awaiting; or has the changes to the work of a group of lanes. */
-enum { STEP_END, STEP_SKIP, STEP_FIRST_GROUP };
-_Static_assert((int)STEP_WORDS == (int)LANE_GROUP, "a word for each lane");
+ * step's awaiting; or has the changes to the work of some lanes. */
+enum { STEP_END, STEP_SKIP, STEP_FIRST_LANES };
+enum { LANES_PER_STEP = 2 * STEP_WORDS }; /* a change needs no more digits than a half has */
 
 struct lane_effect {
     uint32_t group, lane;
@@ -52,7 +52,7 @@ struct simulation {
     uint32_t changed;         /* a bit for each lane */
 
     /* On the root. */
-    TABLE(double) clocks;     /* by location, then lane */
+    TABLE(double) clocks;     /* by location, then lane, and room for a last step's zeros */
     TABLE(uint32_t) skipping; /* by location */
     double end[MAX_LANES];
 };

@@ -124,12 +124,14 @@ static void write_run(int seed)
 }
 
 /* What the report leaves out is 0. */
-#define EXPECT_NANOSECONDS(expected, ...)                                                                    \
-    do {                                                                                                     \
-        char path[128];                                                                                      \
-        snprintf(path, sizeof path, __VA_ARGS__);                                                            \
-        const double got = field(path) ? number(path) * 1e9 : 0;                                             \
-        ck_assert_msg(fabs(got - (expected)) < 1, "%s is %.1f ns, and should be %.1f", path, got, expected); \
+#define EXPECT_NANOSECONDS(expected, ...) EXPECT_WITHIN(1, expected, __VA_ARGS__)
+#define EXPECT_WITHIN(tolerance, expected, ...)                                                             \
+    do {                                                                                                    \
+        char path[128];                                                                                     \
+        snprintf(path, sizeof path, __VA_ARGS__);                                                           \
+        const double got = field(path) ? number(path) * 1e9 : 0;                                            \
+        ck_assert_msg(fabs(got - (expected)) < (tolerance), "%s is %.1f ns, and should be %.1f", path, got, \
+                      expected);                                                                            \
     } while (0)
 
 LOOP_TEST(causes_critical_path_and_predictions_are_those_of_the_reference, 80)
@@ -153,7 +155,7 @@ LOOP_TEST(causes_critical_path_and_predictions_are_those_of_the_reference, 80)
         char prediction[64];
         snprintf(prediction, sizeof prediction, "causes/%s/predicted_wall", name);
         if (activity < MODEL_REGIONS && field(prediction)) {
-            EXPECT_NANOSECONDS(reference.balanced_wall[activity], "%s", prediction);
+            EXPECT_WITHIN(10, reference.balanced_wall[activity], "%s", prediction);
             predictions++;
         }
     }

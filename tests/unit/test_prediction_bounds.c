@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define TICK_OR_SO 10.0
+#define ROUNDING 1000.0 /* nanoseconds, of some seconds */
 
 static struct replayed run;
 static struct run_model model;
@@ -74,9 +74,9 @@ LOOP_TEST(balancing_conserves_work_and_never_beats_it, 60)
         struct simulated_run balanced = {changes, count, .balancing = balancing};
         simulate(&model, &balanced, 1);
         const struct work work = work_after(count, balancing);
-        ck_assert_double_eq_tol(model.unchanged_wall, wall, TICK_OR_SO);
-        ck_assert_double_eq_tol(work.all, work_after(0, balancing).all, 100 * TICK_OR_SO);
-        ck_assert_double_ge(balanced.wall + TICK_OR_SO, work.most);
+        ck_assert_double_eq_tol(model.unchanged_wall, wall, ROUNDING);
+        ck_assert_double_eq_tol(work.all, work_after(0, balancing).all, ROUNDING);
+        ck_assert_double_ge(balanced.wall + ROUNDING, work.most);
     }
 }
 
@@ -95,8 +95,8 @@ LOOP_TEST(a_speed_up_gains_no_more_than_its_part_of_the_critical_path, 60)
         stays += ticks;
     }
     causes_free(&causes);
-    ck_assert_double_ge(faster.wall + TICK_OR_SO, fmax(stays, work_after(count, BALANCE_TOTALS).most));
-    ck_assert_double_le(faster.wall, wall + TICK_OR_SO);
+    ck_assert_double_ge(faster.wall + ROUNDING, fmax(stays, work_after(count, BALANCE_TOTALS).most));
+    ck_assert_double_le(faster.wall, wall + ROUNDING);
 }
 
 LOOP_TEST(the_tolerated_latency_slows_the_run_by_its_share, 20)
