@@ -216,6 +216,7 @@ static void keep_lasting_gain(const struct saved_result *result, struct cost_gro
     if (group->entry || !text_is(group->reason, "work") || holds_up_threads(group->cause) ||
         *result->sampling.missing || ranks < 2)
         return;
+    group->is_lasting_only = true;
     double above_mean = 0;
     EACH (seconds, &group->by_rank)
         above_mean += fmax(*seconds / group->seconds - 1 / ranks, 0);

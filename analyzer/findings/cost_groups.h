@@ -20,7 +20,7 @@ struct cost_group {
     struct saved_numbers causes, shares; /* indices, and how much of each cause this is */
     struct phrase besides;               /* the function's other reasons */
     struct saved_texts own_reasons;      /* those of them that the ranks that waited hardly had */
-    bool takes_stackless;
+    bool takes_stackless, is_lasting_only;
     const struct saved_prediction *predicted; /* or NULL */
 };
 

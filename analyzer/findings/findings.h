@@ -6,10 +6,10 @@
 
 /* The change that a finding advises. */
 struct remedy {
-    size_t finding; /* for find_what_to_fix */
-    bool balances;
-    double factor;              /* otherwise the time becomes this many times as long */
-    struct saved_numbers ranks; /* on these; none stands for all */
+    size_t finding;                 /* for find_what_to_fix */
+    bool balances, is_lasting_only; /* the second leaves what moves from rank to rank */
+    double factor;                  /* otherwise the time becomes this many times as long */
+    struct saved_numbers ranks;     /* on these; none stands for all */
     /* It changes these shares of the activities of the causes with these indices. */
     struct saved_numbers causes, shares;
     /* Or, if there are any reasons, the samples of those: in a function if one is named, and in the causes'

@@ -6,6 +6,7 @@ struct remedy remedy_of(const struct saved_result *result, struct pool *pool, co
                         const struct wording *wording)
 {
     struct remedy remedy = {.balances = wording->remedy_kind == BALANCE,
+                            .is_lasting_only = group->is_lasting_only,
                             .factor = wording->factor,
                             .function = group->function,
                             .takes_stackless = group->takes_stackless};

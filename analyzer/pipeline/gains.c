@@ -68,13 +68,18 @@ static bool can_be_balanced(const struct trace *trace, uint32_t activity)
 static void ask(struct predictions *predictions, const struct result *parts, const remedy_table *remedies,
                 id_table *causes)
 {
+    bool tries_others = false;
     TABLE_EACH (remedy, remedies) {
+        tries_others |= remedy->balances && !remedy->is_lasting_only;
         TABLE_PUSH(&predictions->scenarios,
-                   (struct scenario){.first_change = predictions->changes.count, .change_count = 1});
+                   (struct scenario){.first_change = predictions->changes.count,
+                                     .change_count = 1,
+                                     .tries_other_balancings = !remedy->is_lasting_only});
         TABLE_PUSH(&predictions->changes, change_for(parts, remedy));
     }
     if (remedies->count > 1)
-        TABLE_PUSH(&predictions->scenarios, (struct scenario){.change_count = remedies->count});
+        TABLE_PUSH(&predictions->scenarios, (struct scenario){.change_count = remedies->count,
+                                                              .tries_other_balancings = tries_others});
     for (uint32_t cause = 0; cause < parts->cause_activities.count && causes->count < BALANCED_CAUSES;
          cause++) {
         if (!can_be_balanced(parts->trace, parts->cause_activities.at[cause]))
@@ -83,7 +88,7 @@ static void ask(struct predictions *predictions, const struct result *parts, con
         target_add_activity(&change.target, parts->trace, parts->cause_activities.at[cause], 1);
         TABLE_PUSH(&predictions->scenarios, (struct scenario){.first_change = predictions->changes.count,
                                                               .change_count = 1,
-                                                              .evens_visits = true});
+                                                              .balancing = BALANCE_VISITS});
         TABLE_PUSH(&predictions->changes, change);
         TABLE_PUSH(causes, cause);
     }

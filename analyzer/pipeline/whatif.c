@@ -74,7 +74,8 @@ static bool make_change(struct asking *asking, const struct question *question, 
 static void ask(struct asking *asking, const struct question *questions, size_t count)
 {
     struct predictions *predictions = &asking->predictions;
-    TABLE_PUSH(&predictions->scenarios, (struct scenario){.change_count = count});
+    TABLE_PUSH(&predictions->scenarios,
+               (struct scenario){.change_count = count, .tries_other_balancings = true});
     for (size_t i = 0; i < count; i++) {
         struct phrase text = {""};
         TABLE_PUSH(&predictions->changes, (struct change){CHANGE_SCALE, .target.reasons = ANY_REASON});
@@ -83,7 +84,9 @@ static void ask(struct asking *asking, const struct question *questions, size_t 
         APPEND(asking->parts.pool, &asking->answer->changes,
                (struct saved_single_change){.text = text_value(asking->parts.pool, text.text)});
         if (count > 1)
-            TABLE_PUSH(&predictions->scenarios, (struct scenario){.first_change = i, .change_count = 1});
+            TABLE_PUSH(
+                &predictions->scenarios,
+                (struct scenario){.first_change = i, .change_count = 1, .tries_other_balancings = true});
     }
 }
 

@@ -36,14 +36,14 @@ static struct variants add_variants(run_table *runs, const change_table *changes
 {
     struct simulated_run run = {.changes = changes->at + scenario->first_change,
                                 .change_count = scenario->change_count,
-                                .balancing = scenario->evens_visits ? BALANCE_VISITS : BALANCE_TOTALS};
+                                .balancing = scenario->balancing};
     unsigned kinds = 0;
     for (size_t i = 0; i < run.change_count; i++)
         kinds |= 1U << run.changes[i].kind;
     const size_t plain = add_run(runs, run);
     struct variants variants = {{plain, plain, plain}, plain};
     for (enum balancing other = BALANCE_VISITS;
-         other < BALANCINGS && kinds >> CHANGE_BALANCE & 1 && !scenario->evens_visits; other++) {
+         other < BALANCINGS && kinds >> CHANGE_BALANCE & 1 && scenario->tries_other_balancings; other++) {
         variants.balanced[other] = add_run(runs, run);
         TABLE_LAST(runs)->balancing = other;
     }

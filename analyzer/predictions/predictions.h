@@ -15,7 +15,8 @@ enum doubt {
 /* Changes that are made together. */
 struct scenario {
     size_t first_change, change_count;
-    bool evens_visits; /* what is balanced takes the same time in every visit, noise and all */
+    enum balancing balancing;
+    bool tries_other_balancings; /* after BALANCE_TOTALS */
 
     double wall, low, high; /* ticks */
     unsigned doubts;

@@ -6,33 +6,31 @@
 
 #include <math.h>
 
-enum { SAMPLES_FOR_A_GROUP = 5, LENGTH_CLASSES = 64, SHORTEST_OCTAVE = 10 };
+/* Visits are taken apart when each side has this many samples, and enough to resolve a share as small as the
+ * difference of their lengths. */
+enum { SAMPLES_FOR_A_GROUP = 5 };
 enum { MOST_PERIODS = 64, SEGMENTS_PER_PERIOD = 64 };
 
-/* A thread's groups of one activity: that of the rest, and then one for each class in `classes`. */
+/* A thread's groups of one activity, by rising length. */
 struct activity_groups {
-    uint32_t first; /* those of an earlier thread are void */
-    uint64_t classes;
+    uint32_t first, count; /* those of an earlier thread are void */
+};
+
+/* One for each of a thread's samples. */
+struct sampled_visit {
+    tick ticks;
+    uint32_t activity;
 };
 
 struct grouping {
     struct visits *visits;
     const struct trace *trace;
     TABLE(struct activity_groups) of_activity;
-    TABLE(uint64_t) sampled;     /* an activity and a class, for each of the thread's samples */
+    TABLE(struct sampled_visit) sampled;
+    TABLE(tick) shortest;        /* by group: where its lengths begin */
     TABLE(double) sampled_ticks; /* by group */
     TABLE(size_t) period_ends;   /* by group: one more than its last entry of `by_period` */
 };
-
-/* Two classes for each doubling of the length. */
-static unsigned length_class(tick ticks)
-{
-    const int octave = 63 - __builtin_clzll(ticks | 1);
-    return octave < SHORTEST_OCTAVE
-               ? 0
-               : (unsigned)min_u64(2 * (uint64_t)(octave - SHORTEST_OCTAVE) + (ticks >> (octave - 1) & 1),
-                                   LENGTH_CLASSES - 1);
-}
 
 static bool counts(const struct grouping *grouping, const struct timeline *timeline,
                    const struct placed_sample *sample)
@@ -45,9 +43,10 @@ static bool counts(const struct grouping *grouping, const struct timeline *timel
            shows_own_time(grouping->visits->graph, sample);
 }
 
-static void add_group(struct grouping *grouping, uint32_t location, uint32_t activity)
+static void add_group(struct grouping *grouping, uint32_t location, uint32_t activity, tick shortest)
 {
     TABLE_PUSH(&grouping->visits->groups, (struct visit_group){.location = location, .activity = activity});
+    TABLE_PUSH(&grouping->shortest, shortest);
     TABLE_PUSH(&grouping->sampled_ticks, 0);
     TABLE_PUSH(&grouping->period_ends, 0);
 }
@@ -56,10 +55,49 @@ static struct activity_groups *groups_of(struct grouping *grouping, uint32_t loc
 {
     struct activity_groups *own = &grouping->of_activity.at[activity];
     if (own->first == NO_GROUP || grouping->visits->groups.at[own->first].location != location) {
-        *own = (struct activity_groups){.first = (uint32_t)grouping->visits->groups.count};
-        add_group(grouping, location, activity);
+        *own = (struct activity_groups){(uint32_t)grouping->visits->groups.count, 1};
+        add_group(grouping, location, activity, 0);
     }
     return own;
+}
+
+/* Where visits of rising length divide best, by Otsu's method on the logarithms; 0 if nowhere. */
+static size_t best_division(const struct sampled_visit *visits, size_t count)
+{
+    double all = 0, before = 0, best_variance = 0;
+    for (size_t i = 0; i < count; i++)
+        all += log1p((double)visits[i].ticks);
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++) {
+        before += log1p((double)visits[i - 1].ticks);
+        const double shorter = (double)i, longer = (double)(count - i), fewer = fmin(shorter, longer);
+        const double difference = (all - before) / longer - before / shorter,
+                     variance = shorter * longer * difference * difference;
+        if (visits[i].ticks > visits[i - 1].ticks && fewer >= SAMPLES_FOR_A_GROUP &&
+            fewer * difference * difference >= 1 && variance > best_variance) {
+            best_variance = variance;
+            best = i;
+        }
+    }
+    return best;
+}
+
+/* The visits are of one activity, whose last group they are in. */
+static void divide_by_length(struct grouping *grouping, uint32_t location, const struct sampled_visit *visits,
+                             size_t count)
+{
+    for (size_t shorter; (shorter = best_division(visits, count)); visits += shorter, count -= shorter) {
+        divide_by_length(grouping, location, visits, shorter);
+        groups_of(grouping, location, visits->activity)->count++;
+        add_group(grouping, location, visits->activity,
+                  (visits[shorter - 1].ticks + visits[shorter].ticks) / 2 + 1);
+    }
+}
+
+static uint64_t activity_of_visit(const void *visit, const void *context)
+{
+    (void)context;
+    return ((const struct sampled_visit *)visit)->activity;
 }
 
 static void add_length_groups(struct grouping *grouping, uint32_t location)
@@ -71,20 +109,16 @@ static void add_length_groups(struct grouping *grouping, uint32_t location)
     for (size_t i = timeline->first_sample; i < timeline->end_sample; i++) {
         const uint32_t segment = trace->samples.all.at[i].segment;
         if (counts(grouping, timeline, &trace->samples.all.at[i]))
-            TABLE_PUSH(&grouping->sampled,
-                       id_pair(trace->activity_of.at[segment],
-                               length_class(own_ticks(grouping->visits, segment, &wait))));
+            TABLE_PUSH(&grouping->sampled, (struct sampled_visit){own_ticks(grouping->visits, segment, &wait),
+                                                                  trace->activity_of.at[segment]});
     }
-    const uint64_t *keys = grouping->sampled.at;
+    const struct sampled_visit *visits = grouping->sampled.at;
     SORT(grouping->sampled.at, grouping->sampled.count, leading_u64, NULL);
+    SORT(grouping->sampled.at, grouping->sampled.count, activity_of_visit, NULL);
     for (size_t first = 0, end = 0; first < grouping->sampled.count; first = end) {
-        while (end < grouping->sampled.count && keys[end] == keys[first])
+        while (end < grouping->sampled.count && visits[end].activity == visits[first].activity)
             end++;
-        if (end - first < SAMPLES_FOR_A_GROUP)
-            continue;
-        groups_of(grouping, location, (uint32_t)(keys[first] >> 32))->classes |= UINT64_C(1)
-                                                                                 << (uint32_t)keys[first];
-        add_group(grouping, location, (uint32_t)(keys[first] >> 32));
+        divide_by_length(grouping, location, visits + first, end - first);
     }
 }
 
@@ -113,10 +147,9 @@ static void place_visits(struct grouping *grouping, uint32_t location)
         const tick ticks = length - waited_in(visits, segment, &wait);
         const struct activity_groups *own =
             groups_of(grouping, location, grouping->trace->activity_of.at[segment]);
-        const uint64_t class = own->classes ? UINT64_C(1) << length_class(ticks) : 0;
-        const uint32_t group =
-            own->first +
-            (own->classes & class ? 1 + (uint32_t)__builtin_popcountll(own->classes & (class - 1)) : 0);
+        uint32_t group = own->first + own->count - 1;
+        while (grouping->shortest.at[group] > ticks)
+            group--;
         visits->group_of.at[segment] = group;
         visits->groups.at[group].visits++;
         visits->groups.at[group].ticks += ticks;
@@ -186,7 +219,7 @@ void visits_make(struct visits *visits, const struct graph *graph, const struct 
         min_u64(segments / trace->definitions.locations.count / SEGMENTS_PER_PERIOD + 1, MOST_PERIODS);
     visits->period_length = (selection->end - selection->begin) / visits->periods + 1;
     TABLE_ZEROS(&visits->waited_by_period, trace->timelines.count * visits->periods);
-    add_group(&grouping, 0, UNRECORDED);
+    add_group(&grouping, 0, UNRECORDED, 0);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         add_length_groups(&grouping, location);
         place_visits(&grouping, location);
@@ -197,6 +230,7 @@ void visits_make(struct visits *visits, const struct graph *graph, const struct 
     all_reduce(REDUCE_SUM, visits->waited.at, visits->waited.count);
     TABLE_FREE(&grouping.of_activity);
     TABLE_FREE(&grouping.sampled);
+    TABLE_FREE(&grouping.shortest);
     TABLE_FREE(&grouping.sampled_ticks);
     TABLE_FREE(&grouping.period_ends);
 }
