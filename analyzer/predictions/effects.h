@@ -16,10 +16,12 @@ struct handover {
     double given, per_waited;
 };
 
+typedef TABLE(struct handover) handover_table; /* by owned location, then period */
+
 struct effects {
     TABLE(struct effect) of_group;
-    TABLE(struct handover) handovers; /* by owned location, then period */
-    double balanced;                  /* ticks that a thread has of the balanced work */
+    handover_table handovers;
+    double balanced;  /* ticks that a thread has of the balanced work */
     uint64_t samples; /* the most of one thread that told where a target is; 0 if no target needs any */
 };
 

@@ -70,9 +70,11 @@ static void add_effects(struct simulation *simulation, uint32_t lane, struct sim
         if (fabs(effects.of_group.at[group].factor - 1) > NO_EFFECT ||
             effects.of_group.at[group].added != 0 || effects.of_group.at[group].movable > 0)
             TABLE_PUSH(&simulation->effects, (struct lane_effect){group, lane, effects.of_group.at[group]});
-    for (size_t place = 0; place < effects.handovers.count; place++) {
-        simulation->handovers.at[place * simulation->lanes + lane] = effects.handovers.at[place];
-        simulation->taking_lanes |= (uint32_t)(effects.handovers.at[place].per_waited > 0) << lane;
+    TABLE_EACH (handover, &effects.handovers)
+        simulation->taking_lanes |= (uint32_t)(handover->per_waited > 0) << lane;
+    if (simulation->taking_lanes >> lane & 1 || run->balancing == BALANCE_PERIODS) {
+        simulation->handovers[lane] = effects.handovers;
+        effects.handovers = (handover_table){0};
     }
     effects_free(&effects);
 }
@@ -104,7 +106,6 @@ static void plan_lane(struct simulation *simulation, uint32_t lane, struct simul
 static void plan(struct simulation *simulation, struct simulated_run *runs, size_t count)
 {
     const struct trace *trace = simulation->trace;
-    TABLE_ZEROS(&simulation->handovers, simulation->visits->waited_by_period.count * simulation->lanes);
     TABLE_ZEROS(&simulation->removed_in, trace->activities.all.count);
     for (size_t lane = 0; lane < simulation->lanes; lane++) {
         simulation->delays.hidden_tick[lane] = 1;
@@ -163,7 +164,8 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
             simulation.end[UNCHANGED + 1 + i] + (runs[i].is_ideal ? 0 : recorded - model->unchanged_wall), 0);
     TABLE_FREE(&simulation.effects);
     TABLE_FREE(&simulation.first_effect);
-    TABLE_FREE(&simulation.handovers);
+    for (size_t lane = 0; lane < simulation.lanes; lane++)
+        TABLE_FREE(&simulation.handovers[lane]);
     TABLE_FREE(&simulation.removed_in);
     TABLE_FREE(&simulation.positions);
     TABLE_FREE(&simulation.clocks);

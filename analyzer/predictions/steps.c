@@ -7,14 +7,11 @@ static void add_change(struct simulation *simulation, size_t lane, double ticks)
     simulation->changed |= (uint32_t)(ticks != 0) << lane;
 }
 
-/* By lane. */
-static const struct handover *handovers_at(const struct simulation *simulation,
-                                           const struct position *position, uint32_t segment)
+/* In a table of handovers. */
+static size_t place_of(const struct simulation *simulation, const struct position *position, uint32_t segment)
 {
-    const size_t thread = (size_t)(position - simulation->positions.at);
-    return &simulation->handovers
-                .at[(thread * simulation->visits->periods + period_at(simulation->visits, segment)) *
-                    simulation->lanes];
+    return (size_t)(position - simulation->positions.at) * simulation->visits->periods +
+           period_at(simulation->visits, segment);
 }
 
 static void change_network_time(struct simulation *simulation, struct position *position, uint32_t call,
@@ -44,7 +41,7 @@ static inline void apply_effects(struct simulation *simulation, const struct pos
                                  uint32_t group, double own)
 {
     const struct lane_effect *effects = simulation->effects.at;
-    const struct handover *handovers = NULL;
+    size_t place = SIZE_MAX;
     double *restrict change = simulation->change;
     uint32_t changed = 0;
     for (uint32_t i = simulation->first_effect.at[group], end = simulation->first_effect.at[group + 1];
@@ -52,8 +49,8 @@ static inline void apply_effects(struct simulation *simulation, const struct pos
         const struct effect *effect = &effects[i].effect;
         double factor = effect->factor - 1;
         if (effect->movable > 0) {
-            handovers = handovers ? handovers : handovers_at(simulation, position, position->segment);
-            factor -= effect->movable * handovers[effects[i].lane].given;
+            place = place != SIZE_MAX ? place : place_of(simulation, position, position->segment);
+            factor -= effect->movable * simulation->handovers[effects[i].lane].at[place].given;
         }
         change[effects[i].lane] += factor * own + effect->added;
         changed |= 1U << effects[i].lane;
@@ -89,10 +86,11 @@ static void take_on_work(struct simulation *simulation, struct position *positio
         return;
     position->helped_before = segment + 1;
     const tick waited = waited_in(simulation->visits, segment, &position->wait);
-    const struct handover *handovers = waited ? handovers_at(simulation, position, segment) : NULL;
+    const size_t place = waited ? place_of(simulation, position, segment) : 0;
     for (uint32_t lanes = waited ? simulation->taking_lanes : 0; lanes; lanes &= lanes - 1)
         add_change(simulation, (size_t)__builtin_ctz(lanes),
-                   handovers[__builtin_ctz(lanes)].per_waited * (double)(int64_t)waited);
+                   simulation->handovers[__builtin_ctz(lanes)].at[place].per_waited *
+                       (double)(int64_t)waited);
 }
 
 static void emit_changes(struct sweep *sweep, uint32_t location, uint32_t skipping)

@@ -42,11 +42,11 @@ struct simulation {
     struct delays delays;
     bool changes_bandwidth;
 
-    TABLE(struct lane_effect) effects; /* by group */
-    id_table first_effect;             /* by group, and one more */
-    TABLE(struct handover) handovers;  /* by owned location, then period, then lane */
-    uint32_t taking_lanes;             /* a bit for each in which a thread takes on work */
-    TABLE(uint32_t) removed_in;        /* by activity: a bit for each lane */
+    TABLE(struct lane_effect) effects;   /* by group */
+    id_table first_effect;               /* by group, and one more */
+    handover_table handovers[MAX_LANES]; /* empty for a lane that needs none */
+    uint32_t taking_lanes;               /* a bit for each in which a thread takes on work */
+    TABLE(uint32_t) removed_in;          /* by activity: a bit for each lane */
     TABLE(struct position) positions;
     double change[MAX_LANES]; /* of the work since the last step */
     uint32_t changed;         /* a bit for each lane */

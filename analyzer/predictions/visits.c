@@ -9,7 +9,7 @@
 /* Visits are taken apart when each side has this many samples, and enough to resolve a share as small as the
  * difference of their lengths. */
 enum { SAMPLES_FOR_A_GROUP = 5 };
-enum { MOST_PERIODS = 64, SEGMENTS_PER_PERIOD = 64 };
+enum { MOST_PERIODS = 64, SEGMENTS_PER_PERIOD = 128 };
 
 /* A thread's groups of one activity, by rising length. */
 struct activity_groups {
