@@ -6,7 +6,7 @@
 /* Time that no sample stands for has a reason of its own. */
 enum { UNSAMPLED = SAMPLED_REASONS, ANY_REASON = (2 << UNSAMPLED) - 1 };
 
-/* Some of the threads' time. An empty table holds nothing, except that it limits nothing. */
+/* Some of the threads' time. An empty table adds nothing, and limits nothing. */
 struct target {
     TABLE(float) of_activity;      /* the share of each */
     TABLE(bool) of_node;           /* the samples with this stack, in any activity */
