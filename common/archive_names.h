@@ -35,9 +35,14 @@
     X(READS, "tarry::reads", OTF2_TYPE_UINT64)                 \
     X(BYTES_WRITTEN, "tarry::bytes_written", OTF2_TYPE_UINT64) \
     X(WRITES, "tarry::writes", OTF2_TYPE_UINT64)               \
-    X(PROBE, "tarry::probe", OTF2_TYPE_UINT32)
+    X(PROBE, "tarry::probe", OTF2_TYPE_UINT32)                 \
+    X(DISPLACEMENT, "tarry::displacement", OTF2_TYPE_UINT64)   \
+    X(NAME, "tarry::name", OTF2_TYPE_STRING)
 
 enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
+
+/* Only operations of up to this size have a displacement: those on a flag, a lock or a counter. */
+enum { WORD_BYTES = 8 };
 
 /* X(id, name): parameters of ParameterUnsignedInt records. */
 #define TARRY_NOTES(X)                                                     \
@@ -72,7 +77,8 @@ enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
     X(SAMPLE_IO, "tarry::sample_io")                                       \
     X(SAMPLE_BLOCKED, "tarry::sample_blocked")                             \
     X(SAMPLE_PREEMPTED, "tarry::sample_preempted")                         \
-    X(SAMPLE_KERNEL, "tarry::sample_kernel")
+    X(SAMPLE_KERNEL, "tarry::sample_kernel")                               \
+    X(WINDOW_NAME, "tarry::window_name")
 
 /* X(id, name): string-valued LocationGroupProperty definitions. */
 #define TARRY_RANK_PROPERTIES(X)               \

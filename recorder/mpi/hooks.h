@@ -96,7 +96,9 @@ void intend_target(struct call *call, MPI_Win win, int target);
 void record_lock(struct call *call, int target, int type);
 void record_unlock(struct call *call, int target);
 void record_flush(struct call *call, int target, bool remote);
-void record_transfer(struct call *call, int target, struct transfer transfer, const MPI_Request *request);
+void record_transfer(struct call *call, int target, MPI_Aint displacement, struct transfer transfer,
+                     const MPI_Request *request);
+void record_window_name(struct call *call, MPI_Win win, const char *name);
 
 /* io.c */
 void record_file_open(struct call *call, const char *name, MPI_File made);

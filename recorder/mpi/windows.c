@@ -131,6 +131,19 @@ void record_new_window(struct call *call, MPI_Win made, bool allocates)
     window_free(handles_put(HANDLE_WINDOW, HANDLE_KEY(made), window));
 }
 
+void record_window_name(struct call *call, MPI_Win win, const char *name)
+{
+    const uint32_t window = find_window(call, win);
+    if (window == ID_NONE || !call->recorded)
+        return;
+    const uint32_t text = define_string(name);
+    if (text == ID_NONE)
+        return;
+    record_attribute(call->thread, ATTRIBUTE_WINDOW, window);
+    record_attribute(call->thread, ATTRIBUTE_NAME, text);
+    RECORD_LATE(call, EVENT_NOTE, NOTE_WINDOW_NAME, 0);
+}
+
 void intend_window_collective(struct call *call, MPI_Win win)
 {
     call_intend(call, (struct operation){OPERATION_WINDOW_COLLECTIVE, find_window(call, win),
@@ -289,7 +302,8 @@ static void note_operation(struct window *window, int rank, uint64_t id)
     unlock_if_concurrent(&window->lock);
 }
 
-void record_transfer(struct call *call, int target, struct transfer transfer, const MPI_Request *request)
+void record_transfer(struct call *call, int target, MPI_Aint displacement, struct transfer transfer,
+                     const MPI_Request *request)
 {
     struct window *window = traced_window(call);
     if (!window || target == MPI_PROC_NULL)
@@ -306,6 +320,8 @@ void record_transfer(struct call *call, int target, struct transfer transfer, co
     if (!call->recorded)
         return;
     note_operation(window, target, id);
+    if ((transfer.received ? transfer.received : transfer.sent) <= WORD_BYTES)
+        record_attribute(call->thread, ATTRIBUTE_DISPLACEMENT, (uint64_t)displacement);
     if (transfer.kind == EVENT_RMA_ATOMIC)
         RECORD_EARLY(call, EVENT_RMA_ATOMIC, window->id, (uint32_t)target, transfer.atomic, transfer.sent,
                      transfer.received, id);
