@@ -34,7 +34,8 @@ enum match_kind {
     MATCH_ACCESS,       /* Win_start or Win_complete; partner: the latest matching Win_post */
     MATCH_TRANSFER,     /* an operation in such an epoch; partner: its target's Win_post */
     MATCH_EXPOSURE,     /* Win_wait; partner: the latest matching Win_complete */
-    MATCH_LOCK_EPOCH,   /* a call of a lock epoch; partner: a rival's release; `progress` is set */
+    MATCH_LOCK_EPOCH,   /* a call of a lock epoch; partner: a rival's release */
+    MATCH_PROGRESS,     /* the same; partner: the last MPI call of its target that it needed */
     MATCH_TEAM_BARRIER, /* partner: the last thread's arrival, or what gave this one a task to run */
     MATCH_MUTEX,        /* partner: a holder's release; `enter` is where the earlier holders' part ends */
     MATCH_TASKWAIT,     /* partner: the end of the last task needed, or what gave this thread a task to run */
@@ -52,7 +53,7 @@ struct match {
     enum match_kind kind, started_as;
     tick enter, leave;
     struct moment partner;
-    struct moment progress; /* the next MPI call of a target that was outside MPI at `enter` */
+    tick outside; /* how long that target was outside MPI, from `enter` to the partner */
     const struct instance *instance;
     tick last_operation; /* the latest Leave of an operation aimed at this rank; 0 for none */
     bool is_root, receives;

@@ -7,9 +7,12 @@ void book_cost(struct search *search, struct delay *delay, uint32_t location, do
 {
     delay->cost += ticks;
     const uint32_t rank = rank_of(search->graph->trace, location);
-    for (size_t i = delay->first_share; i < delay->first_share + delay->share_count; i++)
-        sums_add(&search->found->costs, search->shares.at[i].activity, rank,
-                 fractional_ticks(ticks * search->shares.at[i].fraction), 0);
+    for (size_t i = delay->first_share; i < delay->first_share + delay->share_count; i++) {
+        const amount cost = fractional_ticks(ticks * search->shares.at[i].fraction);
+        sums_add(&search->found->costs, search->shares.at[i].activity, rank, cost, 0);
+        if (delay->flaw)
+            sums_add(&search->found->flaw_costs, search->shares.at[i].activity, delay->flaw, cost, 0);
+    }
 }
 
 void causes_find(struct causes *causes, const struct graph *graph, const struct selection *selection)
@@ -33,6 +36,7 @@ void causes_find(struct causes *causes, const struct graph *graph, const struct 
     find_excess(search);
     TABLE_FREE(&search->shares);
     sums_gather(&search->found->direct_costs);
+    sums_gather(&search->found->flaw_costs);
     sums_gather(&search->found->critical_path);
     sums_gather(&search->found->critical_ranks);
     TABLE_FREE(&search->delays);
@@ -44,6 +48,7 @@ void causes_free(struct causes *causes)
     excess_free(&causes->excess);
     sums_free(&causes->costs);
     sums_free(&causes->direct_costs);
+    sums_free(&causes->flaw_costs);
     sums_free(&causes->critical_path);
     sums_free(&causes->critical_ranks);
 }

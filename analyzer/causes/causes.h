@@ -11,8 +11,10 @@ enum { OTHER_RANKS, OWN_THREADS, DIRECT_COLUMNS };
 
 /* On the root. Rows are activities. */
 struct causes {
-    struct sparse_sums costs;          /* columns are ranks */
-    struct sparse_sums direct_costs;   /* has the direct columns */
+    struct sparse_sums costs;        /* columns are ranks */
+    struct sparse_sums direct_costs; /* has the direct columns */
+    struct sparse_sums
+        flaw_costs; /* the part of `costs` that came through waits with a flaw; columns are those */
     struct sparse_sums critical_path;  /* columns are bins */
     struct sparse_sums critical_ranks; /* one row, whose columns are ranks */
     struct excess excess;

@@ -68,6 +68,12 @@ static bool synchronized_with_all(const struct wait *wait)
     return wait->linked && (kind == MATCH_BARRIER || kind == MATCH_NXN || kind == MATCH_FENCE);
 }
 
+/* A target goes on unaware, so what its origin then lags is passed on to that wait. */
+static bool is_sync_point(const struct wait *wait)
+{
+    return wait->pattern != PATTERN_WAIT_FOR_PROGRESS;
+}
+
 static void announce_sync_points(struct comparison *comparison)
 {
     const struct trace *trace = comparison->trace;
@@ -79,7 +85,7 @@ static void announce_sync_points(struct comparison *comparison)
         const struct thread_span *thread = span_of(graph, location);
         for (size_t i = thread->first_wait; i < thread->end_wait; i++) {
             const struct wait *wait = &graph->waits.at[i];
-            if (!synchronized_with_all(wait))
+            if (is_sync_point(wait) && !synchronized_with_all(wait))
                 exchange_send(&exchange, owner_of_location(trace, wait->late_location),
                               &(struct sync_point){wait->late_segment, location, wait->to},
                               sizeof(struct sync_point));
@@ -113,7 +119,7 @@ static void catch_up(struct comparison *comparison, uint32_t location, const str
 {
     const struct graph *graph = comparison->search->graph;
     const uint32_t first = timeline_of(comparison->trace, location)->first;
-    if (previous)
+    if (previous && is_sync_point(previous))
         remember_thread(comparison, location, previous->late_location, previous->to);
     if (previous && previous->pattern == PATTERN_OMP_IDLE_THREADS)
         comparison->team_synchronized = previous->to;
@@ -145,6 +151,9 @@ static tick last_synchronization(struct comparison *comparison, uint32_t locatio
 {
     const struct trace *trace = comparison->trace;
     const struct pattern *pattern = patterns[wait->pattern];
+    if (wait->pattern == PATTERN_WAIT_FOR_PROGRESS &&
+        (wait == comparison->search->graph->waits.at || wait[-1].segment != wait->segment))
+        return trace->times.at[wait->segment];
     if (pattern->caused_by_concurrent_work || pattern->caused_by_awaited_call)
         return wait->from;
     const struct last_sync_point *last = &comparison->last_with.at[wait->late_location];
@@ -186,6 +195,7 @@ static void send_interval(struct comparison *comparison, uint32_t location, cons
                        .waiter = location,
                        .wait = (uint32_t)(wait - usage->graph->waits.at),
                        .share_count = (uint32_t)usage->activities.count,
+                       .flaw = wait->flaw,
                        .linked = wait->linked,
                        .waiter_was_sampled = was_sampled(comparison, location, since, wait->from),
                        .since = since};
@@ -197,6 +207,15 @@ static void send_interval(struct comparison *comparison, uint32_t location, cons
     usage_clear(usage);
     exchange_send(&comparison->exchange, owner_of_location(comparison->trace, wait->late_location), interval,
                   size);
+}
+
+/* Between the gaps of a transfer in several rounds, the target was inside MPI, and held nobody up. */
+static void keep_time_outside_mpi(struct usage *usage)
+{
+    usage->waiting = 0;
+    TABLE_EACH (activity, &usage->activities)
+        if (usage->trace->activities.all.at[*activity].kind == ACTIVITY_CALL)
+            usage->ticks.at[*activity] = 0;
 }
 
 /* The wait is shared among the late thread's excess activities and its own waiting, by their lengths. */
@@ -213,6 +232,8 @@ static void compare_with_waiter(void *context, const void *record, void *answer)
     else
         usage_add(usage, interval->late_location, delay.since, usage->trace->times.at[delay.segment],
                   delay.segment);
+    if (interval->pattern == PATTERN_WAIT_FOR_PROGRESS)
+        keep_time_outside_mpi(usage);
     tick *in_common = ((struct comparison *)context)->in_common.at;
     for (const struct spent *spent = interval->spent; spent < interval->spent + interval->delay.share_count;
          spent++) {

@@ -42,10 +42,7 @@ static struct sides sides_at(const struct excess_sums *sums, uint64_t place)
 static struct cell fact_at(const struct excess_sums *sums, uint64_t place, uint32_t column)
 {
     const struct sums_row row = sums_find_row(&sums->facts, place);
-    for (const struct cell *cell = row.cells; cell != row.end; cell++)
-        if (cell_column(cell) == column)
-            return *cell;
-    return (struct cell){0};
+    return row_cell(&row, column);
 }
 
 static uint32_t largest_column(const struct sparse_sums *sums, const place_table *places, uint32_t none)

@@ -16,7 +16,7 @@ struct share {
 struct delay {
     uint32_t segment;      /* begins at the moment that was awaited */
     uint32_t waiter, wait; /* a location, and an index into its owner's waits */
-    uint32_t share_count : 28, linked : 1;
+    uint32_t share_count : 24, flaw : 4, linked : 1;
     uint32_t is_of_call : 1; /* it goes to the awaited call, without a comparison */
     uint32_t passes_on : 1;  /* the late thread has waited since */
     uint32_t waiter_was_sampled : 1;

@@ -30,7 +30,7 @@ static uint64_t find_order(struct graph *order, const struct trace *trace)
     graph_free(order);
     selection_make(&everything, trace, NULL, 0, 0);
     replay_order(&replay, trace, &everything);
-    replay_settle(&replay, order);
+    replay_make_graph(&replay, order);
     const uint64_t violations = all_reduce_one(REDUCE_SUM, replay.problems.counts[PROBLEM_CLOCK_VIOLATIONS]);
     replay_free(&replay);
     selection_free(&everything);

@@ -238,5 +238,6 @@ void group_costs(const struct saved_result *result, struct pool *pool, group_tab
     TABLE_EACH (group, groups)
         keep_lasting_gain(result, group);
     join_reasons(pool, groups);
+    add_flaw_groups(result, groups);
     string_table_free(&grouping.keys);
 }

@@ -22,11 +22,17 @@ struct cost_group {
     struct saved_texts own_reasons;      /* those of them that the ranks that waited hardly had */
     bool takes_stackless, is_lasting_only;
     const struct saved_prediction *predicted; /* or NULL */
+    /* Of a one-sided flaw, in place of a cause: it, and the group behind most of its waiting or NULL. */
+    const struct saved_flaw *flaw;
+    const struct cost_group *behind;
 };
 
 typedef TABLE(struct cost_group) group_table;
 
 void group_costs(const struct saved_result *result, struct pool *pool, group_table *groups);
+
+/* flaws.c: comes last, since the new groups point to others. */
+void add_flaw_groups(const struct saved_result *result, group_table *groups);
 
 /* A finding, without its figures. */
 struct wording {
@@ -53,6 +59,8 @@ bool word_by_reason(const struct saved_result *result, const struct cost_group *
                     struct wording *wording);
 /* "chemistry (react.c:212)". A function without a line gets its nearest named caller. */
 struct phrase phrase_blamed(const struct cost_group *group);
+/* one_sided.c */
+void word_flaw(const struct saved_result *result, const struct cost_group *group, struct wording *wording);
 /* remedies.c */
 struct remedy remedy_of(const struct saved_result *result, struct pool *pool, const struct cost_group *group,
                         const struct wording *wording);

@@ -10,6 +10,8 @@
 #define NOTABLE_GAIN 0.005
 #define NOTABLE_COLLECTIVES 0.1
 
+#define MOSTLY_WAITING 0.8 /* of a flaw's time */
+
 enum { MAX_FINDINGS = 50, MAX_REMEDIES = 6 };
 
 double caused_waiting(const struct saved_result *result)
@@ -29,6 +31,10 @@ struct phrase phrase_late_ranks(const struct saved_result *result, const struct 
 
 static struct phrase phrase_cost(const struct saved_result *result, const struct cost_group *group)
 {
+    const struct saved_flaw *flaw = group->flaw;
+    if (flaw && flaw->waiting_seconds < MOSTLY_WAITING * flaw->seconds)
+        return phrase("%s in MPI (%s of the run)", phrase_seconds(flaw->seconds).text,
+                      phrase_percent(share_of(flaw->seconds, result->seconds.total)).text);
     struct phrase cost = phrase("%s of waiting (%s)", phrase_seconds(group->seconds).text,
                                 phrase_percent(share_of(group->seconds, caused_waiting(result))).text);
     if (group->passed_on > 0.01 * group->seconds)
@@ -59,16 +65,29 @@ static struct phrase phrase_gain(const struct saved_result *result, const struct
 static struct wording wording_of(const struct saved_result *result, const struct cost_group *group)
 {
     struct wording wording = {0};
-    if (!word_by_reason(result, group, &wording))
+    if (group->flaw)
+        word_flaw(result, group, &wording);
+    else if (!word_by_reason(result, group, &wording))
         word_by_cause(result, group, &wording);
     return wording;
+}
+
+/* The target that makes no progress is to be changed, and otherwise the call. */
+static void place_flaw(struct saved_finding *finding, const struct cost_group *group)
+{
+    const struct saved_site *site = group->flaw->sites.at;
+    const struct saved_excess *entry = group->behind ? group->behind->entry : NULL;
+    const bool is_of_target = flaw_named(group->flaw->id) == FLAW_NO_PROGRESS && entry && *entry->name;
+    SET(finding, function, is_of_target ? entry->name : site_function(site, 1));
+    SET(finding, source, is_of_target ? entry->source : site->source);
+    SET(finding, path, is_of_target ? entry->path : site->path);
 }
 
 static struct saved_finding finding_of(const struct saved_result *result, struct pool *pool,
                                        const struct cost_group *group)
 {
     struct wording wording = wording_of(result, group);
-    const struct phrase text = group->cause
+    const struct phrase text = group->cause || group->flaw
                                    ? phrase("%s: %s.", wording.claim.text, phrase_cost(result, group).text)
                                    : phrase("%s.", wording.claim.text);
     if (group->entry && *group->entry->call_source && !wording.clears_function)
@@ -93,6 +112,8 @@ static struct saved_finding finding_of(const struct saved_result *result, struct
     }
     if (group->cause && !text_is(group->reason, "preempted"))
         SET(&finding, path, *group->function ? group->entry->path : group->cause->path);
+    if (group->flaw)
+        place_flaw(&finding, group);
     const double threshold = main_threshold(&group->by_rank);
     struct saved_numbers *ranks = PUT(&finding, ranks);
     EACH (seconds, &group->by_rank)

@@ -3,6 +3,7 @@
 
 #include "analyzer/model/queries.h"
 #include "analyzer/support/phrase.h"
+#include "patterns/flaw.h"
 
 /* The change that a finding advises. */
 struct remedy {
@@ -17,12 +18,15 @@ struct remedy {
     struct saved_texts reasons;
     const char *function;
     bool takes_stackless; /* those of no function count too */
+    enum flaw flaw;       /* or else all of this goes */
 
     struct saved_prediction predicted; /* for the caller to fill in */
 };
 
 typedef TABLE(struct remedy) remedy_table;
 
+/* Whether a flaw's finding could take the place of a cause's, which its `predicted_wall` then decides. */
+bool may_replace_causes(const struct saved_result *result, const struct saved_flaw *flaw);
 /* Those of the largest findings. Their lists lie in the pool. */
 void propose_remedies(const struct saved_result *result, struct pool *pool, remedy_table *remedies);
 /* What to fix, by falling gain, which is estimated where no remedy predicts it. The texts lie in the pool. */

@@ -5,6 +5,8 @@
 struct remedy remedy_of(const struct saved_result *result, struct pool *pool, const struct cost_group *group,
                         const struct wording *wording)
 {
+    if (group->flaw)
+        return (struct remedy){.function = "", .flaw = flaw_named(group->flaw->id)};
     struct remedy remedy = {.balances = wording->remedy_kind == BALANCE,
                             .is_lasting_only = group->is_lasting_only,
                             .factor = wording->factor,

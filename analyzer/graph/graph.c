@@ -56,6 +56,7 @@ void graph_free(struct graph *graph)
     TABLE_FREE(&graph->waits);
     TABLE_FREE(&graph->links);
     TABLE_FREE(&graph->threads);
+    TABLE_FREE(&graph->sparse_fences);
 }
 
 const struct link *first_link_of(const struct graph *graph, uint32_t rank)

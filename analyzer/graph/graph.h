@@ -4,12 +4,14 @@
 
 #include "analyzer/graph/link.h"
 #include "analyzer/load/trace.h"
+#include "patterns/flaw.h"
 
 /* Time that a call spent in one pattern. The late thread's segment begins at the moment that was awaited. */
 struct wait {
     uint32_t segment;
-    uint16_t pattern;
+    uint8_t pattern;
     bool linked;                          /* a link of the replay already stands for this dependence */
+    uint8_t flaw;                         /* without which the call would not have waited */
     uint32_t late_location, late_segment; /* the segment is 0 for a completion */
     tick from, to;
 };
@@ -28,6 +30,7 @@ struct graph {
     wait_table waits;                  /* the top-level waiting, by segment and without overlaps */
     link_table links;                  /* in link_order */
     TABLE(struct thread_span) threads; /* by owned location */
+    id_table sparse_fences;            /* ascending: the calls that links of LINK_PARTNERS could replace */
 };
 
 /* Collective. Takes over the tables, of which the waits must be in order already. */

@@ -4,7 +4,16 @@
 
 #include <stdint.h>
 
-enum link_family { LINK_MESSAGES, LINK_NEIGHBORS, LINK_COLLECTIVE, LINK_EXPOSURE, LINK_WAIT, LINK_THREADS };
+enum link_family {
+    LINK_MESSAGES,
+    LINK_NEIGHBORS,
+    LINK_COLLECTIVE,
+    LINK_EXPOSURE,
+    LINK_WAIT,
+    LINK_THREADS,
+    LINK_PARTNERS, /* not of the recorded run: what would remain of a fence between ranks that exchange data
+                    */
+};
 
 struct link {
     uint32_t segment;

@@ -3,9 +3,20 @@
 
 #include <otf2/OTF2_Events.h>
 
+enum { LARGEST_SIZE = (1 << 28) - 1 };
+
 static uint32_t folded(uint64_t matching_id)
 {
     return (uint32_t)(matching_id ^ hash_mix(matching_id >> 32));
+}
+
+static enum operation_kind operation_of(const struct event *event)
+{
+    if (event->kind != EVENT_RMA_ATOMIC)
+        return event->kind == EVENT_RMA_PUT ? OPERATION_PUT : OPERATION_GET;
+    if (event->mode == OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP || event->mode == OTF2_RMA_ATOMIC_TYPE_SWAP)
+        return OPERATION_SWAP;
+    return !event->received ? OPERATION_ACCUMULATE : event->sent ? OPERATION_FETCH : OPERATION_READ;
 }
 
 static bool describe_operation(struct traffic_builder *builder, const struct event *event,
@@ -23,6 +34,11 @@ static bool describe_operation(struct traffic_builder *builder, const struct eve
     measures_add_transfer(measures, builder->timeline->rank, access->peer, 1, event_bytes_put(event));
     measures_add_transfer(measures, access->peer, builder->timeline->rank, 0, event_bytes_got(event));
     const uint64_t bytes = max_u64(event_bytes_put(event), event_bytes_got(event));
+    access->operation = operation_of(event);
+    access->is_in_kibibytes = bytes > LARGEST_SIZE;
+    access->size = (uint32_t)min_u64(bytes > LARGEST_SIZE ? bytes >> 10 : bytes, LARGEST_SIZE);
+    if (event_has(event, ATTRIBUTE_DISPLACEMENT))
+        access->word = folded(event->attributes[ATTRIBUTE_DISPLACEMENT]) + 1;
     measures_add_bytes(measures, access->call, bytes, false);
     builder->accessed_bytes += bytes >= LARGE_TRANSFER_BYTES ? bytes : 0;
     *(event_bytes_got(event) ? &builder->has_open_fetch : &builder->has_open_put) |=
@@ -65,6 +81,16 @@ static void complete_operations(struct traffic_builder *builder, const struct ac
     builder->accessed_bytes = 0;
     builder->has_open_fetch = false;
     builder->has_open_put &= is_local;
+}
+
+/* An operation that is done at its target is done at its origin too. */
+static void push_access(struct traffic *traffic, struct access access)
+{
+    const struct access *last = traffic->accesses.count ? TABLE_LAST(&traffic->accesses) : NULL;
+    traffic->accesses.count -= last && access.kind == ACCESS_OPERATION_GONE &&
+                               last->kind == ACCESS_OPERATION_DONE && last->call == access.call &&
+                               last->scope == access.scope && last->id == access.id;
+    TABLE_PUSH(&traffic->accesses, access);
 }
 
 void add_access(struct traffic_builder *builder, const struct event *event)
@@ -112,5 +138,34 @@ void add_access(struct traffic_builder *builder, const struct event *event)
         access.kind != ACCESS_LOCK_EXCLUSIVE)
         complete_operations(builder, &access);
     access.scope = event->scope;
-    TABLE_PUSH(&builder->timeline->trace->traffic.accesses, access);
+    push_access(&builder->timeline->trace->traffic, access);
+    if (event->kind == EVENT_RMA_COLLECTIVE_END && event->mode != OTF2_COLLECTIVE_OP_BARRIER) {
+        access.kind = event->mode == OTF2_COLLECTIVE_OP_CREATE_HANDLE ||
+                              event->mode == OTF2_COLLECTIVE_OP_CREATE_HANDLE_AND_ALLOCATE
+                          ? ACCESS_CREATE
+                          : ACCESS_FREE;
+        push_access(&builder->timeline->trace->traffic, access);
+    }
+}
+
+void add_window_attributes(struct traffic_builder *builder, const struct event *event)
+{
+    const uint32_t scope = event_attribute(event, ATTRIBUTE_WINDOW);
+    const bool has_target = event_has(event, ATTRIBUTE_PEER);
+    struct access access = {.call = builder_segment(builder->timeline),
+                            .kind = event->kind == EVENT_NOTE                   ? ACCESS_NAME
+                                    : builder->timeline->role == ROLE_WIN_FLUSH ? ACCESS_EMPTY_FLUSH
+                                                                                : ACCESS_SYNC,
+                            .peer = ID_NONE,
+                            .id = event_attribute(event, ATTRIBUTE_NAME)};
+    const bool is_known = scope < builder->timeline->trace->definitions.scopes.count;
+    if (is_known && has_target)
+        access.peer = traffic_peer(builder, scope, event_attribute(event, ATTRIBUTE_PEER));
+    if (!is_known || (has_target && access.peer == ID_NONE) ||
+        (access.kind == ACCESS_NAME && access.id == ID_NONE)) {
+        traffic_reject(builder);
+        return;
+    }
+    access.scope = scope;
+    push_access(&builder->timeline->trace->traffic, access);
 }

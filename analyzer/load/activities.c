@@ -131,3 +131,11 @@ void activities_unify(struct activities *activities, id_table *renumbered)
     id_map_free(&activities->path_ids);
     string_table_free(&activities->activity_ids);
 }
+
+uint64_t call_site_key(const struct activities *activities, uint32_t id)
+{
+    const struct activity *activity = &activities->all.at[id];
+    const struct path *call = &activities->paths.at[activity->path];
+    const uint32_t caller = call->parent == ROOT_PATH ? ID_NONE : activities->paths.at[call->parent].name;
+    return hash_mix(id_pair(call->name, caller)) ^ id_pair(activity->source.file, activity->source.line);
+}

@@ -58,11 +58,25 @@ struct activities {
 
 typedef TABLE(uint32_t) id_table;
 
+/* The key's number in a map that numbers its keys from 0. A new key gets the next one. */
+static inline uint32_t index_for(struct id_map *indices, uint64_t key)
+{
+    uint32_t index = id_map_get(indices, key);
+    if (index == ID_NONE) {
+        index = (uint32_t)indices->count;
+        require_memory(id_map_put(indices, key, index));
+    }
+    return index;
+}
+
 void activities_start(struct activities *activities);
 void activities_free(struct activities *activities);
 
 uint32_t path_intern(struct activities *activities, uint32_t parent, uint32_t name);
 uint32_t activity_intern(struct activities *activities, struct activity activity);
+
+/* The same for calls of one function from one line, whatever led there. */
+uint64_t call_site_key(const struct activities *activities, uint32_t id);
 
 /* Collective. Gives every process the same tables, and `renumbered` this process's new id for each old one.
  * Nothing can be interned afterwards. */

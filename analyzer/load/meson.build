@@ -14,4 +14,5 @@ analyzer_sources += files(
   'timeline_builder.c',
   'trace.c',
   'traffic_builder.c',
+  'window_calls.c',
 )

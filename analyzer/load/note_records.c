@@ -108,7 +108,7 @@ static bool add_skipped(struct traffic_builder *builder, const struct event *eve
     } else {
         const enum access_kind kind =
             event->subject == NOTE_SKIPPED_POSTS ? ACCESS_SKIPPED_POSTS : ACCESS_SKIPPED_STARTS;
-        TABLE_PUSH(&traffic->accesses, (struct access){segment, scope, kind, peer, count});
+        TABLE_PUSH(&traffic->accesses, (struct access){segment, scope, kind, peer, .id = count});
     }
     return true;
 }

@@ -48,6 +48,8 @@ static void leave_with_attributes(struct rank_reader *reader, const struct event
 {
     const uint32_t call = reader->timeline.call;
     traffic_add_leave(&reader->traffic, event);
+    if (call && event_has(event, ATTRIBUTE_WINDOW))
+        add_window_attributes(&reader->traffic, event);
     builder_leave(&reader->timeline, event, event->subject);
     if (call && event_has(event, ATTRIBUTE_POLLS))
         unfold_samples(&reader->timeline, call);
@@ -60,7 +62,10 @@ static bool take_note(struct rank_reader *reader, const struct event *note)
         return read_sample(&reader->timeline, note);
     if (note->subject == NOTE_THROTTLED)
         return mark_throttled(reader->timeline.trace, event_attribute(note, ATTRIBUTE_FUNCTION));
-    traffic_add(&reader->traffic, note);
+    if (note->subject == NOTE_WINDOW_NAME)
+        add_window_attributes(&reader->traffic, note);
+    else
+        traffic_add(&reader->traffic, note);
     return true;
 }
 

@@ -87,6 +87,11 @@ static inline bool is_call(const struct trace *trace, uint32_t segment)
     return activity_at(trace, segment)->kind == ACTIVITY_CALL;
 }
 
+static inline tick length_of(const struct trace *trace, uint32_t segment)
+{
+    return trace->times.at[segment + 1] - trace->times.at[segment];
+}
+
 static inline bool is_computation_at(const struct trace *trace, uint32_t segment)
 {
     return computes(activity_at(trace, segment));
@@ -201,6 +206,11 @@ static inline bool any_rank_is(const struct trace *trace, uint64_t states)
 static inline double seconds_of(const struct trace *trace, double ticks)
 {
     return ticks / (double)trace->definitions.ticks_per_second;
+}
+
+static inline tick ticks_of(const struct trace *trace, double seconds)
+{
+    return (tick)(seconds * (double)trace->definitions.ticks_per_second);
 }
 
 /* The program's stack at a sample, or ID_NONE. One within a call was borrowed from another moment. */

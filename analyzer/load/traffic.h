@@ -62,7 +62,29 @@ enum access_kind {
     ACCESS_SKIPPED_POSTS, /* `id` of them */
     ACCESS_SKIPPED_STARTS,
     ACCESS_PAUSE,
+    ACCESS_EMPTY_FLUSH, /* that completed nothing; the peer is ID_NONE for all */
+    ACCESS_SYNC,        /* MPI_Win_sync */
+    ACCESS_CREATE,      /* this and the next are also among the window's collectives */
+    ACCESS_FREE,
+    ACCESS_NAME, /* `id` is a string */
 };
+
+enum operation_kind {
+    OPERATION_PUT,
+    OPERATION_GET,
+    OPERATION_ACCUMULATE,
+    OPERATION_READ,  /* atomic, and changes nothing */
+    OPERATION_FETCH, /* and accumulate */
+    OPERATION_SWAP,  /* with or without a comparison */
+};
+
+/* Sets of those. */
+enum {
+    READING_OPERATIONS = 1 << OPERATION_GET | 1 << OPERATION_READ,
+    FETCHING_OPERATIONS = READING_OPERATIONS | 1 << OPERATION_FETCH | 1 << OPERATION_SWAP,
+};
+
+enum { NO_WORD = 0 };
 
 /* A step of one-sided communication. */
 struct access {
@@ -71,7 +93,16 @@ struct access {
     uint32_t kind : 32 - SCOPE_BITS;
     uint32_t peer;
     uint32_t id; /* an operation's matching id, folded */
+    /* The rest is of an operation. */
+    uint32_t word; /* one more than the displacement, folded, where the trace has it */
+    uint32_t size : 28, is_in_kibibytes : 1;
+    uint32_t operation : 3;
 };
+
+static inline uint64_t access_bytes(const struct access *access)
+{
+    return (uint64_t)access->size << (access->is_in_kibibytes ? 10 : 0);
+}
 
 /* With what the id and the number of a step of that kind are. */
 enum thread_step_kind {

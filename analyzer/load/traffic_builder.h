@@ -41,6 +41,8 @@ void traffic_builder_free(struct traffic_builder *builder);
 /* For the files that read one family of records each. */
 void traffic_reject(struct traffic_builder *builder);
 void add_access(struct traffic_builder *builder, const struct event *event);
+/* Takes a Leave or a note that names a window. */
+void add_window_attributes(struct traffic_builder *builder, const struct event *event);
 void add_note(struct traffic_builder *builder, const struct event *event);
 void add_neighbors(struct traffic_builder *builder, const struct event *event, enum message_kind kind,
                    uint32_t done);

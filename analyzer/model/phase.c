@@ -110,6 +110,17 @@ static void add_causes(struct saved_result *phase, const struct saved_result *re
     SORT_FALLING(cause, causes, cause->seconds);
 }
 
+static void add_flaws(struct saved_result *phase, const struct saved_result *result, const char *name)
+{
+    EACH (flaw, &result->flaws) {
+        bool belongs = flaw->sites.count && is_inside(flaw->sites.at, name);
+        EACH (cause, &phase->causes)
+            belongs |= named_number(&cause->flaws, flaw->id) > 0;
+        if (belongs)
+            APPEND(result_pool(phase), PUT(phase, flaws), *flaw);
+    }
+}
+
 static double sampled_seconds(const struct saved_result *result, const char *name)
 {
     EACH (function, &result->functions)
@@ -149,6 +160,7 @@ struct saved_result *phase_result(const struct saved_result *result, const char 
     COPY(phase, result, excess);
     COPY(phase, result, sampling);
     add_causes(phase, result, name);
+    add_flaws(phase, result, name);
     SET(phase, polling, sites_inside(pool, &result->polling, name));
     SET(phase, collective_use, sites_inside(pool, &result->collective_use, name));
     add_patterns(phase, result, name);

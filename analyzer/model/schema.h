@@ -28,7 +28,7 @@
     FIELD(numbers, by_rank) FIELD(numbers, by_bin) FIELD(named_numbers, counters) \
     FIELD(text, reason) FIELD(reasons, reasons) FIELD(share_list, functions) \
     FIELD(number, samples) FIELD(number, work_ratio) FIELD(number, instruction_ratio) \
-    FIELD(number, core_ratio)
+    FIELD(number, core_ratio) FIELD(named_numbers, flaws)
 #define SCHEMA_slice(FIELD, NEEDED, PART) \
     FIELD(text, name) FIELD(truth, mpi) FIELD(signed, begin) FIELD(signed, end)
 #define SCHEMA_timeline(FIELD, NEEDED, PART) \
@@ -109,6 +109,19 @@
     NEEDED(text, id) NEEDED(text, text) FIELD(text, evidence) FIELD(text, advice) FIELD(text, gain) \
     FIELD(number, gain_seconds) FIELD(number, seconds) FIELD(text, reason) FIELD(text, function) \
     FIELD(text, source) FIELD(texts, path) FIELD(numbers, ranks) PART(prediction, predicted)
+#define SCHEMA_window_use(FIELD, NEEDED, PART) \
+    FIELD(index, rank) FIELD(text, function) FIELD(number, calls) NEEDED(number, operations) \
+    FIELD(number, completed) FIELD(number, bytes) FIELD(number, seconds) FIELD(number, waiting_seconds)
+#define SCHEMA_rma_window(FIELD, NEEDED, PART) \
+    NEEDED(code, site) FIELD(text, name) FIELD(number, windows) PART(window_use, all) \
+    FIELD(number, flushes) FIELD(number, epochs) FIELD(numbers, by_size) \
+    FIELD(window_use_list, functions) FIELD(window_use_list, targets)
+#define SCHEMA_flaw(FIELD, NEEDED, PART) \
+    NEEDED(text, id) FIELD(number, seconds) FIELD(number, recording_seconds) FIELD(number, calls) \
+    FIELD(number, waiting_seconds) FIELD(number, waits) FIELD(number, operations) FIELD(number, bytes) \
+    FIELD(site_list, sites) FIELD(code, window_site) FIELD(text, window_name) FIELD(number, window_share) \
+    FIELD(numbers, by_rank) FIELD(numbers, by_target) FIELD(numbers, by_late_rank) \
+    FIELD(numbers_list, partners) FIELD(number, predicted_wall)
 #define SCHEMA_result(FIELD, NEEDED, PART) \
     NEEDED(number, format) NEEDED(index, ranks) FIELD(index, bin_ranks) FIELD(number, events) \
     FIELD(truth, complete) FIELD(truth, openmp) \
@@ -122,7 +135,8 @@
     FIELD(run, run) FIELD(selection, selection) FIELD(function_list, functions) \
     FIELD(mpi_function_list, mpi_functions) FIELD(file_list, files) FIELD(excess_list, excess) \
     FIELD(sampling, sampling) FIELD(finding_list, findings) FIELD(prediction, all_findings) \
-    FIELD(network, network) FIELD(tolerance, latency_tolerance)
+    FIELD(network, network) FIELD(tolerance, latency_tolerance) \
+    FIELD(rma_window_list, windows) FIELD(flaw_list, flaws)
 
 /* Each after those that it holds. */
 #define RESULT_RECORDS(X) \
@@ -130,5 +144,5 @@
     X(site) X(slice) X(timeline) X(instance) X(pattern) X(critical_path) X(times) X(counts) X(efficiency) \
     X(warning) X(name) X(labels) X(window) X(run) X(selection) X(drift) X(clocks) X(map) \
     X(thread) X(open_item) X(position) X(near_miss) X(hang) X(excess) X(sampling) X(prediction) \
-    X(network) X(tolerance) X(finding) X(result)
+    X(network) X(tolerance) X(finding) X(window_use) X(rma_window) X(flaw) X(result)
 // clang-format on

@@ -10,6 +10,8 @@ struct phrase phrase_site(const struct saved_site *site);
 struct phrase phrase_activity(const struct saved_site *activity);
 /* "main > solve > MPI_Recv"; a deep path loses its outermost functions. */
 struct phrase phrase_path(const struct saved_site *site);
+/* "\"halo\", from MPI_Win_allocate in main (main.c:12)"; the name may be "". */
+struct phrase phrase_rma_window(const char *name, const struct saved_site *site);
 /* "lmp", "ocean + atmosphere", or "" when the trace names no executable. */
 struct phrase phrase_programs(const struct saved_result *result);
 
@@ -17,6 +19,8 @@ struct phrase phrase_programs(const struct saved_result *result);
 struct phrase phrase_rank(const struct saved_result *result, size_t rank);
 /* One of a pattern's `worst`: "rank 1 waited in MPI_Recv for rank 0 to reach MPI_Send" */
 struct phrase phrase_instance(const struct saved_result *result, const struct saved_instance *worst);
+/* "ranks 0, 2-4", from their rising numbers. */
+struct phrase phrase_rank_list(const struct saved_numbers *ranks);
 /* The ranks that hold most of a `by_rank` list, with their hosts: "ranks 0-3 (node7)", "all ranks".
  * "" when it is all zeros. */
 struct phrase phrase_main_ranks(const struct saved_result *result, const struct saved_numbers *by_rank);

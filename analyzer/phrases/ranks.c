@@ -2,6 +2,7 @@
 #include "analyzer/phrases/phrases.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 struct phrase phrase_rank(const struct saved_result *result, size_t rank)
@@ -9,6 +10,14 @@ struct phrase phrase_rank(const struct saved_result *result, size_t rank)
     const char *host = rank_label(&result->hosts, rank);
     return *host && result->hosts.names.count > 1 ? phrase("rank %zu (%s)", rank, host)
                                                   : phrase("rank %zu", rank);
+}
+
+struct phrase phrase_rank_list(const struct saved_numbers *ranks)
+{
+    struct rank_ranges ranges = {0};
+    EACH (rank, ranks)
+        rank_ranges_add(&ranges, (size_t)fmin(*rank, INT32_MAX));
+    return phrase_ranges(&ranges);
 }
 
 /* Up to two hosts by name, more by their number. */

@@ -92,6 +92,12 @@ struct phrase phrase_path(const struct saved_site *site)
     return result;
 }
 
+struct phrase phrase_rma_window(const char *name, const struct saved_site *site)
+{
+    const struct phrase origin = site_is_unrecorded(site) ? phrase("an unrecorded call") : phrase_site(site);
+    return *name ? phrase("\"%s\", from %s", name, origin.text) : phrase("from %s", origin.text);
+}
+
 struct phrase phrase_programs(const struct saved_result *result)
 {
     const struct saved_texts *names = &result->executables.names;

@@ -2,6 +2,7 @@
 
 #include "analyzer/findings/findings.h"
 #include "analyzer/result/values.h"
+#include "analyzer/support/parallel.h"
 
 enum { BALANCED_CAUSES = 3 };
 
@@ -26,12 +27,26 @@ static void add_function(struct target *target, const struct trace *trace, const
     target->of_node.at[ROOT_NODE] = remedy->takes_stackless;
 }
 
+static struct change without_flaw(const struct result *parts, enum flaw flaw)
+{
+    struct change change = {CHANGE_SCALE, .target.reasons = ANY_REASON, .flaw = flaw};
+    const struct sums_row avoided = sums_find_row(&parts->windows->flaws, flaw_row(flaw, FACET_AVOIDED));
+    for (const struct cell *cell = avoided.cells; cell != avoided.end; cell++) {
+        const uint32_t activity = cell_column(cell);
+        const tick own = parts->profile->time.at[activity] - parts->profile->waiting.at[activity];
+        target_add_activity(&change.target, parts->trace, activity,
+                            share_of(ticks_in(cell->sum), (double)own));
+    }
+    return change;
+}
+
 static struct change change_for(const struct result *parts, const struct remedy *remedy)
 {
+    if (remedy->flaw)
+        return without_flaw(parts, remedy->flaw);
     const struct trace *trace = parts->trace;
-    struct change change = {remedy->balances ? CHANGE_BALANCE : CHANGE_SCALE,
-                            remedy->factor,
-                            {.reasons = remedy->reasons.count ? 0 : ANY_REASON}};
+    struct change change = {remedy->balances ? CHANGE_BALANCE : CHANGE_SCALE, remedy->factor,
+                            .target = {.reasons = remedy->reasons.count ? 0 : ANY_REASON}};
     struct target *target = &change.target;
     EACH (name, &remedy->reasons)
         for (unsigned reason = 0; reason < SAMPLED_REASONS; reason++)
@@ -109,11 +124,33 @@ static void take_answers(struct result *parts, const struct predictions *predict
     add_predictions(parts, predictions);
 }
 
+/* Collective. Which findings there are depends on these, so they come before the remedies. */
+static void predict_flaws(struct result *parts, struct saved_result *saved)
+{
+    struct predictions predictions = {0};
+    TABLE(struct saved_flaw *) asked = {0};
+    for (size_t i = 0; saved && i < saved->flaws.count; i++) {
+        if (!may_replace_causes(saved, &saved->flaws.at[i]))
+            continue;
+        TABLE_PUSH(&predictions.scenarios, (struct scenario){.first_change = asked.count, .change_count = 1});
+        TABLE_PUSH(&predictions.changes, without_flaw(parts, flaw_named(saved->flaws.at[i].id)));
+        TABLE_PUSH(&asked, &saved->flaws.at[i]);
+    }
+    if (all_reduce_one(REDUCE_MAX, asked.count))
+        predict(&predictions, parts->graph, parts->selection);
+    for (size_t i = 0; i < asked.count; i++)
+        SET(asked.at[i], predicted_wall, seconds_value(parts, predictions.scenarios.at[i].wall));
+    predictions_free(&predictions);
+    TABLE_FREE(&asked);
+}
+
 void add_findings(struct result *parts, struct saved_result *saved)
 {
     struct predictions predictions = {.is_for_report = true};
     remedy_table remedies = {0};
     id_table causes = {0};
+    if (parts->causes)
+        predict_flaws(parts, saved);
     if (parts->causes && saved) {
         propose_remedies(saved, parts->pool, &remedies);
         ask(&predictions, parts, &remedies, &causes);

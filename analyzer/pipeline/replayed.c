@@ -24,8 +24,10 @@ bool replay_trace(struct replayed *run, const struct analysis_options *options, 
     replay_run(&run->replay, trace, &run->selection);
     hang_diagnose(&run->hang, &run->replay);
     join_polling_loops(trace, &run->replay);
+    replay_settle(&run->replay);
+    windows_examine(&run->windows, &run->replay);
     trace_free_traffic(trace);
-    replay_settle(&run->replay, &run->graph);
+    replay_make_graph(&run->replay, &run->graph);
     replay_gather(&run->replay);
     return true;
 }
@@ -33,6 +35,7 @@ bool replay_trace(struct replayed *run, const struct analysis_options *options, 
 void replayed_finish(struct replayed *run)
 {
     hang_free(&run->hang);
+    windows_free(&run->windows);
     graph_free(&run->graph);
     replay_free(&run->replay);
     selection_free(&run->selection);
@@ -48,6 +51,7 @@ struct result result_of(const struct replayed *run)
                            .trace = &run->trace,
                            .selection = &run->selection,
                            .replay = &run->replay,
+                           .windows = &run->windows,
                            .clocks = &run->clocks,
                            .hang = &run->hang};
 }

@@ -78,6 +78,7 @@ void changes_broadcast(change_table *changes)
         TABLE_ZEROS(changes, count);
     TABLE_EACH (change, changes) {
         broadcast_from_root(&change->kind, sizeof change->kind);
+        broadcast_from_root(&change->flaw, sizeof change->flaw);
         broadcast_from_root(&change->amount, sizeof change->amount);
         broadcast_from_root(&change->target.reasons, sizeof change->target.reasons);
         TABLE_BROADCAST(&change->target.of_activity);

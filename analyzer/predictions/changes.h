@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/load/trace.h"
+#include "patterns/flaw.h"
 
 /* Time that no sample stands for has a reason of its own. */
 enum { UNSAMPLED = SAMPLED_REASONS, ANY_REASON = (2 << UNSAMPLED) - 1 };
@@ -27,6 +28,7 @@ struct change {
     enum change_kind kind;
     double amount;
     struct target target;
+    enum flaw flaw; /* whose waits go, too */
 };
 
 typedef TABLE(struct change) change_table;

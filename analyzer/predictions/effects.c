@@ -55,14 +55,14 @@ static bool needs_samples(const struct target *target, const struct trace *trace
     return target->reasons != ANY_REASON || (!has_computation && (has_stacks || !target->of_activity.count));
 }
 
-static void count_samples(struct effects *effects, struct applying *applying, const struct target *target)
+static void count_samples(struct effects *effects, struct applying *applying, const struct change *change)
 {
     uint64_t most = 1;
     TABLE_EACH (samples, &applying->samples) {
         most = max_u64(most, *samples);
         *samples = 0;
     }
-    if (needs_samples(target, applying->visits->graph->trace))
+    if (!change->flaw && needs_samples(&change->target, applying->visits->graph->trace))
         effects->samples += all_reduce_one(REDUCE_MAX, most);
 }
 
@@ -82,12 +82,12 @@ void effects_make(struct effects *effects, const struct visits *visits, const st
     for (const struct change *change = changes; change < changes + count; change++)
         if (change->kind == CHANGE_SCALE || change->kind == CHANGE_REMOVE) {
             scale(&applying, &change->target, change->kind == CHANGE_SCALE ? change->amount : 0);
-            count_samples(effects, &applying, &change->target);
+            count_samples(effects, &applying, change);
         }
     for (const struct change *change = changes; change < changes + count; change++)
         if (change->kind == CHANGE_BALANCE) {
             fill_pool(&applying, &change->target);
-            count_samples(effects, &applying, &change->target);
+            count_samples(effects, &applying, change);
             if (balancing == BALANCE_PERIODS)
                 continue;
             balance(effects, visits, applying.pool.at, balancing);

@@ -107,7 +107,8 @@ double hidden_ticks(const struct network *network, struct call_bytes bytes, tick
 
 unsigned hops_of(const struct trace *trace, const struct link *link)
 {
-    if (!link->awaits || !is_call(trace, link->segment) || link_family(link->key) == LINK_THREADS)
+    if (!link->awaits || !is_call(trace, link->segment) || link_family(link->key) == LINK_THREADS ||
+        link_family(link->key) == LINK_PARTNERS)
         return 0;
     if (link_family(link->key) != LINK_COLLECTIVE)
         return 1;

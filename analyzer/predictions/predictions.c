@@ -70,7 +70,8 @@ static unsigned doubts_of_run(const struct predictions *predictions, const struc
 {
     unsigned doubts = 0;
     TABLE_EACH (wait, &graph->waits)
-        doubts |= wait->pattern == PATTERN_LOCK_CONTENTION || wait->pattern == PATTERN_OMP_LOCK_CONTENTION
+        doubts |= wait->pattern == PATTERN_LOCK_CONTENTION || wait->pattern == PATTERN_OMP_LOCK_CONTENTION ||
+                          wait->flaw == FLAW_SPIN_LOCK
                       ? DOUBT_LOCK_ORDER
                       : 0;
     const struct definitions *definitions = &graph->trace->definitions;

@@ -87,6 +87,7 @@ static void plan_lane(struct simulation *simulation, uint32_t lane, struct simul
         const struct change *change = &run->changes[i];
         delays->hop[lane] += change->kind == CHANGE_LATENCY ? change->amount : 0;
         delays->hidden_tick[lane] /= change->kind == CHANGE_BANDWIDTH ? change->amount : 1;
+        simulation->mended_in[change->flaw] |= (uint32_t)(change->flaw != NO_FLAW) << lane;
         simulation->changes_bandwidth |= change->kind == CHANGE_BANDWIDTH;
         for (size_t id = 0; change->kind == CHANGE_REMOVE && id < change->target.of_activity.count; id++)
             simulation->removed_in.at[id] |=

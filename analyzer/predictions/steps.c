@@ -1,6 +1,8 @@
 /* Boils the owned threads down to steps. */
 #include "analyzer/predictions/steps.h"
 
+#include "analyzer/support/sort.h"
+
 static void add_change(struct simulation *simulation, size_t lane, double ticks)
 {
     simulation->change[lane] += ticks;
@@ -153,6 +155,27 @@ static void emit(struct sweep *sweep, uint32_t location, const struct link *link
         emitted->data[i] = step.data[i];
 }
 
+/* The lanes in which a call does not await its link. */
+static uint32_t lanes_without(const struct simulation *simulation, const struct link *link)
+{
+    const struct graph *graph = simulation->visits->graph;
+    const uint32_t without_fences = simulation->mended_in[FLAW_NEEDLESS_FENCE];
+    const uint32_t removed = simulation->removed_in.at[simulation->trace->activity_of.at[link->segment]];
+    switch (link_family(link->key)) {
+    case LINK_PARTNERS:
+        return (removed | ~without_fences) & UINT32_MAX >> (MAX_LANES - simulation->lanes);
+    case LINK_WAIT:
+        return removed | simulation->mended_in[graph->waits.at[(uint32_t)link->key].flaw];
+    case LINK_COLLECTIVE:
+        return without_fences && CONTAINS(graph->sparse_fences.at, graph->sparse_fences.count, link->segment,
+                                          leading_u32)
+                   ? removed | without_fences
+                   : removed;
+    default:
+        return removed;
+    }
+}
+
 void produce_steps(struct sweep *sweep, uint32_t location, tick bound)
 {
     struct simulation *simulation = sweep->context;
@@ -163,8 +186,8 @@ void produce_steps(struct sweep *sweep, uint32_t location, tick bound)
         const struct link *link = &graph->links.at[position->link];
         if (trace->times.at[link->segment] > bound)
             return;
-        emit(sweep, location, link,
-             link->awaits ? simulation->removed_in.at[trace->activity_of.at[link->segment]] : 0);
+        if (link_family(link->key) != LINK_PARTNERS || simulation->mended_in[FLAW_NEEDLESS_FENCE])
+            emit(sweep, location, link, link->awaits ? lanes_without(simulation, link) : 0);
     }
     /* The run ends when the main threads do; the others matter only through their links. */
     const bool is_left_out = simulation->ideal_lane != UNCHANGED &&

@@ -47,6 +47,7 @@ struct simulation {
     handover_table handovers[MAX_LANES]; /* empty for a lane that needs none */
     uint32_t taking_lanes;               /* a bit for each in which a thread takes on work */
     TABLE(uint32_t) removed_in;          /* by activity: a bit for each lane */
+    uint32_t mended_in[FLAW_COUNT];      /* the same, by flaw */
     TABLE(struct position) positions;
     double change[MAX_LANES]; /* of the work since the last step */
     uint32_t changed;         /* a bit for each lane */

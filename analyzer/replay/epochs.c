@@ -1,5 +1,7 @@
 #include "analyzer/replay/epochs.h"
 
+#include "analyzer/load/window_calls.h"
+
 /* Indices here are one more than they are, so that 0 is none. An epoch is open if it began after the last
  * pause. */
 struct target_state {
@@ -32,23 +34,17 @@ struct follower {
 
 static struct window_state *window_of(struct follower *follower, uint32_t scope)
 {
-    uint32_t index = id_map_get(&follower->window_ids, scope);
-    if (index == ID_NONE) {
-        index = (uint32_t)follower->windows.count;
-        require_memory(id_map_put(&follower->window_ids, scope, index));
+    const uint32_t index = index_for(&follower->window_ids, scope);
+    if (index == follower->windows.count)
         TABLE_PUSH(&follower->windows, (struct window_state){0});
-    }
     return &follower->windows.at[index];
 }
 
 static struct target_state *target_of(struct follower *follower, uint32_t scope, uint32_t peer)
 {
-    uint32_t index = id_map_get(&follower->target_ids, id_pair(scope, peer));
-    if (index == ID_NONE) {
-        index = (uint32_t)follower->targets.count;
-        require_memory(id_map_put(&follower->target_ids, id_pair(scope, peer), index));
+    const uint32_t index = index_for(&follower->target_ids, id_pair(scope, peer));
+    if (index == follower->targets.count)
         TABLE_PUSH(&follower->targets, (struct target_state){0});
-    }
     return &follower->targets.at[index];
 }
 
@@ -144,6 +140,7 @@ static void operate(struct follower *follower, const struct access *access)
     }
     if (target->lock) {
         add_lock_call(epochs, target->lock - 1, access->call);
+        epochs->locks.at[target->lock - 1].operations |= 1U << access->operation;
         require_memory(
             id_map_put(&follower->operations, id_pair(access->scope, access->id), target->lock - 1));
     } else if (window->start.open && target->start > window->start.first) {
@@ -255,8 +252,11 @@ static void follow(struct follower *follower, const struct access *access)
             (struct message){
                 .done = access->id, .scope = access->scope, .kind = MESSAGE_SKIPPED, .peer = access->peer});
         break;
-    default:
+    case ACCESS_PAUSE:
         abandon_epochs(follower);
+        break;
+    default:
+        break;
     }
 }
 
@@ -295,10 +295,17 @@ static void epochs_free(struct epochs *epochs)
 
 void replay_one_sided(struct replay *replay)
 {
+    if (!uses_windows(replay->trace))
+        return;
     struct epochs epochs = {0};
     epochs_find(&epochs, replay);
     replay_fence_traffic(replay, &epochs);
     replay_active_epochs(replay, &epochs);
-    replay_lock_epochs(replay, &epochs);
+    if (!replay->order_only)
+        replay_lock_epochs(replay, &epochs);
     epochs_free(&epochs);
+    if (replay->order_only)
+        return;
+    replay_progress(replay);
+    replay_spins(replay);
 }

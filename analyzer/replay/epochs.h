@@ -22,6 +22,7 @@ struct lock_epoch {
     uint32_t last_call;
     uint32_t sibling; /* one more than the previous epoch of the same Win_lock_all */
     bool exclusive;
+    uint8_t operations; /* a bit for each kind */
 };
 
 struct lock_call {
@@ -48,3 +49,5 @@ struct epochs {
 void replay_fence_traffic(struct replay *replay, const struct epochs *epochs);
 void replay_active_epochs(struct replay *replay, const struct epochs *epochs);
 void replay_lock_epochs(struct replay *replay, const struct epochs *epochs);
+void replay_progress(struct replay *replay);
+void replay_spins(struct replay *replay);

@@ -1,5 +1,5 @@
 /* Passive target: releases travel to the target's owner, which then answers for each call of an epoch which
- * rival released the lock during it, and when the target next called MPI.
+ * rival released the lock during it.
  *
  * The lock passes somewhere within the unlock. A call that ends before that unlock does waits until its
  * Enter, so no wait depends on a moment after its own call. */
@@ -13,7 +13,8 @@ enum { OF_EXCLUSIVE = 1, AT_ENTER = 2, LIST_BITS = 2 };
 struct release {
     struct moment moment;
     uint64_t list;
-    tick requested; /* the Enter of its lock call */
+    tick requested;        /* the Enter of its lock call */
+    uint32_t reading_lock; /* that call's activity, if the epoch only read; else ID_NONE */
 };
 
 struct question {
@@ -23,11 +24,12 @@ struct question {
     tick requested_before;
     uint32_t scope, target, origin;
     uint32_t call;
-    bool exclusive;
+    bool exclusive, only_reads;
 };
 
 struct verdict {
-    struct moment release, progress;
+    struct moment release;
+    uint32_t reading_lock;
 };
 
 struct span_of_releases {
@@ -59,6 +61,12 @@ static uint64_t list_of(const void *release, const void *context)
     return ((const struct release *)release)->list;
 }
 
+/* An epoch without operations may guard stores into the rank's own window. */
+static bool only_reads(const struct lock_epoch *epoch)
+{
+    return epoch->operations && !(epoch->operations & ~READING_OPERATIONS);
+}
+
 static void collect_releases(struct contention *contention, const struct epochs *epochs)
 {
     const struct trace *trace = contention->trace;
@@ -69,7 +77,8 @@ static void collect_releases(struct contention *contention, const struct epochs 
         TABLE_EACH (epoch, &epochs->locks) {
             const struct release release = {(at ? enter_of : leave_of)(trace, epoch->origin, epoch->unlock),
                                             list_key(epoch->scope, epoch->target, at | epoch->exclusive),
-                                            trace->times.at[epoch->lock]};
+                                            trace->times.at[epoch->lock],
+                                            only_reads(epoch) ? trace->activity_of.at[epoch->lock] : ID_NONE};
             if (release.moment.segment)
                 exchange_send(&exchange, trace->owner_of_rank.at[epoch->target], &release, sizeof release);
         }
@@ -88,8 +97,9 @@ static void collect_releases(struct contention *contention, const struct epochs 
 }
 
 static void find_rival(const struct contention *contention, const struct question *question, unsigned list,
-                       struct moment *latest)
+                       struct verdict *verdict)
 {
+    struct moment *latest = &verdict->release;
     const uint32_t id = id_map_get(&contention->list_ids, list_key(question->scope, question->target, list));
     if (id == ID_NONE)
         return;
@@ -100,37 +110,9 @@ static void find_rival(const struct contention *contention, const struct questio
            releases[before - 1].moment.time >= latest->time;
          before--)
         if (rank_of(contention->trace, releases[before - 1].moment.location) != question->origin &&
-            (!(list & AT_ENTER) || releases[before - 1].requested < question->requested_before))
-            keep_latest(latest, &releases[before - 1].moment);
-}
-
-/* The computation inside a folded run of polls counts as inside MPI. */
-static bool is_outside_mpi(const struct trace *trace, uint32_t segment)
-{
-    const enum activity_kind kind = activity_at(trace, segment)->kind;
-    if (kind == ACTIVITY_CALL || kind == ACTIVITY_UNKNOWN)
-        return false;
-    return !role_polls(activity_at(trace, segment - 1)->role) || is_call(trace, segment + 1) ||
-           trace->activities.counts.at[trace->activity_of.at[segment - 1]].polls == 0;
-}
-
-static struct moment find_progress(const struct trace *trace, const struct question *question)
-{
-    const struct rank *target = &trace->definitions.ranks.at[question->target];
-    struct moment next = {.time = question->leave};
-    for (uint32_t location = target->first_location; location < target->end_location; location++) {
-        const struct timeline *timeline = timeline_of(trace, location);
-        uint32_t segment = segment_at(trace, location, question->enter, timeline->first);
-        if (segment == timeline->last)
-            continue;
-        if (trace->times.at[segment] <= question->enter && !is_outside_mpi(trace, segment))
-            return (struct moment){0};
-        while (segment < timeline->last && trace->times.at[segment] < next.time && !is_call(trace, segment))
-            segment++;
-        if (is_call(trace, segment) && trace->times.at[segment] < next.time)
-            next = (struct moment){trace->times.at[segment], location, segment};
-    }
-    return next.segment ? next : (struct moment){0};
+            (!(list & AT_ENTER) || releases[before - 1].requested < question->requested_before) &&
+            keep_latest(latest, &releases[before - 1].moment))
+            verdict->reading_lock = list & OF_EXCLUSIVE ? releases[before - 1].reading_lock : ID_NONE;
 }
 
 static void answer_question(void *context, const void *record, void *answer)
@@ -140,11 +122,7 @@ static void answer_question(void *context, const void *record, void *answer)
     struct verdict verdict = {0};
     for (unsigned list = 0; list < 1 << LIST_BITS; list++)
         if (question->exclusive || list & OF_EXCLUSIVE)
-            find_rival(contention, question, list, &verdict.release);
-    if (question->target != question->origin)
-        verdict.progress = find_progress(contention->trace, question);
-    if (role_polls(activity_at(contention->trace, verdict.progress.segment)->role))
-        TABLE_PUSH(&contention->replay->awaited_polls, verdict.progress.segment);
+            find_rival(contention, question, list, &verdict);
     memcpy(answer, &verdict, sizeof verdict);
 }
 
@@ -155,13 +133,25 @@ static void take_verdict_answer(void *context, const void *record, const void *a
     const struct verdict *verdict = answer;
     struct match match = match_of(contention->trace, MATCH_LOCK_EPOCH, question->call);
     match.partner = verdict->release;
-    match.progress = verdict->progress;
-    replay_match(contention->replay, question->origin, question->call, &match, false);
+    struct replay *replay = contention->replay;
+    const tick waited = replay_match(replay, question->origin, question->call, &match, false);
+    if (!waited || !question->only_reads || verdict->reading_lock == ID_NONE)
+        return;
+    TABLE_LAST(&replay->waits)->flaw = FLAW_EXCLUSIVE_READ;
+    sums_add(
+        &replay->reading_locks, 0, verdict->reading_lock,
+        whole_ticks(selected_ticks(replay->selection, question->origin, match.enter, match.enter + waited)),
+        1);
 }
 
 void replay_lock_epochs(struct replay *replay, const struct epochs *epochs)
 {
     const struct trace *trace = replay->trace;
+    bool any_exclusive = false;
+    TABLE_EACH (epoch, &epochs->locks)
+        any_exclusive |= epoch->exclusive;
+    if (!all_reduce_one(REDUCE_OR, any_exclusive))
+        return;
     struct contention contention = {.replay = replay, .trace = trace};
     collect_releases(&contention, epochs);
 
@@ -183,7 +173,8 @@ void replay_lock_epochs(struct replay *replay, const struct epochs *epochs)
                                           epoch->target,
                                           epoch->origin,
                                           call->call,
-                                          epoch->exclusive};
+                                          epoch->exclusive,
+                                          only_reads(epoch)};
         exchange_send(&exchange, trace->owner_of_rank.at[epoch->target], &question, sizeof question);
     }
     exchange_close(&exchange);

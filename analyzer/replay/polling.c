@@ -20,6 +20,7 @@ struct gap_evidence {
 
 struct joining {
     struct trace *trace;
+    const struct replay *replay;
     const struct timeline *timeline;
     TABLE(bool) ends_loop; /* by segment */
     struct id_map evidence_ids;
@@ -36,8 +37,9 @@ uint32_t failed_polls_in(const struct trace *trace, uint32_t call)
 }
 
 /* A poll that completed something, or that another rank waited for, must keep its time. */
-static void mark_loop_ends(struct joining *joining, const struct replay *replay)
+static void mark_loop_ends(struct joining *joining)
 {
+    const struct replay *replay = joining->replay;
     const struct traffic *traffic = &joining->trace->traffic;
     TABLE_ZEROS(&joining->ends_loop, joining->trace->times.count);
     bool *ends = joining->ends_loop.at;
@@ -48,33 +50,32 @@ static void mark_loop_ends(struct joining *joining, const struct replay *replay)
     TABLE_EACH (collective, &traffic->collectives)
         ends[collective->done] = true;
     TABLE_EACH (access, &traffic->accesses)
-        ends[access->call] = true;
+        ends[access->call] |= !spin_around(replay, access->call);
     TABLE_EACH (step, &traffic->thread_steps)
         ends[step->segment] = true;
     TABLE_EACH (wait, &replay->polled)
         ends[wait->segment] = true;
-    TABLE_EACH (poll, &replay->awaited_polls)
-        ends[*poll] = true;
+    TABLE_EACH (spin, &replay->spins)
+        ends[spin->end] = true;
+    TABLE_EACH (call, &replay->awaited_calls)
+        ends[*call] = true;
 }
 
-/* The first failed poll before the call, or else the call. */
+/* The first failed poll or read before the call, or else the call. */
 static uint32_t loop_start(const struct joining *joining, uint32_t call)
 {
+    const struct spin *spin = spin_around(joining->replay, call);
+    const uint32_t first = spin ? spin->start : joining->timeline->first;
     uint32_t start = call;
-    for (uint32_t segment = call; segment-- > joining->timeline->first && !joining->ends_loop.at[segment];) {
+    for (uint32_t segment = call; segment-- > first && !joining->ends_loop.at[segment];) {
         const struct activity *activity = activity_at(joining->trace, segment);
-        if (role_polls(activity->role))
+        if (role_polls(activity->role) || (spin && activity->kind == ACTIVITY_CALL))
             start = segment;
         else if (!is_computation_at(joining->trace, segment) && activity->kind != ACTIVITY_FLUSH &&
                  activity->role != ROLE_QUERY)
             break;
     }
     return start;
-}
-
-static tick length_of(const struct trace *trace, uint32_t segment)
-{
-    return trace->times.at[segment + 1] - trace->times.at[segment];
 }
 
 /* The segment after a folded run holds all of its gaps, unless they had no length. */
@@ -239,12 +240,22 @@ static void join_thread(struct joining *joining, const struct wait *first, const
     joining->evidence.count = 0;
 }
 
+/* The reads of a spin may each have waited for a lock or for progress. */
+static void drop_joined_waits(struct replay *replay)
+{
+    size_t kept = 0;
+    TABLE_EACH (wait, &replay->waits)
+        if (length_of(replay->trace, wait->segment))
+            replay->waits.at[kept++] = *wait;
+    replay->waits.count = kept;
+}
+
 void join_polling_loops(struct trace *trace, struct replay *replay)
 {
     if (!replay->polled.count)
         return;
-    struct joining joining = {.trace = trace};
-    mark_loop_ends(&joining, replay);
+    struct joining joining = {.trace = trace, .replay = replay};
+    mark_loop_ends(&joining);
     const struct wait *polled = replay->polled.at;
     SORT(replay->polled.at, replay->polled.count, leading_u32, NULL);
     size_t end = 0;
@@ -254,6 +265,7 @@ void join_polling_loops(struct trace *trace, struct replay *replay)
         joining.timeline = timeline;
         join_thread(&joining, polled + first, polled + end, &replay->waits);
     }
+    drop_joined_waits(replay);
     replay->counts[COUNT_WAITING_POLLS] = joining.joined_polls;
     TABLE_FREE(&joining.ends_loop);
     TABLE_FREE(&joining.evidence);

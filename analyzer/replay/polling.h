@@ -1,4 +1,4 @@
-/* Loops of failed polls that end in success. docs/patterns.md has the rule. */
+/* Loops of failed polls, or of reads, that end in success. docs/patterns.md has the rule. */
 #pragma once
 
 #include "analyzer/replay/replay.h"

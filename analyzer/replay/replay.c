@@ -41,7 +41,7 @@ static void match_poll(struct replay *replay, uint32_t call, struct match match,
     const struct wait_interval interval = wait_in_polling_pattern.measure(&match);
     if (found(interval))
         TABLE_PUSH(&replay->polled,
-                   (struct wait){call, PATTERN_WAIT_IN_POLLING, linked, interval.awaited->location,
+                   (struct wait){call, PATTERN_WAIT_IN_POLLING, linked, NO_FLAW, interval.awaited->location,
                                  interval.awaited->segment, .to = interval.to});
 }
 
@@ -63,7 +63,8 @@ tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const str
         /* A part follows its parent in the list, and waited for the same rank. */
         if (!pattern->parent)
             late = interval.awaited ? *interval.awaited : (struct moment){0};
-        const struct wait wait = {call, *id, linked, late.location, late.segment, interval.from, interval.to};
+        const struct wait wait = {call,          *id,          linked,        NO_FLAW,
+                                  late.location, late.segment, interval.from, interval.to};
         if (pattern->parent || pattern->completion) {
             tally_add(&replay->tally, location_of(replay->trace, rank, call), &wait);
         } else {
@@ -90,8 +91,9 @@ static bool outlasts(const struct wait *one, const struct wait *other)
 }
 
 /* A call books each pattern once, at its largest, and only for the time that earlier patterns left. */
-static void settle_waits(struct replay *replay)
+void replay_settle(struct replay *replay)
 {
+    progress_phase("booking wait states");
     const struct trace *trace = replay->trace;
     struct wait *waits = replay->waits.at;
     SORT(waits, replay->waits.count, booking_order, NULL);
@@ -157,11 +159,11 @@ void replay_order(struct replay *replay, const struct trace *trace, const struct
     run_stages(replay, trace, selection, true);
 }
 
-void replay_settle(struct replay *replay, struct graph *graph)
+void replay_make_graph(struct replay *replay, struct graph *graph)
 {
-    progress_phase("booking wait states");
-    settle_waits(replay);
     graph_make(graph, replay->trace, &replay->waits, &replay->links);
+    graph->sparse_fences = replay->sparse_fences;
+    replay->sparse_fences = (id_table){0};
 }
 
 static void gather_problems(struct problems *problems, const struct problems *of_trace)
@@ -189,6 +191,7 @@ void replay_gather(struct replay *replay)
     gather_problems(&replay->problems, &replay->trace->problems);
     all_reduce(REDUCE_SUM, replay->counts, REPLAY_COUNTS);
     sums_gather(&replay->collective_use);
+    sums_gather(&replay->fence_partners);
     tally_gather(&replay->tally);
 }
 
@@ -197,7 +200,11 @@ void replay_free(struct replay *replay)
     TABLE_FREE(&replay->waits);
     TABLE_FREE(&replay->links);
     TABLE_FREE(&replay->polled);
-    TABLE_FREE(&replay->awaited_polls);
+    TABLE_FREE(&replay->awaited_calls);
+    TABLE_FREE(&replay->spins);
+    TABLE_FREE(&replay->sparse_fences);
+    sums_free(&replay->fence_partners);
+    sums_free(&replay->reading_locks);
     tally_free(&replay->tally);
     sums_free(&replay->collective_use);
     TABLE_FREE(&replay->problems.of_rank);

@@ -27,20 +27,36 @@ struct fence_load {
     uint32_t origins; /* other ranks */
 };
 
+/* A thread read one word again and again, from the call `start` until the call `end` completed the last read.
+ */
+struct spin {
+    uint32_t end, start;
+    uint32_t last_read, read_before; /* calls */
+    uint32_t reads;
+    uint32_t rank, scope, target, word;
+    enum flaw flaw;
+    bool is_ended; /* by a write that the trace shows */
+};
+
 struct replay {
     const struct trace *trace;
     const struct selection *selection;
     bool order_only; /* see replay_order */
 
-    wait_table waits; /* these two until replay_settle */
+    wait_table waits; /* these two until replay_make_graph */
     link_table links;
     wait_table polled; /* of polls that succeeded, without a `from`; these two until join_polling_loops */
-    id_table awaited_polls; /* that another rank needed for its progress */
+    id_table awaited_calls;   /* that another rank may have needed for its progress */
+    TABLE(struct spin) spins; /* by their ends */
+    id_table sparse_fences;   /* as in the graph */
 
     /* The results, for the owned locations until replay_gather. */
     struct tally tally;
     struct sparse_sums collective_use; /* rows by use_row, columns by communicator size less one */
-    struct problems problems;          /* beside the trace's own */
+    struct sparse_sums fence_partners; /* of those fences; rows are origins, and columns their targets */
+    struct sparse_sums
+        reading_locks;        /* one row: the waiting for each activity's exclusive locks that only read */
+    struct problems problems; /* beside the trace's own */
     uint64_t counts[REPLAY_COUNTS];
     loose_table unreceived,
         unanswered; /* sends and open receives, by the receiver's owner; only of unfinished runs */
@@ -54,9 +70,10 @@ void replay_run(struct replay *replay, const struct trace *trace, const struct s
 /* Collective. A replay that does not trust the clocks: it finds no waiting, and links exactly the calls whose
  * order MPI guarantees. The keys of messages and collectives are the same for any number of processes. */
 void replay_order(struct replay *replay, const struct trace *trace, const struct selection *selection);
-/* Collective. Books the waits, and makes the graph. It no longer needs the traffic, which is best freed
- * first. */
-void replay_settle(struct replay *replay, struct graph *graph);
+/* Books the waits, and puts them in the graph's order. */
+void replay_settle(struct replay *replay);
+/* Collective, after that. It no longer needs the traffic, which is best freed first. */
+void replay_make_graph(struct replay *replay, struct graph *graph);
 /* Collective. Gives the root the results of all processes, with the trace's problems added. */
 void replay_gather(struct replay *replay);
 void replay_free(struct replay *replay);
@@ -76,6 +93,9 @@ static inline struct match match_of(const struct trace *trace, enum match_kind k
 /* Applies the patterns of the match's kind, and returns the ticks of waiting that they claim. */
 tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const struct match *match,
                   bool linked);
+
+/* The spin of an owned thread that has the call, or NULL. */
+const struct spin *spin_around(const struct replay *replay, uint32_t call);
 
 /* Keeps the later moment. Ties go the same way for any number of processes. */
 static inline bool keep_latest(struct moment *latest, const struct moment *other)

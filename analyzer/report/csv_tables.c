@@ -99,13 +99,51 @@ static void put_files(FILE *out, const struct saved_result *result, size_t top)
     }
 }
 
+static void put_window_use(FILE *out, const struct saved_rma_window *window,
+                           const struct saved_window_use *use)
+{
+    fputs(use->has_rank ? "target" : use->has_function ? "function" : "window", out);
+    char *path = site_path_joined(&window->site, " > ");
+    put_text(out, window->name);
+    put_text(out, path);
+    put_text(out, window->site.source);
+    put_text(out, use->function);
+    put_number(out, use->has_rank, (double)use->rank);
+    PUT_FIELD(out, use, calls);
+    put_number(out, true, use->operations);
+    PUT_FIELD(out, use, completed);
+    PUT_FIELD(out, use, bytes);
+    PUT_FIELD(out, use, seconds);
+    PUT_FIELD(out, use, waiting_seconds);
+    fputc('\n', out);
+    free(path);
+}
+
+static void put_windows(FILE *out, const struct saved_result *result, size_t top)
+{
+    fputs("kind,name,path,source,function,rank,calls,operations,completed,bytes,seconds,waiting_seconds\n",
+          out);
+    EACH (window, &result->windows) {
+        if (window_index == top)
+            break;
+        put_window_use(out, window, &window->all);
+        EACH (use, &window->functions)
+            put_window_use(out, window, use);
+        EACH (use, &window->targets)
+            put_window_use(out, window, use);
+    }
+}
+
 bool render_csv_table(FILE *out, const struct saved_result *result, const struct report_options *options)
 {
     static const struct {
         const char *section;
         void (*write)(FILE *out, const struct saved_result *result, size_t top);
-    } tables[] = {
-        {"functions", put_functions}, {"callers", put_callers}, {"mpi", put_mpi}, {"files", put_files}};
+    } tables[] = {{"functions", put_functions},
+                  {"callers", put_callers},
+                  {"mpi", put_mpi},
+                  {"files", put_files},
+                  {"one-sided", put_windows}};
     for (size_t i = 0; options->section && i < sizeof tables / sizeof *tables; i++)
         if (text_is(options->section, tables[i].section)) {
             tables[i].write(out, result, options->top ? options->top : SIZE_MAX);

@@ -74,6 +74,7 @@ static void put_tables(const struct view *view)
     }
     section_callers(view);
     section_mpi(view);
+    section_windows(view);
     section_phases(view);
     section_counters(view);
     section_throttled(view);

@@ -21,6 +21,7 @@ analyzer_sources += files(
   'section_rank.c',
   'section_stuck.c',
   'section_summary.c',
+  'section_windows.c',
   'source_lines.c',
   'text.c',
   'whatif_view.c',

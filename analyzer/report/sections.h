@@ -56,6 +56,7 @@ void section_profile(const struct view *view);
 void section_functions(const struct view *view);
 void section_callers(const struct view *view);
 void section_mpi(const struct view *view);
+void section_windows(const struct view *view);
 void section_transfer(const struct view *view);
 void section_polling(const struct view *view);
 void section_io(const struct view *view);

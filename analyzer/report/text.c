@@ -20,6 +20,7 @@ static const struct {
     {"functions", section_functions, NULL},
     {"callers", section_callers, "functions"},
     {"mpi", section_mpi, NULL},
+    {"one-sided", section_windows, NULL},
     {"phases", section_phases, NULL},
     {"counters", section_counters, NULL},
     {"polling", section_polling, NULL},
@@ -53,6 +54,7 @@ static void put_overview(const struct view *view, const char *folder)
         section_patterns(view);
     }
     section_threads(view);
+    section_windows(view);
     section_transfer(view);
     if (result_is_profile(view->result)) {
         /* The two tables share the screen. */

@@ -34,6 +34,10 @@ static struct saved_site_list cause_list(struct result *result)
                                              ticks_in(row->sum), ticks_in(direct));
         if (direct && cell_column(directs.end - 1) == OWN_THREADS)
             SET(&cause, direct_thread_seconds, seconds_value(result, ticks_in(directs.end[-1].sum)));
+        const struct sums_row flaws = sums_find_row(&causes->flaw_costs, row->row);
+        for (const struct cell *cell = flaws.cells; cell != flaws.end; cell++)
+            named_add(result->pool, PUT(&cause, flaws), flaw_name(cell_column(cell)),
+                      seconds_value(result, ticks_in(cell->sum)));
         explain_cause(result, &cause, (uint32_t)row->row);
         APPEND(result->pool, &list, cause);
         placed += row->sum;

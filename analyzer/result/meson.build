@@ -2,6 +2,7 @@ analyzer_sources += files(
   'cause_list.c',
   'clock_facts.c',
   'excess_list.c',
+  'flaw_list.c',
   'function_list.c',
   'measure_lists.c',
   'mpi_function_list.c',
@@ -14,5 +15,6 @@ analyzer_sources += files(
   'thread_list.c',
   'values.c',
   'warnings.c',
+  'window_list.c',
   'worst_instances.c',
 )

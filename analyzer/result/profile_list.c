@@ -24,7 +24,7 @@ uint64_t activity_calls(const struct result *result, uint32_t activity)
 
 bool has_only_joined_polls(const struct result *result, uint32_t activity)
 {
-    return role_polls(result->trace->activities.all.at[activity].role) &&
+    return result->trace->activities.all.at[activity].kind == ACTIVITY_CALL &&
            result->profile->visits.at[activity] && !result->profile->time.at[activity];
 }
 

@@ -74,6 +74,8 @@ struct saved_result *result_build(struct result *result)
         add_functions(result);
         add_profile(result);
         add_mpi_functions(result);
+        add_windows(result);
+        add_flaws(result);
         add_run(result);
         add_clocks(result);
         add_stuck(result);

@@ -6,7 +6,7 @@
 #include "analyzer/predictions/predictions.h"
 #include "analyzer/profile/profile.h"
 #include "analyzer/profile/sampled_profile.h"
-#include "analyzer/replay/replay.h"
+#include "analyzer/windows/windows.h"
 
 /* Beyond this many numbers in one list's by_rank or by_bin fields, its smaller entries are merged. */
 enum { LIST_NUMBERS = 1 << 20, LONGEST_LIST = 20000, SHORTEST_LIST = 16 };
@@ -15,6 +15,7 @@ struct result {
     const struct trace *trace;
     const struct selection *selection;
     const struct replay *replay; /* gathered */
+    const struct windows *windows;
     const struct graph *graph;
     const struct profile *profile;
     const struct sampled_profile *sampled;
@@ -49,6 +50,8 @@ void gather_measures(struct result *result);
 void add_causes(struct result *result);
 void add_profile(struct result *result);
 void add_mpi_functions(struct result *result);
+void add_windows(struct result *result);
+void add_flaws(struct result *result);
 void add_functions(struct result *result);
 void add_excess(struct result *result);
 /* Gives a cause, which has its `seconds` and `by_rank`, what the samples and counters say about it.

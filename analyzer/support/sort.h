@@ -45,6 +45,9 @@ SORT_INLINE size_t count_below(const void *records, size_t count, size_t size, u
     return limit ? count_up_to(records, count, size, limit - 1, key, context) : 0;
 }
 
+#define CONTAINS(records, count, wanted, key) \
+    (COUNT_UP_TO(records, count, wanted, key, NULL) > COUNT_BELOW(records, count, wanted, key, NULL))
+
 /* Merges two neighbouring runs in place; `spare` has room for the first. */
 SORT_INLINE void merge_forwards(char *to, char *right, const char *end, char *spare, size_t size,
                                 sort_key *key, const void *context)

@@ -58,3 +58,11 @@ struct sums_row sums_find_row(const struct sparse_sums *sums, uint64_t row)
         COUNT_BELOW(sums->cells.at, sums->cells.count, row << COLUMN_BITS, leading_u64, NULL);
     return row_from(sums, first, row);
 }
+
+struct cell row_cell(const struct sums_row *row, uint32_t column)
+{
+    const uint64_t key = row->row << COLUMN_BITS | column;
+    const size_t count = row->cells ? (size_t)(row->end - row->cells) : 0;
+    const size_t place = COUNT_BELOW(row->cells, count, key, leading_u64, NULL);
+    return place < count && row->cells[place].key == key ? row->cells[place] : (struct cell){0};
+}

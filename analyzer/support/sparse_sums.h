@@ -78,5 +78,7 @@ struct sums_row {
 
 /* Steps to the next row, from an all-zero one. False after the last. */
 bool sums_next_row(const struct sparse_sums *sums, struct sums_row *row);
+/* All zeros where the row has no such cell. */
+struct cell row_cell(const struct sums_row *row, uint32_t column);
 /* An absent row has no cells. */
 struct sums_row sums_find_row(const struct sparse_sums *sums, uint64_t row);

@@ -98,6 +98,7 @@ void record_unlock(struct call *call, int target);
 void record_flush(struct call *call, int target, bool remote);
 void record_transfer(struct call *call, int target, MPI_Aint displacement, struct transfer transfer,
                      const MPI_Request *request);
+void record_window_sync(struct call *call, MPI_Win win);
 void record_window_name(struct call *call, MPI_Win win, const char *name);
 
 /* io.c */

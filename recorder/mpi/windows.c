@@ -64,25 +64,29 @@ static struct target *target_of(struct window *window, int rank)
     return recording_had_memory(added) ? &window->targets.at[window->targets.count - 1] : NULL;
 }
 
-static void settle_target(const struct call *call, struct target *target, bool remote)
+static bool settle_target(const struct call *call, struct target *target, bool remote)
 {
+    const bool completes = remote ? target->open_there : target->open_here;
     if (call->recorded && target->open_here)
         RECORD_LATE(call, EVENT_RMA_COMPLETE_LOCAL, call->window->id, target->last_operation);
     if (call->recorded && target->open_there && remote)
         RECORD_LATE(call, EVENT_RMA_COMPLETE_REMOTE, call->window->id, target->last_operation);
     target->open_here = false;
     target->open_there &= !remote;
+    return completes;
 }
 
-/* Records the completion of the last operation at the target, which stands for all before it. */
-static void settle(const struct call *call, int rank, bool remote)
+/* Records the completion of the last operation at the target, which stands for all before it. False if
+ * there was none to complete. */
+static bool settle(const struct call *call, int rank, bool remote)
 {
+    bool completes = false;
     struct window *window = call->window;
     lock_if_concurrent(&window->lock);
     if (rank == ALL_TARGETS) {
         for (size_t i = 0; i < window->unsettled.count; i++) {
             struct target *target = &window->targets.at[window->unsettled.at[i]];
-            settle_target(call, target, remote);
+            completes |= settle_target(call, target, remote);
             target->is_listed = !remote;
         }
         if (remote)
@@ -90,9 +94,10 @@ static void settle(const struct call *call, int rank, bool remote)
     } else {
         const uint32_t place = id_map_get(&window->places, (uint64_t)rank);
         if (place != ID_NONE)
-            settle_target(call, &window->targets.at[place], remote);
+            completes = settle_target(call, &window->targets.at[place], remote);
     }
     unlock_if_concurrent(&window->lock);
+    return completes;
 }
 
 /* False when the collective's records are not wanted. */
@@ -285,8 +290,17 @@ void record_unlock(struct call *call, int target)
 
 void record_flush(struct call *call, int target, bool remote)
 {
-    if (traced_window(call))
-        settle(call, target, remote);
+    if (!traced_window(call) || target == MPI_PROC_NULL || settle(call, target, remote) || !call->recorded)
+        return;
+    record_attribute(call->thread, ATTRIBUTE_WINDOW, call->window->id);
+    if (target != ALL_TARGETS)
+        record_attribute(call->thread, ATTRIBUTE_PEER, (uint32_t)target);
+}
+
+void record_window_sync(struct call *call, MPI_Win win)
+{
+    if (find_window(call, win) != ID_NONE && call->recorded)
+        record_attribute(call->thread, ATTRIBUTE_WINDOW, call->window->id);
 }
 
 static void note_operation(struct window *window, int rank, uint64_t id)

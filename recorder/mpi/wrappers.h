@@ -16,5 +16,7 @@ typedef int rank_range[3];
 #define GET(bytes) ((struct transfer){.kind = EVENT_RMA_GET, .received = (bytes)})
 #define ATOMIC(type, sent, received) \
     ((struct transfer){EVENT_RMA_ATOMIC, OTF2_RMA_ATOMIC_TYPE_##type, (sent), (received)})
+#define FETCH(op, sent, received) \
+    ((op) == MPI_REPLACE ? ATOMIC(SWAP, sent, received) : ATOMIC(FETCH_AND_ACCUMULATE, sent, received))
 /* MPI_NO_OP ignores the operand, whose datatype may then be anything. */
 #define OPERAND(op, count, type) ((op) == MPI_NO_OP ? 0 : bytes_of(count, type))

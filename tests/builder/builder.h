@@ -62,7 +62,9 @@ struct call {
     int peer, tag; /* also the target of a one-sided call */
     int source;    /* of the receiving half of Sendrecv */
     int root;
-    uint64_t bytes;                       /* of a blocking message, if not the usual few */
+    uint64_t bytes;                       /* of a blocking message or an operation, if not the usual few */
+    uint64_t displacement;                /* of a small operation; 0 leaves it out */
+    const char *window_name;              /* of Win_set_name */
     uint32_t group;                       /* of Win_post and Win_start; the in-neighbours of Neighbor_* */
     uint32_t destinations;                /* the out-neighbours of Neighbor_* */
     uint64_t requests[MAX_REQUESTS];      /* that this call completes, in that order */

@@ -169,6 +169,25 @@ static uint64_t new_request(const struct call *call)
     return builder.requests.count;
 }
 
+static void write_operation(const struct call *call, enum shape shape, OTF2_TimeStamp time, uint64_t request)
+{
+    const uint32_t window = call->window, peer = (uint32_t)call->peer;
+    const uint64_t bytes = call->bytes ? call->bytes : BYTES;
+    const OTF2_RmaAtomicType type = strstr(call->name, "swap") ? OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP
+                                    : strstr(call->name, "Accumulate")
+                                        ? OTF2_RMA_ATOMIC_TYPE_ACCUMULATE
+                                        : OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE;
+    if (call->displacement)
+        OTF2_AttributeList_AddUint64(builder.attributes, ATTRIBUTE_DISPLACEMENT, call->displacement);
+    if (shape == PUT)
+        WRITE_EVENT(RmaPut, builder.attributes, time, window, peer, bytes, request);
+    else if (shape == GET)
+        WRITE_EVENT(RmaGet, builder.attributes, time, window, peer, bytes, request);
+    else
+        WRITE_EVENT(RmaAtomic, builder.attributes, time, window, peer, type, bytes,
+                    type == OTF2_RMA_ATOMIC_TYPE_ACCUMULATE ? 0 : bytes, request);
+}
+
 static uint64_t write_one_sided_start(const struct call *call, enum shape shape, OTF2_TimeStamp time)
 {
     const uint32_t window = call->window, peer = (uint32_t)call->peer;
@@ -184,12 +203,13 @@ static uint64_t write_one_sided_start(const struct call *call, enum shape shape,
                     call->shared ? OTF2_LOCK_SHARED : OTF2_LOCK_EXCLUSIVE);
     if (shape == LOCK_ALL)
         WRITE_EVENT(RmaRequestLock, NULL, time, window, OTF2_UNDEFINED_UINT32, 0, OTF2_LOCK_SHARED);
-    if (shape == PUT)
-        WRITE_EVENT(RmaPut, NULL, time, window, peer, BYTES, request);
-    if (shape == GET)
-        WRITE_EVENT(RmaGet, NULL, time, window, peer, BYTES, request);
-    if (shape == ATOMIC)
-        WRITE_EVENT(RmaAtomic, NULL, time, window, peer, OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, BYTES, 0, request);
+    if (request)
+        write_operation(call, shape, time, request);
+    if (call->window_name) {
+        OTF2_AttributeList_AddRmaWinRef(builder.attributes, ATTRIBUTE_WINDOW, window);
+        OTF2_AttributeList_AddStringRef(builder.attributes, ATTRIBUTE_NAME, define_string(call->window_name));
+        WRITE_EVENT(ParameterUnsignedInt, builder.attributes, time, NOTE_WINDOW_NAME, 0);
+    }
     return request;
 }
 
@@ -287,6 +307,11 @@ static void add_leave_attributes(const struct call *call, enum shape shape)
         OTF2_AttributeList_AddGroupRef(list, ATTRIBUTE_SOURCES, group_id(call->group));
         OTF2_AttributeList_AddGroupRef(list, ATTRIBUTE_DESTINATIONS, group_id(call->destinations));
     }
+    const bool is_empty_flush = strstr(call->name, "Win_flush") && !call->requests[0];
+    if (is_empty_flush || strcmp(call->name, "MPI_Win_sync") == 0)
+        OTF2_AttributeList_AddRmaWinRef(list, ATTRIBUTE_WINDOW, call->window);
+    if (is_empty_flush && !strstr(call->name, "_all"))
+        OTF2_AttributeList_AddUint32(list, ATTRIBUTE_PEER, (uint32_t)call->peer);
     if (call->polls) {
         OTF2_AttributeList_AddUint64(list, ATTRIBUTE_POLLS, call->polls);
         OTF2_AttributeList_AddUint64(list, ATTRIBUTE_POLL_TICKS,

@@ -92,9 +92,19 @@ def test_a_large_put_blocks_where_the_library_chooses(one_sided, osc):
     assert_waiting(one_sided, "post_late_for_large_put", "late_post", set() if osc == "pt2pt" else {1})
 
 
-@pytest.mark.openmpi
-def test_only_a_library_that_needs_its_target_waits_for_progress(one_sided, osc):
-    assert_waiting(one_sided, "busy_target", "wait_for_progress", {3} if osc == "pt2pt" else set())
+@pytest.mark.parametrize("function", ["busy_target", "large_get_in_rounds", "busy_targets"])
+def test_the_time_that_a_stalled_access_loses_is_waiting_for_progress(one_sided, osc, function):
+    def on_origin(sites):
+        return sum(site["by_bin"][3] for site in sites
+                   if function in site["path"] and site["path"][-1].startswith(("MPI_Win", "MPI_Get")))
+
+    waiting = on_origin(one_sided.pattern("wait_for_progress")["sites"])
+    in_calls = on_origin([site for site in one_sided["profile"] if site["kind"] == "mpi"])
+    if osc == "rdma,sm":
+        assert waiting < DELAY / 10
+    else:
+        assert in_calls > DELAY / 10
+        assert waiting > 0.6 * in_calls
 
 
 def test_the_report_names_the_lock_holders(one_sided):

@@ -152,6 +152,39 @@ static void busy_target(void)
         sleep_ms(DELAY_MS / 4);
 }
 
+/* Rank 0 calls MPI only between its sleeps, until rank 3 is done. */
+static void large_get_in_rounds(void)
+{
+    if (rank == 0) {
+        for (int done = 0; !done; MPI_Iprobe(3, 0, MPI_COMM_WORLD, &done, MPI_STATUS_IGNORE))
+            sleep_ms(DELAY_MS / 4);
+        await_holder();
+    }
+    if (rank == 3) {
+        sleep_ms(DELAY_MS / 8);
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+        MPI_Get(data, LARGE, MPI_INT, 0, 0, LARGE, MPI_INT, window);
+        MPI_Win_unlock(0, window);
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    }
+}
+
+/* Ranks 0, 1 and 2 come back to MPI one after another. */
+static void busy_targets(void)
+{
+    int results[3];
+    if (rank == 3)
+        MPI_Win_lock_all(0, window);
+    MPI_Barrier(MPI_COMM_WORLD);
+    sleep_ms(DELAY_MS / 4 + (rank == 3 ? 0 : DELAY_MS >> (2 - rank)));
+    if (rank != 3)
+        return;
+    for (int target = 0; target < 3; target++)
+        MPI_Get(&results[target], 1, MPI_INT, target, 0, 1, MPI_INT, window);
+    MPI_Win_flush_all(window);
+    MPI_Win_unlock_all(window);
+}
+
 int main(int argc, char **argv)
 {
     static void (*const scenarios[])(void) = {create_window,
@@ -164,7 +197,9 @@ int main(int argc, char **argv)
                                               exclusive_locks,
                                               lock_all_against_exclusive,
                                               shared_locks,
-                                              busy_target};
+                                              busy_target,
+                                              large_get_in_rounds,
+                                              busy_targets};
     MPI_Comm upper;
     MPI_Init(&argc, &argv);
     MPI_Comm_split(MPI_COMM_WORLD, world_rank() ? 0 : MPI_UNDEFINED, 0, &upper);

@@ -37,9 +37,12 @@ unit_suites = {
   'polling': [outcome_dep],
   'predictions': [outcome_dep],
   'prediction_bounds': [outcome_dep],
+  'progress': [outcome_dep],
   'random_runs': [outcome_dep],
+  'spins': [outcome_dep],
   'symbols': [],
   'tables': [analyzer_dep],
+  'windows': [outcome_dep],
 }
 
 unit_programs = []
