@@ -9,6 +9,7 @@ enum replay_count {
     COUNT_SYNCS,
     COUNT_UNNEEDED_SYNCS,
     COUNT_WAITING_POLLS,
+    COUNT_ENDED_SPINS,
     REPLAY_COUNTS
 };
 

@@ -163,6 +163,7 @@ static void end_spin(void *context, const void *record, const void *answer)
     const struct moment *write = answer;
     struct spin *spin = &replay->spins.at[question->index];
     spin->is_ended = write->segment;
+    replay->counts[COUNT_ENDED_SPINS] += spin->is_ended;
     if (spin->is_ended)
         TABLE_PUSH(&replay->polled,
                    (struct wait){spin->end, PATTERN_WAIT_IN_POLLING, false, spin->flaw, write->location,

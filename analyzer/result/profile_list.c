@@ -24,7 +24,9 @@ uint64_t activity_calls(const struct result *result, uint32_t activity)
 
 bool has_only_joined_polls(const struct result *result, uint32_t activity)
 {
-    return result->trace->activities.all.at[activity].kind == ACTIVITY_CALL &&
+    const struct activity *call = &result->trace->activities.all.at[activity];
+    return (role_polls(call->role) ||
+            (call->kind == ACTIVITY_CALL && result->replay->counts[COUNT_ENDED_SPINS])) &&
            result->profile->visits.at[activity] && !result->profile->time.at[activity];
 }
 

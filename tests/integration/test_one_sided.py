@@ -27,6 +27,8 @@ pytestmark = pytest.mark.skipif(FLAVOR != "openmpi", reason="chooses among Open 
 
 
 def record(flaw, ranks, osc, *form, sample="off"):
+    if "spin" in flaw:
+        sample = "on"  # only samples tell a sleep or a lost core between two reads from computation
     report = report_of(ranks, PROGRAM, flaw, *form, trace="-".join([flaw, *form]), mca={"osc": osc},
                        env={"TARRY_SAMPLE": sample})
     report.assert_whole()
@@ -42,7 +44,8 @@ def test_a_flaw_is_found_and_goes_with_its_fix(flaw, ranks, osc, calls):
     report = record(flaw, ranks, osc)
     finding = findings_of(report)[flaw]
     # On a busy machine, a lost core shows as other waiting, which may then come first.
-    assert finding["gain_seconds"] > 0.5 * report["findings"][0]["gain_seconds"]
+    first = next(each for each in report["findings"] if each["reason"] != "preempted")
+    assert finding["gain_seconds"] > 0.5 * first["gain_seconds"]
     line = LINES[int(finding["source"].split(":")[1]) - 1]
     assert any(call in line for call in calls), line
     fixed = findings_of(record(flaw, ranks, osc, "fixed"))
@@ -79,7 +82,7 @@ def test_every_format_has_the_windows():
     tarry("analyze", "hot_target", "-o", "out")
     text = tarry("report", "out", "--section", "one-sided").stdout
     html = tarry("report", "out", "--format", "html").stdout
-    for view in " ".join(text.split()), html:
+    for view in " ".join(text.split()), html.replace("&nbsp;", " "):
         assert "400 operations with 200 KiB, half of them up to 512 B; 2 per flush; 2 per epoch" in view
         assert "to rank 0" in view
     table = tarry("report", "out", "--format", "csv", "--section", "one-sided").stdout

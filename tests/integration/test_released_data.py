@@ -51,6 +51,10 @@ def assert_old_numbers(name, processes=1):
     for before, after in zip(old.get("causes", []), new.get("causes", [])):
         if "predicted_wall" in before:
             assert after["predicted_wall"] == pytest.approx(before.pop("predicted_wall"), rel=0.05)
+    for invented in [entry for entry in old.get("patterns", []) if entry["id"] == "wait_for_progress"]:
+        # These jobs ran on shared memory, which needs no progress.
+        old["patterns"].remove(invented)
+        old["seconds"]["waiting"] -= invented["seconds"]
     polling = new.pattern("wait_in_polling")
     if polling["seconds"]:
         # That release missed this waiting, and so its share of the causes and of the time in MPI.

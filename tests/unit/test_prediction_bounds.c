@@ -28,7 +28,7 @@ static size_t start(int seed, enum change_kind kind)
     wall = (double)(run.selection.end - run.selection.begin);
     const size_t count = 1 + (size_t)random_below(&chance, LENGTH_OF(changes));
     for (size_t i = 0; i < count; i++) {
-        changes[i] = (struct change){kind, random_below(&chance, 10) / 10.0, {.reasons = ANY_REASON}};
+        changes[i] = (struct change){kind, random_below(&chance, 10) / 10.0, .target.reasons = ANY_REASON};
         const int rarity = 1 + random_below(&chance, 100);
         for (uint32_t id = 0; id < run.trace.activities.all.count; id++)
             target_add_activity(&changes[i].target, &run.trace, id,

@@ -37,6 +37,7 @@ LOOP_TEST(a_spin_waits_for_the_write_that_ends_it, 2)
     EXPECT_NUMBER("flaws/0/operations", 20);
     EXPECT_BY_RANK("flaws/0/by_target", 37);
     EXPECT_NUMBER("windows/0/operations", 21);
+    ck_assert_ptr_nonnull(strstr(compact("mpi_functions"), iteration ? "MPI_Compare_and_swap" : "MPI_Get"));
     EXPECT_MS("seconds/replayed_wall", number("seconds/wall") * 1000);
 }
 

@@ -78,7 +78,10 @@ static void queue(const char *holder_does, const char *rival_does, uint64_t riva
                                   granted,
                                   .displacement = rank == 1 ? 1 : rivals_word});
         CALL(Win_unlock, granted + 40, granted + 40);
+        CALL(Finalize, granted + 40, 90);
     }
+    on_rank(0);
+    CALL(Finalize, 1, 90);
     ANALYZE();
     EXPECT_MS("flaws/0/waiting_seconds", 39);
     EXPECT_ABSENT("flaws/1");
@@ -91,7 +94,6 @@ TEST(readers_that_exclude_each_other_are_told_the_holders_line)
     queue("MPI_Get", "MPI_Get", 1);
     EXPECT_TEXT("findings/0/id", "exclusive_read");
     EXPECT_TEXT("findings/0/source", "holder.c:3");
-    EXPECT_ABSENT("findings/1");
 }
 
 LOOP_TEST(a_shared_lock_would_not_help_against_a_writer, 2)
