@@ -33,7 +33,7 @@ static struct phrase phrase_cost(const struct saved_result *result, const struct
 {
     const struct saved_flaw *flaw = group->flaw;
     if (flaw && flaw->waiting_seconds < MOSTLY_WAITING * flaw->seconds)
-        return phrase("%s in MPI (%s of the run)", phrase_seconds(flaw->seconds).text,
+        return phrase("%s for these calls (%s of the run)", phrase_seconds(flaw->seconds).text,
                       phrase_percent(share_of(flaw->seconds, result->seconds.total)).text);
     struct phrase cost = phrase("%s of waiting (%s)", phrase_seconds(group->seconds).text,
                                 phrase_percent(share_of(group->seconds, caused_waiting(result))).text);

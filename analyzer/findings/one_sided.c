@@ -162,10 +162,9 @@ static const struct {
     [FLAW_HOT_TARGET] = {word_hot_target, "With nobody queueing there",
                          "Spread this data over more ranks, compute outside the lock, or update it with "
                          "MPI_Accumulate under a shared lock."},
-    [FLAW_SHARED_COUNTER] =
-        {word_shared_counter, "Without the counter's cost",
-         "Take many tasks with each MPI_Fetch_and_op, deal most of them out in advance, or keep a "
-         "counter on each host."},
+    [FLAW_SHARED_COUNTER] = {word_shared_counter, "With its tasks dealt out evenly in advance",
+                             "Deal most of the tasks out in advance, take many with each MPI_Fetch_and_op, "
+                             "or keep the counter on a rank that does not compute."},
     [FLAW_EXCLUSIVE_READ] = {word_exclusive_read, "With shared locks",
                              "Use MPI_LOCK_SHARED there: readers need not exclude each other."},
     [FLAW_SPIN_LOCK] =

@@ -27,7 +27,8 @@ static void add_function(struct target *target, const struct trace *trace, const
     target->of_node.at[ROOT_NODE] = remedy->takes_stackless;
 }
 
-static struct change without_flaw(const struct result *parts, enum flaw flaw)
+/* The ranks that were quick to reach a counter took more of its tasks, so those are dealt out anew. */
+static void add_mending(change_table *changes, const struct result *parts, enum flaw flaw)
 {
     struct change change = {CHANGE_SCALE, .target.reasons = ANY_REASON, .flaw = flaw};
     const struct sums_row avoided = sums_find_row(&parts->windows->flaws, flaw_row(flaw, FACET_AVOIDED));
@@ -37,13 +38,17 @@ static struct change without_flaw(const struct result *parts, enum flaw flaw)
         target_add_activity(&change.target, parts->trace, activity,
                             share_of(ticks_in(cell->sum), (double)own));
     }
-    return change;
+    TABLE_PUSH(changes, change);
+    struct change dealing = {CHANGE_BALANCE, .target.reasons = ANY_REASON};
+    const struct sums_row tasks = sums_find_row(&parts->windows->flaws, flaw_row(flaw, FACET_TASKS));
+    for (const struct cell *cell = tasks.cells; cell != tasks.end; cell++)
+        target_add_activity(&dealing.target, parts->trace, cell_column(cell), 1);
+    if (tasks.count)
+        TABLE_PUSH(changes, dealing);
 }
 
 static struct change change_for(const struct result *parts, const struct remedy *remedy)
 {
-    if (remedy->flaw)
-        return without_flaw(parts, remedy->flaw);
     const struct trace *trace = parts->trace;
     struct change change = {remedy->balances ? CHANGE_BALANCE : CHANGE_SCALE, remedy->factor,
                             .target = {.reasons = remedy->reasons.count ? 0 : ANY_REASON}};
@@ -72,6 +77,20 @@ static struct change change_for(const struct result *parts, const struct remedy 
     return change;
 }
 
+static void add_scenario(struct predictions *predictions, const struct result *parts,
+                         const struct remedy *remedy)
+{
+    const size_t first = predictions->changes.count;
+    if (remedy->flaw)
+        add_mending(&predictions->changes, parts, remedy->flaw);
+    else
+        TABLE_PUSH(&predictions->changes, change_for(parts, remedy));
+    TABLE_PUSH(&predictions->scenarios,
+               (struct scenario){.first_change = first,
+                                 .change_count = predictions->changes.count - first,
+                                 .tries_other_balancings = !remedy->is_lasting_only});
+}
+
 static bool can_be_balanced(const struct trace *trace, uint32_t activity)
 {
     return activity != ID_NONE && (computes(&trace->activities.all.at[activity]) ||
@@ -86,14 +105,10 @@ static void ask(struct predictions *predictions, const struct result *parts, con
     bool tries_others = false;
     TABLE_EACH (remedy, remedies) {
         tries_others |= remedy->balances && !remedy->is_lasting_only;
-        TABLE_PUSH(&predictions->scenarios,
-                   (struct scenario){.first_change = predictions->changes.count,
-                                     .change_count = 1,
-                                     .tries_other_balancings = !remedy->is_lasting_only});
-        TABLE_PUSH(&predictions->changes, change_for(parts, remedy));
+        add_scenario(predictions, parts, remedy);
     }
     if (remedies->count > 1)
-        TABLE_PUSH(&predictions->scenarios, (struct scenario){.change_count = remedies->count,
+        TABLE_PUSH(&predictions->scenarios, (struct scenario){.change_count = predictions->changes.count,
                                                               .tries_other_balancings = tries_others});
     for (uint32_t cause = 0; cause < parts->cause_activities.count && causes->count < BALANCED_CAUSES;
          cause++) {
@@ -132,8 +147,7 @@ static void predict_flaws(struct result *parts, struct saved_result *saved)
     for (size_t i = 0; saved && i < saved->flaws.count; i++) {
         if (!may_replace_causes(saved, &saved->flaws.at[i]))
             continue;
-        TABLE_PUSH(&predictions.scenarios, (struct scenario){.first_change = asked.count, .change_count = 1});
-        TABLE_PUSH(&predictions.changes, without_flaw(parts, flaw_named(saved->flaws.at[i].id)));
+        add_scenario(&predictions, parts, &(struct remedy){.flaw = flaw_named(saved->flaws.at[i].id)});
         TABLE_PUSH(&asked, &saved->flaws.at[i]);
     }
     if (all_reduce_one(REDUCE_MAX, asked.count))

@@ -8,6 +8,7 @@
 #define SHORTEST_GAP 5e-6     /* seconds: a target that is back in MPI sooner never left it */
 #define JUST_AFTER 20e-6      /* seconds */
 #define JUST_AFTER_OF_GAP 0.1 /* or this much of the last gap */
+#define AT_ONCE_OF_GAP 0.01   /* beyond JUST_AFTER, from the Enter */
 #define SLOWEST_COPY 2e8      /* bytes a second, with page faults */
 #define LONG_FOR_A_MEMBER                                                            \
     10e-6 /* seconds for each member: all are asked about a call on the whole window \
@@ -34,6 +35,7 @@ struct question {
     uint32_t origin, call, target;
     uint16_t weight;
     bool has_other_targets;
+    bool may_be_a_copy; /* which goes on whatever the target does, so only a prompt end tells */
 };
 
 struct answer {
@@ -118,10 +120,15 @@ static struct answer follow_target(const struct trace *trace, const struct quest
         time = reached;
     }
     const tick just_after = later(ticks_of(trace, JUST_AFTER), (tick)(JUST_AFTER_OF_GAP * (double)last_gap));
+    const bool ends_with_target =
+        question->may_be_a_copy
+            ? answer.needed.time + ticks_of(trace, JUST_AFTER) + (tick)(AT_ONCE_OF_GAP * (double)last_gap) >=
+                  question->leave
+            : time + just_after >= question->leave;
     if (answer.outside)
-        answer.ending = time + just_after >= question->leave ? ENDS_WITH_TARGET
-                        : question->has_other_targets        ? ENDINGS
-                                                             : ENDS_LATER;
+        answer.ending = ends_with_target              ? ENDS_WITH_TARGET
+                        : question->has_other_targets ? ENDINGS
+                                                      : ENDS_LATER;
     return answer;
 }
 
@@ -169,17 +176,20 @@ static void ask(struct asking *asking, const struct window_call *call, const str
     if (target == call->rank)
         return;
     const tick enter = trace->times.at[call->call];
-    struct question question = {.since = part->operations.count
-                                             ? earlier(trace->times.at[part->operations.first_call], enter)
-                                             : enter,
-                                .enter = enter,
-                                .leave = trace->times.at[call->call + 1],
-                                .kind = kind_of(trace, call, part, target),
-                                .origin = call->rank,
-                                .call = call->call,
-                                .target = target,
-                                .weight = 1,
-                                .has_other_targets = call->count > 1 || part->target == ID_NONE};
+    struct question question = {
+        .since =
+            part->operations.count ? earlier(trace->times.at[part->operations.first_call], enter) : enter,
+        .enter = enter,
+        .leave = trace->times.at[call->call + 1],
+        .kind = kind_of(trace, call, part, target),
+        .origin = call->rank,
+        .call = call->call,
+        .target = target,
+        .weight = 1,
+        .has_other_targets = call->count > 1 || part->target == ID_NONE,
+        .may_be_a_copy =
+            part->step == WINDOW_OPERATION &&
+            length_of(trace, call->call) <= ticks_of(trace, (double)part->operations.bytes / SLOWEST_COPY)};
     if (question.leave - enter <= ticks_of(trace, SHORTEST_GAP)) {
         const uint32_t seen = id_map_get(&asking->short_calls, question.kind) + 1;
         require_memory(id_map_put(&asking->short_calls, question.kind, seen));
@@ -205,20 +215,13 @@ static void ask_members(struct asking *asking, const struct window_call *call, c
             ask(asking, call, part, members[i]);
 }
 
-static bool may_be_a_copy(const struct trace *trace, const struct window_call *call)
-{
-    return call->parts->step == WINDOW_OPERATION &&
-           length_of(trace, call->call) <=
-               ticks_of(trace, (double)call->parts->operations.bytes / SLOWEST_COPY);
-}
-
 static void ask_about_call(void *context, const struct window_call *call)
 {
     struct asking *asking = context;
     if (call->rank != asking->rank)
         id_map_free(&asking->short_calls);
     asking->rank = call->rank;
-    if (!length_of(asking->trace, call->call) || may_be_a_copy(asking->trace, call))
+    if (!length_of(asking->trace, call->call))
         return;
     for (const struct window_part *part = call->parts; part < call->parts + call->count; part++)
         if (part->is_locked && part->target == ID_NONE)

@@ -5,6 +5,7 @@
 
 /* From this share on, the MPI time that is not waiting is broken down. */
 #define TRANSFER_SHARE 0.2
+#define LISTED_CALL 0.1 /* of that time */
 
 void section_profile(const struct view *view)
 {
@@ -37,6 +38,18 @@ static void put_call(const struct view *view, const struct saved_site *site, dou
                   bytes > 0 ? phrase(", %s", phrase_bytes(bytes).text).text : "");
 }
 
+static void put_costliest_function(const struct view *view)
+{
+    const struct saved_mpi_function *most = view->result->mpi_functions.at;
+    EACH (function, &view->result->mpi_functions)
+        if (function->seconds - function->waiting_seconds > most->seconds - most->waiting_seconds)
+            most = function;
+    document_item(view->document, 0, "%s, over %s: %s in %s", phrase_function(most->name).text,
+                  phrase_count(most->call_paths, "call path").text,
+                  phrase_seconds(most->seconds - most->waiting_seconds).text,
+                  phrase_count(most->calls, "call").text);
+}
+
 void section_transfer(const struct view *view)
 {
     const double seconds = view->result->seconds.mpi - rank_waiting(view->result);
@@ -50,8 +63,12 @@ void section_transfer(const struct view *view)
     if (calls.count)
         document_heading(view->document, "Other MPI time: %s, %s of the run", phrase_seconds(seconds).text,
                          phrase_percent(share_of_run(view, seconds)).text);
+    const bool is_scattered =
+        calls.count && calls.at->value < LISTED_CALL * seconds && view->result->mpi_functions.count;
+    if (is_scattered)
+        put_costliest_function(view);
     EACH (call, &calls)
-        if (call_index < view->top && (!call_index || call->value >= 0.1 * seconds))
+        if (!is_scattered && call_index < view->top && (!call_index || call->value >= LISTED_CALL * seconds))
             put_call(view, call->item, call->value);
     TABLE_FREE(&calls);
 }

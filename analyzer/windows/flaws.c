@@ -201,6 +201,8 @@ void find_flaws(struct examination *examination, const struct timed_call *call)
     } else if (flaw) {
         book_operations(examination, flaw, call);
         book_own(examination, booking, call->own, true);
+        if (flaw == FLAW_SHARED_COUNTER && is_computation_at(examination->trace, booking.call + 1))
+            add(examination, flaw, FACET_TASKS, examination->trace->activity_of.at[booking.call + 1], 0, 1);
     } else if (part->step != WINDOW_OPERATION) {
         booking.flaw = FLAW_TINY_OPERATIONS;
         book_own(examination, booking, (tick)(tiny_share(&call->call) * (double)call->own), false);

@@ -26,6 +26,7 @@ enum { COUNT_OF_FLUSHES, COUNT_OF_EPOCHS, FIRST_SIZE };
 enum flaw_facet {
     FACET_TOTALS,  /* enum flaw_total */
     FACET_AVOIDED, /* activities, with the own time that they would lose without the flaw */
+    FACET_TASKS,   /* the activities that follow a counter's calls, without time */
     FACET_SITE,    /* activities */
     FACET_PLACE,
     FACET_RANK,

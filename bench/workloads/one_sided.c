@@ -85,15 +85,17 @@ OWN_FRAME static void hot_target(void)
 OWN_FRAME static void shared_counter(void)
 {
     enum { TASKS = 100000 };
-    const long chunk = is_fixed ? 250 : 1;
+    const long one = 1;
     MPI_Win_lock_all(0, window);
-    for (long first = 0; first < TASKS;) {
-        MPI_Fetch_and_op(&chunk, &first, MPI_LONG, 0, 0, MPI_SUM, window);
-        MPI_Win_flush(0, window);
-        for (long task = first; task < first + chunk && task < TASKS; task++) {
-            compute_us(8);
-            checksum += task;
+    for (long task = rank;; task += ranks) {
+        if (!is_fixed) {
+            MPI_Fetch_and_op(&one, &task, MPI_LONG, 0, 0, MPI_SUM, window);
+            MPI_Win_flush(0, window);
         }
+        if (task >= TASKS)
+            break;
+        compute_us(8);
+        checksum += task;
     }
     MPI_Win_unlock_all(window);
     MPI_Barrier(MPI_COMM_WORLD);

@@ -1,4 +1,4 @@
-/* stencil fence|pscw|lock: heat flow round a ring, with three ways to exchange the halos. All three print the
+/* stencil fence|pscw|lock|poll: heat flow round a ring, with four ways to exchange the halos. All print the
  * same checksum. docs/tutorial.md walks through them. */
 #include "example.h"
 
@@ -7,6 +7,7 @@ enum { LEFT, RIGHT };
 
 static double cells[CELLS], next[CELLS];
 static int neighbors[2];
+static bool polls;
 static MPI_Group neighborhood;
 /* Even and odd steps have a window each, so that a neighbour may be one step ahead. */
 static MPI_Win windows[2];
@@ -18,12 +19,22 @@ static void put_edge(int side, MPI_Win window)
     MPI_Put(edge, 1, MPI_DOUBLE, neighbors[side], side == LEFT ? RIGHT : LEFT, 1, MPI_DOUBLE, window);
 }
 
+/* Any MPI call lets the library serve the other ranks' operations. */
+static void work_and_poll(double milliseconds)
+{
+    int found;
+    for (const double end = MPI_Wtime() + 1e-3 * milliseconds; MPI_Wtime() < end;) {
+        work(0.1);
+        MPI_Iprobe(MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    }
+}
+
 /* Every rank has the same work in all, but neighbours have their costly steps in turn. */
 static void update_interior(int step)
 {
     for (int i = 1; i < CELLS - 1; i++)
         next[i] = (cells[i - 1] + 2 * cells[i] + cells[i + 1]) / 4;
-    work((step + rank) % 2 ? 30 : 10);
+    (polls ? work_and_poll : work)((step + rank) % 2 ? 30 : 10);
 }
 
 static void update_edges(const double *halo)
@@ -109,9 +120,10 @@ int main(int argc, char **argv)
 {
     const char *method = start(&argc, &argv);
     const bool fence = strcmp(method, "fence") == 0, pscw = strcmp(method, "pscw") == 0;
-    if (ranks < 3 || !(fence || pscw || strcmp(method, "lock") == 0)) {
+    polls = strcmp(method, "poll") == 0;
+    if (ranks < 3 || !(fence || pscw || polls || strcmp(method, "lock") == 0)) {
         if (rank == 0)
-            fputs("usage: stencil fence|pscw|lock, on at least 3 ranks\n", stderr);
+            fputs("usage: stencil fence|pscw|lock|poll, on at least 3 ranks\n", stderr);
         MPI_Finalize();
         return 2;
     }

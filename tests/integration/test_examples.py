@@ -50,6 +50,14 @@ def test_the_tutorial_removes_the_fences_waiting_and_its_unneeded_synchronizatio
     assert lock.pattern("lock_contention")["seconds"] == 0
 
 
+@pytest.mark.openmpi
+def test_the_tutorial_gives_a_target_without_progress_some_polls():
+    lock, poll = (report_of(6, EXAMPLES / "stencil", method, trace=method, env=SLEEP_AS_WORK,
+                            mca={"osc": "pt2pt"}) for method in ("lock", "poll"))
+    assert lock["findings"][0]["id"] == "no_progress"
+    assert poll.pattern("wait_for_progress")["seconds"] < lock.pattern("wait_for_progress")["seconds"] / 3
+
+
 def test_the_reaction_is_blamed_although_diffusion_is_the_hot_spot():
     need_perf_events()
     report = report_of(2, EXAMPLES / "reaction")

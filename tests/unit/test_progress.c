@@ -122,6 +122,17 @@ LOOP_TEST(a_put_that_takes_no_longer_than_a_copy_is_one, 2)
     EXPECT_WAITS({"wait_for_progress", {0, iteration ? 0 : 20}});
 }
 
+TEST(unless_it_ends_as_soon_as_its_target_calls_mpi)
+{
+    TRACE(2);
+    CALL(Buffer_detach, 210, 250);
+    on_rank(1);
+    CALL(Win_lock, 5, 6);
+    CALL(Put, 10, 211, .bytes = 64 << 20);
+    CALL(Win_unlock, 211, 212);
+    EXPECT_WAITS({"wait_for_progress", {0, 200}});
+}
+
 TEST(a_target_with_any_thread_inside_mpi_makes_progress)
 {
     TRACE(2);
