@@ -149,6 +149,7 @@ struct saved_result *phase_result(const struct saved_result *result, const char 
     COPY(phase, result, hosts);
     COPY(phase, result, executables);
     COPY(phase, result, run);
+    COPY(phase, result, survey);
     SET(phase, selection, result->selection);
     SET(&phase->selection, phase, name);
     SET(phase, seconds, times_of(&phase->profile, reported_ranks(result)));

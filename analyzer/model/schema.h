@@ -85,7 +85,7 @@
     PART(code, site) FIELD(index, rank) FIELD(index, thread) FIELD(text, call) FIELD(code, last_call) \
     FIELD(number, for_seconds) FIELD(number, waits_for_more) FIELD(number, pending_count) \
     FIELD(number, unreceived_count) FIELD(numbers, waits_for) FIELD(open_item_list, pending) \
-    FIELD(open_item_list, unreceived)
+    FIELD(open_item_list, unreceived) FIELD(slice_list, last_calls)
 #define SCHEMA_near_miss(FIELD, NEEDED, PART) \
     FIELD(text, kind) FIELD(index, rank) FIELD(index, other_rank) FIELD(open_item, wanted) \
     FIELD(open_item, found)
@@ -122,6 +122,9 @@
     FIELD(site_list, sites) FIELD(code, window_site) FIELD(text, window_name) FIELD(number, window_share) \
     FIELD(numbers, by_rank) FIELD(numbers, by_target) FIELD(numbers, by_late_rank) \
     FIELD(numbers_list, partners) FIELD(number, predicted_wall)
+#define SCHEMA_survey(FIELD, NEEDED, PART) \
+    FIELD(number, bursts) FIELD(number, uncertainty) FIELD(number, unseen_seconds) FIELD(number, calls) \
+    FIELD(number, mpi_seconds) FIELD(number, period) FIELD(numbers, mpi_by_period)
 #define SCHEMA_result(FIELD, NEEDED, PART) \
     NEEDED(number, format) NEEDED(index, ranks) FIELD(index, bin_ranks) FIELD(number, events) \
     FIELD(truth, complete) FIELD(truth, openmp) \
@@ -136,7 +139,7 @@
     FIELD(mpi_function_list, mpi_functions) FIELD(file_list, files) FIELD(excess_list, excess) \
     FIELD(sampling, sampling) FIELD(finding_list, findings) FIELD(prediction, all_findings) \
     FIELD(network, network) FIELD(tolerance, latency_tolerance) \
-    FIELD(rma_window_list, windows) FIELD(flaw_list, flaws)
+    FIELD(rma_window_list, windows) FIELD(flaw_list, flaws) FIELD(survey, survey)
 
 /* Each after those that it holds. */
 #define RESULT_RECORDS(X) \
@@ -144,5 +147,5 @@
     X(site) X(slice) X(timeline) X(instance) X(pattern) X(critical_path) X(times) X(counts) X(efficiency) \
     X(warning) X(name) X(labels) X(window) X(run) X(selection) X(drift) X(clocks) X(map) \
     X(thread) X(open_item) X(position) X(near_miss) X(hang) X(excess) X(sampling) X(prediction) \
-    X(network) X(tolerance) X(finding) X(window_use) X(rma_window) X(flaw) X(result)
+    X(network) X(tolerance) X(finding) X(window_use) X(rma_window) X(flaw) X(survey) X(result)
 // clang-format on
