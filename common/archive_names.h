@@ -98,6 +98,9 @@ enum { WORD_BYTES = 8 };
     X(THROTTLED_TIME, "tarry::throttled_time") \
     X(ANY_SOURCE, "tarry::any_source")
 
+/* The id of a warning that a rank may have once for each function. */
+#define UNFOLLOWED_WARNING "unfollowed_function"
+
 /* CallingContextProperty definitions: a string, and two 64-bit numbers. */
 #define MODULE_PROPERTY "tarry::module"
 #define ADDRESS_PROPERTY "tarry::address"

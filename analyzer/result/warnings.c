@@ -115,41 +115,54 @@ static void add_problems(struct result *result)
 
 static bool means_missing_calls(const char *id)
 {
-    static const char *const ids[] = {"calls_in_allocator", "calls_after_jump", "window_never_opened"};
+    static const char *const ids[] = {"calls_in_allocator", "calls_after_jump", "window_never_opened", UNFOLLOWED_WARNING};
     for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
         if (strcmp(id, ids[i]) == 0)
             return true;
     return false;
 }
 
-/* The recorder's own warnings have the form "ID: TEXT". */
+/* The recorder's own warnings have the form "ID: TEXT". Those with one key are said once. */
+static size_t key_length(const char *warning)
+{
+    const bool names_function = strncmp(warning, UNFOLLOWED_WARNING ":", sizeof UNFOLLOWED_WARNING) == 0;
+    return names_function ? strlen(warning) : strcspn(warning, ":");
+}
+
+static void pass_on(struct result *result, const char *warning, const id_table *ranks)
+{
+    const size_t length = strcspn(warning, ":");
+    const struct phrase id = phrase("%.*s", (int)length, warning);
+    add_warning(result, id.text, means_missing_calls(id.text), "On %s: %s", phrase_of(ranks).text,
+                warning + length + strspn(warning + length, ": "));
+}
+
 static void pass_on_recorder_warnings(struct result *result)
 {
     const struct definitions *definitions = &result->trace->definitions;
-    struct string_table ids = {0};
-    id_table id_of = {0};
+    struct string_table keys = {0};
+    id_table key_of = {0};
     TABLE_EACH (warning, &definitions->warnings) {
         const char *text = text_of(definitions, warning->text);
-        TABLE_PUSH(&id_of, string_table_add_bytes(&ids, text, strcspn(text, ":")));
-        require_memory(*TABLE_LAST(&id_of) != ID_NONE);
+        TABLE_PUSH(&key_of, string_table_add_bytes(&keys, text, key_length(text)));
+        require_memory(*TABLE_LAST(&key_of) != ID_NONE);
     }
-    for (uint32_t id = 0; id < ids.strings.count; id++) {
+    for (uint32_t key = 0; key < keys.strings.count; key++) {
         id_table ranks = {0};
         const char *text = NULL;
-        for (size_t i = 0; i < id_of.count; i++) {
+        for (size_t i = 0; i < key_of.count; i++) {
             const struct rank_warning *warning = &definitions->warnings.at[i];
-            if (id_of.at[i] != id || (ranks.count && *TABLE_LAST(&ranks) == warning->rank))
+            if (key_of.at[i] != key || (ranks.count && *TABLE_LAST(&ranks) == warning->rank))
                 continue;
             TABLE_PUSH(&ranks, warning->rank);
-            text = text ? text : text_of(definitions, warning->text) + ids.strings.at[id].length;
+            text = text ? text : text_of(definitions, warning->text);
         }
         if (text)
-            add_warning(result, string_table_text(&ids, id), means_missing_calls(string_table_text(&ids, id)),
-                        "On %s: %s", phrase_of(&ranks).text, text + strspn(text, ": "));
+            pass_on(result, text, &ranks);
         TABLE_FREE(&ranks);
     }
-    string_table_free(&ids);
-    TABLE_FREE(&id_of);
+    string_table_free(&keys);
+    TABLE_FREE(&key_of);
 }
 
 static void warn_of_size_limit(struct result *result)

@@ -16,7 +16,7 @@ static const struct {
     {"?(m)recv?(_c)*(_)", ROLE_RECEIVE},
     {"sendrecv*", ROLE_SENDRECV},
     {"wait*", ROLE_WAIT},
-    {"@(test?(all|any|some)|request_get_status)*(_)", ROLE_TEST},
+    {"@(test?(all|any|some)|request_get_status?(_all|_any|_some))*(_)", ROLE_TEST},
     {"i?(m)probe*(_)", ROLE_IPROBE},
     {"@(get_count|get_elements|test_cancelled|wtime)*", ROLE_QUERY},
     {"probe*(_)", ROLE_PROBE},
@@ -33,6 +33,8 @@ static const struct {
 
 enum call_role call_role_of(const char *function)
 {
+    if (strncasecmp(function, "MPIX_", 5) == 0)
+        return ROLE_OTHER;
     if (strncasecmp(function, "MPI_", 4) != 0)
         return ROLE_USER;
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)

@@ -1,52 +1,48 @@
 #!/usr/bin/env python3
-"""Writes the C source of the wrappers that a table describes: generate_wrappers.py TABLE OUTPUT."""
+"""Writes the C source of the wrappers that a table describes, for the functions that the MPI library has:
+generate_wrappers.py TABLE HEADER OUTPUT DEPFILE COMPILER... -- LINK_FLAG..."""
 
 from __future__ import annotations
 
 import re
 import sys
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-HOOKS = ("before", "found_nothing", "after", "always")
+from library_probe import Parameter, ProbeError, library_functions
+
+HOOKS = ("before", "through", "found_nothing", "after", "always", "persistent")
+LARGE_COUNT = "_c"
 
 
 class TableError(Exception):
-    """A line of the table makes no sense."""
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    type: str
-    large_type: str
+    """A line of the table makes no sense, or does not fit the library."""
 
 
 @dataclass
 class Family:
     role: str
     has_twins: bool = False
-    needs_mpi_4: bool = False
     hooks: dict[str, list[str]] = field(default_factory=lambda: {hook: [] for hook in HOOKS})
 
 
 @dataclass(frozen=True)
 class Function:
     name: str
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[str, ...]
     family: Family
-    text: str
-    large: bool = False
-
-    @property
-    def symbol(self) -> str:
-        return self.name + ("_c" if self.large else "")
-
-    def guarded(self, text: str) -> str:
-        return f"#if MPI_VERSION >= 4\n{text}#endif\n" if self.large or self.family.needs_mpi_4 else text
+    text: str = ""
 
     def hooks(self, kind: str) -> list[str]:
         return [hook.replace("$", self.text) for hook in self.family.hooks[kind]]
+
+
+@dataclass
+class Table:
+    functions: dict[str, Function] = field(default_factory=dict)
+    unwrapped: list[str] = field(default_factory=list)
+    others: Family | None = None
 
 
 def logical_lines(table: str) -> list[str]:
@@ -55,62 +51,73 @@ def logical_lines(table: str) -> list[str]:
     return [line.strip() for line in joined.splitlines() if line.strip()]
 
 
-def parse_types(text: str) -> dict[str, Parameter]:
-    types, _, names = text.partition(":")
-    plain, _, large = types.partition("|")
-    return {name: Parameter(name, plain.strip(), (large or plain).strip()) for name in names.split()}
-
-
-def parse_function(line: str, known: dict[str, Parameter], family: Family | None) -> list[Function]:
-    """The function, and its non-blocking twin if its family has those."""
-    match = re.fullmatch(r"(MPI_\w+)\(([\w ]*)\)\s*(.*)", line)
+def parse_function(line: str, family: Family | None) -> list[Function]:
+    """The function, and the other forms that its family has."""
+    match = re.fullmatch(r"MPI_(\w+)\(([\w ]*)\)\s*(.*)", line)
     if not match or not family:
         raise TableError(f"not understood: {line}")
-    unknown = [name for name in match[2].split() if name not in known]
-    if unknown:
-        raise TableError(f"{match[1]}: parameter {unknown[0]} has no type")
-    function = Function(match[1], tuple(known[name] for name in match[2].split()), family, match[3])
-    if not family.has_twins:
-        return [function]
-    twin_name = "MPI_I" + function.name[len("MPI_"):].lower()
-    return [function, replace(function, name=twin_name, parameters=(*function.parameters, known["request"]))]
+    stem, parameters = match[1], tuple(match[2].split())
+    forms = [Function(f"MPI_{stem}", parameters, family, match[3])]
+    if family.has_twins:
+        forms.append(replace(forms[0], name=f"MPI_I{stem.lower()}", parameters=(*parameters, "request")))
+    if family.hooks["persistent"]:
+        persistent = replace(family, hooks={**family.hooks, "after": family.hooks["persistent"]})
+        forms += [Function(f"{prefix}_{stem}_init", (*parameters, "info", "request"), persistent, match[3])
+                  for prefix in ("MPI", "MPIX")]
+    return forms
 
 
-def parse(table: str) -> list[Function]:
-    known: dict[str, Parameter] = {}
+def parse(text: str) -> Table:
+    table = Table()
     family: Family | None = None
-    functions: list[Function] = []
-    for line in logical_lines(table):
+    for line in logical_lines(text):
         keyword, _, rest = line.partition(" ")
-        if keyword == "type":
-            known.update(parse_types(rest))
+        if keyword == "unwrapped":
+            table.unwrapped += rest.split()
         elif keyword == "family":
             family = Family(rest)
         elif keyword == "twin" and family:
             family.has_twins = True
-        elif keyword == "mpi_4" and family:
-            family.needs_mpi_4 = True
+        elif keyword == "others":
+            table.others = family
         elif keyword in HOOKS and family:
             family.hooks[keyword].append(rest)
         else:
-            functions += parse_function(line, known, family)
-    return functions
+            table.functions.update((function.name, function) for function in parse_function(line, family))
+    return table
+
+
+def function_for(table: Table, symbol: str, parameters: list[Parameter] | None) -> Function | None:
+    """None for one that gets no wrapper. A large-count form is recorded under the plain function's name."""
+    name = re.sub(LARGE_COUNT + "$", "", symbol)
+    function = table.functions.get(name)
+    if function:
+        if parameters is None or len(parameters) != len(function.parameters):
+            raise TableError(f"the MPI library's {symbol} has other parameters")
+        return function
+    if not table.others or any(fnmatchcase(name, pattern) for pattern in table.unwrapped):
+        return None
+    if parameters is None:
+        print(f"warning: {symbol} cannot be wrapped, so its use will go unnoticed", file=sys.stderr)
+        return None
+    return Function(name, tuple(f"argument_{place}" for place in range(len(parameters))), table.others)
 
 
 def body(function: Function, arguments: str) -> list[str]:
     polls = bool(function.hooks("found_nothing"))
+    passed_on = next((f"{hook}({arguments}, next)" for hook in function.hooks("through")), f"next({arguments})")
     lines = [
         f'static struct mpi_function function = {{.name = "{function.name}", '
         f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {int(polls)}}};",
         "struct call call __attribute__((cleanup(call_unwind)));",
         "if (!poll_begin(&call, &function, POLL_ORIGIN))" if polls
         else "if (!call_begin(&call, &function, CALLER_FRAME))",
-        f"    return next({arguments});",
+        f"    return {passed_on};",
     ]
-    if function.family.has_twins and function.parameters[-1].name != "request":
+    if function.family.has_twins and function.parameters[-1] != "request":
         lines.append("const MPI_Request *request = NULL;")
     lines += [f"{hook};" for hook in function.hooks("before")]
-    lines += ["call_launch(&call);", f"const int result = next({arguments});",
+    lines += ["call_launch(&call);", f"const int result = {passed_on};",
               "if (!call_resume(&call))", "    return result;"]
     for condition in function.hooks("found_nothing"):
         lines += [f"if (result == MPI_SUCCESS && ({condition})) {{", "    poll_fold(&call, POLL_ORIGIN);",
@@ -126,38 +133,47 @@ def definition(head: str, lines: list[str]) -> str:
     return head + "\n{\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
 
 
-def wrapper(function: Function) -> str:
-    """A large-count twin is recorded under the plain function's name."""
-    symbol = function.symbol
-    declared = ", ".join(f"{parameter.large_type if function.large else parameter.type} {parameter.name}"
-                         for parameter in function.parameters)
-    arguments = ", ".join(parameter.name for parameter in function.parameters)
+def wrapper(function: Function, symbol: str, parameters: list[Parameter]) -> str:
+    declarations = [each.type + name + each.dimensions for each, name in zip(parameters, function.parameters)]
+    declared = ", ".join(declarations) or "void"
+    arguments = ", ".join(function.parameters)
     pointer = f"__typeof__({symbol}) *"
-    text = definition(f"static __attribute__((noinline)) int traced_{symbol}({declared}, {pointer}next)",
+
+    def traced(following: str) -> str:
+        return f"return traced_{symbol}({', '.join([*function.parameters, f'({pointer}){following}'])});"
+
+    traced_parameters = ", ".join([*declarations, pointer + "next"])
+    text = definition(f"static __attribute__((noinline)) int traced_{symbol}({traced_parameters})",
                       body(function, arguments))
+    text += f"EXPORTED __typeof__({symbol}) P{symbol};\n"
     for name in (symbol, "P" + symbol):
-        text += definition(f"EXPORTED int {name}({declared})", [
-            "static _Atomic any_function next;",
-            f'return traced_{symbol}({arguments}, ({pointer})next_function(&next, "{name}"));'])
+        text += definition(f"EXPORTED int {name}({declared})",
+                           ["static _Atomic any_function next;", traced(f'next_function(&next, "{name}")')])
     text += f"static any_function library_{symbol};\n"
-    text += definition(f"static int redirected_{symbol}({declared})",
-                       [f"return traced_{symbol}({arguments}, ({pointer})library_{symbol});"])
-    return function.guarded(text)
+    return text + definition(f"static int redirected_{symbol}({declared})", [traced(f"library_{symbol}")])
 
 
-def source(functions: list[Function]) -> str:
-    functions = functions + [replace(function, large=True) for function in functions
-                             if any(each.type != each.large_type for each in function.parameters)]
-    head = '/* Generated from functions.table. */\n#include "recorder/mpi/wrappers.h"\n'
-    rows = "".join(function.guarded(f"    REDIRECT({function.symbol}),\n") for function in functions)
-    table = f"const struct redirect wrapper_redirects[] = {{\n{rows}    {{0}}}};\n"
-    return "\n".join([head, *map(wrapper, functions), table])
+def source(table: Table, library: dict[str, list[Parameter] | None]) -> str:
+    parts = ['/* Generated from functions.table. */\n#include "recorder/mpi/wrappers.h"\n'
+             '#pragma GCC diagnostic ignored "-Wdeprecated-declarations"\n']
+    rows = ""
+    # In the table's order, which keeps the frequent calls together.
+    places = {name: place for place, name in enumerate(table.functions)}
+    for symbol in sorted(library, key=lambda name: places.get(name, len(places))):
+        function = function_for(table, symbol, library[symbol])
+        if function:
+            parts.append(wrapper(function, symbol, library[symbol] or []))
+            rows += f"    REDIRECT({symbol}),\n"
+    return "\n".join([*parts, f"const struct redirect wrapper_redirects[] = {{\n{rows}    {{0}}}};\n"])
 
 
-def main(table: str, output: str) -> None:
+def main(table: str, header: str, output: str, depfile: str, *command: str) -> None:
+    compiler, link_flags = command[:command.index("--")], command[command.index("--") + 1:]
     try:
-        Path(output).write_text(source(parse(Path(table).read_text())))
-    except TableError as error:
+        library = library_functions(header, list(compiler), list(link_flags),
+                                    ["-MD", "-MF", depfile, "-MT", output])
+        Path(output).write_text(source(parse(Path(table).read_text()), library))
+    except (TableError, ProbeError) as error:
         sys.exit(f"{table}: {error}")
 
 

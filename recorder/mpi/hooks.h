@@ -73,6 +73,9 @@ void record_comm_copy(struct call *call, MPI_Comm made, const MPI_Request *reque
 void record_group_comm(struct call *call, MPI_Comm parent, int tag, MPI_Comm made);
 void record_joined_comm(struct call *call, MPI_Comm made);
 
+/* unfollowed.c */
+void warn_of_unfollowed(struct mpi_function *function);
+
 /* windows.c */
 enum epoch_side { ACCESS, EXPOSURE };
 enum { ALL_TARGETS = INT_MIN };

@@ -1,5 +1,7 @@
-wrappers_source = custom_target('wrappers', input: 'functions.table', output: 'wrappers.c',
-  command: [find_program('generate_wrappers.py'), '@INPUT@', '@OUTPUT@'])
+wrappers_source = custom_target('wrappers', input: ['functions.table', 'declarations.h'], output: 'wrappers.c',
+  depfile: 'wrappers.d', depend_files: 'library_probe.py', env: {'PYTHONDONTWRITEBYTECODE': '1'},
+  command: [find_program('generate_wrappers.py'), '@INPUT@', '@OUTPUT@', '@DEPFILE@', cc.cmd_array(),
+    get_option('c_args'), mpi_compile_args, '--', get_option('c_link_args'), mpi_link_args])
 
 byte_count_source = files('bytes.c')
 recorder_mpi_sources = [wrappers_source, byte_count_source] + files(
@@ -23,6 +25,7 @@ recorder_mpi_sources = [wrappers_source, byte_count_source] + files(
   'redirect.c',
   'requests.c',
   'skipped.c',
+  'unfollowed.c',
   'windows.c',
 )
 

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "recorder/local_storage.h"
+#include "recorder/mpi/declarations.h"
 #include "recorder/mpi/hooks.h"
 #include "recorder/mpi/next.h"
 #include "recorder/mpi/polls.h"
 #include "recorder/mpi/redirect.h"
-
-typedef int rank_range[3];
 
 #define IN_PLACE(buffer) ((buffer) == MPI_IN_PLACE)
 #define COLLECTIVE(operation, ...) (&(const struct collective){OTF2_COLLECTIVE_OP_##operation, __VA_ARGS__})
