@@ -18,6 +18,7 @@ enum message_kind {
     MESSAGE_SKIPPED, /* `done` messages of a pause, which only keep their places */
     MESSAGE_PROBED,  /* looks at the next message without taking it */
     MESSAGE_OPEN,    /* a receive that was never completed, so its channel is unknown */
+    MESSAGE_PART,    /* partitions that `start` made ready before the last, or one that it found arrived */
 };
 
 /* One end of a message. */

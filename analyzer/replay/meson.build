@@ -8,6 +8,7 @@ analyzer_sources += files(
   'lock_epochs.c',
   'messages.c',
   'mutexes.c',
+  'partitions.c',
   'polling.c',
   'replay.c',
   'scans.c',

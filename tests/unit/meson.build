@@ -30,6 +30,7 @@ unit_suites = {
   'foreign_traces': [outcome_dep],
   'hangs': [outcome_dep],
   'messages': [outcome_dep],
+  'mpi_4': [outcome_dep],
   'mpi_functions': [outcome_dep],
   'openmp': [outcome_dep],
   'partial_runs': [outcome_dep],
