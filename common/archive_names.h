@@ -78,7 +78,9 @@ enum { WORD_BYTES = 8 };
     X(SAMPLE_BLOCKED, "tarry::sample_blocked")                             \
     X(SAMPLE_PREEMPTED, "tarry::sample_preempted")                         \
     X(SAMPLE_KERNEL, "tarry::sample_kernel")                               \
-    X(WINDOW_NAME, "tarry::window_name")
+    X(WINDOW_NAME, "tarry::window_name")                                   \
+    X(PARTITIONS_READY, "tarry::partitions_ready")                         \
+    X(PARTITION_ARRIVED, "tarry::partition_arrived")
 
 /* X(id, name): string-valued LocationGroupProperty definitions. */
 #define TARRY_RANK_PROPERTIES(X)               \

@@ -76,8 +76,10 @@ static uint32_t number_of(struct describing *describing, const struct pending *p
         return standing_towards(describing, pending->scope, ID_NONE)->collectives;
     for (size_t i = first[0].collectives; i < first[1].collectives; i++) {
         const struct collective *collective = &trace->traffic.collectives.at[i];
+        const struct activity *start = activity_at(trace, collective->start);
+        /* A persistent one has its scope to itself. */
         if (collective->kind == COLLECTIVE_OPEN && collective->scope == pending->scope &&
-            trace->activities.paths.at[activity_at(trace, collective->start)->path].name == pending->function)
+            (start->role == ROLE_START || trace->activities.paths.at[start->path].name == pending->function))
             return collective->number;
     }
     return ID_NONE;

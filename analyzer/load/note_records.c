@@ -1,4 +1,5 @@
-/* Reads what Tarry's recorder notes about pauses and unfinished runs; see docs/archive-format.md. */
+/* Reads what Tarry's recorder notes about pauses, partitions and unfinished runs; see
+ * docs/archive-format.md. */
 #include "analyzer/load/traffic_builder.h"
 #include "common/min_max.h"
 
@@ -113,6 +114,19 @@ static bool add_skipped(struct traffic_builder *builder, const struct event *eve
     return true;
 }
 
+static void add_part(struct traffic_builder *builder, const struct event *event, uint32_t scope,
+                     uint32_t peer)
+{
+    struct traffic *traffic = &builder->timeline->trace->traffic;
+    const uint32_t call = builder->timeline->call;
+    if (!call || peer == ID_NONE)
+        traffic_reject(builder);
+    else
+        TABLE_PUSH(
+            event->subject == NOTE_PARTITIONS_READY ? &traffic->sends : &traffic->receives,
+            (struct message){call, call, scope, MESSAGE_PART, peer, event_attribute(event, ATTRIBUTE_TAG)});
+}
+
 void add_note(struct traffic_builder *builder, const struct event *event)
 {
     const uint32_t scope =
@@ -131,6 +145,10 @@ void add_note(struct traffic_builder *builder, const struct event *event)
                 traffic_reject(builder);
                 break;
             }
+        break;
+    case NOTE_PARTITIONS_READY:
+    case NOTE_PARTITION_ARRIVED:
+        add_part(builder, event, scope, peer);
         break;
     case NOTE_UNSEEN_RECEIVE:
         settle_receive(builder, event, event->value);

@@ -131,6 +131,32 @@ void complete_request(struct traffic_builder *builder, const struct event *event
         complete_without_start(builder, event, call);
 }
 
+static bool names_neighbors(const struct event *event)
+{
+    return event_has(event, ATTRIBUTE_SOURCES) || event_has(event, ATTRIBUTE_DESTINATIONS);
+}
+
+static void add_neighbor_collective(struct traffic_builder *builder, const struct event *event,
+                                    uint32_t scope)
+{
+    struct trace *trace = builder->timeline->trace;
+    struct traffic *traffic = &trace->traffic;
+    const uint32_t call = builder_segment(builder->timeline);
+    const size_t first = traffic->receives.count;
+    struct collective *request =
+        builder->last_request ? &traffic->collectives.at[builder->last_request - 1] : NULL;
+    if (request && request->start != call)
+        request = NULL;
+    add_neighbors(builder, event, MESSAGE, request ? 0 : call);
+    if (request)
+        *request = (struct collective){.start = call,
+                                       .kind = MATCH_NEIGHBOR,
+                                       .number = (uint32_t)first,
+                                       .bytes = (uint32_t)(traffic->receives.count - first)};
+    traffic->neighbor_collectives +=
+        member_position(trace->membership, scope, 0, builder->timeline->rank) == 0;
+}
+
 static void add_collective(struct traffic_builder *builder, const struct event *event, uint32_t call)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
@@ -146,6 +172,10 @@ static void add_collective(struct traffic_builder *builder, const struct event *
         describe_collective(builder, event, &collective);
     }
     TABLE_PUSH(&traffic->collectives, collective);
+    /* One call may start several persistent ones, so each request names its own neighbours. */
+    if (event->kind == EVENT_COLLECTIVE_REQUEST && collective.kind == COLLECTIVE_OPEN &&
+        names_neighbors(event))
+        add_neighbor_collective(builder, event, collective.scope);
 }
 
 static void add_file_operation(struct traffic_builder *builder, const struct event *event, uint32_t call)
@@ -216,27 +246,6 @@ void traffic_add_finalize(struct traffic_builder *builder)
         (struct collective){.start = call, .done = call, .scope = FINALIZE_SCOPE, .kind = MATCH_FINALIZE});
 }
 
-static void add_neighbor_collective(struct traffic_builder *builder, const struct event *event,
-                                    uint32_t scope)
-{
-    struct trace *trace = builder->timeline->trace;
-    struct traffic *traffic = &trace->traffic;
-    const uint32_t call = builder->timeline->call;
-    const size_t first = traffic->receives.count;
-    struct collective *request =
-        builder->last_request ? &traffic->collectives.at[builder->last_request - 1] : NULL;
-    if (request && request->start != call)
-        request = NULL;
-    add_neighbors(builder, event, MESSAGE, request ? 0 : call);
-    if (request)
-        *request = (struct collective){.start = call,
-                                       .kind = MATCH_NEIGHBOR,
-                                       .number = (uint32_t)first,
-                                       .bytes = (uint32_t)(traffic->receives.count - first)};
-    traffic->neighbor_collectives +=
-        member_position(trace->membership, scope, 0, builder->timeline->rank) == 0;
-}
-
 void traffic_add_leave(struct traffic_builder *builder, const struct event *event)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
@@ -256,7 +265,7 @@ void traffic_add_leave(struct traffic_builder *builder, const struct event *even
     } else if (builder->timeline->role == ROLE_FILE) {
         TABLE_PUSH(&traffic->collectives,
                    (struct collective){.start = call, .done = call, .scope = scope, .kind = MATCH_FILE});
-    } else if (event_has(event, ATTRIBUTE_SOURCES) || event_has(event, ATTRIBUTE_DESTINATIONS)) {
+    } else if (names_neighbors(event)) {
         add_neighbor_collective(builder, event, scope);
     }
 }

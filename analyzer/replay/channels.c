@@ -40,7 +40,7 @@ void channels_add(struct channels *channels, uint32_t receiver, size_t first, si
     TABLE_RESERVE(&channels->next, end);
     while (end-- > first) {
         const struct message *entry = &channels->entries[end];
-        if (entry->kind == MESSAGE_VOID || entry->kind == MESSAGE_OPEN ||
+        if (entry->kind == MESSAGE_VOID || entry->kind == MESSAGE_OPEN || entry->kind == MESSAGE_PART ||
             (entry->kind == MESSAGE_SKIPPED && !entry->done))
             continue;
         struct channel *channel =

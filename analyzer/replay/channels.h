@@ -12,6 +12,7 @@ struct channel {
     struct channel_key key;
     uint32_t head;    /* the next entry to be matched, or ID_NONE */
     uint32_t skipped; /* places of a MESSAGE_SKIPPED head that are used up */
+    uint32_t started; /* for a walk over the entries: one more than the latest receive */
     bool surplus;     /* more was sent than received */
 };
 

@@ -142,6 +142,17 @@ static void add_use(struct judging *judging, const struct strand *strand, const 
              whole_ticks(ticks), 1);
 }
 
+/* Most libraries make a persistent collective without the other members. */
+static bool can_have_waited(const struct trace *trace, const struct collective *collective,
+                            const struct match *match)
+{
+    if (collective->start != collective->done)
+        return role_awaits_requests(activity_at(trace, collective->done)->role);
+    return collective->kind != MATCH_COMM_CREATE ||
+           activity_at(trace, collective->done)->role != ROLE_PREPARE ||
+           match->instance->last.time < match->leave;
+}
+
 static void judge(struct judging *judging, const struct strand *strand, const struct scope_state *scope,
                   const struct collective *collective)
 {
@@ -170,7 +181,7 @@ static void judge(struct judging *judging, const struct strand *strand, const st
     tick waited = 0;
     if (collective->kind == MATCH_SCAN && scope->sides == 1)
         add_scan(judging, strand, collective);
-    else if (blocking || role_awaits_requests(activity_at(judging->trace, collective->done)->role))
+    else if (can_have_waited(judging->trace, collective, &match))
         waited = replay_match(replay, strand->rank, collective->done, &match, linked);
     if (blocking && collective->kind <= MATCH_SCAN && scope->sides == 1)
         add_use(judging, strand, collective, summary, waited);

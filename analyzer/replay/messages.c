@@ -1,5 +1,6 @@
 /* Point-to-point: sends travel to their receivers' owners and are matched there; receipts travel back. */
 #include "analyzer/replay/channels.h"
+#include "analyzer/replay/partitions.h"
 #include "analyzer/replay/polling.h"
 #include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
@@ -10,7 +11,7 @@ struct envelope {
     struct channel_key channel;
     struct moment send; /* none if it was not recorded */
     uint32_t index;     /* in the owner's sends */
-    uint32_t places;
+    uint32_t places;    /* none for MESSAGE_PART */
     bool damaged;
 };
 
@@ -42,6 +43,7 @@ struct matching {
     TABLE(struct arrival) arrivals;
     TABLE(bool) owed; /* by owned rank: something was sent to it in vain */
     TABLE(struct completion) completions;
+    readiness_table readiness;
     bool unfinished;
     struct exchange exchange;
 };
@@ -71,6 +73,8 @@ static void match_envelope(void *context, const void *record, void *answer)
     struct matching *matching = context;
     const struct envelope *envelope = record;
     struct channel *channel = channel_find(&matching->channels, envelope->channel);
+    if (!envelope->places && envelope->send.segment && channel)
+        TABLE_PUSH(&matching->readiness, (struct readiness){channel->head, envelope->send});
     const uint8_t state = envelope->send.segment ? MATCHED
                           : envelope->damaged    ? SEND_DAMAGED
                                                  : SEND_UNRECORDED;
@@ -102,7 +106,7 @@ static void send_envelopes(struct matching *matching)
             const struct envelope envelope = {.channel = {send->peer, rank, send->scope, send->tag},
                                               .send = enter_of(trace, rank, skipped ? 0 : send->start),
                                               .index = (uint32_t)i,
-                                              .places = skipped ? send->done : 1,
+                                              .places = skipped ? send->done : send->kind != MESSAGE_PART,
                                               .damaged = trace->activity_of.at[send->start] == DAMAGED};
             exchange_send(&matching->exchange, trace->owner_of_rank.at[send->peer], &envelope,
                           sizeof envelope);
@@ -110,8 +114,8 @@ static void send_envelopes(struct matching *matching)
     exchange_close(&matching->exchange);
 }
 
-static const struct channel *channel_of(const struct matching *matching, uint32_t rank,
-                                        const struct message *receive)
+static struct channel *channel_of(const struct matching *matching, uint32_t rank,
+                                  const struct message *receive)
 {
     return channel_find(&matching->channels,
                         (struct channel_key){rank, receive->peer, receive->scope, receive->tag});
@@ -191,16 +195,37 @@ static uint32_t probe_of(const struct trace *trace, uint32_t start)
     return 0;
 }
 
+/* A poll for a partition belongs to the receive that was last started on its channel. */
+static void match_partitions(struct matching *matching, uint32_t rank)
+{
+    const struct trace *trace = matching->trace;
+    for (size_t i = traffic_of(trace, rank)->receives; i < traffic_of(trace, rank + 1)->receives; i++) {
+        const struct message *entry = &trace->traffic.receives.at[i];
+        struct channel *channel = channel_of(matching, rank, entry);
+        if (channel && entry->kind == MESSAGE)
+            channel->started = (uint32_t)i + 1;
+        if (!channel || entry->kind != MESSAGE_PART || !channel->started || !is_call(trace, entry->start))
+            continue;
+        const uint32_t receive = channel->started - 1;
+        const struct moment ready =
+            latest_ready(&matching->readiness, receive, matching->arrivals.at[receive].send,
+                         trace->times.at[entry->start + 1]);
+        if (ready.segment)
+            match_probe(matching, rank, entry->start, &ready);
+    }
+}
+
 static void list_completions(struct matching *matching, uint32_t rank)
 {
     const struct trace *trace = matching->trace;
     /* A receive that is open when the recording ends by design has lost nothing. */
     const bool may_have_lost =
         !(trace->rank_states.at[rank] & RANK_ENDS_PAUSED) && matching->owed.at[rank - trace->first_rank];
-    bool after_open_receive = false;
+    bool after_open_receive = false, has_parts = false;
     matching->completions.count = 0;
     for (size_t i = traffic_of(trace, rank)->receives; i < traffic_of(trace, rank + 1)->receives; i++) {
         const struct message *receive = &trace->traffic.receives.at[i];
+        has_parts |= receive->kind == MESSAGE_PART;
         if (receive->kind == MESSAGE_OPEN && may_have_lost) {
             after_open_receive = true;
             /* In a finalized recording it is the program that never completed the receive. */
@@ -217,6 +242,8 @@ static void list_completions(struct matching *matching, uint32_t rank)
         if (receive->kind == MESSAGE)
             TABLE_PUSH(&matching->completions, (struct completion){receive->done, (uint32_t)i});
     }
+    if (has_parts)
+        match_partitions(matching, rank);
     SORT(matching->completions.at, matching->completions.count, leading_u32, NULL);
     if (is_threaded(trace, rank))
         SORT(matching->completions.at, matching->completions.count, leading_segment_time, trace);
@@ -335,6 +362,7 @@ void replay_messages(struct replay *replay)
 
     send_envelopes(&matching);
     TABLE_FREE(&matching.channels.next);
+    sort_readiness(&matching.readiness);
     complete_receives(&matching);
 
     size_t kept = 0;
@@ -345,5 +373,6 @@ void replay_messages(struct replay *replay)
     channels_free(&matching.channels);
     TABLE_FREE(&matching.arrivals);
     TABLE_FREE(&matching.owed);
+    TABLE_FREE(&matching.readiness);
     TABLE_FREE(&matching.completions);
 }

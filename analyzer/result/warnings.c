@@ -115,7 +115,8 @@ static void add_problems(struct result *result)
 
 static bool means_missing_calls(const char *id)
 {
-    static const char *const ids[] = {"calls_in_allocator", "calls_after_jump", "window_never_opened", UNFOLLOWED_WARNING};
+    static const char *const ids[] = {"calls_in_allocator", "calls_after_jump", "window_never_opened",
+                                      "early_communicators", UNFOLLOWED_WARNING};
     for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
         if (strcmp(id, ids[i]) == 0)
             return true;

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <stddef.h>
+#include <string.h>
 #include <strings.h>
 
 /* The first match wins. Case is ignored, and Fortran's trailing underscores allowed for, because EZTrace
@@ -12,11 +13,13 @@ static const struct {
 } roles[] = {
     {"init?(_thread)*(_)", ROLE_INIT},
     {"finalize*(_)", ROLE_FINALIZE},
+    {"*_init?(_c)*(_)", ROLE_PREPARE},
     {"?(s)send?(_c)*(_)", ROLE_SEND},
     {"?(m)recv?(_c)*(_)", ROLE_RECEIVE},
     {"sendrecv*", ROLE_SENDRECV},
     {"wait*", ROLE_WAIT},
-    {"@(test?(all|any|some)|request_get_status?(_all|_any|_some))*(_)", ROLE_TEST},
+    {"@(test?(all|any|some)|request_get_status?(_all|_any|_some)|parrived)*(_)", ROLE_TEST},
+    {"start?(all)*(_)", ROLE_START},
     {"i?(m)probe*(_)", ROLE_IPROBE},
     {"@(get_count|get_elements|test_cancelled|wtime)*", ROLE_QUERY},
     {"probe*(_)", ROLE_PROBE},
@@ -33,12 +36,10 @@ static const struct {
 
 enum call_role call_role_of(const char *function)
 {
-    if (strncasecmp(function, "MPIX_", 5) == 0)
-        return ROLE_OTHER;
-    if (strncasecmp(function, "MPI_", 4) != 0)
+    if (strncasecmp(function, "MPI_", 4) != 0 && strncasecmp(function, "MPIX_", 5) != 0)
         return ROLE_USER;
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
-        if (fnmatch(roles[i].pattern, function + 4, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+        if (fnmatch(roles[i].pattern, strchr(function, '_') + 1, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
             return roles[i].role;
     return ROLE_OTHER;
 }

@@ -14,6 +14,8 @@ enum call_role {
     ROLE_SEND, /* may block until the receive is posted */
     ROLE_RECEIVE,
     ROLE_SENDRECV,
+    ROLE_PREPARE, /* makes a persistent request */
+    ROLE_START,
     ROLE_WAIT,
     ROLE_TEST,
     ROLE_IPROBE,

@@ -64,7 +64,8 @@ static bool arrives(const struct search *search, const char *target)
 {
     if (search->callee)
         return strcmp(target, search->callee) == 0;
-    return strncasecmp(target + (*target == 'P' || *target == 'p'), "MPI_", 4) == 0 ||
+    const char *unprofiled = target + (*target == 'P' || *target == 'p');
+    return strncasecmp(unprofiled, "MPI_", 4) == 0 || strncasecmp(unprofiled, "MPIX_", 5) == 0 ||
            strncmp(target, "__kmpc_", 7) == 0 || strncasecmp(target + (*target == 'G'), "omp_", 4) == 0;
 }
 

@@ -120,7 +120,8 @@ static void write_code(OTF2_GlobalDefWriter *writer)
     for (uint32_t id = 0; id < builder.regions.strings.count; id++) {
         const char *text = string_table_text(&builder.regions, id);
         const OTF2_StringRef name = define_string(text);
-        const OTF2_Paradigm paradigm = strncmp(text, "MPI_", 4) == 0  ? OTF2_PARADIGM_MPI
+        const OTF2_Paradigm paradigm = strncmp(text, "MPI_", 4) == 0 || strncmp(text, "MPIX_", 5) == 0
+                                           ? OTF2_PARADIGM_MPI
                                        : strncmp(text, "omp", 3) == 0 ? OTF2_PARADIGM_OPENMP
                                                                       : OTF2_PARADIGM_USER;
         DEFINE(Region, id, name, name, 0, OTF2_REGION_ROLE_FUNCTION, paradigm, 0, 0, 0, 0);

@@ -54,7 +54,8 @@ void write_note(const struct note *note)
         kind == NOTE_SKIPPED_STARTS || kind == NOTE_SKIPPED_POSTS || kind == NOTE_PENDING_EPOCH;
     const bool of_message = kind == NOTE_SKIPPED_SENDS || kind == NOTE_SKIPPED_RECEIVES ||
                             kind == NOTE_UNSEEN_RECEIVE || kind == NOTE_PENDING_SEND ||
-                            kind == NOTE_PENDING_RECEIVE;
+                            kind == NOTE_PENDING_RECEIVE || kind == NOTE_PARTITIONS_READY ||
+                            kind == NOTE_PARTITION_ARRIVED;
     if (of_epoch || note->window)
         OTF2_AttributeList_AddRmaWinRef(list, ATTRIBUTE_WINDOW, note->window);
     else if (kind != NOTE_OUTSIDE_MPI)
