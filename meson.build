@@ -60,6 +60,18 @@ if mpi_flavor == 'mpich'
     compile_args: cc.get_id() == 'gcc' ? cc.get_supported_arguments('--param=min-pagesize=0') : [])
 endif
 
+# For code outside the generated wrappers, which recorder/mpi/library_probe.py sees to.
+mpi_features = {}
+mpi_feature_args = []
+foreach feature, function : {'SESSIONS': 'MPI_Session_init', 'PARTITIONS': 'MPI_Psend_init',
+    'PERSISTENT_COLLECTIVES': 'MPI_Barrier_init', 'MPIX_COLLECTIVES': 'MPIX_Barrier_init', 'ISENDRECV': 'MPI_Isendrecv'}
+  present = cc.has_function(function, dependencies: mpi_dep,
+    prefix: '#include <mpi.h>' + (mpi_flavor == 'openmpi' ? '\n#include <mpi-ext.h>' : ''))
+  mpi_features += {feature.to_lower(): present.to_string()}
+  mpi_feature_args += '-DHAS_@0@=@1@'.format(feature, present.to_int())
+endforeach
+mpi_features_dep = declare_dependency(compile_args: mpi_feature_args)
+
 otf2_dep = dependency('otf2', version: '>=3.0', include_type: 'system')
 zstd_dep = dependency('libzstd')
 jansson_dep = dependency('jansson')

@@ -86,6 +86,10 @@ const struct variable recorder_variables[] = {
      "The time in one MPI call after which the ranks write where they are.", is_time},
     {"TARRY_INIT_TIMEOUT", "a number of seconds", "10, and 1 per 200 ranks",
      "How long MPI_Init waits to learn that all ranks are traced, where the launcher cannot tell.", is_time},
+    {"TARRY_SESSION_START", "comm|init", "comm",
+     "Without MPI_Init, start at the first communicator of all ranks, or in MPI_Session_init, which then "
+     "waits for all.",
+     NULL},
     {"TARRY_CALLPATHS", "full|site|off", "full", "Whole call paths, the caller only, or none.", NULL},
     {"TARRY_SAMPLE", "a rate from 1 to 5000, on or off", "on: 151 at most, and falling",
      "The samples per second and thread, which show what a late rank was doing.", is_sample_rate},

@@ -148,9 +148,14 @@ static struct memory *series_within(uint32_t owner)
 
 uint32_t define_next(struct definition definition, uint32_t owner)
 {
+    return define_next_for(definition, owner, NULL, 0);
+}
+
+uint32_t define_next_for(struct definition definition, uint32_t owner, const void *key, size_t size)
+{
     lock_take(&lock);
     struct memory *memory = given_back ? NULL : series_within(owner);
-    uint32_t *latest = memory ? remembered(memory, &definition, NULL, 0) : NULL;
+    uint32_t *latest = memory ? remembered(memory, &definition, key, size) : NULL;
     if (latest)
         definition.numbers[0] = ++*latest;
     const uint32_t id = latest ? append_definition(&definition, NULL, 0) : ID_NONE;

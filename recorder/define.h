@@ -20,6 +20,8 @@ uint32_t define_group(const int *members, size_t count);
  * that make such a series together thus agree on each member without a message. The series belongs to the
  * definition `owner`, which may be ID_NONE. */
 uint32_t define_next(struct definition definition, uint32_t owner);
+/* The same, with a series for each key. The key is no part of the definitions. */
+uint32_t define_next_for(struct definition definition, uint32_t owner, const void *key, size_t size);
 /* No more will be added to the series of this owner. */
 void define_forget_series(uint32_t owner);
 

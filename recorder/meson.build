@@ -32,7 +32,7 @@ recorder_sources = files(
 libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, measure_sources,
   openmp_sources, sampling_sources,
   c_args: ['-fexceptions', '-fno-plt'],
-  dependencies: [journal_dep, mpi_dep, ompt_dep, papi_dep, pmix_dep, dependency('threads'), cc.find_library('dl', required: false)],
+  dependencies: [journal_dep, mpi_dep, mpi_features_dep, ompt_dep, papi_dep, pmix_dep, dependency('threads'), cc.find_library('dl', required: false)],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],
   link_depends: 'exports.map',
   gnu_symbol_visibility: 'hidden',

@@ -90,6 +90,7 @@ void settings_read(void)
     settings.clock = setting_choice("TARRY_CLOCK");
     settings.profile = setting_choice("TARRY_MODE");
     settings.keeps_journal = setting_choice("TARRY_FORMAT");
+    settings.starts_with_session = setting_choice("TARRY_SESSION_START");
     settings.compress = setting_choice("TARRY_COMPRESS");
     settings.throttle = setting_choice("TARRY_THROTTLE") == 0;
 }

@@ -18,6 +18,7 @@ struct settings {
     enum callpath_mode callpaths;
     enum clock_choice clock;
     bool compress, throttle;
+    bool starts_with_session;
     bool keeps_journal;      /* in place of an archive */
     bool profile;            /* totals in place of a trace */
     struct failure warnings; /* a line for each bad value, for one rank to print */

@@ -53,7 +53,9 @@ static void add_outcome(struct traced_rank *rank, uint64_t foreign_calls)
         char text[256];
         snprintf(text, sizeof text,
                  "outside_world: %" PRIu64 " calls of rank %u used communicators that reach outside "
-                 "MPI_COMM_WORLD (spawned or connected processes); waiting in such calls is not analyzed",
+                 "MPI_COMM_WORLD (spawned or connected processes), or whose making was not recorded; waiting "
+                 "in such "
+                 "calls is not analyzed",
                  foreign_calls, rank->rank);
         rank_add_property(rank, PROPERTY_WARNING, text);
     }

@@ -13,6 +13,11 @@ enum { ALL_TRACED = INT_MAX };
 enum { STORE_COUNT = 2 };
 static const struct key_store *const stores[STORE_COUNT] = {&pmix_store, &hydra_store};
 
+struct edge {
+    MPI_Comm comm;
+    int peer;
+};
+
 static double patience;
 /* MPI may use these long after a rank has given up. */
 static MPI_Request presence = MPI_REQUEST_NULL, vote = MPI_REQUEST_NULL;
@@ -25,18 +30,31 @@ void agreement_announce(void)
             stores[i]->announce();
 }
 
-static void send_number(int number, int to)
+static struct edge open_edge(pair_maker *make_pair, int rank, int other)
+{
+    if (!make_pair)
+        return (struct edge){MPI_COMM_WORLD, other};
+    return (struct edge){rank < other ? make_pair(rank, other) : make_pair(other, rank), rank < other};
+}
+
+static void close_edge(struct edge edge)
+{
+    if (edge.comm != MPI_COMM_WORLD)
+        PMPI_Comm_free(&edge.comm);
+}
+
+static void send_number(int number, struct edge to)
 {
     MPI_Request request;
-    PMPI_Isend(&number, 1, MPI_INT, to, AGREEMENT_TAG, MPI_COMM_WORLD, &request);
+    PMPI_Isend(&number, 1, MPI_INT, to.peer, AGREEMENT_TAG, to.comm, &request);
     wait_gently(&request);
 }
 
-static int receive_number(int from)
+static int receive_number(struct edge from)
 {
     int number = 0;
     MPI_Request request;
-    PMPI_Irecv(&number, 1, MPI_INT, from, AGREEMENT_TAG, MPI_COMM_WORLD, &request);
+    PMPI_Irecv(&number, 1, MPI_INT, from.peer, AGREEMENT_TAG, from.comm, &request);
     wait_gently(&request);
     return number;
 }
@@ -44,25 +62,29 @@ static int receive_number(int from)
 /* Over a binary tree, with messages only along the edges whose ends are both traced; both take them in
  * MPI_Init. If any rank is not traced, each part that the tree falls into has such a neighbour, and learns of
  * it. */
-static bool agree_by_store(const struct key_store *store, int rank, int size)
+static bool agree_by_store(const struct key_store *store, pair_maker *make_pair, int rank, int size)
 {
     const int parent = (rank - 1) / CHILDREN;
     const bool has_parent = rank && store->is_traced(parent, patience);
-    int untraced = rank && !has_parent ? parent : ALL_TRACED;
-    int children[CHILDREN], count = 0;
+    int untraced = rank && !has_parent ? parent : ALL_TRACED, count = 0;
+    struct edge children[CHILDREN];
     for (long child = CHILDREN * (long)rank + 1; child <= CHILDREN * ((long)rank + 1) && child < size;
          child++) {
         int theirs = (int)child;
         if (store->is_traced((int)child, patience))
-            theirs = receive_number(children[count++] = (int)child);
+            theirs = receive_number(children[count++] = open_edge(make_pair, rank, (int)child));
         untraced = theirs < untraced ? theirs : untraced;
     }
     if (has_parent) {
-        send_number(untraced, parent);
-        untraced = receive_number(parent);
+        const struct edge up = open_edge(make_pair, rank, parent);
+        send_number(untraced, up);
+        untraced = receive_number(up);
+        close_edge(up);
     }
-    while (count--)
+    while (count--) {
         send_number(untraced, children[count]);
+        close_edge(children[count]);
+    }
     if (untraced != ALL_TRACED && !has_parent)
         say_unrecorded(
             "only some ranks are traced: rank %d is, and rank %d is not. Nothing is recorded, and the job "
@@ -86,12 +108,12 @@ static bool completes_in_time(MPI_Request *request)
 /* A rank that sees the barrier end knows that all are traced, and that each will vote, so it can wait for the
  * result. One that gives up votes no, which is the result. Either way, all have started the same collectives.
  */
-static bool agree_by_vote(int rank)
+static bool agree_by_vote(MPI_Comm all, int rank)
 {
-    PMPI_Ibarrier(MPI_COMM_WORLD, &presence);
+    PMPI_Ibarrier(all, &presence);
     const bool all_came = completes_in_time(&presence);
     in_time = all_came;
-    PMPI_Iallreduce(MPI_IN_PLACE, &in_time, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &vote);
+    PMPI_Iallreduce(MPI_IN_PLACE, &in_time, 1, MPI_INT, MPI_MIN, all, &vote);
     if (all_came) {
         wait_gently(&vote);
         return in_time;
@@ -104,17 +126,17 @@ static bool agree_by_vote(int rank)
     return false;
 }
 
-bool all_ranks_are_traced(void)
+bool all_ranks_are_traced(MPI_Comm all, MPI_Group world, pair_maker *make_pair)
 {
     int rank, size;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    PMPI_Comm_size(MPI_COMM_WORLD, &size);
+    PMPI_Group_rank(world, &rank);
+    PMPI_Group_size(world, &size);
     const int standard = STANDARD_SECONDS + size / RANKS_PER_EXTRA_SECOND;
     patience = settings.init_timeout > 0 ? settings.init_timeout : standard;
     for (size_t i = 0; i < STORE_COUNT; i++)
         if (stores[i]->has_announced && stores[i]->has_announced(rank))
-            return agree_by_store(stores[i], rank, size);
-    return size == 1 || agree_by_vote(rank);
+            return agree_by_store(stores[i], make_pair, rank, size);
+    return size == 1 || agree_by_vote(all, rank);
 }
 
 void agreement_finish(void)

@@ -38,7 +38,10 @@ struct call {
     struct file *file;
     uint64_t handle;
     size_t watched; /* requests */
-    MPI_Status status;
+    union {
+        MPI_Status status;
+        struct request request; /* a copy of a partitioned one */
+    };
 };
 
 /* False when the call is to pass untouched. */

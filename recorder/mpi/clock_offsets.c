@@ -99,6 +99,9 @@ static bool all_have_memory(bool has_memory)
 
 static void measure(uint64_t *clocks, struct leaders *leaders, struct relation *own)
 {
+    /* Alone in a session, MPICH 4.0 has not set its transport up, and crashes in a test. */
+    if (recording.rank_count == 1)
+        return;
     MPI_Request request;
     const uint64_t identity = clock_identity();
     PMPI_Iallgather(&identity, 1, MPI_UINT64_T, clocks, 1, MPI_UINT64_T, processes_comm(), &request);

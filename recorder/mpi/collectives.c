@@ -1,6 +1,6 @@
 /* Collectives on communicators, the making of communicators among them. */
 #include "recorder/mpi/hooks.h"
-#include "recorder/mpi/skipped.h"
+#include "recorder/mpi/starts.h"
 
 static const struct collective creation = {.operation = OTF2_COLLECTIVE_OP_CREATE_HANDLE};
 
@@ -23,24 +23,41 @@ static uint32_t root_field(const struct collective *collective)
     return root + ROOT_BIAS;
 }
 
+static struct request request_for(const struct call *call, const struct collective *collective,
+                                  struct traffic traffic)
+{
+    return (struct request){.kind = REQUEST_COLLECTIVE,
+                            .operation = collective->operation,
+                            .scope = call->comm.id,
+                            .peer = root_field(collective),
+                            .tag = call_region(call),
+                            .sent = traffic.sent,
+                            .received = traffic.received};
+}
+
 static void start_request(const struct call *call, const struct collective *collective,
                           struct traffic traffic, const MPI_Request *handle)
 {
-    const struct request request = {.id = new_id(call->thread),
-                                    .kind = REQUEST_COLLECTIVE,
-                                    .operation = collective->operation,
-                                    .active = true,
-                                    .recorded = call->recorded,
-                                    .scope = call->comm.id,
-                                    .peer = root_field(collective),
-                                    .tag = call_region(call),
-                                    .sent = traffic.sent,
-                                    .received = traffic.received};
+    struct request request = request_for(call, collective, traffic);
+    activate(call, &request);
     requests_add(call->thread, HANDLE_KEY(*handle), handle, &request);
     if (call->recorded) {
         record_attribute(call->thread, ATTRIBUTE_COMM, call->comm.id);
         RECORD_EARLY(call, EVENT_COLLECTIVE_REQUEST, request.id);
     }
+}
+
+/* As attributes of the next record; in a pause, as a count. */
+static void note_neighbors(const struct call *call, uint32_t scope, uint32_t sources, uint32_t destinations)
+{
+    if (!call->recorded) {
+        count_skipped(
+            call, (struct channel){NOTE_SKIPPED_NEIGHBOR_COLLECTIVES, scope, false, sources, destinations});
+        return;
+    }
+    record_attribute(call->thread, ATTRIBUTE_COMM, scope);
+    record_attribute(call->thread, ATTRIBUTE_SOURCES, sources);
+    record_attribute(call->thread, ATTRIBUTE_DESTINATIONS, destinations);
 }
 
 void record_collective(struct call *call, const struct collective *collective, const MPI_Request *request)
@@ -73,14 +90,54 @@ void record_neighbor_collective(struct call *call, MPI_Comm comm, const struct c
     if (request)
         start_request(call, collective,
                       neighbor_traffic(collective, neighbors.in_degree, neighbors.out_degree), request);
-    if (!call->recorded) {
-        count_skipped(call, (struct channel){NOTE_SKIPPED_NEIGHBOR_COLLECTIVES, call->comm.id, false,
-                                             neighbors.sources, neighbors.destinations});
+    note_neighbors(call, call->comm.id, neighbors.sources, neighbors.destinations);
+}
+
+/* Members make persistent collectives in the same order, but may start them in any. So each gets a
+ * communicator of its own, on which the starts are in order. */
+static void keep_persistent(struct call *call, struct request request, const MPI_Request *handle)
+{
+    request.persistent = true;
+    request.scope = define_comm_like(call->comm, call->function->name);
+    if (request.scope != ID_NONE)
+        requests_add(call->thread, HANDLE_KEY(*handle), handle, &request);
+    record_collective(call, &creation, NULL);
+}
+
+void record_collective_init(struct call *call, const struct collective *collective,
+                            const MPI_Request *request)
+{
+    const struct comm *comm = &call->comm;
+    if (!call_is_traced(call, comm->id))
         return;
-    }
-    record_attribute(call->thread, ATTRIBUTE_COMM, call->comm.id);
-    record_attribute(call->thread, ATTRIBUTE_SOURCES, neighbors.sources);
-    record_attribute(call->thread, ATTRIBUTE_DESTINATIONS, neighbors.destinations);
+    const struct traffic traffic = collective_traffic(collective, comm->rank, comm->size, comm->remote_size);
+    keep_persistent(call, request_for(call, collective, traffic), request);
+}
+
+void record_neighbor_init(struct call *call, MPI_Comm comm, const struct collective *collective,
+                          const MPI_Request *request)
+{
+    if (!call_is_traced(call, call->comm.id))
+        return;
+    const struct neighbors neighbors = comm_neighbors(call->thread, comm);
+    struct request kept = request_for(
+        call, collective, neighbor_traffic(collective, neighbors.in_degree, neighbors.out_degree));
+    kept.kind = REQUEST_NEIGHBORS;
+    kept.peer = neighbors.sources;
+    kept.destinations = neighbors.destinations;
+    keep_persistent(call, kept, request);
+}
+
+void record_collective_start(const struct call *call, const struct request *request)
+{
+    if (request->kind == REQUEST_NEIGHBORS)
+        note_neighbors(call, request->scope, request->peer, request->destinations);
+    else if (call->recorded)
+        record_attribute(call->thread, ATTRIBUTE_COMM, request->scope);
+    else
+        count_skipped(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = request->scope});
+    if (call->recorded)
+        RECORD_EARLY(call, EVENT_COLLECTIVE_REQUEST, request->id);
 }
 
 void record_new_comm(struct call *call, MPI_Comm made)
@@ -102,6 +159,15 @@ void record_group_comm(struct call *call, MPI_Comm parent, int tag, MPI_Comm mad
         return;
     call->comm = comm_add(made, call->function->name, comm_of(call->thread, parent).id, tag);
     record_collective(call, &creation, NULL);
+}
+
+/* Threads may make those with different tags in any order. */
+void record_named_comm(struct call *call, const char *tag, MPI_Comm made)
+{
+    uint64_t hash = 0;
+    for (; tag && *tag; tag++)
+        hash = hash_mix(hash + (unsigned char)*tag);
+    record_group_comm(call, MPI_COMM_NULL, (int)(hash & INT_MAX), made);
 }
 
 /* The two sides share no parent, and may have called different functions. */

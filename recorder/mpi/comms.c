@@ -58,22 +58,36 @@ uint32_t group_definition(MPI_Group group)
     return group == MPI_GROUP_NULL || !group ? ID_NONE : define_whole_group(group, &size, &first);
 }
 
+static struct definition definition_of(const struct comm *comm, const char *name, uint32_t parent, int tag)
+{
+    return (struct definition){
+        DEFINE_COMM, {define_string(name), comm->groups[0], comm->groups[1], parent}, {0, (uint32_t)tag}};
+}
+
 static uint32_t define_comm(const struct comm *comm, const char *name, uint32_t parent, int tag)
 {
-    return define_next((struct definition){DEFINE_COMM,
-                                           {define_string(name), comm->groups[0], comm->groups[1], parent},
-                                           {0, (uint32_t)tag}},
-                       parent);
+    return define_next(definition_of(comm, name, parent, tag), parent);
+}
+
+uint32_t define_nth_comm(struct comm original, const char *name, const void *key, size_t size)
+{
+    if (original.id == ID_NONE)
+        return ID_NONE;
+    return define_next_for(definition_of(&original, name, original.id, 0), original.id, key, size);
 }
 
 uint32_t define_comm_like(struct comm original, const char *name)
 {
-    return original.id == ID_NONE ? ID_NONE : define_comm(&original, name, original.id, 0);
+    return define_nth_comm(original, name, NULL, 0);
+}
+
+void comms_use(MPI_Group world)
+{
+    world_group = world;
 }
 
 void comms_start(void)
 {
-    PMPI_Comm_group(MPI_COMM_WORLD, &world_group);
     world_comm = unknown_comm;
     world_comm.rank = (int)recording.rank;
     world_comm.size = (int)recording.rank_count;

@@ -20,6 +20,8 @@ struct neighbors {
 
 extern struct comm world_comm;
 
+/* Before the recording is live: the group in which ranks have their numbers. */
+void comms_use(MPI_Group world);
 void comms_start(void);
 struct comm comm_look_up(struct thread *thread, MPI_Comm handle);
 
@@ -34,6 +36,8 @@ struct comm comm_add_copy(MPI_Comm handle, const char *name, struct comm origina
 void comm_forget(MPI_Comm handle);
 /* A definition with the members of `original` and no handle; ID_NONE when that has none. */
 uint32_t define_comm_like(struct comm original, const char *name);
+/* The same, but the n-th for each key is one definition, which not all members need to make. */
+uint32_t define_nth_comm(struct comm original, const char *name, const void *key, size_t size);
 
 /* For a known communicator with a topology. */
 struct neighbors comm_neighbors(struct thread *thread, MPI_Comm handle);

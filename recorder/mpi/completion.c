@@ -2,6 +2,7 @@
 #include "recorder/mpi/hooks.h"
 #include "recorder/mpi/skipped.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void watch_new_requests(struct call *call, int count, const MPI_Request *requests)
@@ -71,6 +72,7 @@ static void record_completion(const struct call *call, const struct request *req
                               const MPI_Status *status)
 {
     const uint32_t peer = (uint32_t)status->MPI_SOURCE, tag = (uint32_t)status->MPI_TAG;
+    const uint32_t no_root = OTF2_COLLECTIVE_ROOT_NONE + ROOT_BIAS;
     if (was_cancelled(request, status)) {
         if (request->recorded)
             RECORD_LATE(call, EVENT_REQUEST_CANCELLED, request->id);
@@ -89,8 +91,10 @@ static void record_completion(const struct call *call, const struct request *req
         RECORD_LATE(call, EVENT_IRECV, peer, request->scope, tag, bytes_in_status(status), request->id);
         break;
     case REQUEST_COLLECTIVE:
-        RECORD_LATE(call, EVENT_COLLECTIVE_COMPLETE, request->operation, request->scope, request->peer,
-                    request->sent, request->received, request->id);
+    case REQUEST_NEIGHBORS:
+        RECORD_LATE(call, EVENT_COLLECTIVE_COMPLETE, request->operation, request->scope,
+                    request->kind == REQUEST_NEIGHBORS ? no_root : request->peer, request->sent,
+                    request->received, request->id);
         break;
     case REQUEST_ONE_SIDED:
         RECORD_LATE(call, EVENT_RMA_COMPLETE_LOCAL, request->scope, request->id);
@@ -117,17 +121,21 @@ static inline bool take_request(const struct call *call, uint64_t key, const voi
     return request->active;
 }
 
-/* MPICH 4.0 leaves the status of an MPI_Isendrecv unset, so the receive's own arguments come first. */
-static void complete_half(const struct call *call, const struct request *half, const MPI_Status *status)
+/* Libraries leave the status of an MPI_Isendrecv or a partitioned receive unset, so the receive's own
+ * arguments come first. */
+static void complete_by_arguments(const struct call *call, const struct request *request,
+                                  const MPI_Status *status)
 {
     if (!status)
         return;
     MPI_Status known = *status;
-    if (half->peer != ID_NONE)
-        known.MPI_SOURCE = (int)half->peer;
-    if (half->tag != ID_NONE)
-        known.MPI_TAG = (int)half->tag;
-    record_completion(call, half, &known);
+    if (request->peer != ID_NONE)
+        known.MPI_SOURCE = (int)request->peer;
+    if (request->tag != ID_NONE)
+        known.MPI_TAG = (int)request->tag;
+    if (request->partitioned && request->kind == REQUEST_RECEIVE)
+        PMPI_Status_set_elements_x(&known, MPI_BYTE, (MPI_Count)request->received);
+    record_completion(call, request, &known);
 }
 
 /* A status of NULL stands for a request that failed. */
@@ -136,10 +144,10 @@ void complete_request(struct call *call, uint64_t key, const void *address, cons
     struct request request;
     if (!take_request(call, key, address, &request))
         return;
-    if (request.shares_handle) {
-        complete_half(call, &request, status);
-        if (take_request(call, key, address, &request))
-            complete_half(call, &request, status);
+    if (request.shares_handle || request.partitioned) {
+        complete_by_arguments(call, &request, status);
+        if (request.shares_handle && take_request(call, key, address, &request))
+            complete_by_arguments(call, &request, status);
     } else if (status) {
         record_completion(call, &request, status);
     }
@@ -206,6 +214,8 @@ void record_request_free(struct call *call)
         return;
     const struct request request = *found.request;
     requests_remove(found);
+    if (request.partitioned && request.kind == REQUEST_RECEIVE)
+        free(request.arrived);
     if (!request.active)
         return;
     /* The outcome stays unknown. A receive that was cancelled first has most likely matched nothing. */

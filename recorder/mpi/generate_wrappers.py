@@ -105,7 +105,8 @@ def function_for(table: Table, symbol: str, parameters: list[Parameter] | None) 
 
 def body(function: Function, arguments: str) -> list[str]:
     polls = bool(function.hooks("found_nothing"))
-    passed_on = next((f"{hook}({arguments}, next)" for hook in function.hooks("through")), f"next({arguments})")
+    through = function.hooks("through")
+    passed_on = f"{through[0]}({arguments}, next)" if through else f"next({arguments})"
     lines = [
         f'static struct mpi_function function = {{.name = "{function.name}", '
         f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {int(polls)}}};",

@@ -23,7 +23,6 @@ void record_irecv(struct call *call, MPI_Comm comm, int peer, int tag, const MPI
                   bool persistent);
 void record_irecv_beside_send(struct call *call, MPI_Comm comm, int peer, int tag,
                               const MPI_Request *request);
-void record_starts(struct call *call, int count, const MPI_Request *requests);
 void record_probe(struct call *call, const MPI_Status *status);
 void record_claim(struct call *call, const MPI_Message *message, const MPI_Status *status);
 void watch_message(struct call *call, const MPI_Message *message);
@@ -31,6 +30,18 @@ void record_mrecv(struct call *call, int result, const MPI_Message *message, con
 void record_imrecv(struct call *call, const MPI_Message *message, const MPI_Request *request);
 /* Whether a call with this result took its message off the queue. */
 bool took_message(int result);
+
+/* partitions.c */
+void record_partitioned_init(struct call *call, enum request_kind kind, MPI_Comm comm, int peer, int tag,
+                             int partitions, uint64_t bytes_of_each, const MPI_Request *request);
+void intend_ready(struct call *call, MPI_Request request, int64_t partitions);
+void record_ready(struct call *call, int result, MPI_Request request, int64_t partitions);
+/* Whether this is the first poll to find the partition since the request was started. */
+bool take_arrival(struct call *call, MPI_Request request, int partition);
+void record_arrival(struct call *call, int partition);
+
+/* starts.c */
+void record_starts(struct call *call, int count, const MPI_Request *requests);
 
 /* completion.c */
 void watch_new_requests(struct call *call, int count, const MPI_Request *requests);
@@ -68,9 +79,14 @@ void intend_collective(struct call *call, MPI_Comm comm);
 void record_collective(struct call *call, const struct collective *collective, const MPI_Request *request);
 void record_neighbor_collective(struct call *call, MPI_Comm comm, const struct collective *collective,
                                 const MPI_Request *request);
+void record_collective_init(struct call *call, const struct collective *collective,
+                            const MPI_Request *request);
+void record_neighbor_init(struct call *call, MPI_Comm comm, const struct collective *collective,
+                          const MPI_Request *request);
 void record_new_comm(struct call *call, MPI_Comm made);
 void record_comm_copy(struct call *call, MPI_Comm made, const MPI_Request *request);
 void record_group_comm(struct call *call, MPI_Comm parent, int tag, MPI_Comm made);
+void record_named_comm(struct call *call, const char *tag, MPI_Comm made);
 void record_joined_comm(struct call *call, MPI_Comm made);
 
 /* unfollowed.c */

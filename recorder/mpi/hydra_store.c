@@ -5,6 +5,7 @@
 #include "recorder/settings.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +42,7 @@ __attribute__((format(printf, 2, 3))) static bool ask(const char *success, const
     return strstr(answer, success);
 }
 
-static void announce(void)
+static void announce_once(void)
 {
     const char *descriptor = setting_text("PMI_FD"), *rank = setting_text("PMI_RANK");
     if (!descriptor || !rank || !setting_text("HYDI_CONTROL_FD"))
@@ -52,6 +53,13 @@ static void announce(void)
         sscanf(strstr(answer, " kvsname="), " kvsname=%256s", store_name) == 1 &&
         ask("rc=0", "cmd=put kvsname=%s key=tarry-%ld value=1\n", store_name, strtol(rank, NULL, 10)))
         announced_rank = strtol(rank, NULL, 10);
+}
+
+/* Afterwards the socket is the library's, and the key stays. */
+static void announce(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, announce_once);
 }
 
 static bool has_announced(int rank)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 struct key_store {
-    /* Before MPI_Init. */
+    /* Before MPI_Init, and before each session until then, on any thread. */
     void (*announce)(void);
     /* After it: whether this store took the key of this rank. */
     bool (*has_announced)(int rank);

@@ -36,7 +36,8 @@ def declared_functions(header: str) -> dict[str, list[Parameter] | None]:
     functions: dict[str, list[Parameter] | None] = {}
     for name, text, end in re.findall(rf"\bint\s+({NAME})\s*\(([^()]*)([()])", " ".join(header.split())):
         parts = [] if text.strip() == "void" else text.split(",")
-        functions[name] = [parse_parameter(part) for part in parts] if end == ")" and "..." not in text else None
+        is_plain = end == ")" and "..." not in text
+        functions[name] = [parse_parameter(part) for part in parts] if is_plain else None
     return functions
 
 

@@ -1,7 +1,7 @@
 /* Sends, receives and probes. */
 #include "recorder/define.h"
 #include "recorder/mpi/hooks.h"
-#include "recorder/mpi/skipped.h"
+#include "recorder/mpi/starts.h"
 
 #include <errno.h>
 
@@ -74,28 +74,6 @@ void record_receive(struct call *call, int result, const MPI_Status *status)
         count_skipped(call, (struct channel){NOTE_SKIPPED_RECEIVES, call->comm.id, false, peer, tag});
 }
 
-static inline void activate(const struct call *call, struct request *request)
-{
-    request->id = new_id(call->thread);
-    request->active = true;
-    request->recorded = call->recorded;
-    request->cancel_asked = false;
-}
-
-static inline void record_start(const struct call *call, const struct request *request)
-{
-    if (request->kind == REQUEST_RECEIVE) {
-        if (call->recorded)
-            RECORD_EARLY(call, EVENT_IRECV_REQUEST, request->id);
-    } else if (call->recorded) {
-        RECORD_EARLY(call, EVENT_ISEND, request->peer, request->scope, request->tag, request->sent,
-                     request->id);
-    } else {
-        count_skipped(
-            call, (struct channel){NOTE_SKIPPED_SENDS, request->scope, false, request->peer, request->tag});
-    }
-}
-
 static inline void add_request(const struct call *call, struct request *request, uint64_t key,
                                const void *address)
 {
@@ -103,7 +81,7 @@ static inline void add_request(const struct call *call, struct request *request,
         return;
     if (!request->persistent) {
         activate(call, request);
-        record_start(call, request);
+        record_message_start(call, request);
     }
     requests_add(call->thread, key, address, request);
 }
@@ -147,30 +125,6 @@ void record_irecv_beside_send(struct call *call, MPI_Comm comm, int peer, int ta
 {
     record_irecv(call, comm, peer, tag, request, false);
     mark_as_half(call, request);
-}
-
-/* Open MPI may replace the handle of a buffered send that it has not finished with. */
-void record_starts(struct call *call, int count, const MPI_Request *requests)
-{
-    for (size_t i = 0; i < call->watched && i < (size_t)count; i++) {
-        MPI_Request before = mpi_of(call->thread)->watched.at[i];
-        const struct found_request found = requests_find(call->thread, HANDLE_KEY(before), &requests[i]);
-        if (!found.request)
-            continue;
-        if (!found.request->persistent) {
-            requests_unlock(found);
-            continue;
-        }
-        activate(call, found.request);
-        const struct request started = *found.request;
-        if (before == requests[i]) {
-            requests_unlock(found);
-        } else {
-            requests_remove(found);
-            requests_add(call->thread, HANDLE_KEY(requests[i]), &requests[i], &started);
-        }
-        record_start(call, &started);
-    }
 }
 
 void record_probe(struct call *call, const MPI_Status *status)

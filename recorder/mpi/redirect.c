@@ -7,8 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { TABLE_COUNT = 2 };
-static const struct redirect *const tables[TABLE_COUNT] = {lifecycle_redirects, wrapper_redirects};
+enum { TABLE_COUNT = 3 };
+static const struct redirect *const tables[TABLE_COUNT] = {lifecycle_redirects, session_redirects,
+                                                           wrapper_redirects};
 
 struct library {
     void *handle;

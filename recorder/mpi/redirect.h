@@ -17,8 +17,8 @@ struct redirect {
 #define REDIRECT(name) {"P" #name, (any_function)redirected_##name, &library_##name}
 // clang-format on
 
-/* Both end with a NULL name. */
-extern const struct redirect wrapper_redirects[], lifecycle_redirects[];
+/* Each ends with a NULL name. */
+extern const struct redirect wrapper_redirects[], lifecycle_redirects[], session_redirects[];
 
 /* Does its work once. False if the symbol table cannot be changed. */
 bool redirect_library(void);

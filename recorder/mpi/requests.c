@@ -15,14 +15,15 @@ static void publish(struct thread *owner, uint32_t index, const struct request *
     static const uint8_t pending_kinds[] = {[REQUEST_SEND] = OPERATION_SEND,
                                             [REQUEST_RECEIVE] = OPERATION_RECEIVE,
                                             [REQUEST_COLLECTIVE] = OPERATION_COLLECTIVE,
+                                            [REQUEST_NEIGHBORS] = OPERATION_COLLECTIVE,
                                             [REQUEST_ONE_SIDED] = OPERATION_TARGET,
                                             [REQUEST_IO] = OPERATION_NONE};
     if (index >= MAX_VISIBLE_REQUESTS)
         return;
-    const uint32_t peer = request->kind == REQUEST_COLLECTIVE ? request->tag : request->peer;
+    const uint32_t kind = request->active ? pending_kinds[request->kind] : OPERATION_NONE;
     owner->state->requests[index].what =
-        (struct operation){request->active ? pending_kinds[request->kind] : OPERATION_NONE, request->scope,
-                           peer, request->tag, request->id};
+        (struct operation){kind, request->scope, kind == OPERATION_COLLECTIVE ? request->tag : request->peer,
+                           request->tag, request->id};
 }
 
 static void release_slot(struct thread *owner, uint32_t index)

@@ -5,7 +5,14 @@
 #include "common/journal/layout.h"
 #include "recorder/thread.h"
 
-enum request_kind { REQUEST_SEND, REQUEST_RECEIVE, REQUEST_COLLECTIVE, REQUEST_ONE_SIDED, REQUEST_IO };
+enum request_kind {
+    REQUEST_SEND,
+    REQUEST_RECEIVE,
+    REQUEST_COLLECTIVE,
+    REQUEST_NEIGHBORS, /* a persistent neighbourhood collective */
+    REQUEST_ONE_SIDED,
+    REQUEST_IO,
+};
 
 struct request {
     uint64_t id;
@@ -15,10 +22,22 @@ struct request {
     bool recorded; /* its start has a record */
     bool cancel_asked;
     bool shares_handle; /* with the other half of an MPI_Isendrecv */
+    bool partitioned;   /* such a send is active only once all its partitions are ready */
     uint32_t scope;     /* the definition of its communicator, window or I/O handle */
-    uint32_t peer;      /* ID_NONE for a wildcard; the biased root of a collective */
+    uint32_t peer;      /* ID_NONE for a wildcard; the biased root of a collective, or its sources */
     uint32_t tag;       /* ID_NONE for a wildcard; the region that started a collective */
-    uint64_t sent, received;
+    union {
+        uint32_t destinations; /* of REQUEST_NEIGHBORS */
+        uint32_t partitions;
+    };
+    union {
+        uint64_t sent;
+        uint8_t *arrived; /* of a partitioned receive, which owns it: a bit for each that a poll has found */
+    };
+    union {
+        uint64_t received;
+        int64_t unready; /* partitions of a send */
+    };
 };
 
 /* Libraries give one handle to all operations that completed at once, so the slots of a handle form a ring.

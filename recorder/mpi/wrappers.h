@@ -7,6 +7,7 @@
 #include "recorder/mpi/next.h"
 #include "recorder/mpi/polls.h"
 #include "recorder/mpi/redirect.h"
+#include "recorder/mpi/sessions.h"
 
 #define IN_PLACE(buffer) ((buffer) == MPI_IN_PLACE)
 #define COLLECTIVE(operation, ...) (&(const struct collective){OTF2_COLLECTIVE_OP_##operation, __VA_ARGS__})

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from events import Archive
-from harness import FLAVOR, analyze, compiled, mpirun, need
+from harness import CONFIG, FLAVOR, analyze, compiled, mpirun, need, report_of
 
 pytestmark = pytest.mark.mpich
 
@@ -12,7 +12,8 @@ pytestmark = pytest.mark.mpich
 WINDOWS = {"osc": "pt2pt"}
 
 SCENARIOS = ["send_modes", "persistent", "no_messages", "exchanges", "failures", "collectives",
-             "communicators", "neighbours", "two_groups", "one_sided", "files", "many_requests", "mpi_4"]
+             "communicators", "neighbours", "two_groups", "one_sided", "files", "many_requests", "mpi_4",
+             "large_counts", "asked_for_status"]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +48,7 @@ def outline(calls):
 def test_the_analyzer_matches_everything(trace):
     report = analyze(trace)
     report.assert_whole()
-    assert report["counts"]["messages"] == 4 * (8 + 2 + 5 + 2 + 1 + 3000 + (FLAVOR == "mpich"))
+    assert report["counts"]["messages"] == 4 * (8 + 2 + 5 + 2 + 1 + 3000 + 1 + CONFIG["isendrecv"])
 
 
 def test_every_send_mode_and_every_way_to_complete(archive):
@@ -70,6 +71,11 @@ def test_persistent_requests_are_messages_only_when_started(archive):
         ("MPI_Startall", "MPI_IRECV_REQUEST", "MPI_ISEND"), completion,
         ("MPI_Start", "MPI_IRECV_REQUEST"), ("MPI_Start", "MPI_ISEND"), completion,
         ("MPI_Request_free",), ("MPI_Request_free",)]
+
+
+def test_a_receive_ends_in_the_call_that_learns_its_status(archive):
+    assert fields(calls_of(archive, "asked_for_status"), "MPI_IRECV", "Sender", "Tag", "Length") == [
+        ("MPI_Request_get_status", 0, 7, 8)]
 
 
 def test_null_peers_and_cancelled_receives_are_no_messages(archive):
@@ -178,12 +184,31 @@ def test_a_call_larger_than_the_buffer_is_whole_and_flushes_stand_between_calls(
     assert not any("BUFFER_FLUSH" in call.kinds for call in archive.calls(1))
 
 
-@pytest.mark.skipif(FLAVOR != "mpich", reason="needs MPI 4")
+@pytest.mark.skipif(not CONFIG["isendrecv"], reason="needs MPI 4")
 def test_additions_of_mpi_4(archive):
-    calls = calls_of(archive, "mpi_4")
-    assert outline(calls[:2]) == [("MPI_Isendrecv", "MPI_ISEND", "MPI_IRECV_REQUEST"),
-                                  ("MPI_Wait", "MPI_ISEND_COMPLETE", "MPI_IRECV")]
-    assert fields(calls, "MPI_COLLECTIVE_END", "Sent", "Received") == [("MPI_Allgatherv", 32, 32)]
+    assert outline(calls_of(archive, "mpi_4")) == [
+        ("MPI_Comm_idup_with_info", "NON_BLOCKING_COLLECTIVE_REQUEST"),
+        ("MPI_Wait", "NON_BLOCKING_COLLECTIVE_COMPLETE"),
+        ("MPI_Isendrecv", "MPI_ISEND", "MPI_IRECV_REQUEST"), ("MPI_Wait", "MPI_ISEND_COMPLETE", "MPI_IRECV")]
+
+
+@pytest.mark.skipif(FLAVOR != "mpich", reason="needs MPI 4")
+def test_large_count_forms(archive):
+    calls = calls_of(archive, "large_counts")
+    assert fields(calls, "MPI_COLLECTIVE_END", "Sent", "Received") == [
+        ("MPI_Gather_init", 0, 0), ("MPI_Allgatherv", 32, 32)]
+    assert fields(calls, "NON_BLOCKING_COLLECTIVE_COMPLETE", "Operation", "Root", "Sent", "Received") == [
+        ("MPI_Wait", "GATHER", 1, 12, 48)]
+
+
+@pytest.mark.skipif(FLAVOR != "mpich", reason="needs MPICH")
+def test_each_function_that_is_not_followed_is_named_once():
+    report = report_of(4, "every_call", "unfollowed")
+    assert sorted(entry["text"].partition(", which")[0] for entry in report["warnings"]
+                  if entry["id"] == "unfollowed_function") == [
+        "On rank 2: the program calls MPIX_Comm_shrink", "On ranks 0-3: the program calls MPIX_Comm_agree"]
+    assert not report["complete"]
+    assert {entry["name"]: entry["calls"] for entry in report["mpi_functions"]}["MPIX_Comm_agree"] == 8
 
 
 def test_rank_properties(archive):
@@ -209,6 +234,6 @@ def events_in_c(tmp_path_factory):
 @pytest.mark.parametrize("binding", ["MPIF_H", "USE_MPI", "USE_MPI_F08"])
 def test_fortran_gives_the_events_of_c(binding, events_in_c):
     need("gfortran")
-    mpirun(2, compiled("bindings.F90", f"-D{binding}", "-fallow-argument-mismatch"), trace="trace",
-           mca=WINDOWS)
+    flags = f"-D{binding}", "-fallow-argument-mismatch", *["-DMPIX"] * CONFIG["mpix_collectives"]
+    mpirun(2, compiled("bindings.F90", *flags), trace="trace", mca=WINDOWS)
     assert events_without_times("trace") == events_in_c

@@ -1,12 +1,19 @@
 ! The calls of bindings.c, on 2 ranks, through the binding that MPIF_H, USE_MPI or USE_MPI_F08 selects.
+! MPIX says that persistent collectives are an extension.
 #ifdef USE_MPI_F08
 #define HANDLE(kind) type(kind)
 #else
 #define HANDLE(kind) integer
 #endif
+#ifdef MPIX
+#define MPI_Barrier_init MPIX_Barrier_init
+#endif
 program bindings
 #if defined USE_MPI_F08
   use mpi_f08
+#ifdef MPIX
+  use mpi_f08_ext
+#endif
 #elif defined USE_MPI
   use mpi
 #endif
@@ -40,6 +47,10 @@ program bindings
   call MPI_Allreduce(MPI_IN_PLACE, in, 1, MPI_INTEGER, MPI_SUM, comm, error)
   call MPI_Gatherv(out, 1, MPI_INTEGER, in(2), [1, 1], [0, 1], MPI_INTEGER, 0, comm, error)
   if (in(1) /= 1) stop 70
+  call MPI_Barrier_init(comm, MPI_INFO_NULL, requests(1), error)
+  call MPI_Start(requests(1), error)
+  call MPI_Wait(requests(1), MPI_STATUS_IGNORE, error)
+  call MPI_Request_free(requests(1), error)
   bytes = 16
   start = 0
   call MPI_Win_create(in, bytes, 4, MPI_INFO_NULL, comm, win, error)

@@ -1,4 +1,5 @@
 /* The calls of bindings.F90, on 2 ranks. */
+#include "tests/programs/persistent.h"
 #include "tests/programs/program.h"
 
 int main(void)
@@ -25,6 +26,10 @@ int main(void)
     MPI_Allreduce(MPI_IN_PLACE, in, 1, MPI_INT, MPI_SUM, comm);
     MPI_Gatherv(out, 1, MPI_INT, &in[1], (int[]){1, 1}, (int[]){0, 1}, MPI_INT, 0, comm);
     REQUIRE(in[0] == 1);
+    INIT(Barrier, comm, MPI_INFO_NULL, &requests[0]);
+    MPI_Start(&requests[0]);
+    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+    MPI_Request_free(&requests[0]);
     MPI_Win_create(in, sizeof in, sizeof *in, MPI_INFO_NULL, comm, &win);
     MPI_Win_fence(0, win);
     MPI_Put(out, 2, MPI_INT, peer, 0, 2, MPI_INT, win);

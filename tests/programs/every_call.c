@@ -100,12 +100,51 @@ static void exchanges(void)
 
 static void mpi_4(void)
 {
+#if HAS_ISENDRECV
+    MPI_Request request;
+    MPI_Comm copy;
+    MPI_Comm_idup_with_info(WORLD, MPI_INFO_NULL, &copy, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Isendrecv(out, 1, MPI_INT, peer, 1, in, 1, MPI_INT, peer, 1, copy, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+#endif
+}
+
+static void asked_for_status(void)
+{
+    MPI_Request request;
+    MPI_Status status;
+    MPI_Irecv(in, 4, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &request);
+    MPI_Send(out, 2, MPI_INT, peer, 7, WORLD);
+    for (int done = 0; !done;)
+        MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, &status);
+    REQUIRE(status.MPI_TAG == 7);
+}
+
+static void large_counts(void)
+{
 #if MPI_VERSION >= 4
     MPI_Request request;
-    MPI_Isendrecv_c(out, 1, MPI_INT, peer, 1, in, 1, MPI_INT, peer, 1, WORLD, &request);
+    MPI_Gather_init_c(out, 3, MPI_INT, in, 3, MPI_INT, 1, WORLD, MPI_INFO_NULL, &request);
+    MPI_Start(&request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
     MPI_Allgatherv_c(out, 2, MPI_INT, in, (MPI_Count[]){2, 2, 2, 2}, (MPI_Aint[]){0, 2, 4, 6}, MPI_INT,
                      WORLD);
+#endif
+}
+
+/* MPICH aborts in these, unless their arguments are bad. */
+static void unfollowed(void)
+{
+#ifdef MPICH
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    for (int i = 0; i < 2; i++)
+        REQUIRE(MPIX_Comm_agree(MPI_COMM_NULL, &(int){1}) != MPI_SUCCESS);
+    if (me == 2)
+        REQUIRE(MPIX_Comm_shrink(MPI_COMM_NULL, &(MPI_Comm){MPI_COMM_NULL}) != MPI_SUCCESS);
 #endif
 }
 
@@ -295,13 +334,23 @@ static void files(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(send_modes),    SCENARIO(persistent),
-                                                SCENARIO(no_messages),   SCENARIO(exchanges),
-                                                SCENARIO(failures),      SCENARIO(collectives),
-                                                SCENARIO(communicators), SCENARIO(neighbours),
-                                                SCENARIO(two_groups),    SCENARIO(one_sided),
-                                                SCENARIO(files),         SCENARIO(many_requests),
-                                                SCENARIO(mpi_4),         {0}};
+    static const struct scenario scenarios[] = {SCENARIO(send_modes),
+                                                SCENARIO(persistent),
+                                                SCENARIO(no_messages),
+                                                SCENARIO(exchanges),
+                                                SCENARIO(failures),
+                                                SCENARIO(collectives),
+                                                SCENARIO(communicators),
+                                                SCENARIO(neighbours),
+                                                SCENARIO(two_groups),
+                                                SCENARIO(one_sided),
+                                                SCENARIO(files),
+                                                SCENARIO(many_requests),
+                                                SCENARIO(mpi_4),
+                                                SCENARIO(large_counts),
+                                                SCENARIO(asked_for_status),
+                                                SCENARIO(unfollowed),
+                                                {0}};
     MPI_Init(&argc, &argv);
     me = world_rank();
     peer = me ^ 1;

@@ -6,7 +6,7 @@ test_programs = {
   'endings': [whole_frames],
   'collective_sizes': [whole_frames],
   'emulations': [analyzer_dep],
-  'every_call': [],
+  'every_call': [mpi_features_dep],
   'hazards': [whole_frames, dependency('threads'), dependency('dl'), cc.find_library('rt', required: false)],
   'late_reasons': [whole_frames, dependency('threads')],
   'odd_lives': [whole_frames, dependency('threads')],
@@ -23,6 +23,15 @@ test_programs = {
   'strippable': [],
   'without_perf': [],
 }
+
+if 'true' in [mpi_features['persistent_collectives'], mpi_features['mpix_collectives']]
+  test_programs += {'planted_persistent': [whole_frames]}
+endif
+foreach feature, name : {'partitions': 'planted_partitions', 'sessions': 'sessions'}
+  if mpi_features[feature] == 'true'
+    test_programs += {name: [whole_frames, dependency('threads')]}
+  endif
+endforeach
 
 foreach name, needs : test_programs
   executable(name, name + '.c', include_directories: root_include, dependencies: [mpi_dep, needs],
