@@ -78,7 +78,9 @@ enum { WORD_BYTES = 8 };
     X(SAMPLE_BLOCKED, "tarry::sample_blocked")                             \
     X(SAMPLE_PREEMPTED, "tarry::sample_preempted")                         \
     X(SAMPLE_KERNEL, "tarry::sample_kernel")                               \
-    X(WINDOW_NAME, "tarry::window_name")
+    X(WINDOW_NAME, "tarry::window_name")                                   \
+    X(PARTITIONS_READY, "tarry::partitions_ready")                         \
+    X(PARTITION_ARRIVED, "tarry::partition_arrived")
 
 /* X(id, name): string-valued LocationGroupProperty definitions. */
 #define TARRY_RANK_PROPERTIES(X)               \
@@ -97,6 +99,9 @@ enum { WORD_BYTES = 8 };
     X(PAGE_FAULTS, "tarry::page_faults")       \
     X(THROTTLED_TIME, "tarry::throttled_time") \
     X(ANY_SOURCE, "tarry::any_source")
+
+/* The id of a warning that a rank may have once for each function. */
+#define UNFOLLOWED_WARNING "unfollowed_function"
 
 /* CallingContextProperty definitions: a string, and two 64-bit numbers. */
 #define MODULE_PROPERTY "tarry::module"

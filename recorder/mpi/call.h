@@ -20,6 +20,7 @@ struct mpi_function {
     const char *name;
     OTF2_RegionRole role;
     bool polls;
+    atomic_bool is_warned_of;
     _Atomic uint32_t region; /* its definition plus 1, or 0 before the first call */
 };
 
@@ -37,7 +38,10 @@ struct call {
     struct file *file;
     uint64_t handle;
     size_t watched; /* requests */
-    MPI_Status status;
+    union {
+        MPI_Status status;
+        struct request request; /* a copy of a partitioned one */
+    };
 };
 
 /* False when the call is to pass untouched. */

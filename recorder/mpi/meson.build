@@ -1,5 +1,7 @@
-wrappers_source = custom_target('wrappers', input: 'functions.table', output: 'wrappers.c',
-  command: [find_program('generate_wrappers.py'), '@INPUT@', '@OUTPUT@'])
+wrappers_source = custom_target('wrappers', input: ['functions.table', 'declarations.h'], output: 'wrappers.c',
+  depfile: 'wrappers.d', depend_files: 'library_probe.py', env: {'PYTHONDONTWRITEBYTECODE': '1'},
+  command: [find_program('generate_wrappers.py'), '@INPUT@', '@OUTPUT@', '@DEPFILE@', cc.cmd_array(),
+    get_option('c_args'), mpi_compile_args, '--', get_option('c_link_args'), mpi_link_args])
 
 byte_count_source = files('bytes.c')
 recorder_mpi_sources = [wrappers_source, byte_count_source] + files(
@@ -13,16 +15,21 @@ recorder_mpi_sources = [wrappers_source, byte_count_source] + files(
   'handles.c',
   'hydra_store.c',
   'io.c',
+  'job.c',
   'lifecycle.c',
   'messages.c',
   'mpi_thread.c',
   'next.c',
   'other_mpi.c',
+  'partitions.c',
   'pmix_store.c',
   'polls.c',
   'redirect.c',
   'requests.c',
+  'sessions.c',
   'skipped.c',
+  'starts.c',
+  'unfollowed.c',
   'windows.c',
 )
 
