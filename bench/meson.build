@@ -25,5 +25,6 @@ executable('particles', 'workloads/faulty/particles.c', link_with: planted_fault
 
 executable('combustion', 'workloads/combustion.c', dependencies: mpi_dep, override_options: ['debug=true', 'optimization=2'])
 executable('one_sided', 'workloads/one_sided.c', dependencies: mpi_dep, override_options: ['debug=true', 'optimization=2'])
+executable('long_run', 'workloads/long_run.c', dependencies: mpi_dep, override_options: ['debug=true', 'optimization=2'])
 shared_module('slow_link', 'workloads/slow_link.c', override_options: ['b_sanitize=none'])
 shared_module('wall_time', 'workloads/wall_time.c', dependencies: mpi_dep, override_options: ['b_sanitize=none'])

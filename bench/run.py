@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="copy each row's last files to DIR/ROW")
     parser.add_argument("--seed", type=int, default=1, help="chooses the faults of diagnosis (default: 1)")
     parser.add_argument("--case", type=int, action="append", default=[], metavar="N",
-                        help="run only this case of diagnosis, prediction or one-sided; repeatable")
+                        help="run only this case of a row that has cases; may be repeated")
     arguments = parser.parse_args()
     for name in arguments.rows:
         if name not in ROWS:

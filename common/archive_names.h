@@ -37,7 +37,8 @@
     X(WRITES, "tarry::writes", OTF2_TYPE_UINT64)               \
     X(PROBE, "tarry::probe", OTF2_TYPE_UINT32)                 \
     X(DISPLACEMENT, "tarry::displacement", OTF2_TYPE_UINT64)   \
-    X(NAME, "tarry::name", OTF2_TYPE_STRING)
+    X(NAME, "tarry::name", OTF2_TYPE_STRING)                   \
+    X(POSITION, "tarry::position", OTF2_TYPE_UINT32)
 
 enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
 
@@ -80,7 +81,12 @@ enum { WORD_BYTES = 8 };
     X(SAMPLE_KERNEL, "tarry::sample_kernel")                               \
     X(WINDOW_NAME, "tarry::window_name")                                   \
     X(PARTITIONS_READY, "tarry::partitions_ready")                         \
-    X(PARTITION_ARRIVED, "tarry::partition_arrived")
+    X(PARTITION_ARRIVED, "tarry::partition_arrived")                       \
+    X(SURVEY_CALLS, "tarry::survey_calls")                                 \
+    X(SURVEY_CLASS, "tarry::survey_class")                                 \
+    X(SURVEY_PERIOD, "tarry::survey_period")                               \
+    X(LAST_CALL_ENTER, "tarry::last_call_enter")                           \
+    X(LAST_CALL_LEAVE, "tarry::last_call_leave")
 
 /* X(id, name): string-valued LocationGroupProperty definitions. */
 #define TARRY_RANK_PROPERTIES(X)               \
@@ -98,7 +104,8 @@ enum { WORD_BYTES = 8 };
     X(BUSY_THREADS, "tarry::busy_threads")     \
     X(PAGE_FAULTS, "tarry::page_faults")       \
     X(THROTTLED_TIME, "tarry::throttled_time") \
-    X(ANY_SOURCE, "tarry::any_source")
+    X(ANY_SOURCE, "tarry::any_source")         \
+    X(BUDGET, "tarry::budget")
 
 /* The id of a warning that a rank may have once for each function. */
 #define UNFOLLOWED_WARNING "unfollowed_function"

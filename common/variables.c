@@ -36,6 +36,12 @@ static bool is_buffer_size(const char *value)
     return parse_size(value, &bytes) && bytes >= BUFFER_SETTING_MIN && bytes <= BUFFER_SETTING_MAX;
 }
 
+static bool is_budget(const char *value)
+{
+    uint64_t bytes;
+    return parse_size(value, &bytes) && bytes >= 256 << 10 && bytes <= 1 << 30;
+}
+
 static bool is_time(const char *value)
 {
     return parse_seconds(value, &(double){0}) || means_off(value);
@@ -70,7 +76,9 @@ static bool is_file(const char *value)
 const struct variable recorder_variables[] = {
     {"TARRY_TRACE", "a folder, or off", "tarry-PROGRAM-DATE-TIME",
      "The archive's folder; off records nothing.", is_text},
-    {"TARRY_MODE", "trace|profile", "trace", "Every call, or only totals by call path.", NULL},
+    {"TARRY_MODE", "trace|profile|survey", "trace",
+     "Every call, only totals by call path, or the whole run in a fixed space.", NULL},
+    {"TARRY_BUDGET", "a size from 256K to 1G", "4M", "A survey's disk space for each rank.", is_budget},
     {"TARRY_WINDOW", "START:LENGTH in seconds", "the whole run",
      "Record only this slice, counted from MPI_Init.", is_window},
     {"TARRY_MAX_SIZE", "a size such as 200G", "half the free space",

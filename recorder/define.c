@@ -4,6 +4,7 @@
 #include "common/journal/records.h"
 #include "recorder/base/lock.h"
 #include "recorder/recording.h"
+#include "recorder/settings.h"
 #include "recorder/space.h"
 
 #include <inttypes.h>
@@ -29,6 +30,11 @@ static VECTOR(struct memory) series;
 static VECTOR(uint32_t) free_series;
 static struct id_map series_of;
 static bool given_back;
+/* A survey gives the definition of a freed communicator or window to the next of its series, so that their
+ * number stays bounded. The members make and free them in the same order. Each is by id. */
+static struct id_map pool_of, next_in_pool;
+static struct id_map pool_ids; /* by a series' place, and the key's in that */
+static VECTOR(uint32_t) pools; /* the id that was freed last, or ID_NONE */
 
 static size_t largest_buffer(void)
 {
@@ -62,6 +68,10 @@ void definitions_give_back(void)
         free(series.at);
         free(free_series.at);
         id_map_free(&series_of);
+        id_map_free(&pool_of);
+        id_map_free(&next_in_pool);
+        id_map_free(&pool_ids);
+        free(pools.at);
     }
     given_back = true;
     lock_release(&lock);
@@ -146,6 +156,15 @@ static struct memory *series_within(uint32_t owner)
     return recording_had_memory(added) ? &series.at[index] : NULL;
 }
 
+static uint32_t pool_for(const struct memory *memory, const uint32_t *latest)
+{
+    const uint64_t key = id_pair((uint32_t)(memory - series.at), (uint32_t)(latest - memory->numbers.at));
+    if (id_map_get(&pool_ids, key) == ID_NONE)
+        recording_had_memory(VECTOR_PUSH(&pools, ID_NONE) &&
+                             id_map_put(&pool_ids, key, (uint32_t)pools.count - 1));
+    return id_map_get(&pool_ids, key);
+}
+
 uint32_t define_next(struct definition definition, uint32_t owner)
 {
     return define_next_for(definition, owner, NULL, 0);
@@ -156,17 +175,34 @@ uint32_t define_next_for(struct definition definition, uint32_t owner, const voi
     lock_take(&lock);
     struct memory *memory = given_back ? NULL : series_within(owner);
     uint32_t *latest = memory ? remembered(memory, &definition, key, size) : NULL;
-    if (latest)
+    const uint32_t pool = latest && settings.survey ? pool_for(memory, latest) : ID_NONE;
+    uint32_t id = pool == ID_NONE ? ID_NONE : pools.at[pool];
+    if (id != ID_NONE) {
+        pools.at[pool] = id_map_take(&next_in_pool, id);
+    } else if (latest) {
         definition.numbers[0] = ++*latest;
-    const uint32_t id = latest ? append_definition(&definition, NULL, 0) : ID_NONE;
+        id = append_definition(&definition, NULL, 0);
+    }
+    if (pool != ID_NONE && id != ID_NONE)
+        recording_had_memory(id_map_put(&pool_of, id, pool));
     lock_release(&lock);
     return id;
+}
+
+void define_release(uint32_t id)
+{
+    lock_take(&lock);
+    const uint32_t pool = id_map_take(&pool_of, id);
+    if (pool != ID_NONE && recording_had_memory(id_map_put(&next_in_pool, id, pools.at[pool])))
+        pools.at[pool] = id;
+    lock_release(&lock);
+    define_forget_series(id);
 }
 
 void define_forget_series(uint32_t owner)
 {
     lock_take(&lock);
-    const uint32_t index = owner == ID_NONE ? ID_NONE : id_map_take(&series_of, owner);
+    const uint32_t index = owner == ID_NONE || settings.survey ? ID_NONE : id_map_take(&series_of, owner);
     if (index != ID_NONE) {
         memory_free(&series.at[index]);
         recording_had_memory(VECTOR_PUSH(&free_series, index));

@@ -24,6 +24,8 @@ uint32_t define_next(struct definition definition, uint32_t owner);
 uint32_t define_next_for(struct definition definition, uint32_t owner, const void *key, size_t size);
 /* No more will be added to the series of this owner. */
 void define_forget_series(uint32_t owner);
+/* The same, for a member of a series that the program has freed. */
+void define_release(uint32_t id);
 
 /* `property` is an enum tarry_rank_property. A warning reads "ID: TEXT". */
 void define_property(unsigned property, const char *text);

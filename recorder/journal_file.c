@@ -167,6 +167,14 @@ void *journal_file_create(struct journal_file *file, const char *path, struct st
     return file->head;
 }
 
+bool journal_file_create_closed(struct journal_file *file)
+{
+    *file = (struct journal_file){.mapped = calloc(1, sizeof *file->mapped + 1)};
+    if (file->mapped)
+        journal_file_close(file);
+    return file->mapped;
+}
+
 const char *journal_file_path(const struct journal_file *file)
 {
     return file->mapped->path;

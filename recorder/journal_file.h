@@ -25,6 +25,8 @@ struct journal_file {
  * process. NULL, with errno set, on failure. */
 void *journal_file_create(struct journal_file *file, const char *path, struct stream stream,
                           size_t state_size, size_t buffer_size);
+/* A file that is closed from the start. False when memory ran out. */
+bool journal_file_create_closed(struct journal_file *file);
 const char *journal_file_path(const struct journal_file *file);
 size_t journal_file_buffer_size(const struct journal_file *file);
 

@@ -3,6 +3,7 @@ subdir('measure')
 subdir('mpi')
 subdir('openmp')
 subdir('sampling')
+subdir('survey')
 
 recorder_sources = files(
   'bus_errors.c',
@@ -30,7 +31,7 @@ recorder_sources = files(
 # -fexceptions lets a wrapper end its call when an error handler throws through it. The library is never
 # unloaded, since its thread and its callbacks outlive any dlclose.
 libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, measure_sources,
-  openmp_sources, sampling_sources,
+  openmp_sources, sampling_sources, survey_sources,
   c_args: ['-fexceptions', '-fno-plt'],
   dependencies: [journal_dep, mpi_dep, mpi_features_dep, ompt_dep, papi_dep, pmix_dep, dependency('threads'), cc.find_library('dl', required: false)],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],

@@ -3,6 +3,7 @@
 #include "recorder/base/lock.h"
 #include "recorder/clock.h"
 #include "recorder/module.h"
+#include "recorder/settings.h"
 
 #include <otf2/OTF2_Events.h>
 
@@ -24,6 +25,7 @@ static void settle(uint64_t time)
     if (!recording.stopped)
         PUBLISH(recording.state->paused_at, paused ? time : 0);
     pauses.changes++;
+    pauses.resumes += !paused;
 }
 
 static bool end_recording(enum recording_end reason, uint64_t time)
@@ -99,7 +101,7 @@ bool pause_awaits_window(void)
 
 void pause_adopt_thread(struct thread *thread)
 {
-    thread->recorded = true;
+    thread->recorded = !settings.survey || !thread->index;
     thread->pause_changes = pauses.changes & ~1U;
 }
 

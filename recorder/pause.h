@@ -6,6 +6,7 @@
 struct pauses {
     _Atomic uint32_t changes;   /* odd while paused */
     _Atomic uint64_t next_edge; /* of the window, in ticks */
+    _Atomic uint32_t resumes;   /* what was recorded before the last one may be forgotten */
     atomic_bool for_good;
 };
 

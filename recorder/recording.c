@@ -103,7 +103,7 @@ bool recording_open(void)
         format_path(recording.folder, "%s", claimed.path);
         format_path(recording.shared, "%s/" JOURNAL_FOLDER, claimed.path);
         local_storage_choose(claimed.job_id);
-        space_start(claimed.max_size / process_count());
+        space_start(settings.survey ? settings.budget / SURVEY_SHARES : claimed.max_size / process_count());
         open_files(&failure);
         if (!share_failure(&failure)) {
             remove_ranks();
@@ -191,13 +191,14 @@ void recording_stop(void)
 
 static void seal(const struct journal_files *files, struct failure *failure)
 {
-    if (!failure->text[0] && journal_seal_rank(files, recording.rank, recording.shared, failure))
+    if (!failure->text[0] &&
+        journal_seal_rank(files, recording.rank, recording.shared, settings.budget / SURVEY_SHARES, failure))
         local_storage_remove();
     else
         local_storage_copy();
     const bool sealed = share_failure(failure);
     if (sealed && is_root_process())
-        say("journal written to %s", recording.folder);
+        say("%s written to %s", settings.survey ? "survey" : "journal", recording.folder);
     else if (is_root_process())
         say("cannot seal the journal in %s: %s; `tarry analyze` can read what was recorded, as long as the "
             "program is not rebuilt",

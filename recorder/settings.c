@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_BUFFER = 4 << 20 };
+enum { DEFAULT_BUFFER = 4 << 20, DEFAULT_BUDGET = 4 << 20 };
+enum { MODE_TRACE, MODE_PROFILE, MODE_SURVEY };
 
 struct settings settings;
 
@@ -66,6 +67,19 @@ static double setting_seconds(const char *name)
     return text && parse_seconds(text, &seconds) ? seconds : 0;
 }
 
+static void choose_survey(void)
+{
+    static const char *const unused[] = {"TARRY_WINDOW", "TARRY_TMPDIR", "TARRY_MAX_SIZE", "TARRY_COUNTERS"};
+    for (size_t i = 0; i < sizeof unused / sizeof *unused; i++)
+        if (setting_text(unused[i]))
+            settings_warn("%s has no effect on a survey", unused[i]);
+    settings.survey = settings.keeps_journal = true;
+    settings.budget = setting_size("TARRY_BUDGET", DEFAULT_BUDGET);
+    settings.tmpdir = NULL;
+    settings.window_start = 0;
+    settings.window_length = INFINITY;
+}
+
 void settings_read(void)
 {
     for (const struct variable *variable = recorder_variables; variable->name; variable++)
@@ -88,9 +102,11 @@ void settings_read(void)
     settings.sample_rate_falls = !rate || !strtoul(rate, NULL, 10);
     settings.callpaths = setting_choice("TARRY_CALLPATHS");
     settings.clock = setting_choice("TARRY_CLOCK");
-    settings.profile = setting_choice("TARRY_MODE");
+    settings.profile = setting_choice("TARRY_MODE") == MODE_PROFILE;
     settings.keeps_journal = setting_choice("TARRY_FORMAT");
     settings.starts_with_session = setting_choice("TARRY_SESSION_START");
     settings.compress = setting_choice("TARRY_COMPRESS");
     settings.throttle = setting_choice("TARRY_THROTTLE") == 0;
+    if (setting_choice("TARRY_MODE") == MODE_SURVEY)
+        choose_survey();
 }

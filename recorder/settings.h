@@ -19,7 +19,9 @@ struct settings {
     enum clock_choice clock;
     bool compress, throttle;
     bool starts_with_session;
-    bool keeps_journal;      /* in place of an archive */
+    bool keeps_journal; /* in place of an archive */
+    bool survey;
+    uint64_t budget;         /* of a survey */
     bool profile;            /* totals in place of a trace */
     struct failure warnings; /* a line for each bad value, for one rank to print */
 };

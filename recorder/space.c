@@ -16,7 +16,7 @@ enum { COST_OF_FILE = 16 << 10 };
 enum { BUFFERS_PER_SHARE = 32, RESERVES_PER_SHARE = 16, GROWTH = 4, PAGE = 4096 };
 
 static struct lock lock;
-static int64_t left;
+static int64_t left, whole;
 /* Once only this is left, the recording ends. Calls under way finish with it, and later ones define with it.
  */
 static int64_t reserve;
@@ -24,7 +24,7 @@ static size_t buffer_size;
 
 static size_t cost_of_room(void)
 {
-    return settings.keeps_journal ? COST_WHEN_SEALED : COST_WITH_OTF2;
+    return settings.survey ? 1 : settings.keeps_journal ? COST_WHEN_SEALED : COST_WITH_OTF2;
 }
 
 /* A byte of a buffer is in the journal twice once it has been spilled. */
@@ -35,7 +35,7 @@ static size_t cost_of_buffer(void)
 
 void space_start(uint64_t share)
 {
-    left = (int64_t)MIN(share, INT64_MAX / 2);
+    whole = left = (int64_t)MIN(share, INT64_MAX / 2);
     reserve = left / RESERVES_PER_SHARE;
     buffer_size = MAX(MIN(settings.buffer, share / BUFFERS_PER_SHARE) / PAGE * PAGE, MIN_JOURNAL_BUFFER);
 }
@@ -54,11 +54,20 @@ static bool pay(size_t bytes, int64_t kept)
     return fits;
 }
 
+bool space_is_short(void)
+{
+    lock_take(&lock);
+    const bool is_short = left < whole / 2;
+    lock_release(&lock);
+    return is_short;
+}
+
 static void end_recording(void)
 {
     if (pause_for_good(END_SIZE_LIMIT) && first_to_announce("full"))
-        say("rank %u has used its share of TARRY_MAX_SIZE, so its recording ends here; the job runs on",
-            recording.rank);
+        say("rank %u has used its share of %s, so its recording ends here; the job runs on%s", recording.rank,
+            settings.survey ? "TARRY_BUDGET for definitions" : "TARRY_MAX_SIZE",
+            settings.survey ? "" : ". TARRY_MODE=survey covers a whole run in a fixed space");
 }
 
 static void stop_following(void)
@@ -70,7 +79,8 @@ static void stop_following(void)
 void *space_create_file(struct journal_file *file, const char *path, uint32_t thread, size_t state_size,
                         size_t size, bool needed)
 {
-    if (pay(COST_OF_FILE + state_size + cost_of_buffer() * size, needed ? INT64_MIN : reserve))
+    if (pay((settings.survey ? PAGE : COST_OF_FILE) + state_size + cost_of_buffer() * size,
+            needed ? INT64_MIN : reserve))
         return journal_file_create(file, path, (struct stream){recording.rank, thread}, state_size, size);
     stop_following();
     errno = EDQUOT;

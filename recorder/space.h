@@ -4,6 +4,10 @@
 
 #include "recorder/journal_file.h"
 
+/* Of a survey's budget, one share is for the definitions, one for their sealed form, and the rest for the
+ * file of its thread. */
+enum { SURVEY_SHARES = 6 };
+
 void space_start(uint64_t share);
 /* The largest buffer that a thread gets. */
 size_t space_buffer_size(void);
@@ -17,3 +21,5 @@ void *space_create_file(struct journal_file *file, const char *path, uint32_t th
 void space_make_room(struct journal_file *file, size_t largest_buffer);
 /* Only grows it. False, and the recording ends, if that cannot be done. */
 bool space_grow(struct journal_file *file, size_t buffer_size);
+/* Whether half of the share is used up. */
+bool space_is_short(void);

@@ -78,7 +78,22 @@ void thread_give_back(void)
     errno = saved_errno;
 }
 
-/* Most threads beside the first make few calls, so their buffers start small. */
+/* Most threads beside the first make few calls, so their buffers start small. In a survey they are only
+ * followed, and need no file. */
+static struct thread_state *create_file(struct journal_file *file, const char *path)
+{
+    const size_t state_size = sizeof(struct thread_state), page = (size_t)getpagesize();
+    if (!settings.survey)
+        return space_create_file(file, path, count, state_size,
+                                 count || settings.profile ? MIN_JOURNAL_BUFFER : space_buffer_size(),
+                                 !count);
+    if (count)
+        return journal_file_create_closed(file) ? calloc(1, state_size) : NULL;
+    const size_t room = settings.budget / SURVEY_SHARES * (SURVEY_SHARES - 2) - state_size;
+    return journal_file_create(file, path, (struct stream){recording.rank, 0}, state_size,
+                               (room / page - 1) * page);
+}
+
 static struct thread *new_thread(void)
 {
     char path[PATH_MAX];
@@ -86,11 +101,9 @@ static struct thread *new_thread(void)
     if (count == MAX_JOURNAL_THREADS ||
         !format_path(path, THREAD_FILE, recording.journal, recording.rank, count))
         return NULL;
-    const size_t buffer_size = count || settings.profile ? MIN_JOURNAL_BUFFER : space_buffer_size();
     struct thread *thread = calloc(1, sizeof *thread);
     if (thread)
-        thread->state =
-            space_create_file(&thread->file, path, count, sizeof *thread->state, buffer_size, !count);
+        thread->state = create_file(&thread->file, path);
     if (!thread || !thread->state) {
         free(thread);
         return NULL;
@@ -101,7 +114,8 @@ static struct thread *new_thread(void)
     thread->state->serial = MAX_JOURNAL_THREADS + thread->index;
     pause_adopt_thread(thread);
     threads[thread->index] = thread;
-    recording.state->threads = ++count;
+    count++;
+    recording.state->threads = settings.survey ? 1 : count;
     return thread;
 }
 
@@ -141,7 +155,7 @@ struct thread *thread_attach_late(void)
     struct thread *thread = thread_attach();
     if (thread) {
         /* Others may wait for it, through our fault. */
-        if (!settings.profile && !(pauses.changes & 1))
+        if (thread->recorded && !settings.profile && !(pauses.changes & 1))
             RECORD(thread, EVENT_FLUSH, start, clock_now() - start);
         CALL_MODULES(begin_thread, thread, clock_now());
     } else {

@@ -45,6 +45,8 @@ static void read_share(struct trace *trace, struct source *source, uint64_t byte
     TABLE_ZEROS(&trace->rank_states, trace->definitions.ranks.count);
     activities_start(&trace->activities);
     samples_start(trace);
+    TABLE_EACH (rank, &trace->definitions.ranks)
+        trace->survey.is_survey |= rank->properties[PROPERTY_BUDGET] != NO_TEXT;
     measures_start(&trace->measures, (uint32_t)trace->definitions.ranks.count,
                    trace->definitions.strings.strings.count);
     TABLE_PUSH(&trace->times, 0);

@@ -10,6 +10,7 @@ analyzer_sources += files(
   'rank_reader.c',
   'sample_reader.c',
   'selection.c',
+  'survey_facts.c',
   'thread_reader.c',
   'timeline_builder.c',
   'trace.c',

@@ -127,6 +127,18 @@ static void add_part(struct traffic_builder *builder, const struct event *event,
             (struct message){call, call, scope, MESSAGE_PART, peer, event_attribute(event, ATTRIBUTE_TAG)});
 }
 
+/* A survey's note counts from the start of the run, and one operation follows it. */
+static uint64_t skipped_before(struct traffic_builder *builder, const struct event *note, uint32_t scope,
+                               uint32_t peer)
+{
+    if (!builder->timeline->trace->survey.is_survey)
+        return note->value;
+    const uint64_t key = hash_mix(id_pair(scope, peer)) + note->subject;
+    const uint32_t next = id_map_get(&builder->positions, key);
+    require_memory(id_map_put(&builder->positions, key, (uint32_t)min_u64(note->value, INT32_MAX) + 1));
+    return note->value - (next == ID_NONE ? 0 : min_u64(next, note->value));
+}
+
 void add_note(struct traffic_builder *builder, const struct event *event)
 {
     const uint32_t scope =
@@ -140,7 +152,8 @@ void add_note(struct traffic_builder *builder, const struct event *event)
     case NOTE_SKIPPED_STARTS:
     case NOTE_SKIPPED_POSTS:
         /* A record holds 31 bits of the count. */
-        for (uint64_t left = event->value; left; left -= min_u64(left, INT32_MAX))
+        for (uint64_t left = skipped_before(builder, event, scope, peer); left;
+             left -= min_u64(left, INT32_MAX))
             if (!add_skipped(builder, event, scope, peer, (uint32_t)min_u64(left, INT32_MAX))) {
                 traffic_reject(builder);
                 break;

@@ -60,6 +60,8 @@ static bool take_note(struct rank_reader *reader, const struct event *note)
 {
     if (is_sample(note))
         return read_sample(&reader->timeline, note);
+    if (is_survey_note(note))
+        return read_survey_note(reader->timeline.trace, reader->timeline.rank, note);
     if (note->subject == NOTE_THROTTLED)
         return mark_throttled(reader->timeline.trace, event_attribute(note, ATTRIBUTE_FUNCTION));
     if (note->subject == NOTE_WINDOW_NAME)
@@ -294,6 +296,10 @@ bool read_rank(struct rank_reader *reader, uint32_t rank)
     struct trace *trace = reader->timeline.trace;
     const struct rank *threads = &trace->definitions.ranks.at[rank];
     uint64_t state = recorded_end(trace, rank);
+    /* Any partner of a survey's calls may be missing, and nothing says how many calls followed the last
+     * burst. */
+    if (trace->survey.is_survey)
+        state |= RANK_WAS_PAUSED | RANK_ENDS_PAUSED;
     traffic_begin_rank(&reader->traffic);
     for (uint32_t location = threads->first_location; location < threads->end_location; location++) {
         if (!read_location(reader, location))

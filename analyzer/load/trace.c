@@ -108,13 +108,14 @@ void trace_find_wall(struct trace *trace)
     trace->wall_end = maxima[END];
     trace->run_end = later(trace->wall_end, trace->first_init_leave + longest_run(trace));
     /* Hours that nobody recorded would dilute the shares of a recorded minute. */
-    trace->partial = trace->definitions.ours && minima[RECORDED_BEGIN] < maxima[RECORDED_END] &&
+    trace->partial = trace->definitions.ours && !trace->survey.is_survey &&
+                     minima[RECORDED_BEGIN] < maxima[RECORDED_END] &&
                      (minima[RECORDED_BEGIN] > trace->wall_begin || maxima[RECORDED_END] < trace->wall_end);
     if (trace->partial) {
         trace->wall_begin = later(trace->wall_begin, minima[RECORDED_BEGIN]);
         trace->wall_end = earlier(trace->wall_end, maxima[RECORDED_END]);
     }
-    if (trace->definitions.ours && minima[RECORDED_BEGIN] == UINT64_MAX)
+    if (trace->definitions.ours && !trace->survey.is_survey && minima[RECORDED_BEGIN] == UINT64_MAX)
         trace->wall_end = trace->wall_begin;
     trace->wall_end = later(trace->wall_begin, trace->wall_end);
 }
@@ -140,6 +141,7 @@ void trace_free(struct trace *trace)
     free(trace->membership);
     TABLE_FREE(&trace->owner_of_rank);
     measures_free(&trace->measures);
+    survey_facts_free(&trace->survey);
     TABLE_FREE(&trace->samples.all);
     TABLE_FREE(&trace->samples.files);
     functions_free(&trace->functions);

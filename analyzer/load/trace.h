@@ -10,6 +10,7 @@
 #include "analyzer/load/measures.h"
 #include "analyzer/load/problems.h"
 #include "analyzer/load/samples.h"
+#include "analyzer/load/survey_facts.h"
 #include "analyzer/load/traffic.h"
 #include "analyzer/source/membership.h"
 #include "analyzer/source/symbol_files.h"
@@ -51,6 +52,7 @@ struct trace {
     struct problems problems;
     struct measures measures;
     struct samples samples;
+    struct survey_facts survey;
 
     /* The same in every process. */
     struct functions functions;

@@ -34,7 +34,9 @@ static inline void address_message(struct traffic_builder *builder, const struct
     message->peer = traffic_peer(builder, event->scope, event->peer);
     message->kind = message->peer == ID_NONE ? MESSAGE_VOID : MESSAGE;
     message->scope = message->peer == ID_NONE ? 0 : event->scope;
-    message->tag = event->tag;
+    message->tag = channel_tag(event, event->tag);
+    if (builder->timeline->trace->survey.is_survey && !event_has(event, ATTRIBUTE_POSITION))
+        message->kind = MESSAGE_VOID;
     if (message->peer == ID_NONE && !is_null_peer(event->peer))
         traffic_reject(builder);
 }
@@ -260,8 +262,9 @@ void traffic_add_leave(struct traffic_builder *builder, const struct event *even
         if (peer == ID_NONE)
             traffic_reject(builder);
         else
-            TABLE_PUSH(&traffic->receives, (struct message){call, call, scope, MESSAGE_PROBED, peer,
-                                                            event_attribute(event, ATTRIBUTE_TAG)});
+            TABLE_PUSH(&traffic->receives,
+                       (struct message){call, call, scope, MESSAGE_PROBED, peer,
+                                        channel_tag(event, event_attribute(event, ATTRIBUTE_TAG))});
     } else if (builder->timeline->role == ROLE_FILE) {
         TABLE_PUSH(&traffic->collectives,
                    (struct collective){.start = call, .done = call, .scope = scope, .kind = MATCH_FILE});
@@ -295,6 +298,7 @@ void traffic_end_rank(struct traffic_builder *builder)
         id_map_free(&builder->requests);
     id_map_free(&builder->file_operations);
     id_map_free(&builder->large_sends);
+    id_map_free(&builder->positions);
     builder->accessed_bytes = 0;
     builder->has_open_fetch = builder->has_open_put = false;
 
@@ -314,6 +318,7 @@ void traffic_builder_free(struct traffic_builder *builder)
     id_map_free(&builder->requests);
     id_map_free(&builder->file_operations);
     id_map_free(&builder->large_sends);
+    id_map_free(&builder->positions);
     TABLE_FREE(&builder->early);
     TABLE_FREE(&builder->per_scope);
     TABLE_FREE(&builder->unsorted);

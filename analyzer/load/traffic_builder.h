@@ -19,6 +19,7 @@ struct traffic_builder {
     struct id_map requests;            /* open ones of this rank, to a table and an index */
     struct id_map file_operations;     /* open ones, to an activity and a direction */
     struct id_map large_sends;         /* open ones, to their bytes */
+    struct id_map positions;           /* in a survey: the next one of each channel that has notes */
     uint64_t accessed_bytes;           /* of large one-sided operations that no call has completed yet */
     bool has_open_fetch, has_open_put; /* of any size, to another rank */
     TABLE(struct early_completion) early;
@@ -56,6 +57,14 @@ void complete_request(struct traffic_builder *builder, const struct event *event
 static inline uint32_t traffic_peer(struct traffic_builder *builder, uint32_t scope, uint32_t peer)
 {
     return world_peer(builder->timeline->trace->membership, scope, builder->timeline->rank, peer);
+}
+
+/* In a survey, each message is a channel of its own, so that those between the bursts need no count. */
+static inline uint32_t channel_tag(const struct event *event, uint32_t tag)
+{
+    return event_has(event, ATTRIBUTE_POSITION)
+               ? (uint32_t)(hash_mix(id_pair(tag, event_attribute(event, ATTRIBUTE_POSITION))) >> 33)
+               : tag;
 }
 
 static inline struct activity_counts *traffic_counts(struct traffic_builder *builder, uint32_t segment)

@@ -56,7 +56,9 @@ static void say_warnings(const struct replayed *run)
 bool export_trace(const struct analysis_options *options, FILE *out)
 {
     struct replayed run = {0};
-    const bool replayed = replay_trace(&run, options, "a timeline");
+    struct analysis_options as_recorded = *options;
+    as_recorded.shows_bursts = true;
+    const bool replayed = replay_trace(&run, &as_recorded, "a timeline");
     if (replayed) {
         write_perfetto(out, &run.graph, &run.selection);
         progress_phase(NULL);

@@ -10,6 +10,7 @@
 
 struct analysis_options {
     const char *trace; /* as source_open takes it */
+    bool shows_bursts; /* of a survey, at their recorded times */
     bool correct_clocks;
     bool verbose;         /* say the time of each phase */
     uint64_t memory;      /* bytes that each process may hold; 0 for no limit */

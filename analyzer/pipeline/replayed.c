@@ -21,10 +21,14 @@ bool replay_trace(struct replayed *run, const struct analysis_options *options, 
     selection_make(&run->selection, trace, options->ranks, options->window_start, options->window_length);
     if (!none_failed())
         return false;
+    if (!options->shows_bursts)
+        survey_weigh(&run->survey, trace);
     replay_run(&run->replay, trace, &run->selection);
     hang_diagnose(&run->hang, &run->replay);
     join_polling_loops(trace, &run->replay);
+    survey_stretch(&run->survey, trace, &run->replay);
     replay_settle(&run->replay);
+    survey_find_uncertainty(&run->survey, &run->replay);
     windows_examine(&run->windows, &run->replay);
     trace_free_traffic(trace);
     replay_make_graph(&run->replay, &run->graph);
@@ -35,6 +39,7 @@ bool replay_trace(struct replayed *run, const struct analysis_options *options, 
 void replayed_finish(struct replayed *run)
 {
     hang_free(&run->hang);
+    survey_free(&run->survey);
     windows_free(&run->windows);
     graph_free(&run->graph);
     replay_free(&run->replay);
@@ -51,6 +56,7 @@ struct result result_of(const struct replayed *run)
                            .trace = &run->trace,
                            .selection = &run->selection,
                            .replay = &run->replay,
+                           .survey = &run->survey,
                            .windows = &run->windows,
                            .clocks = &run->clocks,
                            .hang = &run->hang};

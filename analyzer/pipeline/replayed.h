@@ -11,6 +11,7 @@ struct replayed {
     struct clocks clocks;
     struct selection selection;
     struct replay replay;
+    struct survey survey;
     struct windows windows;
     struct graph graph;
     struct hang hang;

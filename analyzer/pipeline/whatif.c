@@ -81,6 +81,12 @@ static void ask(struct asking *asking, const struct question *questions, size_t 
         TABLE_PUSH(&predictions->changes, (struct change){CHANGE_SCALE, .target.reasons = ANY_REASON});
         if (!make_change(asking, &questions[i], TABLE_LAST(&predictions->changes), &text))
             return;
+        if (asking->parts.trace->survey.is_survey &&
+            TABLE_LAST(&predictions->changes)->kind >= CHANGE_LATENCY) {
+            fail_later(
+                "--latency and --bandwidth need every message, and this is a survey (TARRY_MODE=survey)");
+            return;
+        }
         APPEND(asking->parts.pool, &asking->answer->changes,
                (struct saved_single_change){.text = text_value(asking->parts.pool, text.text)});
         if (count > 1)

@@ -123,7 +123,8 @@ void predict(struct predictions *predictions, const struct graph *graph, const s
         TABLE_PUSH(&variants, add_variants(&runs, &predictions->changes, scenario));
     const size_t ideal = runs.count;
     struct simulated_run probes[LATENCY_PROBES];
-    const bool has_probes = predictions->is_for_report && plan_latency_probes(&model, probes);
+    const bool has_probes =
+        predictions->is_for_report && !graph->trace->survey.is_survey && plan_latency_probes(&model, probes);
     if (predictions->is_for_report)
         add_run(&runs, (struct simulated_run){.is_ideal = true});
     for (size_t i = 0; has_probes && i < LATENCY_PROBES; i++)

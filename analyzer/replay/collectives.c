@@ -136,7 +136,8 @@ static void add_use(struct judging *judging, const struct strand *strand, const 
     if (collective->kind == MATCH_SCAN)
         from = later(from, summary->instance.last.time);
     const tick ticks =
-        selected_ticks(judging->replay->selection, strand->rank, from, trace->times.at[collective->done + 1]);
+        selected_ticks(judging->replay->selection, strand->rank, time_in_run(&trace->survey, from),
+                       time_in_run(&trace->survey, trace->times.at[collective->done + 1]));
     sums_add(&judging->replay->collective_use,
              use_row(trace->activity_of.at[collective->done], collective->bytes), summary->present - 1,
              whole_ticks(ticks), 1);

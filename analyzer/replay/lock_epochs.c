@@ -138,10 +138,11 @@ static void take_verdict_answer(void *context, const void *record, const void *a
     if (!waited || !question->only_reads || verdict->reading_lock == ID_NONE)
         return;
     TABLE_LAST(&replay->waits)->flaw = FLAW_EXCLUSIVE_READ;
-    sums_add(
-        &replay->reading_locks, 0, verdict->reading_lock,
-        whole_ticks(selected_ticks(replay->selection, question->origin, match.enter, match.enter + waited)),
-        1);
+    sums_add(&replay->reading_locks, 0, verdict->reading_lock,
+             whole_ticks(selected_ticks(replay->selection, question->origin,
+                                        time_in_run(&replay->trace->survey, match.enter),
+                                        time_in_run(&replay->trace->survey, match.enter + waited))),
+             1);
 }
 
 void replay_lock_epochs(struct replay *replay, const struct epochs *epochs)

@@ -63,9 +63,11 @@ tick replay_match(struct replay *replay, uint32_t rank, uint32_t call, const str
         /* A part follows its parent in the list, and waited for the same rank. */
         if (!pattern->parent)
             late = interval.awaited ? *interval.awaited : (struct moment){0};
-        const struct wait wait = {call,          *id,          linked,        NO_FLAW,
-                                  late.location, late.segment, interval.from, interval.to};
+        struct wait wait = {call,          *id,          linked,        NO_FLAW,
+                            late.location, late.segment, interval.from, interval.to};
         if (pattern->parent || pattern->completion) {
+            wait.from = time_in_run(&replay->trace->survey, wait.from);
+            wait.to = time_in_run(&replay->trace->survey, wait.to);
             tally_add(&replay->tally, location_of(replay->trace, rank, call), &wait);
         } else {
             TABLE_PUSH(&replay->waits, wait);

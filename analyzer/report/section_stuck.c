@@ -164,6 +164,20 @@ static bool are_equal(const struct saved_numbers *one, const struct saved_number
            (!one->count || memcmp(one->at, other->at, one->count * sizeof *one->at) == 0);
 }
 
+static void put_last_calls(const struct view *view, const struct saved_position *entry, bool is_example)
+{
+    enum { BRIEF_CALLS = 4 };
+    const struct saved_slice_list *calls = &entry->last_calls;
+    struct phrase names = {""};
+    EACH (call, calls)
+        if (!view->brief || call_index + BRIEF_CALLS >= calls->count)
+            phrase_append(&names, "%s%s", *names.text ? ", " : "", phrase_function(call->name).text);
+    if (calls->count)
+        document_detail(view->document, "Before", "%s%s, which returned at %s",
+                        is_example ? phrase("rank %zu: ", entry->rank).text : "", names.text,
+                        phrase_seconds(calls->at[calls->count - 1].end).text);
+}
+
 static void put_group(const struct view *view, const struct saved_position_list *members)
 {
     const struct saved_position *first = members->at;
@@ -190,6 +204,7 @@ static void put_group(const struct view *view, const struct saved_position_list 
         document_detail(view->document, "Example", "rank %zu%s", rank,
                         same_peers ? "" : phrase(", waiting for %s", phrase_awaited(first).text).text);
     put_details(view, first);
+    put_last_calls(view, first, ranges.count > 1);
 }
 
 /* Ranks outside MPI, and then the smallest groups, come first: the culprit is usually among them. Each item

@@ -121,12 +121,28 @@ static struct phrase phrase_window(const struct saved_window *window)
 
 static void put_unrecorded_share(const struct view *view)
 {
-    const double share = 1 - view->result->run.coverage;
+    const struct saved_times *seconds = &view->result->seconds;
+    const double share = view->result->has_survey
+                             ? share_of(seconds->unrecorded, seconds->total + seconds->unrecorded)
+                             : 1 - view->result->run.coverage;
     if (view->result->run.has_coverage && share >= NOTABLE_SHARE / 2)
         document_line(view->document, TONE_STRONG, "%s of the %s was %s. All figures are of the rest.",
                       share > 0.995 && share < 1 ? "Over 99%" : phrase_percent(share).text,
                       view->result->selection.has_window ? "window" : "run",
                       is_incomplete(view->result) ? "not recorded, or is lost" : "paused, and not recorded");
+}
+
+static void put_survey(const struct view *view)
+{
+    const struct saved_result *result = view->result;
+    if (result->survey.bursts > 0 && result->run.coverage < 1 - NOTABLE_SHARE)
+        document_line(view->document, TONE_STRONG,
+                      "These are estimates from a survey, whose %s cover %s of the run. The waiting is "
+                      "uncertain by %s of "
+                      "the run.",
+                      phrase_count(result->survey.bursts, "burst").text,
+                      phrase_percent(result->run.coverage).text,
+                      phrase_percent(share_of_run(view, result->survey.uncertainty)).text);
 }
 
 static void put_coverage(const struct view *view)
@@ -199,6 +215,7 @@ void section_opening(const struct view *view)
     if (view->result->stuck.count)
         document_heading(view->document, "Until then, without the unfinished calls' waiting");
     if (view->result->seconds.total > 0) {
+        put_survey(view);
         put_unrecorded_share(view);
         put_time_split(view);
         put_efficiency(view);

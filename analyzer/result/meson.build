@@ -12,6 +12,7 @@ analyzer_sources += files(
   'result.c',
   'run_facts.c',
   'stuck_list.c',
+  'survey_facts.c',
   'thread_list.c',
   'values.c',
   'warnings.c',

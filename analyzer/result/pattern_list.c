@@ -20,8 +20,9 @@ static struct saved_site_list site_list(struct result *result, enum pattern_id i
     struct saved_site_list sites = {0};
     RESERVE(result->pool, &sites, rows.count + 1);
     TABLE_EACH (row, &rows) {
-        APPEND(result->pool, &sites,
-               with_counts(result, site_value(result, (uint32_t)(row->row - site_row(id, 0))), row));
+        const uint32_t activity = (uint32_t)(row->row - site_row(id, 0));
+        row->count = (uint64_t)((double)row->count * count_factor(result, activity) + 0.5);
+        APPEND(result->pool, &sites, with_counts(result, site_value(result, activity), row));
         *instances += row->count;
     }
     const struct sums_row others = sums_find_row(&rest, 0);
@@ -79,7 +80,9 @@ static void add_maps(struct result *result)
 void gather_patterns(struct result *result)
 {
     struct saved_instance_list worst[PATTERN_COUNT] = {0};
-    gather_worst_instances(result, worst);
+    /* Those of a survey would have their stretched lengths. */
+    if (!result->trace->survey.bursts.count)
+        gather_worst_instances(result, worst);
     if (!is_root_process())
         return;
     for (size_t id = 0; id < PATTERN_COUNT; id++)

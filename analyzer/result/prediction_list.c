@@ -17,8 +17,9 @@ struct saved_prediction prediction_value(const struct result *result, const stru
 {
     struct saved_prediction saved = {.has_doubts = true};
     SET(&saved, predicted_wall, seconds_value(result, scenario->wall));
-    SET(&saved, low, seconds_value(result, scenario->low));
-    SET(&saved, high, seconds_value(result, scenario->high));
+    const double of_survey = result->survey->uncertainty / (double)result->trace->definitions.ranks.count;
+    SET(&saved, low, seconds_value(result, scenario->low - of_survey));
+    SET(&saved, high, seconds_value(result, scenario->high + of_survey));
     if (scenario->doubts & DOUBT_BUSY)
         add_doubt(result, &saved, "busy_machine",
                   phrase("threads were without a core for %s of their time",
@@ -65,7 +66,8 @@ void add_predictions(struct result *result, const struct predictions *prediction
 {
     struct saved_result *saved = result->saved;
     SET(&saved->seconds, replayed_wall, seconds_value(result, predictions->unchanged_wall));
-    SET(saved, network, network_value(result, &predictions->network));
+    if (!result->trace->survey.is_survey)
+        SET(saved, network, network_value(result, &predictions->network));
     if (saved->has_efficiency)
         add_ideal(result, predictions->ideal_wall);
     if (predictions->tolerances[0] <= 0)

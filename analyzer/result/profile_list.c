@@ -2,6 +2,7 @@
 #include "analyzer/result/values.h"
 #include "common/min_max.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MAX_USES = 500 };
@@ -11,7 +12,7 @@ bool knows_calls(const struct result *result)
     return result->causes || !result->selection->restricted;
 }
 
-uint64_t activity_calls(const struct result *result, uint32_t activity)
+static uint64_t recorded_calls(const struct result *result, uint32_t activity)
 {
     const struct activity_counts *counts = &result->trace->activities.counts.at[activity];
     const uint64_t visits = result->profile->visits.at[activity];
@@ -20,6 +21,13 @@ uint64_t activity_calls(const struct result *result, uint32_t activity)
     if (result->selection->restricted)
         return visits;
     return counts->entries ? counts->entries : visits + counts->polls - min_u64(counts->poll_runs, visits);
+}
+
+uint64_t activity_calls(const struct result *result, uint32_t activity)
+{
+    const double factor = count_factor(result, activity);
+    return factor > 1 ? (uint64_t)((double)recorded_calls(result, activity) * factor + 0.5)
+                      : recorded_calls(result, activity);
 }
 
 bool has_only_joined_polls(const struct result *result, uint32_t activity)
@@ -87,8 +95,9 @@ static struct saved_site_list polling_list(struct result *result)
         if (!counts->polls)
             continue;
         struct saved_site site = site_value(result, activity);
-        SET(&site, calls, (double)counts->polls);
-        SET(&site, seconds, seconds_value(result, (double)counts->poll_ticks));
+        SET(&site, calls, round((double)counts->polls * count_factor(result, activity)));
+        SET(&site, seconds,
+            seconds_value(result, (double)counts->poll_ticks * count_factor(result, activity)));
         APPEND(result->pool, &list, site);
     }
     SORT_FALLING(site, &list, site->seconds);
@@ -117,7 +126,7 @@ static struct saved_site_list collective_use(struct result *result)
         struct saved_site site = site_value(result, use_activity(cell_row(use)));
         SET(&site, comm_size, cell_column(use) + 1);
         SET(&site, bytes, (double)use_bytes(cell_row(use)));
-        SET(&site, calls, (double)use->count);
+        SET(&site, calls, round((double)use->count * count_factor(result, use_activity(cell_row(use)))));
         SET(&site, seconds, seconds_value(result, ticks_in(use->sum)));
         APPEND(result->pool, &list, site);
     }

@@ -81,6 +81,7 @@ struct saved_result *result_build(struct result *result)
         add_stuck(result);
         add_measures(result);
     }
+    gather_survey(result);
 
     TABLE_FREE(&result->names);
     TABLE_FREE(&result->roles);

@@ -6,6 +6,7 @@
 #include "analyzer/predictions/predictions.h"
 #include "analyzer/profile/profile.h"
 #include "analyzer/profile/sampled_profile.h"
+#include "analyzer/survey/survey.h"
 #include "analyzer/windows/windows.h"
 
 /* Beyond this many numbers in one list's by_rank or by_bin fields, its smaller entries are merged. */
@@ -15,6 +16,7 @@ struct result {
     const struct trace *trace;
     const struct selection *selection;
     const struct replay *replay; /* gathered */
+    const struct survey *survey;
     const struct windows *windows;
     const struct graph *graph;
     const struct profile *profile;
@@ -58,6 +60,8 @@ void add_excess(struct result *result);
  * `activity` is ID_NONE for a label. */
 void explain_cause(struct result *result, struct saved_site *cause, uint32_t activity);
 void add_run(struct result *result);
+/* Collective, and last: it scales the counts of the other parts. */
+void gather_survey(struct result *result);
 void add_clocks(struct result *result);
 void add_stuck(struct result *result);
 void add_measures(struct result *result);
@@ -70,6 +74,12 @@ bool knows_calls(const struct result *result);
 /* Their time went to the poll that ended their loop, but their calls still count. */
 bool has_only_joined_polls(const struct result *result, uint32_t activity);
 uint64_t activity_calls(const struct result *result, uint32_t activity);
+
+/* How many of an activity's calls each recorded one stands for. */
+static inline double count_factor(const struct result *result, uint32_t activity)
+{
+    return result->survey->factors.count ? result->survey->factors.at[activity] : 1;
+}
 
 /* Adds a warning to the list; `incomplete` also clears `complete`. */
 void add_warning(struct result *result, const char *id, bool incomplete, const char *format, ...)

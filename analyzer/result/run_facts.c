@@ -72,6 +72,7 @@ static void add_overhead(struct result *result, struct saved_run *run)
         calls += (double)trace->activities.counts.at[activity].entries;
         polls += (double)trace->activities.counts.at[activity].polls;
     }
+    calls = fmax(calls, result->selection->restricted ? 0 : (double)result->survey->calls);
     /* Slower polls make a wait no longer. */
     polls = fmax(polls - (double)result->replay->counts[COUNT_WAITING_POLLS], 0);
     const double seconds = calls * mean_cost(&trace->definitions, PROPERTY_CALL_COST) +

@@ -175,9 +175,14 @@ static void warn_of_size_limit(struct result *result)
                    "size_limit") == 0)
             TABLE_PUSH(&ranks, rank);
     if (ranks.count)
-        add_warning(result, "size_limit", false,
-                    "The recording reached TARRY_MAX_SIZE and ended on %s; the job ran on.",
-                    phrase_of(&ranks).text);
+        add_warning(
+            result, "size_limit", false,
+            result->trace->survey.is_survey
+                ? "The survey's definitions used up their share of TARRY_BUDGET, so it ended on %s; the job "
+                  "ran on."
+                : "The recording reached TARRY_MAX_SIZE and ended on %s; the job ran on. TARRY_MODE=survey "
+                  "covers a whole run in a fixed space.",
+            phrase_of(&ranks).text);
     TABLE_FREE(&ranks);
 }
 

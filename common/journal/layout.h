@@ -155,4 +155,5 @@ struct thread_state {
     /* A profile's totals are a block further on in the buffer. This holds its offset, and in the low half its
      * size, so one store replaces them. */
     uint64_t totals;
+    uint64_t has_survey; /* see survey_layout.h */
 };

@@ -14,6 +14,7 @@ journal_sources = files(
   'sample_list.c',
   'seal.c',
   'shorthands.c',
+  'survey_reader.c',
   'thread_ending.c',
   'thread_events.c',
   'thread_samples.c',

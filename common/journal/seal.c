@@ -4,6 +4,7 @@
 #include "common/journal/block_reader.h"
 #include "common/journal/journal.h"
 #include "common/journal/records.h"
+#include "common/journal/survey_layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@ struct sealed_file {
     struct stream stream;
     char path[PATH_MAX], partial[PATH_MAX];
     int descriptor;
-    uint64_t size;
+    uint64_t size, limit;
     byte_vector blocks; /* that are yet to be written */
     VECTOR(struct index_entry) index;
     int error; /* the first */
@@ -38,6 +39,7 @@ static void write_blocks(struct sealed_file *file)
                                 (struct index_entry){file->size + at, header.start_time, header.last_time}),
                     ENOMEM);
     }
+    require(file, !file->limit || file->size + file->blocks.count <= file->limit, EDQUOT);
     if (!file->error && !write_at(file->descriptor, file->blocks.at, file->blocks.count, file->size))
         require(file, false, errno);
     file->size += file->blocks.count;
@@ -117,6 +119,24 @@ static bool seal_thread(const struct traced_rank *rank, uint32_t thread, struct 
     return end_file(&file, failure);
 }
 
+/* A survey has no room for a copy of itself, so it only gives up the slots that it never used. */
+static bool shorten_survey(const struct traced_rank *rank, const struct thread_state *state,
+                           struct failure *failure)
+{
+    char path[PATH_MAX];
+    struct survey_head head;
+    rank_thread_path(rank, 0, path);
+    const uint64_t at = state->head.buffer_at + SURVEY_AT;
+    const int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    const bool done = descriptor >= 0 && read_at(descriptor, &head, sizeof head, at) == sizeof head &&
+                      ftruncate(descriptor, (off_t)(at + survey_slot_at(&head, head.slot_count))) == 0;
+    if (!done)
+        failed(failure, "%s: %s", path, strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    return done;
+}
+
 static bool append_record(byte_vector *records, enum rank_record_kind kind, const uint64_t *fields,
                           size_t count, const void *bytes)
 {
@@ -170,9 +190,10 @@ static void add_samples(struct sealed_file *file, const struct traced_rank *rank
     free(records.at);
 }
 
-static bool seal_definitions(const struct traced_rank *rank, const char *to, struct failure *failure)
+static bool seal_definitions(const struct traced_rank *rank, const char *to, uint64_t limit,
+                             struct failure *failure)
 {
-    struct sealed_file file = {.stream = {rank->rank, ID_NONE}};
+    struct sealed_file file = {.stream = {rank->rank, ID_NONE}, .limit = limit};
     byte_vector records = {0};
     format_path(file.path, RANK_FILE, to, rank->rank);
     begin_file(&file, &rank->state, sizeof rank->state);
@@ -184,7 +205,7 @@ static bool seal_definitions(const struct traced_rank *rank, const char *to, str
 }
 
 bool journal_seal_rank(const struct journal_files *files, uint32_t rank, const char *to,
-                       struct failure *failure)
+                       uint64_t room_for_names, struct failure *failure)
 {
     struct journal journal = {0};
     journal_load_alone(&journal, files, rank, rank + 1);
@@ -196,8 +217,10 @@ bool journal_seal_rank(const struct journal_files *files, uint32_t rank, const c
     else if (!journal.ranks->folder || journal.ranks->damaged)
         done = failed(failure, "the definitions of rank %u are damaged", rank);
     for (uint32_t thread = 0; done && thread < journal.ranks->state.threads; thread++)
-        done = seal_thread(journal.ranks, thread, state, to, failure);
-    done = done && seal_definitions(journal.ranks, to, failure);
+        done = rank_read_thread_state(journal.ranks, thread, state) && state->has_survey
+                   ? shorten_survey(journal.ranks, state, failure)
+                   : seal_thread(journal.ranks, thread, state, to, failure);
+    done = done && seal_definitions(journal.ranks, to, room_for_names, failure);
     release_file_size_signal(was_held);
     free(state);
     journal_free(&journal);

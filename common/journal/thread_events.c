@@ -1,5 +1,7 @@
 #include "common/journal/thread_events.h"
 
+#include "common/journal/survey_reader.h"
+
 #include <limits.h>
 
 enum { BATCH = 64 };
@@ -130,6 +132,10 @@ void thread_events_open(struct thread_events *events, uint32_t thread)
     events->open_regions.count = 0;
     events->damaged = !records_open(&events->reader, path, (struct stream){rank->rank, thread},
                                     &events->states[thread], sizeof *events->states);
+    events->samples.count = 0;
+    if (events->states[thread].has_survey &&
+        !survey_read(&events->reader, rank->state.finalized && !rank->state.paused_at, &events->samples))
+        rank->table->out_of_memory = true;
     load_samples(events);
 }
 

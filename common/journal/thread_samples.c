@@ -11,7 +11,6 @@ void load_samples(struct thread_events *events)
 {
     struct traced_rank *rank = events->rank;
     sample_vector *samples = &events->samples;
-    samples->count = 0;
     for (size_t i = 0; i < rank->sample_lists.count; i++) {
         const struct stored_samples *list = &rank->sample_lists.at[i];
         if (list->thread == events->thread)
@@ -65,7 +64,8 @@ void add_samples_before(struct thread_events *events, uint64_t time)
             break;
         if (has_totals)
             add_sample(events, sample, events->time);
-        else if (events->first_time && !events->paused && sample->time >= events->time)
+        else if (events->first_time && (!events->paused || events->states[events->thread].has_survey) &&
+                 sample->time >= events->time)
             add_sample(events, sample, sample->time);
     }
     events->next_sample_time =

@@ -71,7 +71,7 @@ static bool is_repeated(const char *names, const char *name)
 static void choose_counters(void)
 {
     static char *names; /* which the counters point into */
-    const char *setting = setting_text("TARRY_COUNTERS");
+    const char *setting = settings.survey ? NULL : setting_text("TARRY_COUNTERS");
     names = setting ? strdup(setting) : NULL;
     /* They are tried side by side, since they compete for the hardware. */
     struct thread_counters trial = {0};

@@ -107,7 +107,7 @@ static void record_leave(struct thread *thread, struct open_region *open, uint64
 /* NULL while the thread's events go nowhere. */
 static struct thread *recording_thread(uint64_t *now)
 {
-    struct thread *thread = thread_own();
+    struct thread *thread = settings.survey ? NULL : thread_own();
     if (thread) {
         *now = clock_now();
         thread_follow_pauses(thread, *now);

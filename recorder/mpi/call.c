@@ -4,6 +4,7 @@
 #include "recorder/measure/counters.h"
 #include "recorder/module.h"
 #include "recorder/mpi/skipped.h"
+#include "recorder/survey/survey.h"
 
 #include <errno.h>
 
@@ -62,12 +63,31 @@ bool call_begin(struct call *call, struct mpi_function *function, uintptr_t fram
     return true;
 }
 
+static void take_into_survey(struct call *call)
+{
+    struct thread *thread = call->thread;
+    const struct thread_state *state = thread->state;
+    const bool is_collective = state->intent_count && (state->intents->kind == OPERATION_COLLECTIVE ||
+                                                       state->intents->kind == OPERATION_WINDOW_COLLECTIVE);
+    survey_take_call(thread, call->enter, call->leave,
+                     call->function && call->function->ends_job ? CALL_OF_FINALIZE
+                     : is_collective                            ? CALL_OF_COLLECTIVE
+                                                                : CALL_OF_ANY_KIND);
+    call->recorded = thread->recorded;
+    thread_end_polls(thread);
+    if (UNLIKELY(mpi_of(thread)->resumed))
+        note_what_was_skipped(thread);
+}
+
 void call_returned(struct call *call)
 {
     struct thread *thread = call->thread;
     call->leave = clock_now();
     call->saved_errno = *thread->errno_at;
-    thread_end_polls(thread);
+    if (is_surveyed(thread))
+        take_into_survey(call);
+    else
+        thread_end_polls(thread);
     if (__builtin_expect(call->quick_site != ID_NONE, false))
         thread->state->callpath = thread_callpath(thread, callpath_capture());
     if (COUNTING && call->recorded) {
@@ -85,6 +105,8 @@ void call_end(struct call *call)
         counters_record(call->thread, call->leave);
     if (call->recorded)
         RECORD_LATE(call, EVENT_LEAVE, call_region(call));
+    if (is_surveyed(call->thread))
+        survey_end_call(call->thread);
     call_finish(call);
 }
 

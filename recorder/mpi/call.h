@@ -19,7 +19,7 @@
 struct mpi_function {
     const char *name;
     OTF2_RegionRole role;
-    bool polls;
+    bool polls, ends_job;
     atomic_bool is_warned_of;
     _Atomic uint32_t region; /* its definition plus 1, or 0 before the first call */
 };

@@ -50,11 +50,9 @@ static void start_request(const struct call *call, const struct collective *coll
 /* As attributes of the next record; in a pause, as a count. */
 static void note_neighbors(const struct call *call, uint32_t scope, uint32_t sources, uint32_t destinations)
 {
-    if (!call->recorded) {
-        count_skipped(
-            call, (struct channel){NOTE_SKIPPED_NEIGHBOR_COLLECTIVES, scope, false, sources, destinations});
+    if (!takes_place(
+            call, (struct channel){NOTE_SKIPPED_NEIGHBOR_COLLECTIVES, scope, false, sources, destinations}))
         return;
-    }
     record_attribute(call->thread, ATTRIBUTE_COMM, scope);
     record_attribute(call->thread, ATTRIBUTE_SOURCES, sources);
     record_attribute(call->thread, ATTRIBUTE_DESTINATIONS, destinations);
@@ -66,10 +64,8 @@ void record_collective(struct call *call, const struct collective *collective, c
     if (!call_is_traced(call, comm->id))
         return;
     struct traffic traffic = {0};
-    if (call->recorded)
+    if (takes_place(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = comm->id}))
         traffic = collective_traffic(collective, comm->rank, comm->size, comm->remote_size);
-    else
-        count_skipped(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = comm->id});
     if (request) {
         start_request(call, collective, traffic, request);
     } else if (call->recorded) {
@@ -132,10 +128,8 @@ void record_collective_start(const struct call *call, const struct request *requ
 {
     if (request->kind == REQUEST_NEIGHBORS)
         note_neighbors(call, request->scope, request->peer, request->destinations);
-    else if (call->recorded)
+    else if (takes_place(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = request->scope}))
         record_attribute(call->thread, ATTRIBUTE_COMM, request->scope);
-    else
-        count_skipped(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = request->scope});
     if (call->recorded)
         RECORD_EARLY(call, EVENT_COLLECTIVE_REQUEST, request->id);
 }

@@ -146,7 +146,7 @@ void comm_forget(MPI_Comm handle)
 {
     struct known_comm *known = handle == MPI_COMM_SELF ? NULL : handles_take(HANDLE_COMM, HANDLE_KEY(handle));
     if (known)
-        define_forget_series(known->comm.id);
+        define_release(known->comm.id);
     free(known);
 }
 

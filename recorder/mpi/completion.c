@@ -52,7 +52,9 @@ static void note_unrecorded_receive(const struct call *call, const struct reques
                                     uint32_t tag)
 {
     struct channel channel = {NOTE_SKIPPED_RECEIVES, request->scope, false, peer, tag};
-    if (request->recorded) {
+    if (settings.survey) {
+        count_position(call, channel, false);
+    } else if (request->recorded) {
         channel.note = NOTE_UNSEEN_RECEIVE;
         note_message(call->thread, channel, call->leave, request->id);
     } else {
@@ -88,6 +90,7 @@ static void record_completion(const struct call *call, const struct request *req
         RECORD_LATE(call, EVENT_ISEND_COMPLETE, request->id);
         break;
     case REQUEST_RECEIVE:
+        takes_place(call, (struct channel){NOTE_SKIPPED_RECEIVES, request->scope, false, peer, tag});
         RECORD_LATE(call, EVENT_IRECV, peer, request->scope, tag, bytes_in_status(status), request->id);
         break;
     case REQUEST_COLLECTIVE:

@@ -15,10 +15,8 @@ void record_file_collective(struct call *call)
 {
     if (!call->file || !call_is_traced(call, call->file->comm))
         return;
-    if (call->recorded)
+    if (takes_place(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = call->file->comm}))
         record_attribute(call->thread, ATTRIBUTE_COMM, call->file->comm);
-    else
-        count_skipped(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = call->file->comm});
 }
 
 void record_file_open(struct call *call, const char *name, MPI_File made)
@@ -57,6 +55,10 @@ void record_file_close(struct call *call, int result)
 {
     if (result == MPI_SUCCESS) {
         record_file_collective(call);
+        if (call->file) {
+            define_release(call->file->handle);
+            define_release(call->file->comm);
+        }
         free(call->file);
     } else if (call->file) {
         free(handles_put(HANDLE_FILE, call->handle, call->file));

@@ -17,7 +17,8 @@
 
 enum { COST_BATCHES = 5, COST_CALLS = 40 };
 
-static struct mpi_function finalize = {.name = "MPI_Finalize", .role = OTF2_REGION_ROLE_FUNCTION};
+static struct mpi_function finalize = {
+    .name = "MPI_Finalize", .role = OTF2_REGION_ROLE_FUNCTION, .ends_job = true};
 
 static bool is_wanted, has_own_comm;
 static atomic_bool is_claimed;

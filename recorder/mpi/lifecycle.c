@@ -105,7 +105,7 @@ static int traced_finalize(any_function next)
 static int traced_pcontrol(int level, any_function next)
 {
     const int saved_errno = errno;
-    struct thread *thread = level == 0 || level == 1 ? thread_claim() : NULL;
+    struct thread *thread = (level == 0 || level == 1) && !settings.survey ? thread_claim() : NULL;
     if (thread) {
         pause_by_program(level == 0);
         thread_follow_pauses(thread, clock_now());

@@ -57,10 +57,8 @@ void record_send(struct call *call, int result, int peer, int tag)
 {
     if (!took_message(result) || peer == MPI_PROC_NULL || !call_is_traced(call, call->comm.id))
         return;
-    if (call->recorded)
+    if (takes_place(call, (struct channel){NOTE_SKIPPED_SENDS, call->comm.id, false, peer, tag}))
         RECORD_EARLY(call, EVENT_SEND, (uint32_t)peer, call->comm.id, (uint32_t)tag, call->handle);
-    else
-        count_skipped(call, (struct channel){NOTE_SKIPPED_SENDS, call->comm.id, false, peer, tag});
 }
 
 void record_receive(struct call *call, int result, const MPI_Status *status)
@@ -68,10 +66,8 @@ void record_receive(struct call *call, int result, const MPI_Status *status)
     if (!took_message(result) || status->MPI_SOURCE == MPI_PROC_NULL || !call_is_traced(call, call->comm.id))
         return;
     const uint32_t peer = (uint32_t)status->MPI_SOURCE, tag = (uint32_t)status->MPI_TAG;
-    if (call->recorded)
+    if (takes_place(call, (struct channel){NOTE_SKIPPED_RECEIVES, call->comm.id, false, peer, tag}))
         RECORD_LATE(call, EVENT_RECV, peer, call->comm.id, tag, bytes_in_status(status));
-    else
-        count_skipped(call, (struct channel){NOTE_SKIPPED_RECEIVES, call->comm.id, false, peer, tag});
 }
 
 static inline void add_request(const struct call *call, struct request *request, uint64_t key,
@@ -134,6 +130,9 @@ void record_probe(struct call *call, const MPI_Status *status)
     record_attribute(call->thread, ATTRIBUTE_COMM, call->comm.id);
     record_attribute(call->thread, ATTRIBUTE_PEER, (uint32_t)status->MPI_SOURCE);
     record_attribute(call->thread, ATTRIBUTE_TAG, (uint32_t)status->MPI_TAG);
+    if (settings.survey)
+        note_next_position(call, (struct channel){NOTE_SKIPPED_RECEIVES, call->comm.id, false,
+                                                  status->MPI_SOURCE, status->MPI_TAG});
 }
 
 void record_claim(struct call *call, const MPI_Message *message, const MPI_Status *status)

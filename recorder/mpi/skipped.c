@@ -2,6 +2,7 @@
 
 #include "recorder/mpi/mpi_thread.h"
 #include "recorder/pause.h"
+#include "recorder/survey/survey.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -91,6 +92,59 @@ void count_skipped(const struct call *call, struct channel channel)
         mpi->skipped_counts.at[index]++;
     unlock_if_concurrent(&mpi->lock);
     recording_had_memory(counted);
+}
+
+/* The table has a fixed size, so tags share counts. Channels that find no room get no position. */
+enum { POSITION_SLOTS = 1 << 16, TAG_BUCKETS = 61 };
+
+static struct {
+    uint32_t check, count;
+} positions[POSITION_SLOTS];
+static pthread_mutex_t positions_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Epochs are counted by window, whatever their groups. */
+static uint64_t key_of(struct channel channel)
+{
+    const uint64_t ends = is_of_messages(channel) ? id_pair(channel.first, channel.second % TAG_BUCKETS) : 0;
+    return hash_mix(hash_mix(id_pair(channel.scope, channel.note)) ^ ends);
+}
+
+/* Returns the count before, or ID_NONE. */
+static uint32_t advance(uint64_t key, uint32_t step)
+{
+    enum { MOST_PROBES = 16 };
+    const uint32_t check = (uint32_t)(key >> 32) | 1;
+    uint32_t before = ID_NONE;
+    lock_if_concurrent(&positions_lock);
+    for (uint64_t at = key; at != key + MOST_PROBES && before == ID_NONE; at++)
+        if (positions[at % POSITION_SLOTS].check == check || !positions[at % POSITION_SLOTS].check) {
+            positions[at % POSITION_SLOTS].check = check;
+            before = positions[at % POSITION_SLOTS].count & INT32_MAX;
+            positions[at % POSITION_SLOTS].count += step;
+        }
+    unlock_if_concurrent(&positions_lock);
+    return before;
+}
+
+void count_position(const struct call *call, struct channel channel, bool is_recorded)
+{
+    const uint64_t key = key_of(channel);
+    const uint32_t position = advance(key, 1);
+    if (!is_recorded || position == ID_NONE)
+        return;
+    if (channel.note != NOTE_SKIPPED_RECEIVES && is_surveyed(call->thread))
+        survey_note_start(call->thread, key);
+    if (is_of_messages(channel))
+        record_attribute(call->thread, ATTRIBUTE_POSITION, position);
+    else
+        note_channel(call->thread, channel, 0, position);
+}
+
+void note_next_position(const struct call *call, struct channel channel)
+{
+    const uint32_t position = advance(key_of(channel), 0);
+    if (position != ID_NONE)
+        record_attribute(call->thread, ATTRIBUTE_POSITION, position);
 }
 
 static void adopt_open_receives(struct mpi_thread *mpi, id_list *ids)

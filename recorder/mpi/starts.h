@@ -16,12 +16,10 @@ static inline void record_message_start(const struct call *call, const struct re
     if (request->kind == REQUEST_RECEIVE) {
         if (call->recorded)
             RECORD_EARLY(call, EVENT_IRECV_REQUEST, request->id);
-    } else if (call->recorded) {
+    } else if (takes_place(call, (struct channel){NOTE_SKIPPED_SENDS, request->scope, false, request->peer,
+                                                  request->tag})) {
         RECORD_EARLY(call, EVENT_ISEND, request->peer, request->scope, request->tag, request->sent,
                      request->id);
-    } else {
-        count_skipped(
-            call, (struct channel){NOTE_SKIPPED_SENDS, request->scope, false, request->peer, request->tag});
     }
 }
 

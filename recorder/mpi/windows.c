@@ -7,10 +7,15 @@
 
 enum { PROCESS_AND_MEMORY = OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY };
 
+struct held_lock {
+    bool is_held, is_exclusive;
+    uint32_t recorded_in; /* one more than `pauses.resumes` when it last got a record; 0 for never */
+};
+
 /* Only ranks that were addressed get one, so MPI_Win_lock_all costs nothing per rank. */
 struct target {
     int rank;
-    bool lock_recorded;
+    struct held_lock held;
     bool is_listed;             /* in `unsettled` */
     bool open_here, open_there; /* its last operation has not completed locally; at the target */
     uint64_t last_operation;
@@ -19,7 +24,7 @@ struct target {
 struct window {
     uint32_t id; /* its definition, or ID_NONE */
     bool allocates;
-    bool lock_all_recorded;
+    struct held_lock held_all;
     struct epoch {
         uint32_t group;
         bool recorded;
@@ -103,13 +108,11 @@ static bool settle(const struct call *call, int rank, bool remote)
 /* False when the collective's records are not wanted. */
 static bool begin_collective(const struct call *call)
 {
-    if (!traced_window(call))
+    if (!traced_window(call) ||
+        !takes_place(call, (struct channel){NOTE_SKIPPED_COLLECTIVES, call->window->id, true, 0, 0}))
         return false;
-    if (call->recorded)
-        thread_record(call->thread, EVENT_RMA_COLLECTIVE_BEGIN, 0, NULL, 0);
-    else
-        count_skipped(call, (struct channel){NOTE_SKIPPED_COLLECTIVES, call->window->id, true, 0, 0});
-    return call->recorded;
+    thread_record(call->thread, EVENT_RMA_COLLECTIVE_BEGIN, 0, NULL, 0);
+    return true;
 }
 
 void record_new_window(struct call *call, MPI_Win made, bool allocates)
@@ -177,6 +180,8 @@ void record_window_free(struct call *call, int result)
                                       : OTF2_COLLECTIVE_OP_DESTROY_HANDLE,
                     OTF2_RMA_SYNC_LEVEL_PROCESS, window->id);
     }
+    if (window)
+        define_release(window->id);
     window_free(window);
 }
 
@@ -206,11 +211,9 @@ void record_epoch_open(struct call *call, enum epoch_side side)
     if (!window || group == ID_NONE)
         return;
     window->epochs[side] = (struct epoch){group, call->recorded};
-    if (call->recorded)
+    if (takes_place(call, (struct channel){side == ACCESS ? NOTE_SKIPPED_STARTS : NOTE_SKIPPED_POSTS,
+                                           window->id, true, group, 0}))
         RECORD_LATE(call, EVENT_RMA_GROUP_SYNC, OTF2_RMA_SYNC_LEVEL_PROCESS, window->id, group);
-    else
-        count_skipped(call, (struct channel){side == ACCESS ? NOTE_SKIPPED_STARTS : NOTE_SKIPPED_POSTS,
-                                             window->id, true, group, 0});
 }
 
 void intend_epoch_close(struct call *call, MPI_Win win, enum epoch_side side)
@@ -250,14 +253,14 @@ void intend_target(struct call *call, MPI_Win win, int target)
     unlock_if_concurrent(&window->lock);
 }
 
-/* Returns whether the lock had a record before. */
-static bool set_lock_recorded(struct window *window, int rank, bool recorded)
+/* Returns the lock as it was. */
+static struct held_lock replace_lock(struct window *window, int rank, struct held_lock held)
 {
     lock_if_concurrent(&window->lock);
     struct target *target = rank == ALL_TARGETS ? NULL : target_of(window, rank);
-    bool *flag = target ? &target->lock_recorded : &window->lock_all_recorded;
-    const bool before = *flag;
-    *flag = recorded;
+    struct held_lock *place = target ? &target->held : &window->held_all;
+    const struct held_lock before = *place;
+    *place = held;
     unlock_if_concurrent(&window->lock);
     return before;
 }
@@ -267,15 +270,25 @@ static uint32_t remote_field(int target)
     return target == ALL_TARGETS ? OTF2_UNDEFINED_UINT32 : (uint32_t)target;
 }
 
+/* Also for a lock that was taken before the last pause, as one for the whole run is. Its operations would
+ * otherwise seem to lie between fences. */
+static void write_lock(const struct call *call, struct held_lock *held, int target)
+{
+    if (!call->recorded || !held->is_held || held->recorded_in == pauses.resumes + 1)
+        return;
+    held->recorded_in = pauses.resumes + 1;
+    RECORD_EARLY(call, EVENT_RMA_REQUEST_LOCK, call->window->id, remote_field(target),
+                 held->is_exclusive ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED);
+}
+
 void record_lock(struct call *call, int target, int type)
 {
     struct window *window = traced_window(call);
     if (!window || target == MPI_PROC_NULL)
         return;
-    set_lock_recorded(window, target, call->recorded);
-    if (call->recorded)
-        RECORD_EARLY(call, EVENT_RMA_REQUEST_LOCK, window->id, remote_field(target),
-                     type == MPI_LOCK_EXCLUSIVE ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED);
+    struct held_lock held = {.is_held = true, .is_exclusive = type == MPI_LOCK_EXCLUSIVE};
+    write_lock(call, &held, target);
+    replace_lock(window, target, held);
 }
 
 void record_unlock(struct call *call, int target)
@@ -284,7 +297,7 @@ void record_unlock(struct call *call, int target)
     if (!window || target == MPI_PROC_NULL)
         return;
     settle(call, target, true);
-    if (set_lock_recorded(window, target, false) && call->recorded)
+    if (replace_lock(window, target, (struct held_lock){0}).recorded_in && call->recorded)
         RECORD_LATE(call, EVENT_RMA_RELEASE_LOCK, window->id, remote_field(target));
 }
 
@@ -303,8 +316,9 @@ void record_window_sync(struct call *call, MPI_Win win)
         record_attribute(call->thread, ATTRIBUTE_WINDOW, call->window->id);
 }
 
-static void note_operation(struct window *window, int rank, uint64_t id)
+static void note_operation(const struct call *call, int rank, uint64_t id)
 {
+    struct window *window = call->window;
     lock_if_concurrent(&window->lock);
     struct target *target = target_of(window, rank);
     if (target) {
@@ -312,6 +326,8 @@ static void note_operation(struct window *window, int rank, uint64_t id)
             window->unsettled.at[window->unsettled.count++] = (uint32_t)(target - window->targets.at);
         target->is_listed = target->open_here = target->open_there = true;
         target->last_operation = id;
+        write_lock(call, &window->held_all, ALL_TARGETS);
+        write_lock(call, &target->held, rank);
     }
     unlock_if_concurrent(&window->lock);
 }
@@ -333,7 +349,7 @@ void record_transfer(struct call *call, int target, MPI_Aint displacement, struc
                                        .peer = (uint32_t)target});
     if (!call->recorded)
         return;
-    note_operation(window, target, id);
+    note_operation(call, target, id);
     if ((transfer.received ? transfer.received : transfer.sent) <= WORD_BYTES)
         record_attribute(call->thread, ATTRIBUTE_DISPLACEMENT, (uint64_t)displacement);
     if (transfer.kind == EVENT_RMA_ATOMIC)

@@ -46,7 +46,7 @@ static const char *unseen_threads(void)
 
 static void warn_of_unseen_threads(void)
 {
-    const char *warning = settings.profile ? NULL : unseen_threads();
+    const char *warning = settings.profile || settings.survey ? NULL : unseen_threads();
     if (!warning)
         return;
     define_property(PROPERTY_WARNING, warning);

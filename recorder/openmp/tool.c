@@ -47,7 +47,6 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
     (void)version, (void)runtime;
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
-    /* The settings may not have been read yet. A profile has no use for waits between threads. */
-    const bool is_profile = setting_choice("TARRY_MODE");
-    return recording_is_wanted() && !is_profile ? &tool : NULL;
+    /* The settings may not have been read yet. Only a trace has waits between threads. */
+    return recording_is_wanted() && setting_choice("TARRY_MODE") == 0 ? &tool : NULL;
 }

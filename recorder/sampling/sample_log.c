@@ -5,6 +5,7 @@
 #include "recorder/pause.h"
 #include "recorder/sampling/sampler.h"
 #include "recorder/settings.h"
+#include "recorder/survey/sample_store.h"
 
 #include <stdlib.h>
 
@@ -59,7 +60,11 @@ static void add_to_sum(uint32_t location, const struct sample *sample)
 
 void log_sample(uint32_t location, const struct sample *sample)
 {
-    if (!settings.profile)
+    if (settings.survey && !location)
+        sample_store_add(sample);
+    else if (settings.survey)
+        return;
+    else if (!settings.profile)
         add_to_list(location, sample);
     else if (!(pauses.changes & 1))
         add_to_sum(location, sample);

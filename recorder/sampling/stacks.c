@@ -2,6 +2,8 @@
 #include "common/min_max.h"
 #include "recorder/define.h"
 #include "recorder/sampling/sampler.h"
+#include "recorder/settings.h"
+#include "recorder/space.h"
 #include "recorder/tasks.h"
 
 #include <string.h>
@@ -12,6 +14,12 @@ enum { MAX_HASHES = 1 << 16 };
 static struct python_stack current_python;
 static struct id_map definitions; /* by the number of a stack */
 static struct id_map by_hash;     /* the same, by a hash of its frames */
+
+/* A survey ends when its definitions have no room, so the rest is left to the calls. */
+static bool has_room_for_stacks(void)
+{
+    return !settings.survey || !space_is_short();
+}
 
 static uint32_t definition_of(uint32_t stack)
 {
@@ -34,7 +42,7 @@ uint32_t define_sampled_stack(const struct callpath_sample *stack, const struct 
         key = hash_mix(hash_mix(hash_mix(key + (uintptr_t)script[i].function) + (uintptr_t)script[i].file) +
                        script[i].line);
     uint32_t id = id_map_get(&by_hash, key);
-    if (id == ID_NONE) {
+    if (id == ID_NONE && has_room_for_stacks()) {
         if (by_hash.count >= MAX_HASHES)
             id_map_free(&by_hash);
         id = definition_of(callpath_of_trimmed_sample(stack, script, depth));
@@ -57,7 +65,8 @@ void observe(const struct sampled_thread *thread, const struct snapshot *snapsho
     seen->sample.callpath = define_sampled_stack(&stack, python ? python : &current_python);
     /* Of work in Python, the callee is the interpreter. */
     const bool is_compiled_work = seen->sample.reason == REASON_WORK && !python && !current_python.depth;
-    if (seen->place.callee && (seen->sample.reason >= REASON_BLOCKED || is_compiled_work))
+    if (seen->place.callee && has_room_for_stacks() &&
+        (seen->sample.reason >= REASON_BLOCKED || is_compiled_work))
         seen->sample.subject = definition_of(callpath_of_callee(seen->place.callee));
 }
 
@@ -70,7 +79,7 @@ void observe_in_kernel(const struct sampled_thread *thread, struct sample *sampl
                                          ? (struct stack_place){0}
                                          : callpath_sample_library_call(&stack, thread->outer_frame);
     sample->callpath = define_sampled_stack(&stack, &current_python);
-    if (place.callee)
+    if (place.callee && has_room_for_stacks())
         sample->subject = definition_of(callpath_of_callee(place.callee));
 }
 

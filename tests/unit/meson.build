@@ -41,6 +41,7 @@ unit_suites = {
   'progress': [outcome_dep],
   'random_runs': [outcome_dep],
   'spins': [outcome_dep],
+  'survey': [outcome_dep, declare_dependency(sources: moments_source)],
   'symbols': [],
   'tables': [analyzer_dep],
   'windows': [outcome_dep],

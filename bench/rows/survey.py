@@ -1,0 +1,121 @@
+"""Surveys against full traces of the same programs, and what a survey costs."""
+import re
+import subprocess
+import threading
+from pathlib import Path
+from typing import Any, Sequence
+
+from changed_programs import LAMMPS_INPUT
+from measure import Bench, Failed, Figures, Missing, Word, folder_bytes, need, row
+from pinned import pinned_job
+
+BUDGET = 512 << 10
+SURVEY = {"TARRY_MODE": "survey", "TARRY_BUDGET": BUDGET}
+
+
+def lammps(bench: Bench, steps: int) -> list[Word]:
+    """The example for `fix balance`, without it."""
+    if not LAMMPS_INPUT.exists():
+        raise Missing("lammps-examples is not installed")
+    text = re.sub(r"(?m)^(fix +10|thermo_style) .*", "", LAMMPS_INPUT.read_text())
+    path = bench.scratch / "in.unbalanced"
+    path.write_text(re.sub(r"(?m)^run.*", f"run {bench.size(steps)}", text))
+    return [need("lmp"), "-in", path, "-log", "none", "-screen", "none"]
+
+
+def programs(bench: Bench) -> list[tuple[str, list[Word]]]:
+    long_run = bench.workload("long_run")
+    return [("LAMMPS", lammps(bench, 100000)),
+            ("a one-sided solver", [long_run, "solver", bench.size(150000)]),
+            ("a drifting imbalance", [long_run, "drift", bench.size(300000)]),
+            ("a checkpoint in 1,000 steps", [long_run, "checkpoint", bench.size(300000)]),
+            ("steps of 5 s", [long_run, "slow", bench.size(4)])]
+
+
+def top_finding(report: Any) -> str:
+    first = report["findings"][0] if report["findings"] else {"id": "none", "ranks": []}
+    return f"{first['id']} {first.get('function', '')} {first['ranks']}"
+
+
+def compare(bench: Bench, name: str, command: Sequence[Word]) -> tuple[float, bool]:
+    """Returns the error in points of the run, and whether the commonest top findings agree."""
+    tops: dict[str, list[str]] = {"trace": [], "survey": []}
+
+    def measure(side: str) -> Figures:
+        bench.run(*pinned_job(bench, 2, command, {**bench.recording(), **(SURVEY if side == "survey" else {})}))
+        size = folder_bytes(bench.scratch / "trace") / 2
+        bench.analyze(bench.scratch / "trace", "-q")
+        report = bench.report()
+        tops[side].append(top_finding(report))
+        total = report["seconds"]["total"]
+        return {"waiting": 100 * report["seconds"]["waiting"] / total, "size": size / BUDGET,
+                "uncertainty": 100 * report.get("survey", {}).get("uncertainty", 0) / total}
+
+    medians = bench.interleave_figures({"trace": lambda: measure("trace"), "survey": lambda: measure("survey")})
+    trace, survey = medians["trace"], medians["survey"]
+    bench.show(f"{name}: waiting", survey["waiting"], "%", ("full trace", trace["waiting"]))
+    print(f"    uncertain by {survey['uncertainty']:.1f} points; the trace takes {trace['size']:.0f} budgets")
+    for side, found in tops.items():
+        print(f"    {side}: {'; '.join(found)}", flush=True)
+    commonest = {max(found, key=found.count) for found in tops.values()}
+    return abs(survey["waiting"] - trace["waiting"]), len(commonest) == 1
+
+
+@row
+def survey(bench: Bench) -> None:
+    """the waiting and the top finding of surveys, against those of full traces"""
+    outcomes = [compare(bench, *program) for number, program in enumerate(programs(bench), 1)
+                if not bench.cases or number in bench.cases]
+    bench.show("survey: worst error of the waiting", max(error for error, _ in outcomes), "points", at_most=3)
+    bench.show("survey: the same top finding", 100 * sum(same for _, same in outcomes) / len(outcomes), "%",
+               at_least=100)
+
+
+def peak_bytes(bench: Bench, command: Sequence[Word]) -> Figures:
+    """Of a survey's folder, for each rank, while the job runs and at its end."""
+    sizes, done = [0], threading.Event()
+
+    def watch(folder: Path) -> None:
+        while not done.wait(0.002):
+            du = subprocess.run(["du", "-sb", folder], capture_output=True, text=True).stdout
+            sizes.append(int(du.split()[0]) if du else 0)
+
+    settings = {**bench.recording(), **SURVEY}
+    watcher = threading.Thread(target=watch, args=[bench.scratch / "trace"])
+    watcher.start()
+    try:
+        bench.mpirun(2, *command, env=settings)
+    finally:
+        done.set()
+        watcher.join()
+    if max(sizes) == 0:
+        raise Failed("the survey's folder was never seen")
+    return {"peak": max(sizes) / 2048, "end": folder_bytes(bench.scratch / "trace") / 2048}
+
+
+@row
+def survey_cost(bench: Bench) -> None:
+    """a survey's space, and the time that it adds to whole jobs"""
+    short, long = (peak_bytes(bench, [bench.workload("long_run"), "churn", bench.size(steps)])
+                   for steps in (10000, 100000))
+    bench.show("space with new communicators, at ten times the steps", long["end"], "KiB",
+               ("short", short["end"]), at_most=1.01)
+    bench.show("its peak", long["peak"], "KiB", ("budget", BUDGET / 1024), at_most=1)
+
+    def surveyed(*command: Word) -> float:
+        return bench.mpirun(2, *command, env={**bench.recording(), "TARRY_MODE": "survey"}).seconds
+
+    def with_eztrace(*command: Word) -> float:
+        return bench.mpirun(2, need("eztrace"), "-o", bench.fresh("ez"), "-t", bench.flavor, *command).seconds
+
+    chatter = [bench.workload("chatter"), bench.size(1000000)]
+    times = bench.interleave({"untraced": lambda: bench.mpirun(2, *chatter).seconds,
+                              "survey": lambda: surveyed(*chatter), "EZTrace": lambda: with_eztrace(*chatter)})
+    bench.show("chatter, added to the whole job", times["survey"] - times["untraced"], "s",
+               ("EZTrace", times["EZTrace"] - times["untraced"]), at_most=0.25,
+               others=[("untraced", times["untraced"])])
+    job = [*lammps(bench, 8000), "-var", "x", 250, "-var", "y", 100, "-var", "d", 100]
+    times = bench.interleave({"untraced": lambda: bench.mpirun(2, *job).seconds, "survey": lambda: surveyed(*job),
+                              "again": lambda: bench.mpirun(2, *job).seconds})
+    bench.show("LAMMPS, the whole job", times["survey"], "s", ("untraced", times["untraced"]), at_most=1.01,
+               others=[("untraced again", times["again"])])

@@ -1,0 +1,21 @@
+/* A survey's exact totals. Each call, and each stretch between two calls, falls into a class by its length.
+ * Failed polls count as part of their stretch. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    LENGTH_CLASSES = 12,
+    SURVEY_CLASSES = 2 * LENGTH_CLASSES, /* those of stretches, then those of calls */
+    SURVEY_PERIODS = 64,
+    LAST_CALLS = 16,
+};
+
+/* Each class is four times as long as the one before. The first takes all below 2^14 ticks, some
+ * microseconds, whose lengths the recording itself changes. */
+static inline unsigned survey_class(uint64_t ticks, bool is_call)
+{
+    const unsigned class = (unsigned)(63 - __builtin_clzll(ticks >> 12 | 1)) / 2;
+    return (is_call ? LENGTH_CLASSES : 0) + (class < LENGTH_CLASSES ? class : LENGTH_CLASSES - 1);
+}

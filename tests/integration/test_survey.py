@@ -1,0 +1,132 @@
+"""TARRY_MODE=survey: a whole run in a fixed space."""
+import contextlib
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import (BUILD, analyze, launch_line, mpirun, need_perf_events, report_of,
+                     session_members, started, tarry, until)
+
+BUDGET = 256 << 10
+SURVEY = {"TARRY_MODE": "survey", "TARRY_BUDGET": "256K"}
+LONG_RUN = BUILD / "bench/long_run"
+
+
+def size_of(folder):
+    size = 0
+    for file in Path(folder).glob("*/*"):
+        with contextlib.suppress(FileNotFoundError):
+            size += file.stat().st_size
+    return size
+
+
+def waiting_by_site(report):
+    return {(pattern["id"], site["path"][-2]): site["seconds"] for pattern in report["patterns"]
+            for site in pattern["sites"] if site["seconds"] > 0.1}
+
+
+@pytest.mark.mpich
+@pytest.mark.parametrize("name", ["planted_waits", "planted_one_sided"])
+def test_a_run_that_fits_its_budget_is_whole(name):
+    trace, survey = (report_of(4, name, trace=mode, env={"TARRY_MODE": mode}) for mode in ("trace", "survey"))
+    survey.assert_whole()
+    assert survey["run"]["coverage"] == pytest.approx(1) and "estimates" not in survey.text
+    for count in "messages", "collectives", "rma_operations", "pairwise_syncs":
+        assert survey["counts"][count] == pytest.approx(trace["counts"][count], rel=0.1)
+    expected = {key for key, seconds in waiting_by_site(trace).items() if seconds > 0.15}
+    assert len(expected - set(waiting_by_site(survey))) <= 1
+    assert size_of("survey") < 4 * (1 << 20)
+
+
+@pytest.mark.asan
+@pytest.mark.parametrize("name, ranks", [("every_call", 4), ("ring", 2)])
+def test_every_kind_of_call_can_be_surveyed(name, ranks):
+    report = report_of(ranks, name, env=SURVEY)
+    assert report["run"]["mode"] == "survey"
+    assert not report.warning("bad_references") and not report.warning("unmatched_collectives")
+
+
+@pytest.mark.mpich
+@pytest.mark.parametrize("kind, steps, late, patterns", [
+    ("drift", 8000, 1, {"late_sender"}),
+    ("solver", 5000, 0, {"early_wait"}),
+    ("churn", 5000, 0, {"wait_at_nxn"})])
+def test_the_bursts_stand_for_the_run_and_stay_in_the_budget(kind, steps, late, patterns):
+    peak = 0
+    with started(*launch_line(2, LONG_RUN, kind, steps, trace="survey", env=SURVEY)) as job:
+        while job.poll() is None:
+            peak = max(peak, size_of("survey"))
+            os.sched_yield()
+    assert job.returncode == 0 and BUDGET < peak <= 2 * BUDGET
+    report = analyze("survey")
+    report.assert_whole()
+    assert not report.warning("size_limit") and report["counts"]["clock_violations"] == 0
+    assert "estimates from a survey" in report.text and 0 < report["run"]["coverage"] < 0.9
+    assert report["seconds"]["total"] == pytest.approx(2 * report["seconds"]["wall"])
+    survey = report["survey"]
+    assert report["seconds"]["mpi"] == pytest.approx(survey["mpi_seconds"], abs=0.15 * report["seconds"]["total"])
+    assert survey["calls"] >= 2 * 4 * steps
+    assert sum(report.pattern(name)["by_late_rank"][late] for name in patterns) > 0.02 * steps * 20e-6
+    assert json.dumps(analyze("survey", out="three", processes=3)) == json.dumps(report)
+
+
+def test_a_rare_checkpoint_is_found_with_its_file():
+    need_perf_events()
+    report = report_of(2, LONG_RUN, "checkpoint", 20000, env=SURVEY)
+    finding = next(finding for finding in report["findings"] if finding["id"] == "file_io")
+    assert (finding["function"], finding["ranks"]) == ("checkpoint", [0]) and "checkpoint.bin" in finding["text"]
+
+
+def test_a_survey_serves_the_other_commands():
+    report = report_of(2, LONG_RUN, "drift", 8000, trace="all/job", env=SURVEY)
+    tarry("export", "all/job", "--format", "otf2", "-o", "archive")
+    assert analyze("archive")["seconds"] == pytest.approx(report["seconds"])
+    assert json.loads(tarry("export", "all/job", "--format", "perfetto", "-o", "/dev/stdout").stdout)["traceEvents"]
+    answer = json.loads(tarry("whatif", "all/job", "--speed-up", "drift=2", "-f", "json").stdout)
+    assert answer["predicted_wall"] < answer["wall"]
+    assert "this is a survey" in tarry("whatif", "all/job", "--latency", "+1ms", status=1).stderr
+    assert "long_run" in tarry("jobs", "all").stdout
+
+
+def test_a_killed_job_gives_its_survey_and_last_calls():
+    def has_run_for_a_while():
+        looked = tarry("analyze", "survey", "-o", "early", status=None)
+        return looked.returncode == 0 and "estimates from a survey" in looked.stdout
+
+    with started(*launch_line(2, LONG_RUN, "drift", 10 ** 9, trace="survey", env=SURVEY)) as job:
+        until(has_run_for_a_while)
+        for member in session_members(job):
+            os.kill(member, signal.SIGKILL)
+        until(lambda: not session_members(job))
+    report = analyze("survey")
+    assert not report["complete"] and not report.warning("journal_damaged")
+    assert report["survey"]["bursts"] > 5 and report["seconds"]["waiting"] > 0
+    for position in report["stuck"]:
+        names = [call["name"] for call in position["last_calls"]]
+        assert len(names) == 15 and set(names) == {"MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Allreduce"}
+    assert len(report["stuck"]) == 2 and "Before" in report.text
+
+
+def test_a_changed_byte_costs_one_burst_and_is_named():
+    whole = report_of(2, LONG_RUN, "drift", 8000, env=SURVEY)
+    file = Path("trace/traces.journal/0.0.thread")
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2:len(content) // 2 + 1024] = b"\xff" * 1024
+    file.write_bytes(content)
+    report = analyze("trace")
+    assert report.warning("journal_damaged") and not report["complete"]
+    assert report["survey"]["bursts"] >= whole["survey"]["bursts"] - 3
+
+
+def test_settings_that_a_survey_ignores_are_named():
+    said = mpirun(2, "ring", trace="trace", env={**SURVEY, "TARRY_WINDOW": "1:2", "TARRY_BUDGET": "1K"}).stderr
+    assert "TARRY_WINDOW has no effect on a survey" in said and "TARRY_BUDGET=1K is not a size from 256K" in said
+    assert "survey written to" in said
+
+
+def test_a_full_trace_points_to_the_survey():
+    said = mpirun(2, LONG_RUN, "drift", 8000, trace="trace", env={"TARRY_MAX_SIZE": "1M"}).stderr
+    assert "TARRY_MODE=survey" in said and "TARRY_MODE=survey" in analyze("trace").warning("size_limit")
