@@ -53,6 +53,10 @@ struct rank_groups {
 /* `labels` are the result's hosts or executables. */
 struct rank_groups collect_groups(const struct saved_result *result, const struct saved_labels *labels);
 
+/* Whether one rank is the suspect, and not its host: it caused 90% of the cost of two ranks, or just over
+ * half of that of many. */
+bool has_lone_rank(const struct rank_group *host);
+
 /* About the first of the hosts. */
 enum host_verdict { HOSTS_ALIKE, HOST_HAS_LATE_RANK, HOST_IS_SLOW };
 enum host_verdict judge_hosts(const struct saved_result *result, const struct rank_groups *hosts);

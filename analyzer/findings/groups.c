@@ -60,9 +60,7 @@ struct rank_groups collect_groups(const struct saved_result *result, const struc
     return groups;
 }
 
-/* Whether one rank is the suspect, and not its host: it caused 90% of the cost of two ranks, or just over
- * half of that of many. */
-static bool has_lone_rank(const struct rank_group *host)
+bool has_lone_rank(const struct rank_group *host)
 {
     return host->ranks.count > 1 &&
            host->worst_caused > (0.5 + 0.8 / (double)host->ranks.count) * host->caused;

@@ -1,25 +1,8 @@
 /* The lists that have no ranks, each as a CSV table with columns of its own. */
 #include "analyzer/model/mpi_rollup.h"
 #include "analyzer/model/queries.h"
+#include "analyzer/report/csv_cells.h"
 #include "analyzer/report/render.h"
-#include "analyzer/support/escape.h"
-
-/* These two continue a row. */
-static void put_text(FILE *out, const char *text)
-{
-    fputc(',', out);
-    put_csv(out, text);
-}
-
-/* An unknown number leaves its cell empty. */
-static void put_number(FILE *out, bool is_known, double number)
-{
-    fputc(',', out);
-    if (is_known)
-        fprintf(out, "%.15g", number);
-}
-
-#define PUT_FIELD(out, record, key) put_number(out, (record)->has_##key, (record)->key)
 
 static void put_functions(FILE *out, const struct saved_result *result, size_t top)
 {

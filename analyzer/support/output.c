@@ -20,15 +20,10 @@ static void release(struct output *output)
     *output = (struct output){0};
 }
 
-bool output_open(struct output *output, const char *path)
+static bool open_file(struct output *output, const char *path, bool replaces)
 {
-    *output = (struct output){.stream = stdout};
-    if (!path || strcmp(path, "-") == 0)
-        return true;
-    output->path = format_text("%s", path);
-    /* Renaming over a link or a device, such as /dev/stdout, would replace it. */
-    struct stat status;
-    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode)) {
+    *output = (struct output){.path = format_text("%s", path)};
+    if (replaces) {
         output->temporary = format_text("%s.%ld.part", path, (long)getpid());
         unlink(output->temporary);
         interrupt_set_temporary(output->temporary);
@@ -39,6 +34,21 @@ bool output_open(struct output *output, const char *path)
     say("cannot write %s: %s", path, strerror(errno));
     release(output);
     return false;
+}
+
+bool output_open(struct output *output, const char *path)
+{
+    *output = (struct output){.stream = stdout};
+    if (!path || strcmp(path, "-") == 0)
+        return true;
+    /* Renaming over a link or a device, such as /dev/stdout, would replace it. */
+    struct stat status;
+    return open_file(output, path, lstat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+bool output_replace(struct output *output, const char *path)
+{
+    return open_file(output, path, true);
 }
 
 bool output_close(struct output *output)

@@ -13,6 +13,8 @@ struct output {
 /* A NULL path or "-" means standard output. Both are false after saying what failed. */
 bool output_open(struct output *output, const char *path);
 bool output_close(struct output *output);
+/* As output_open, for a file in someone else's folder: a link there is replaced, and not followed. */
+bool output_replace(struct output *output, const char *path);
 /* Leaves the named file as it was. */
 void output_abandon(struct output *output);
 
