@@ -14,6 +14,7 @@
     X(export) \
     X(diff) \
     X(scaling) \
+    X(jobs) \
     X(guidelines) \
     X(recover) \
     X(pack) \

@@ -6,6 +6,7 @@ analyzer_sources += files(
   'export.c',
   'guidelines.c',
   'help.c',
+  'jobs.c',
   'pack.c',
   'recover.c',
   'report.c',

@@ -46,6 +46,8 @@ def test_man_pages_are_well_formed(command):
     ("report", "report needs OUT"),
     ("report a b", "unexpected argument 'b'"),
     ("diff a b --fail-above much", "takes a number"),
+    ("jobs", "jobs needs FOLDER..."),
+    ("jobs site --parallel 0", "a whole number above 0"),
     ("run --", "run needs"),
 ])
 def test_wrong_usage_gets_one_line(line, message):
@@ -57,7 +59,7 @@ def test_wrong_usage_gets_one_line(line, message):
     ("doc", "doctor"), ("help sca", "scaling"), ("report --fo", "--format"),
     ("report --format c", "csv cube"),
     ("report --format = h", "html"), ("report -f j", "json"), ("report out --pattern late_se", "late_sender"),
-    ("report ou", ""), ("run -- mpirun --no", ""),
+    ("report ou", ""), ("run -- mpirun --no", ""), ("jo", "jobs"), ("jobs site -f c", "csv"),
 ])
 def test_completion(line, offers):
     words = [str(TARRY), *line.split()]
