@@ -1,7 +1,6 @@
 #include "analyzer/jobs/late_hosts.h"
 
 #include "analyzer/findings/findings.h"
-#include "analyzer/jobs/summary.h"
 #include "analyzer/support/allocate.h"
 #include "common/string_table.h"
 
@@ -18,7 +17,8 @@ enum { FEWEST_LATE_JOBS = 3 };
 
 typedef TABLE(const struct saved_summary *) summary_table;
 
-void note_host_delays(struct pool *pool, struct saved_summary *summary, const struct saved_result *result)
+void note_host_delays(struct pool *pool, struct saved_summary *summary, const struct saved_result *result,
+                      double cost)
 {
     /* Missing events move the blame to other ranks. */
     if (result->hosts.names.count < 2 || !result->causes.count || text_is(summary->job.status, JOB_DAMAGED))
@@ -32,7 +32,7 @@ void note_host_delays(struct pool *pool, struct saved_summary *summary, const st
         const struct saved_host_delay delay = {.host = host->name,
                                                .worst_rank = host->worst_rank,
                                                .is_lone_rank = host->ranks.count == 1 || has_lone_rank(host),
-                                               .core_hours = host->caused / SECONDS_PER_HOUR};
+                                               .core_hours = host->caused * cost};
         if (*host->name && host->caused >= SHARE_OF_WAITING * result->seconds.waiting &&
             delay.core_hours > SHARE_OF_JOB * summary->job.loss.core_hours && rate >= RATE_RATIO * other_rate)
             APPEND(pool, PUT(summary, delays), delay);

@@ -6,7 +6,6 @@
 #include "common/journal/block_reader.h"
 #include "common/journal/job_file.h"
 #include "common/min_max.h"
-#include "common/packed_layout.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -21,7 +20,7 @@
 /* The times of folders are left out: a report stays true when a clean-up removes the events. */
 static void look_at_files(const struct recording *recording, struct recording_state *state)
 {
-    static const char *const endings[] = {".otf2", ".def", ".def" PACKED_SUFFIX, "", ".journal"};
+    static const char *const endings[] = {".otf2", ".def", (".def" PACKED_SUFFIX), "", ".journal"};
     enum { PARTS = sizeof endings / sizeof *endings };
     char paths[PARTS][PATH_MAX];
     char *parts[PARTS + 1] = {0};

@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#define SECONDS_PER_HOUR 3600.0
 #define NOTABLY_STUCK 0.1 /* of the job; a healthy one that is killed is in some call too */
 
 /* Of the warnings of an incomplete result, the first that matches here gives its status. */
@@ -32,6 +33,33 @@ static void set_status(struct saved_job *job, const struct saved_result *result)
                 SET(job, problem, warning->text);
                 return;
             }
+}
+
+/* Threads that are not recorded, as on GCC's OpenMP runtime, are known only as a rank's mean number of busy
+ * ones. They are taken to stand still while their rank waits. */
+static double unrecorded_threads(const struct saved_result *result, size_t rank)
+{
+    return result->seconds.thread_total > 0 ? 0
+                                            : fmax(number_at(&result->sampling.busy_threads, rank) - 1, 0);
+}
+
+static double core_seconds_of(const struct saved_result *result)
+{
+    double seconds = fmax(result->seconds.total, result->seconds.thread_total);
+    for (size_t rank = 0; rank < result->sampling.busy_threads.count; rank++)
+        seconds += unrecorded_threads(result, rank) * recorded_wall_of(result, rank);
+    return seconds;
+}
+
+/* The core-hours that a second of the result's waiting stands for, in the mean. */
+static double cost_of_waiting(const struct saved_result *result)
+{
+    double beside = 0;
+    EACH (pattern, &result->patterns)
+        if (pattern_is_waiting(pattern))
+            EACH (seconds, &pattern->by_rank)
+                beside += unrecorded_threads(result, seconds_index) * *seconds;
+    return (1 + share_of(beside, result->seconds.waiting)) / SECONDS_PER_HOUR;
 }
 
 /* The time in calls that still waited for another rank at the end, which `seconds.waiting` leaves out. */
@@ -73,7 +101,7 @@ static void set_finding(struct pool *pool, struct saved_job *job, const struct s
     struct saved_top_finding *finding = PUT(job, finding);
     finding->id = first->id;
     finding->text = first->text;
-    finding->core_hours = first->seconds / SECONDS_PER_HOUR;
+    finding->core_hours = first->seconds * cost_of_waiting(result);
     COPY(finding, first, advice);
     COPY(finding, first, function);
     COPY(finding, first, source);
@@ -95,7 +123,7 @@ void summarize(struct pool *pool, struct saved_summary *summary, const struct sa
 {
     struct saved_job *job = &summary->job;
     const struct saved_times *seconds = &result->seconds;
-    const double core_seconds = fmax(seconds->total, seconds->thread_total);
+    const double core_seconds = core_seconds_of(result);
     const struct phrase programs = phrase_programs(result);
     if (!job->status)
         set_status(job, result);
@@ -118,11 +146,12 @@ void summarize(struct pool *pool, struct saved_summary *summary, const struct sa
     SET(summary, fingerprint, fingerprint_of(pool, job, result));
     if (result_is_profile(result))
         return;
-    const double stuck = stuck_seconds(result);
-    SET(&job->loss, lost_core_hours, fmin(seconds->waiting + stuck, core_seconds) / SECONDS_PER_HOUR);
+    const double stuck = stuck_seconds(result), cost = cost_of_waiting(result);
+    SET(&job->loss, lost_core_hours,
+        fmin(seconds->waiting * cost + stuck / SECONDS_PER_HOUR, job->loss.core_hours));
     SET(&job->loss, estimated, text_is(job->mode, "survey"));
     if (result->survey.has_uncertainty)
-        SET(&job->loss, uncertainty, result->survey.uncertainty / SECONDS_PER_HOUR);
+        SET(&job->loss, uncertainty, result->survey.uncertainty * cost);
     set_finding(pool, job, result, stuck);
-    note_host_delays(pool, summary, result);
+    note_host_delays(pool, summary, result, cost);
 }

@@ -3,8 +3,6 @@
 
 #include "analyzer/jobs/jobs.h"
 
-#define SECONDS_PER_HOUR 3600.0
-
 /* Adds the figures and the top finding, and the status unless there is one. They point into the pool and the
  * result. */
 void summarize(struct pool *pool, struct saved_summary *summary, const struct saved_result *result);

@@ -153,8 +153,11 @@ static bool start_worker(struct workers *workers, const struct recording *record
     struct worker worker = {
         .recording = index, .summary = memfd_create("summary", 0), .messages = memfd_create("messages", 0)};
     worker.process = worker.summary >= 0 && worker.messages >= 0 ? fork() : -1;
-    if (worker.process == 0)
+    if (worker.process == 0) {
+        TABLE_EACH (other, &workers->busy)
+            close_files(other);
         work(&worker, recording, workers->options);
+    }
     if (worker.process > 0) {
         TABLE_PUSH(&workers->busy, worker);
         return true;
@@ -163,6 +166,17 @@ static bool start_worker(struct workers *workers, const struct recording *record
     close_files(&worker);
     errno = error;
     return false;
+}
+
+/* The room may come back as others end. */
+static bool start_when_possible(struct workers *workers, const struct recording *recording, size_t index)
+{
+    while (workers->busy.count >= workers->options->parallel || !start_worker(workers, recording, index)) {
+        if (!workers->busy.count)
+            return false;
+        await_one(workers);
+    }
+    return true;
 }
 
 static void set_user(struct pool *pool, struct saved_job *job, const char *folder)
@@ -188,12 +202,10 @@ struct saved_summary_list summarize_all(struct pool *pool, json_t *trees, const 
                (struct saved_summary){.job = {.path = recording->path, .status = JOB_FAILED}});
         struct saved_job *job = &TABLE_LAST(&workers.summaries)->job;
         set_user(pool, job, recording->folder);
-        while (workers.busy.count >= options->parallel)
-            await_one(&workers);
         if (recording->error)
             set_problem(&workers, job, JOB_UNREADABLE,
                         phrase("cannot search it: %s", strerror(recording->error)));
-        else if (!start_worker(&workers, recording, recording_index))
+        else if (!start_when_possible(&workers, recording, recording_index))
             set_problem(&workers, job, JOB_FAILED, phrase("cannot start the analysis: %s", strerror(errno)));
     }
     while (workers.busy.count)

@@ -96,6 +96,14 @@ def test_threads_count_as_cores():
     assert (job["core_hours"] * HOUR, job["lost_core_hours"] * HOUR) == pytest.approx((16, 4))
 
 
+def test_threads_that_are_not_recorded_wait_with_their_rank():
+    planted("gomp", 1, sampling={"busy_threads": [1, 8, 8, 0]}, findings=finding("solve", 1),
+            patterns=[{"id": "late_sender", "seconds": HOUR, "by_rank": [HOUR / 2, HOUR / 2, 0, 0]}])
+    (job,) = ranking("gomp")["jobs"]
+    assert (job["cores"], job["core_hours"]) == (18, 18)
+    assert job["lost_core_hours"] == job["finding"]["core_hours"] == 4.5
+
+
 def test_surveys_are_shown_as_estimates_and_windows_as_parts():
     planted("site/survey", 2, run={"mode": "survey", "coverage": 0.03}, survey={"uncertainty": HOUR / 4})
     planted("site/window", 1, run={"mode": "trace", "coverage": 0.25})
@@ -241,6 +249,13 @@ def test_an_analysis_that_dies_stops_nothing(lease, end, problem):
     assert statuses(result) == {"site/archive": "failed", "site/journal": "complete",
                                 "site/profile": "complete"}
     assert problem in by_path(result)["site/archive"]["problem"] and command.returncode == 0
+
+
+def test_analyses_queue_when_the_system_has_no_room_for_more():
+    for number in range(20):
+        planted(f"site/{number}")
+    result = run(need("prlimit"), "--nofile=12", TARRY, "jobs", "site", "--parallel", 20)
+    assert "20 complete." in result.stdout
 
 
 def test_a_running_job_is_read_anew_and_its_deadlock_counts_as_lost():
