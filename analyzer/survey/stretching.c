@@ -11,27 +11,35 @@ static uint64_t scaled(uint64_t count, double factor)
     return (uint64_t)fmin((double)count * factor + 0.5, 0x1p62);
 }
 
-/* An activity's visits outside the bursts were counted too, and have no length now. */
+enum { ONE_VISIT = 256 };
+
+/* How many visits the segment stands for, in fixed point. */
+static uint64_t visits_of(const struct survey_facts *facts, tick from, tick to)
+{
+    const struct burst *burst = burst_after(facts, from - (from == to));
+    if (from >= facts->end)
+        return ONE_VISIT;
+    return burst <= TABLE_LAST(&facts->bursts) && burst->from <= to ? scaled(ONE_VISIT, factor_of(burst)) : 0;
+}
+
 static void stretch_timelines(struct survey *survey, struct trace *trace)
 {
     enum { RECORDED, STRETCHED, SUMS };
     TABLE(uint64_t) sums = {0};
     TABLE_ZEROS(&sums, SUMS * trace->activities.all.count);
-    TABLE_EACH (timeline, &trace->timelines) {
-        tick *times = trace->times.at;
+    tick *times = trace->times.at;
+    TABLE_EACH (timeline, &trace->timelines)
         for (uint32_t segment = timeline->first; segment <= timeline->last; segment++) {
-            const tick from = times[segment], to = times[segment + (segment < timeline->last)];
-            times[segment] = time_in_run(&trace->survey, from);
-            sums.at[SUMS * trace->activity_of.at[segment] + RECORDED] += to - from;
-            sums.at[SUMS * trace->activity_of.at[segment] + STRETCHED] +=
-                time_in_run(&trace->survey, to) - times[segment];
+            uint64_t *sum = &sums.at[SUMS * (size_t)trace->activity_of.at[segment]];
+            sum[RECORDED] += ONE_VISIT;
+            sum[STRETCHED] += visits_of(&trace->survey, times[segment], times[segment + (segment < timeline->last)]);
+            times[segment] = time_in_run(&trace->survey, times[segment]);
         }
-    }
     all_reduce(REDUCE_SUM, sums.at, sums.count);
     for (size_t id = 0; id < trace->activities.all.count; id++) {
         const uint64_t *sum = &sums.at[SUMS * id];
         const double factor =
-            sum[RECORDED] ? fmax((double)sum[STRETCHED] / (double)sum[RECORDED], 1) : survey->count_factor;
+            fmax((double)sum[STRETCHED] / fmax((double)sum[RECORDED], 1), 1);
         struct activity_counts *counts = &trace->activities.counts.at[id];
         TABLE_PUSH(&survey->factors, factor);
         counts->bytes_sent = scaled(counts->bytes_sent, factor);

@@ -20,7 +20,7 @@ struct survey {
     double misfit; /* between the time in calls, and that of the stretched bursts */
     double uncertainty;
     double count_factor;   /* exact calls for each one in a burst */
-    TABLE(double) factors; /* by activity: its stretched time for each recorded tick */
+    TABLE(double) factors; /* by activity: the visits that each recorded one stands for */
 };
 
 /* All are collective, and do nothing unless the trace is a survey. The first comes before the replay; it

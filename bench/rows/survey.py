@@ -8,6 +8,7 @@ from typing import Any, Sequence
 from changed_programs import LAMMPS_INPUT
 from measure import Bench, Failed, Figures, Missing, Word, folder_bytes, need, row
 from pinned import pinned_job
+from rows.recording import under_eztrace
 
 BUDGET = 512 << 10
 SURVEY = {"TARRY_MODE": "survey", "TARRY_BUDGET": BUDGET}
@@ -105,12 +106,9 @@ def survey_cost(bench: Bench) -> None:
     def surveyed(*command: Word) -> float:
         return bench.mpirun(2, *command, env={**bench.recording(), "TARRY_MODE": "survey"}).seconds
 
-    def with_eztrace(*command: Word) -> float:
-        return bench.mpirun(2, need("eztrace"), "-o", bench.fresh("ez"), "-t", bench.flavor, *command).seconds
-
     chatter = [bench.workload("chatter"), bench.size(1000000)]
     times = bench.interleave({"untraced": lambda: bench.mpirun(2, *chatter).seconds,
-                              "survey": lambda: surveyed(*chatter), "EZTrace": lambda: with_eztrace(*chatter)})
+                              "survey": lambda: surveyed(*chatter), "EZTrace": lambda: under_eztrace(bench, *chatter).seconds})
     bench.show("chatter, added to the whole job", times["survey"] - times["untraced"], "s",
                ("EZTrace", times["EZTrace"] - times["untraced"]), at_most=0.25,
                others=[("untraced", times["untraced"])])

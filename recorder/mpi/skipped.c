@@ -128,6 +128,9 @@ static uint32_t advance(uint64_t key, uint32_t step)
 
 void count_position(const struct call *call, struct channel channel, bool is_recorded)
 {
+    /* Before the survey begins, the recorder only measures its own cost. */
+    if (!call->thread->index && !is_surveyed(call->thread))
+        return;
     const uint64_t key = key_of(channel);
     const uint32_t position = advance(key, 1);
     if (!is_recorded || position == ID_NONE)

@@ -94,7 +94,7 @@ def test_a_survey_serves_the_other_commands():
 def test_a_killed_job_gives_its_survey_and_last_calls():
     def has_run_for_a_while():
         looked = tarry("analyze", "survey", "-o", "early", status=None)
-        return looked.returncode == 0 and "estimates from a survey" in looked.stdout
+        return looked.returncode == 0 and json.loads(Path("early/report.json").read_text())["survey"]["bursts"] > 9
 
     with started(*launch_line(2, LONG_RUN, "drift", 10 ** 9, trace="survey", env=SURVEY)) as job:
         until(has_run_for_a_while)

@@ -74,7 +74,7 @@ static void write_survey(bool has_stall)
         for (int64_t step = 500; step < 510; step++)
             write_step(rank, step);
         pause_at((int64_t)510 * STEP);
-        resume_at(has_stall ? END - STALL : END);
+        resume_at(has_stall ? END - STALL - rank : END);
         if (has_stall)
             write_step(rank, STEPS + STALLS - 1);
         write_totals(rank);
