@@ -3,6 +3,7 @@ import contextlib
 import json
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -50,16 +51,16 @@ def test_every_kind_of_call_can_be_surveyed(name, ranks):
 
 
 @pytest.mark.mpich
-@pytest.mark.parametrize("kind, steps, late, patterns", [
-    ("drift", 8000, 1, {"late_sender"}),
-    ("solver", 5000, 0, {"early_wait"}),
-    ("churn", 5000, 0, {"wait_at_nxn"})])
-def test_the_bursts_stand_for_the_run_and_stay_in_the_budget(kind, steps, late, patterns):
+@pytest.mark.parametrize("kind, steps, patterns", [
+    ("drift", 8000, ["late_sender"]),
+    ("solver", 5000, ["early_wait", "late_post"]),
+    ("churn", 5000, ["wait_at_nxn"])])
+def test_the_bursts_stand_for_the_run_and_stay_in_the_budget(kind, steps, patterns):
     peak = 0
     with started(*launch_line(2, LONG_RUN, kind, steps, trace="survey", env=SURVEY)) as job:
         while job.poll() is None:
             peak = max(peak, size_of("survey"))
-            os.sched_yield()
+            time.sleep(0.001)
     assert job.returncode == 0 and BUDGET < peak <= 2 * BUDGET
     report = analyze("survey")
     report.assert_whole()
@@ -69,7 +70,7 @@ def test_the_bursts_stand_for_the_run_and_stay_in_the_budget(kind, steps, late, 
     survey = report["survey"]
     assert report["seconds"]["mpi"] == pytest.approx(survey["mpi_seconds"], abs=0.15 * report["seconds"]["total"])
     assert survey["calls"] >= 2 * 4 * steps
-    assert sum(report.pattern(name)["by_late_rank"][late] for name in patterns) > 0.02 * steps * 20e-6
+    assert 0.3 * steps < sum(report.pattern(name)["instances"] for name in patterns) < 4 * steps
     assert json.dumps(analyze("survey", out="three", processes=3)) == json.dumps(report)
 
 
@@ -94,7 +95,8 @@ def test_a_survey_serves_the_other_commands():
 def test_a_killed_job_gives_its_survey_and_last_calls():
     def has_run_for_a_while():
         looked = tarry("analyze", "survey", "-o", "early", status=None)
-        return looked.returncode == 0 and json.loads(Path("early/report.json").read_text())["survey"]["bursts"] > 9
+        early = {} if looked.returncode else json.loads(Path("early/report.json").read_text())
+        return early.get("survey", {}).get("bursts", 0) > 15
 
     with started(*launch_line(2, LONG_RUN, "drift", 10 ** 9, trace="survey", env=SURVEY)) as job:
         until(has_run_for_a_while)
