@@ -26,7 +26,7 @@ def lammps(bench: Bench, steps: int) -> list[Word]:
 
 def programs(bench: Bench) -> list[tuple[str, list[Word]]]:
     long_run = bench.workload("long_run")
-    return [("LAMMPS", lammps(bench, 100000)),
+    return [("LAMMPS", lammps(bench, 160000)),
             ("a one-sided solver", [long_run, "solver", bench.size(150000)]),
             ("a drifting imbalance", [long_run, "drift", bench.size(300000)]),
             ("a checkpoint in 1,000 steps", [long_run, "checkpoint", bench.size(300000)]),
