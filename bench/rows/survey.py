@@ -43,7 +43,8 @@ def compare(bench: Bench, name: str, command: Sequence[Word]) -> tuple[float, bo
     tops: dict[str, list[str]] = {"trace": [], "survey": []}
 
     def measure(side: str) -> Figures:
-        bench.run(*pinned_job(bench, 2, command, {**bench.recording(), **(SURVEY if side == "survey" else {})}))
+        settings = {**bench.recording(), **(SURVEY if side == "survey" else {})}
+        bench.run(*pinned_job(bench, 2, command, settings))
         size = folder_bytes(bench.scratch / "trace") / 2
         bench.analyze(bench.scratch / "trace", "-q")
         report = bench.report()
@@ -52,7 +53,8 @@ def compare(bench: Bench, name: str, command: Sequence[Word]) -> tuple[float, bo
         return {"waiting": 100 * report["seconds"]["waiting"] / total, "size": size / BUDGET,
                 "uncertainty": 100 * report.get("survey", {}).get("uncertainty", 0) / total}
 
-    medians = bench.interleave_figures({"trace": lambda: measure("trace"), "survey": lambda: measure("survey")})
+    medians = bench.interleave_figures({"trace": lambda: measure("trace"),
+                                        "survey": lambda: measure("survey")})
     trace, survey = medians["trace"], medians["survey"]
     bench.show(f"{name}: waiting", survey["waiting"], "%", ("full trace", trace["waiting"]))
     print(f"    uncertain by {survey['uncertainty']:.1f} points; the trace takes {trace['size']:.0f} budgets")
@@ -108,12 +110,14 @@ def survey_cost(bench: Bench) -> None:
 
     chatter = [bench.workload("chatter"), bench.size(1000000)]
     times = bench.interleave({"untraced": lambda: bench.mpirun(2, *chatter).seconds,
-                              "survey": lambda: surveyed(*chatter), "EZTrace": lambda: under_eztrace(bench, *chatter).seconds})
+                              "survey": lambda: surveyed(*chatter),
+                              "EZTrace": lambda: under_eztrace(bench, *chatter).seconds})
     bench.show("chatter, added to the whole job", times["survey"] - times["untraced"], "s",
                ("EZTrace", times["EZTrace"] - times["untraced"]), at_most=0.25,
                others=[("untraced", times["untraced"])])
-    job = [*lammps(bench, 8000), "-var", "x", 250, "-var", "y", 100, "-var", "d", 100]
-    times = bench.interleave({"untraced": lambda: bench.mpirun(2, *job).seconds, "survey": lambda: surveyed(*job),
+    job = [*lammps(bench, 4000), "-var", "x", 250, "-var", "y", 100, "-var", "d", 100]
+    times = bench.interleave({"untraced": lambda: bench.mpirun(2, *job).seconds,
+                              "survey": lambda: surveyed(*job),
                               "again": lambda: bench.mpirun(2, *job).seconds})
     bench.show("LAMMPS, the whole job", times["survey"], "s", ("untraced", times["untraced"]), at_most=1.01,
                others=[("untraced again", times["again"])])

@@ -5,7 +5,7 @@
 #include "recorder/callpath/hazards.h"
 #include "recorder/callpath/modules.h"
 #include "recorder/callpath/nodes.h"
-#include "recorder/callpath/stack_cache.h"
+#include "recorder/callpath/stack_shortcut.h"
 
 #include <errno.h>
 #include <link.h>
@@ -28,6 +28,7 @@ struct thread_paths {
     struct id_map by_hash; /* irregular and interpreted stacks */
     struct python_reader python;
     struct callpath_sample stack;
+    struct stack_shortcut shortcuts[STACK_SHORTCUTS];
 };
 
 static _Atomic enum callpath_mode mode = CALLPATH_OFF;
@@ -331,6 +332,8 @@ static const struct stack_step *find_or_learn(struct frame_registers caller, boo
                   paths->by_hash.count > MAX_CACHE_ENTRIES)) {
         stack_cache_free(&paths->cache);
         id_map_free(&paths->by_hash);
+        for (size_t i = 0; i < STACK_SHORTCUTS; i++)
+            paths->shortcuts[i].start.sp = 0;
     }
     if (paths && caller.ip) {
         struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
@@ -388,30 +391,45 @@ __attribute__((noinline)) static uint32_t capture_slowly(struct frame_registers 
     return node;
 }
 
-ALWAYS_INLINE uint32_t capture(bool strict)
+/* `shortcut` is NULL where the thread's caches do not hold. */
+__attribute__((noinline)) static uint32_t capture_by_cache(struct frame_registers caller,
+                                                           struct stack_shortcut *shortcut, bool strict)
+{
+    if (!shortcut)
+        return capture_slowly(caller, NULL, strict);
+    const struct thread_paths *paths = own_paths;
+    struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
+    const struct stack_step *last = stack_cache_find(&paths->cache, &walk);
+    if (!last || last->rule.kind != FRAME_LAST || stack_step_value(last) == INTERPRETED)
+        return capture_slowly(caller, last, strict);
+    stack_shortcut_miss(shortcut, &paths->cache, &walk);
+    return stack_step_value(last);
+}
+
+ALWAYS_INLINE uint32_t capture(uintptr_t hint, bool strict)
 {
     struct frame_registers caller = {0};
 #ifdef __x86_64__
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     caller = (struct frame_registers){stack_word(frame + 8), frame + 16, stack_word(frame)};
 #endif
-    const struct thread_paths *paths = own_paths;
-    const struct stack_step *last = NULL;
-    if (paths && paths->unloads == atomic_load_explicit(&unloads, memory_order_acquire)) {
-        struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
-        last = stack_cache_find(&paths->cache, &walk);
-        if (last && last->rule.kind == FRAME_LAST && stack_step_value(last) != INTERPRETED)
-            return stack_step_value(last);
+    struct thread_paths *paths = own_paths;
+    struct stack_shortcut *shortcut = NULL;
+    if (caller.ip && paths && paths->unloads == atomic_load_explicit(&unloads, memory_order_acquire)) {
+        shortcut = &paths->shortcuts[(hash_mix(hint ^ caller.sp << 24) >> 40) % STACK_SHORTCUTS];
+        if (stack_shortcut_matches(shortcut, caller))
+            return shortcut->value;
     }
-    return capture_slowly(caller, last, strict);
+    return capture_by_cache(caller, shortcut, strict);
 }
 
-__attribute__((noinline)) uint32_t callpath_capture(void)
+__attribute__((noinline)) uint32_t callpath_capture(uintptr_t hint)
 {
-    return atomic_load_explicit(&mode, memory_order_relaxed) == CALLPATH_OFF ? CALLPATH_NONE : capture(false);
+    return atomic_load_explicit(&mode, memory_order_relaxed) == CALLPATH_OFF ? CALLPATH_NONE
+                                                                             : capture(hint, false);
 }
 
 __attribute__((noinline)) uint32_t callpath_capture_strictly(void)
 {
-    return capture(true);
+    return capture(0, true);
 }

@@ -25,8 +25,8 @@ void callpath_start(enum callpath_mode mode, callpath_announce *announce);
 /* The stack of whoever called into Tarry, without Tarry's and MPI's frames, or CALLPATH_NONE. A stack that
  * this thread has seen before takes no lock. Keeps errno. Not for a forked child, and a thread must not
  * interrupt its own capture with another. CALLPATH_UNSAFE inside the allocator, and in a handler that
- * interrupted the loader. */
-uint32_t callpath_capture(void);
+ * interrupted the loader. It is faster where `hint` tells the usual stacks apart, as a call site does. */
+uint32_t callpath_capture(uintptr_t hint);
 /* The same, but CALLPATH_UNSAFE with any hazard, in every mode and before callpath_start. */
 uint32_t callpath_capture_strictly(void);
 /* Whether callpath_capture would refuse this stack if it looked at all of it. */

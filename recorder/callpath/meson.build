@@ -10,5 +10,6 @@ callpath_sources = files(
   'python_traceback.c',
   'snapshot.c',
   'stack_cache.c',
+  'stack_shortcut.c',
   '../base/lock.c',
 )

@@ -38,6 +38,23 @@ static inline void stack_step_set_value(struct stack_step *step, uint32_t value)
     step->rule.offset = (int32_t)value;
 }
 
+/* Within one address the key is unique. */
+static inline uint64_t stack_cache_branch(const struct stack_cache *cache, const struct stack_step *expected,
+                                          uintptr_t address)
+{
+    return hash_mix((uint64_t)(expected - cache->steps.at)) ^ address;
+}
+
+/* The step for this return address, in the place of the expected one; or NULL. */
+static inline const struct stack_step *stack_cache_step(const struct stack_cache *cache,
+                                                        const struct stack_step *expected, uintptr_t address)
+{
+    if (__builtin_expect(expected->return_address == address, 1))
+        return expected;
+    const uint32_t next = id_map_get(&cache->branches, stack_cache_branch(cache, expected, address));
+    return next != ID_NONE && cache->steps.at[next].return_address == address ? &cache->steps.at[next] : NULL;
+}
+
 /* The stack's FRAME_LAST or FRAME_IRREGULAR step, or NULL for a new stack. */
 static inline const struct stack_step *stack_cache_find(const struct stack_cache *cache,
                                                         struct stack_walk *walk)
@@ -49,16 +66,11 @@ static inline const struct stack_step *stack_cache_find(const struct stack_cache
     const uintptr_t limit = walk->limit;
     const struct stack_step *step = cache->steps.at;
     for (size_t depth = 0;; depth++, step++) {
-        if (__builtin_expect(step->return_address != at.ip, 0)) {
-            /* Within one address the key is unique, and the address is compared below. */
-            const uint64_t branch = hash_mix((uint64_t)(step - cache->steps.at)) ^ at.ip;
-            const uint32_t next = id_map_get(&cache->branches, branch);
-            if (next == ID_NONE || cache->steps.at[next].return_address != at.ip) {
-                walk->depth = depth;
-                walk->branch = branch;
-                return NULL;
-            }
-            step = &cache->steps.at[next];
+        const struct stack_step *expected = step;
+        if (!(step = stack_cache_step(cache, expected, at.ip))) {
+            walk->depth = depth;
+            walk->branch = stack_cache_branch(cache, expected, at.ip);
+            return NULL;
         }
         if (step->rule.kind >= FRAME_LAST)
             return step;

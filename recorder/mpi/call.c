@@ -1,5 +1,6 @@
 #include "recorder/mpi/call.h"
 
+#include "recorder/callpath/frame_rule.h"
 #include "recorder/define.h"
 #include "recorder/measure/counters.h"
 #include "recorder/module.h"
@@ -29,7 +30,7 @@ bool call_begin(struct call *call, struct mpi_function *function, uintptr_t fram
     call->thread = NULL;
     if (!thread_enter(frame))
         return false;
-    const uint32_t stack = callpath_capture();
+    const uint32_t stack = callpath_capture(stack_word(frame - sizeof frame));
     struct thread *thread = this_thread;
     if (UNLIKELY(stack == CALLPATH_UNSAFE || !thread || !mpi_of(thread) ||
                  !atomic_load_explicit(&function->region, memory_order_relaxed)) &&
@@ -89,7 +90,7 @@ void call_returned(struct call *call)
     else
         thread_end_polls(thread);
     if (__builtin_expect(call->quick_site != ID_NONE, false))
-        thread->state->callpath = thread_callpath(thread, callpath_capture());
+        thread->state->callpath = thread_callpath(thread, callpath_capture(0));
     if (COUNTING && call->recorded) {
         counters_record(thread, call->enter);
         counters_read(thread);

@@ -162,7 +162,7 @@ bool job_start(MPI_Group world, struct mpi_function *function, uint64_t enter, u
 void job_keep_final_stack(void)
 {
     if (thread_enter(CALLER_FRAME)) {
-        finalize_stack = callpath_capture();
+        finalize_stack = callpath_capture(0);
         entry_end();
     }
 }

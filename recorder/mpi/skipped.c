@@ -19,11 +19,6 @@ void note_message(struct thread *thread, struct channel channel, uint64_t time, 
     RECORD(thread, EVENT_NOTE, time, channel.note, value);
 }
 
-static bool is_of_messages(struct channel channel)
-{
-    return channel.note == NOTE_SKIPPED_SENDS || channel.note == NOTE_SKIPPED_RECEIVES;
-}
-
 static void note_channel(struct thread *thread, struct channel channel, uint64_t time, uint64_t count)
 {
     if (is_of_messages(channel)) {
@@ -94,26 +89,14 @@ void count_skipped(const struct call *call, struct channel channel)
     recording_had_memory(counted);
 }
 
-/* The table has a fixed size, so tags share counts. Channels that find no room get no position. */
-enum { POSITION_SLOTS = 1 << 16, TAG_BUCKETS = 61 };
-
-static struct {
-    uint32_t check, count;
-} positions[POSITION_SLOTS];
+struct position positions[POSITION_SLOTS];
 static pthread_mutex_t positions_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* Epochs are counted by window, whatever their groups. */
-static uint64_t key_of(struct channel channel)
-{
-    const uint64_t ends = is_of_messages(channel) ? id_pair(channel.first, channel.second % TAG_BUCKETS) : 0;
-    return hash_mix(hash_mix(id_pair(channel.scope, channel.note)) ^ ends);
-}
 
 /* Returns the count before, or ID_NONE. */
 static uint32_t advance(uint64_t key, uint32_t step)
 {
     enum { MOST_PROBES = 16 };
-    const uint32_t check = (uint32_t)(key >> 32) | 1;
+    const uint32_t check = position_check(key);
     uint32_t before = ID_NONE;
     lock_if_concurrent(&positions_lock);
     for (uint64_t at = key; at != key + MOST_PROBES && before == ID_NONE; at++)
@@ -126,12 +109,12 @@ static uint32_t advance(uint64_t key, uint32_t step)
     return before;
 }
 
-void count_position(const struct call *call, struct channel channel, bool is_recorded)
+void count_position_slowly(const struct call *call, struct channel channel, bool is_recorded)
 {
     /* Before the survey begins, the recorder only measures its own cost. */
     if (!call->thread->index && !is_surveyed(call->thread))
         return;
-    const uint64_t key = key_of(channel);
+    const uint64_t key = position_key(channel);
     const uint32_t position = advance(key, 1);
     if (!is_recorded || position == ID_NONE)
         return;
@@ -145,7 +128,7 @@ void count_position(const struct call *call, struct channel channel, bool is_rec
 
 void note_next_position(const struct call *call, struct channel channel)
 {
-    const uint32_t position = advance(key_of(channel), 0);
+    const uint32_t position = advance(position_key(channel), 0);
     if (position != ID_NONE)
         record_attribute(call->thread, ATTRIBUTE_POSITION, position);
 }

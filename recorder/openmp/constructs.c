@@ -140,7 +140,7 @@ uint32_t callback_site(const struct callback *callback, const void *return_addre
     /* The address may be missing, or lie in the runtime. */
     uint32_t stack = return_address ? stack_of_address(return_address) : CALLPATH_NONE;
     if (stack == CALLPATH_NONE)
-        stack = callpath_capture();
+        stack = callpath_capture(0);
     /* At the edges of its team, a worker has none of the program's frames on its stack. */
     if (stack >= CALLPATH_UNSAFE && innermost_team())
         return innermost_team()->callpath;

@@ -54,18 +54,18 @@ static const char *describe(uint32_t callpath, bool with_places)
 
 void MPI_Show(void)
 {
-    puts(describe(callpath_capture(), true));
+    puts(describe(callpath_capture(0), true));
     fflush(stdout);
 }
 
 const char *MPI_Functions(void)
 {
-    return describe(callpath_capture(), false);
+    return describe(callpath_capture(0), false);
 }
 
 uint32_t MPI_Number(void)
 {
-    return callpath_capture();
+    return callpath_capture(0);
 }
 
 static void take_sample(int number)
