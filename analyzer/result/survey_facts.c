@@ -104,8 +104,7 @@ static void add_figures(struct result *result)
     if (!bursts) {
         add_warning(result, "no_common_burst", true,
                     "The ranks have no burst in common, so nothing is estimated. Their hosts' clocks may "
-                    "have drifted "
-                    "apart, or the job ended at once.");
+                    "have drifted apart, or the job ended at once.");
         return;
     }
     /* It is known only for all ranks and the whole run, and a part of them has its share at least. */
