@@ -15,10 +15,12 @@ void book_cost(struct search *search, struct delay *delay, uint32_t location, do
     }
 }
 
-void causes_find(struct causes *causes, const struct graph *graph, const struct selection *selection)
+void causes_find(struct causes *causes, const struct graph *graph, const struct selection *selection,
+                 const struct periods *periods)
 {
     *causes = (struct causes){0};
-    struct search *search = &(struct search){.graph = graph, .selection = selection, .found = causes};
+    struct search *search =
+        &(struct search){.graph = graph, .selection = selection, .periods = periods, .found = causes};
     usage_start(&search->usage, graph);
 
     progress_phase("finding delays");
@@ -34,6 +36,7 @@ void causes_find(struct causes *causes, const struct graph *graph, const struct 
     trace_back(search);
     sums_gather(&search->found->costs);
     find_excess(search);
+    find_period_costs(search);
     TABLE_FREE(&search->shares);
     sums_gather(&search->found->direct_costs);
     sums_gather(&search->found->flaw_costs);
@@ -46,6 +49,7 @@ void causes_find(struct causes *causes, const struct graph *graph, const struct 
 void causes_free(struct causes *causes)
 {
     excess_free(&causes->excess);
+    period_costs_free(&causes->by_period);
     sums_free(&causes->costs);
     sums_free(&causes->direct_costs);
     sums_free(&causes->flaw_costs);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/causes/excess.h"
+#include "analyzer/causes/period_costs.h"
 #include "analyzer/graph/graph.h"
 #include "analyzer/load/selection.h"
 #include "analyzer/support/sparse_sums.h"
@@ -18,8 +19,10 @@ struct causes {
     struct sparse_sums critical_path;  /* columns are bins */
     struct sparse_sums critical_ranks; /* one row, whose columns are ranks */
     struct excess excess;
+    struct period_costs by_period;
 };
 
 /* Collective. */
-void causes_find(struct causes *causes, const struct graph *graph, const struct selection *selection);
+void causes_find(struct causes *causes, const struct graph *graph, const struct selection *selection,
+                 const struct periods *periods);
 void causes_free(struct causes *causes);

@@ -51,9 +51,10 @@ static void add_details(struct excess_sums *sums, uint64_t place, const struct p
         sums_add(&sums->by_subject, place, sample->subject, ticks, 0);
 }
 
-static void sum_by_function(const struct trace *trace, const weighted_table *weighted, const uint32_t *chosen,
-                            struct excess_sums *sums)
+static void sum_by_function(const struct search *search, const weighted_table *weighted,
+                            const uint32_t *chosen, struct excess_sums *sums)
 {
+    const struct trace *trace = search->graph->trace;
     uint64_t last_place = UINT64_MAX;
     const struct placed_sample *last = NULL;
     TABLE_EACH (each, weighted) {
@@ -66,6 +67,8 @@ static void sum_by_function(const struct trace *trace, const weighted_table *wei
         sums_add(&sums->by_rank, place * SIDES + side_of(each), each->late_rank, ticks, 0);
         sums_add(&sums->by_activity, place * SIDES + side_of(each), activity, ticks, 1);
         sums_add(&sums->by_period, place * SIDES + side_of(each), period_of(trace, sample), ticks, 0);
+        sums_add(&sums->by_course_period, place * SIDES + side_of(each),
+                 period_holding(search->periods, sample_time(trace, sample)), ticks, 0);
         if (sample->probe && sample->reason == REASON_WORK) {
             sums_add(&sums->probed, place * SIDES + side_of(each), activity, ticks, 0);
             sums_add(&sums->probes, place * SIDES + side_of(each), activity, ticks * sample->probe, 0);
@@ -115,9 +118,10 @@ void find_excess(struct search *search)
 
     struct excess_sums sums = {0};
     struct sparse_sums *const parts[] = {
-        &sums.by_rank,    &sums.by_activity, &sums.by_period, &sums.squares, &sums.facts,
-        &sums.by_context, &sums.by_subject,  &sums.probed,    &sums.probes,  NULL};
-    sum_by_function(trace, &weighted, chosen.at, &sums);
+        &sums.by_rank, &sums.by_activity, &sums.by_period,  &sums.by_course_period, &sums.squares,
+        &sums.facts,   &sums.by_context,  &sums.by_subject, &sums.probed,           &sums.probes,
+        NULL};
+    sum_by_function(search, &weighted, chosen.at, &sums);
     TABLE_FREE(&weighted);
     for (size_t i = 0; parts[i]; i++)
         sums_gather(parts[i]);

@@ -6,7 +6,7 @@
  * waiting unless named otherwise. */
 #pragma once
 
-#include "analyzer/load/trace.h"
+#include "analyzer/graph/periods.h"
 #include "analyzer/support/sparse_sums.h"
 
 enum side { LATE, WAITER, SIDES };
@@ -50,6 +50,7 @@ struct excess_entry {
     uint32_t context;     /* its frame at the line with the most excess, or ID_NONE */
     uint32_t subject;     /* the samples' main one, or NO_TEXT */
     TABLE(double) by_rank;
+    double by_period[COURSE_PERIODS]; /* shares of it */
 };
 
 /* An entry's part in an activity's cost. */

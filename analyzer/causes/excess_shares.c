@@ -151,6 +151,9 @@ static void keep(struct judging *judging, struct excess_entry entry, const place
         entry.concentration = fmax(entry.concentration, in_half);
     }
     memset(parts, 0, PERIODS * sizeof *parts);
+    divide(judging, &sums->by_course_period, places, COURSE_PERIODS, 1);
+    for (size_t period = 0; period < COURSE_PERIODS; parts[period++] = 0)
+        entry.by_period[period] = parts[period];
     divide(judging, &sums->by_rank, places, ranks, 1);
     for (size_t rank = 0; rank < ranks; parts[rank++] = 0)
         TABLE_PUSH(&entry.by_rank, parts[rank]);
@@ -245,7 +248,8 @@ void share_costs(struct excess *excess, const struct search *search, const struc
 {
     const struct trace *trace = search->graph->trace;
     struct judging judging = {.excess = excess, .trace = trace, .sums = sums};
-    TABLE_ZEROS(&judging.scratch, trace->definitions.ranks.count + trace->activities.all.count + PERIODS);
+    TABLE_ZEROS(&judging.scratch,
+                trace->definitions.ranks.count + trace->activities.all.count + PERIODS + COURSE_PERIODS);
     TABLE_EACH (cell, &search->found->costs.cells)
         judging.least_ticks += LEAST_SHARE * ticks_in(cell->sum);
     add_evidence(&judging);

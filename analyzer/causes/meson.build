@@ -4,6 +4,8 @@ analyzer_sources += files(
   'excess.c',
   'excess_shares.c',
   'function_choice.c',
+  'main_causes.c',
+  'period_costs.c',
   'sample_weights.c',
   'trace_back.c',
   'usage.c',

@@ -30,6 +30,7 @@ struct delay {
 struct search {
     const struct graph *graph;
     const struct selection *selection;
+    const struct periods *periods;
     struct usage usage;
     TABLE(struct delay) delays; /* sorted by segment */
     TABLE(struct share) shares;
@@ -41,6 +42,10 @@ struct search {
 void find_delays(struct search *search);
 void trace_back(struct search *search);
 void find_excess(struct search *search);
+void find_period_costs(struct search *search);
+
+/* On the root. The rows are activities, and the columns those of a main cause's cells. */
+void choose_main_causes(struct search *search, const struct sparse_sums *by_activity);
 
 /* Books `ticks` of waiting on the activities that share the delay. */
 void book_cost(struct search *search, struct delay *delay, uint32_t location, double ticks);

@@ -27,13 +27,13 @@ static inline uint64_t place_of(uint32_t node_or_function, enum reason reason)
 /* The columns of `facts`. The cell of LATE_TICKS counts samples too, and the rest are for one flag each. */
 enum { FACT_LATE_TICKS, FACT_FIRST_FLAG };
 
-enum { PERIODS = 12 }; /* equal parts of the run */
+enum { PERIODS = 12 }; /* equal parts of the whole run, whatever is selected */
 
-/* Gathered sums, whose rows are the places of functions; the first six have one for each side of such a
+/* Gathered sums, whose rows are the places of functions; the first seven have one for each side of such a
  * place. */
 struct excess_sums {
     struct sparse_sums by_rank, by_activity; /* the second counts samples too */
-    struct sparse_sums by_period;
+    struct sparse_sums by_period, by_course_period;
     struct sparse_sums squares; /* of the weights, by activity; it counts unbroken visits */
     struct sparse_sums probed,
         probes; /* by activity: the weights of samples with a probe, and those times it */

@@ -59,6 +59,9 @@ bool word_by_reason(const struct saved_result *result, const struct cost_group *
                     struct wording *wording);
 /* "chemistry (react.c:212)". A function without a line gets its nearest named caller. */
 struct phrase phrase_blamed(const struct cost_group *group);
+/* trends.c: says so in the finding if its cost grows, shrinks or moves, and fits the advice to that. */
+void add_trend(const struct saved_result *result, struct pool *pool, const struct cost_group *group,
+               struct saved_finding *finding);
 /* one_sided.c */
 void word_flaw(const struct saved_result *result, const struct cost_group *group, struct wording *wording);
 /* remedies.c */

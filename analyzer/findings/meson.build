@@ -1,5 +1,7 @@
 analyzer_sources += files(
+  'change_points.c',
   'cost_groups.c',
+  'course.c',
   'findings.c',
   'flaws.c',
   'groups.c',
@@ -9,4 +11,7 @@ analyzer_sources += files(
   'remedies.c',
   'rules.c',
   'slowness.c',
+  'stages.c',
+  'trend_tests.c',
+  'trends.c',
 )

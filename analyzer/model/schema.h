@@ -108,7 +108,8 @@
 #define SCHEMA_finding(FIELD, NEEDED, PART) \
     NEEDED(text, id) NEEDED(text, text) FIELD(text, evidence) FIELD(text, advice) FIELD(text, gain) \
     FIELD(number, gain_seconds) FIELD(number, seconds) FIELD(text, reason) FIELD(text, function) \
-    FIELD(text, source) FIELD(texts, path) FIELD(numbers, ranks) PART(prediction, predicted)
+    FIELD(text, source) FIELD(texts, path) FIELD(numbers, ranks) PART(prediction, predicted) \
+    FIELD(text, trend) FIELD(truth, moves) FIELD(text, course) FIELD(numbers, course_causes)
 #define SCHEMA_window_use(FIELD, NEEDED, PART) \
     FIELD(index, rank) FIELD(text, function) FIELD(number, calls) NEEDED(number, operations) \
     FIELD(number, completed) FIELD(number, bytes) FIELD(number, seconds) FIELD(number, waiting_seconds)
@@ -125,6 +126,18 @@
 #define SCHEMA_survey(FIELD, NEEDED, PART) \
     FIELD(number, bursts) FIELD(number, uncertainty) FIELD(number, unseen_seconds) FIELD(number, calls) \
     FIELD(number, mpi_seconds) FIELD(number, period) FIELD(numbers, mpi_by_period)
+#define SCHEMA_period(FIELD, NEEDED, PART) \
+    FIELD(number, start) NEEDED(times, seconds) FIELD(named_numbers, patterns) \
+    FIELD(number, caused_seconds) FIELD(number, stretch_seconds)
+#define SCHEMA_main_cause(FIELD, NEEDED, PART) \
+    FIELD(code, site) FIELD(index, cause) FIELD(text, reason) FIELD(text, function) FIELD(text, source) \
+    NEEDED(number, seconds) FIELD(numbers, by_period) FIELD(numbers_list, late)
+#define SCHEMA_stage(FIELD, NEEDED, PART) \
+    FIELD(index, first_period) FIELD(index, periods) FIELD(number, start) NEEDED(times, seconds) \
+    FIELD(index, cause) FIELD(number, cause_seconds) FIELD(numbers, ranks) FIELD(number, rank_count)
+#define SCHEMA_course(FIELD, NEEDED, PART) \
+    FIELD(index, ranks_per_group) FIELD(period_list, periods) FIELD(main_cause_list, causes) \
+    FIELD(stage_list, stages)
 #define SCHEMA_result(FIELD, NEEDED, PART) \
     NEEDED(number, format) NEEDED(index, ranks) FIELD(index, bin_ranks) FIELD(number, events) \
     FIELD(truth, complete) FIELD(truth, openmp) \
@@ -139,7 +152,7 @@
     FIELD(mpi_function_list, mpi_functions) FIELD(file_list, files) FIELD(excess_list, excess) \
     FIELD(sampling, sampling) FIELD(finding_list, findings) FIELD(prediction, all_findings) \
     FIELD(network, network) FIELD(tolerance, latency_tolerance) \
-    FIELD(rma_window_list, windows) FIELD(flaw_list, flaws) FIELD(survey, survey)
+    FIELD(rma_window_list, windows) FIELD(flaw_list, flaws) FIELD(survey, survey) FIELD(course, course)
 
 /* Each after those that it holds. */
 #define RESULT_RECORDS(X) \
@@ -147,5 +160,6 @@
     X(site) X(slice) X(timeline) X(instance) X(pattern) X(critical_path) X(times) X(counts) X(efficiency) \
     X(warning) X(name) X(labels) X(window) X(run) X(selection) X(drift) X(clocks) X(map) \
     X(thread) X(open_item) X(position) X(near_miss) X(hang) X(excess) X(sampling) X(prediction) \
-    X(network) X(tolerance) X(finding) X(window_use) X(rma_window) X(flaw) X(survey) X(result)
+    X(network) X(tolerance) X(finding) X(window_use) X(rma_window) X(flaw) X(survey) \
+    X(period) X(main_cause) X(stage) X(course) X(result)
 // clang-format on

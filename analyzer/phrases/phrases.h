@@ -12,6 +12,8 @@ struct phrase phrase_activity(const struct saved_site *activity);
 struct phrase phrase_path(const struct saved_site *site);
 /* "\"halo\", from MPI_Win_allocate in main (main.c:12)"; the name may be "". */
 struct phrase phrase_rma_window(const char *name, const struct saved_site *site);
+/* "react (react.c:22)", "file I/O in save (io.c:9)", or else its activity. */
+struct phrase phrase_main_cause(const struct saved_main_cause *cause);
 /* "lmp", "ocean + atmosphere", or "" when the trace names no executable. */
 struct phrase phrase_programs(const struct saved_result *result);
 

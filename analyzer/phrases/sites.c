@@ -98,6 +98,21 @@ struct phrase phrase_rma_window(const char *name, const struct saved_site *site)
     return *name ? phrase("\"%s\", from %s", name, origin.text) : phrase("from %s", origin.text);
 }
 
+struct phrase phrase_main_cause(const struct saved_main_cause *cause)
+{
+    const char *reason = text_is(cause->reason, "io")          ? "file I/O in "
+                         : text_is(cause->reason, "blocked")   ? "blocked time in "
+                         : text_is(cause->reason, "kernel")    ? "kernel time in "
+                         : text_is(cause->reason, "preempted") ? "a lost core in "
+                                                               : "";
+    if (!*cause->function)
+        return text_is(cause->reason, "preempted")
+                   ? phrase("a lost core")
+                   : phrase("%s%s", reason, phrase_activity(&cause->site).text);
+    return phrase("%s%s%s", reason, phrase_function(cause->function).text,
+                  *cause->source ? phrase(" (%s)", cause->source).text : "");
+}
+
 struct phrase phrase_programs(const struct saved_result *result)
 {
     const struct saved_texts *names = &result->executables.names;

@@ -1,6 +1,7 @@
 #include "analyzer/pipeline/analysis.h"
 
 #include "analyzer/export/perfetto.h"
+#include "analyzer/findings/course.h"
 #include "analyzer/pipeline/gains.h"
 #include "analyzer/pipeline/replayed.h"
 #include "analyzer/support/parallel.h"
@@ -11,6 +12,7 @@ static struct saved_result *diagnose(const struct replayed *run)
 {
     struct profile profile = {0};
     struct sampled_profile sampled = {0};
+    struct period_times period_times;
     struct causes causes = {0};
     struct result parts = result_of(run);
     parts.profile = &profile;
@@ -19,11 +21,15 @@ static struct saved_result *diagnose(const struct replayed *run)
     profile_make(&profile, &run->graph, &run->selection);
     sampled_profile_make(&sampled, &run->graph, &run->selection);
     if (!run->trace.measures.is_profile) {
-        causes_find(&causes, &run->graph, &run->selection);
+        period_times_make(&period_times, &run->graph, &run->selection);
+        causes_find(&causes, &run->graph, &run->selection, &period_times.periods);
+        parts.period_times = &period_times;
         parts.causes = &causes;
     }
     progress_phase("gathering the result");
     struct saved_result *result = result_build(&parts);
+    if (result && result->has_course)
+        SET(&result->course, stages, find_stages(result, parts.pool));
     progress_phase("predicting gains");
     add_findings(&parts, result);
     TABLE_FREE(&parts.cause_activities);

@@ -71,6 +71,7 @@ struct saved_result *result_build(struct result *result)
     if (is_root_process()) {
         add_causes(result);
         add_excess(result);
+        add_course(result);
         add_functions(result);
         add_profile(result);
         add_mpi_functions(result);

@@ -4,6 +4,7 @@
 #include "analyzer/causes/causes.h"
 #include "analyzer/model/roles.h"
 #include "analyzer/predictions/predictions.h"
+#include "analyzer/profile/period_times.h"
 #include "analyzer/profile/profile.h"
 #include "analyzer/profile/sampled_profile.h"
 #include "analyzer/windows/windows.h"
@@ -19,7 +20,8 @@ struct result {
     const struct graph *graph;
     const struct profile *profile;
     const struct sampled_profile *sampled;
-    const struct causes *causes; /* NULL for a profile, which has no waiting */
+    const struct causes *causes;             /* NULL for a profile, which has no waiting */
+    const struct period_times *period_times; /* with `causes` */
     const struct clocks *clocks;
     const struct hang *hang;
     struct saved_result *saved;      /* only the root's is complete */
@@ -48,6 +50,8 @@ void add_warnings(struct result *result);
 void gather_threads(struct result *result);
 void gather_measures(struct result *result);
 void add_causes(struct result *result);
+/* After add_causes. */
+void add_course(struct result *result);
 void add_profile(struct result *result);
 void add_mpi_functions(struct result *result);
 void add_windows(struct result *result);
