@@ -1,8 +1,11 @@
-/* The lists that have no ranks, each as a CSV table with columns of its own. */
+/* The lists that are not by call site and rank, each as a CSV table with columns of its own. */
 #include "analyzer/model/mpi_rollup.h"
 #include "analyzer/model/queries.h"
+#include "analyzer/phrases/phrases.h"
 #include "analyzer/report/render.h"
 #include "analyzer/support/escape.h"
+
+#include <math.h>
 
 /* These two continue a row. */
 static void put_text(FILE *out, const char *text)
@@ -134,16 +137,72 @@ static void put_windows(FILE *out, const struct saved_result *result, size_t top
     }
 }
 
+/* Up to the metric. */
+static void begin_period_row(FILE *out, const struct saved_result *result, size_t index, const char *metric)
+{
+    const struct saved_period *period = &result->course.periods.at[index];
+    size_t stages = 0;
+    EACH (stage, &result->course.stages)
+        stages += stage->first_period <= index;
+    fprintf(out, "%zu", index);
+    put_number(out, stages, (double)stages - 1);
+    put_number(out, true, period->start);
+    put_number(out, true, period->seconds.wall);
+    put_text(out, metric);
+}
+
+static void put_period_time(FILE *out, const struct saved_result *result, size_t period, const char *metric,
+                            const char *name, double seconds)
+{
+    begin_period_row(out, result, period, metric);
+    put_text(out, name);
+    fputs(",,,", out);
+    put_number(out, true, seconds);
+    fputc('\n', out);
+}
+
+static void put_period_cause(FILE *out, const struct saved_result *result, size_t period,
+                             const struct saved_main_cause *cause)
+{
+    if (period >= cause->late.count)
+        return;
+    const struct phrase name = phrase_main_cause(cause);
+    const double width = (double)result->course.ranks_per_group;
+    EACH (seconds, &cause->late.at[period]) {
+        if (*seconds <= 0)
+            continue;
+        const double first = (double)seconds_index * width;
+        begin_period_row(out, result, period, "cause");
+        put_text(out, name.text);
+        put_text(out, cause->function);
+        put_number(out, true, first);
+        put_number(out, true, fmin(width, (double)result->ranks - first));
+        put_number(out, true, *seconds);
+        fputc('\n', out);
+    }
+}
+
+static void put_course(FILE *out, const struct saved_result *result, size_t top)
+{
+    fputs("period,stage,start,length,metric,name,function,rank,ranks,seconds\n", out);
+    EACH (period, &result->course.periods) {
+        put_period_time(out, result, period_index, "total", "", period->seconds.total);
+        put_period_time(out, result, period_index, "mpi", "", period->seconds.mpi);
+        EACH (pattern, &period->patterns)
+            put_period_time(out, result, period_index, "pattern", pattern->name, pattern->value);
+        EACH (cause, &result->course.causes)
+            if (cause_index < top)
+                put_period_cause(out, result, period_index, cause);
+    }
+}
+
 bool render_csv_table(FILE *out, const struct saved_result *result, const struct report_options *options)
 {
     static const struct {
         const char *section;
         void (*write)(FILE *out, const struct saved_result *result, size_t top);
-    } tables[] = {{"functions", put_functions},
-                  {"callers", put_callers},
-                  {"mpi", put_mpi},
-                  {"files", put_files},
-                  {"one-sided", put_windows}};
+    } tables[] = {{"functions", put_functions}, {"callers", put_callers},   {"mpi", put_mpi},
+                  {"files", put_files},         {"one-sided", put_windows}, {"course", put_course}};
     for (size_t i = 0; options->section && i < sizeof tables / sizeof *tables; i++)
         if (text_is(options->section, tables[i].section)) {
             tables[i].write(out, result, options->top ? options->top : SIZE_MAX);

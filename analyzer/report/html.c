@@ -49,6 +49,7 @@ static void put_verdict(FILE *out, const struct view *view)
     put_time_bar(out, view);
     fputs("</header>\n<div class=\"columns\">\n<div class=\"stack\">\n", out);
     section_causes(view);
+    section_course(view);
     section_efficiency(view);
     document_end(view->document);
     fputs("</div>\n<div class=\"stack\">\n", out);
@@ -67,6 +68,7 @@ static void put_verdict(FILE *out, const struct view *view)
 
 static void put_tables(const struct view *view)
 {
+    section_course(view);
     section_critical_path(view);
     if (!result_is_profile(view->result)) {
         section_profile(view);
@@ -86,6 +88,7 @@ static void put_tables(const struct view *view)
     if (view->result->executables.names.count > 1)
         section_executables(view);
     guidelines_hint(view);
+    section_periods(view);
     document_end(view->document);
 }
 

@@ -1,6 +1,7 @@
 analyzer_sources += files(
   'breakdown.c',
   'call_tree.c',
+  'course_plots.c',
   'csv.c',
   'csv_tables.c',
   'cube.c',
@@ -11,6 +12,7 @@ analyzer_sources += files(
   'plot.c',
   'section_causes.c',
   'section_clocks.c',
+  'section_course.c',
   'section_files.c',
   'section_functions.c',
   'section_groups.c',

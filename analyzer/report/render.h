@@ -8,7 +8,8 @@
 
 /* The names that `section` takes. */
 #define REPORT_SECTIONS                                                                                \
-    "causes|efficiency|critical-path|patterns|threads|profile|functions|callers|mpi|one-sided|phases|" \
+    "causes|course|efficiency|critical-path|patterns|threads|profile|functions|callers|mpi|one-sided|" \
+    "phases|"                                                                                          \
     "counters|polling|io|files|hosts|executables|all"
 
 /* All zeros gives the one-screen report. */

@@ -5,8 +5,9 @@
 #define NOTABLE_FINDING 0.1
 #define NOTABLE_UNPLACED 0.02
 
+/* `last` is the finding above it, or NULL. */
 static void put_finding(const struct view *view, const struct saved_finding *finding, size_t number,
-                        bool advise)
+                        const struct saved_finding *last)
 {
     document_item(view->document, number, "%s", finding->text);
     if (!view->brief && finding->path.count > 1)
@@ -14,9 +15,12 @@ static void put_finding(const struct view *view, const struct saved_finding *fin
                         phrase_path(&(struct saved_site){.path = finding->path}).text);
     if (*finding->evidence)
         document_detail(view->document, "Evidence", "%s", finding->evidence);
+    if (*finding->course)
+        document_detail(view->document, "Course", "%s",
+                        last && text_is(finding->course, last->course) ? "The same." : finding->course);
     if (*finding->gain)
         document_detail(view->document, "Gain", "%s", finding->gain);
-    if (advise)
+    if (!last || !text_is(finding->advice, last->advice))
         document_detail(view->document, "Advice", "%s", finding->advice);
 }
 
@@ -34,7 +38,7 @@ static void put_findings(const struct view *view, const struct saved_finding_lis
     EACH (finding, findings) {
         if (shown == view->top || is_small(view, findings, finding))
             continue;
-        put_finding(view, finding, ++shown, !last || !text_is(finding->advice, last->advice));
+        put_finding(view, finding, ++shown, last);
         last = finding;
     }
 }

@@ -48,6 +48,9 @@ void section_stuck(const struct view *view);
 void stuck_of_rank(const struct view *view, size_t rank);
 void section_efficiency(const struct view *view);
 void section_causes(const struct view *view);
+/* A brief view has only the stages, and only if they tell something. */
+void section_course(const struct view *view);
+void section_periods(const struct view *view);
 void section_patterns(const struct view *view);
 void section_threads(const struct view *view);
 void section_one_pattern(const struct view *view, const char *id);

@@ -12,6 +12,8 @@ static const struct {
     const char *within; /* a section that shows this one too */
 } sections[] = {
     {"causes", section_causes, NULL},
+    {"course", section_course, NULL},
+    {"periods", section_periods, "course"},
     {"efficiency", section_efficiency, NULL},
     {"critical-path", section_critical_path, NULL},
     {"patterns", section_patterns, NULL},
@@ -51,6 +53,7 @@ static void put_overview(const struct view *view, const char *folder)
     if (!view->result->stuck.count || is_shown(view, rank_waiting(view->result))) {
         section_causes(view);
         section_critical_path(view);
+        section_course(&(struct view){view->document, view->result, view->top, true});
         section_patterns(view);
     }
     section_threads(view);
