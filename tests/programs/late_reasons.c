@@ -19,14 +19,6 @@ static _Thread_local volatile double sink;
 static long writes;
 static volatile sig_atomic_t profiler_ticks;
 
-static double cpu_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
-}
-
-#define FOR_CPU_MS(milliseconds) for (const double end = cpu_ms() + (milliseconds); cpu_ms() < end;)
 #define COMPUTE(milliseconds)        \
     FOR_CPU_MS(milliseconds)         \
     for (int i = 1; i < 100000; i++) \

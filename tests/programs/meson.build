@@ -3,6 +3,7 @@ whole_frames = declare_dependency(compile_args: cc.get_supported_arguments('-fno
 
 # NAME: what NAME.c needs besides MPI. Tests compile other languages and special flags with harness.compiled().
 test_programs = {
+  'drift': [whole_frames],
   'endings': [whole_frames],
   'collective_sizes': [whole_frames],
   'emulations': [analyzer_dep],

@@ -30,6 +30,15 @@ static inline void sleep_ms(long milliseconds)
         continue;
 }
 
+static inline double cpu_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
+#define FOR_CPU_MS(milliseconds) for (const double end = cpu_ms() + (milliseconds); cpu_ms() < end;)
+
 static inline int world_rank(void)
 {
     int rank;

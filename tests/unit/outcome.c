@@ -104,6 +104,17 @@ static bool is_completion(const json_t *pattern)
     return strstr(id_of(pattern), "_completion");
 }
 
+static void require_periods_to_add_up(const char *key)
+{
+    double sum = 0;
+    size_t index;
+    json_t *period;
+    json_array_foreach (field("course/periods"), index, period)
+        sum += json_number_value(json_object_get(json_object_get(period, "seconds"), key));
+    if (field("course"))
+        require_sum("the periods", sum, json_number_value(json_object_get(field("seconds"), key)));
+}
+
 static void require_consistent_report(void)
 {
     size_t index;
@@ -122,6 +133,9 @@ static void require_consistent_report(void)
     if (field("causes"))
         require_sum("the causes", sum_of(field("causes")), waiting);
     require_sorted(field("causes"));
+    require_periods_to_add_up("total");
+    require_periods_to_add_up("mpi");
+    require_periods_to_add_up("waiting");
     json_array_foreach (field("warnings"), index, entry)
         ck_assert_msg(list_entry(field("warnings"), id_of(entry)) == entry, "two warnings %s", id_of(entry));
 }
