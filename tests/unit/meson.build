@@ -26,6 +26,7 @@ unit_suites = {
   'causes': [outcome_dep],
   'clocks': [outcome_dep],
   'collectives': [outcome_dep],
+  'course': [outcome_dep],
   'damaged_traces': [outcome_dep],
   'foreign_traces': [outcome_dep],
   'hangs': [outcome_dep],
