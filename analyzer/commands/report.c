@@ -118,7 +118,8 @@ const struct command report_command = {
             {"phase", 0, "NAME", "keep only what lies inside this phase, or this function"},
             {"rank", 0, "R", "show one rank, with its threads"},
             {"section", 0, REPORT_SECTIONS,
-             "show one part of the report in full; functions, callers, mpi and files are CSV tables too"},
+             "show one part of the report in full; course, functions, callers, mpi and files are CSV tables "
+             "too"},
         },
     .run = run_report,
 };
