@@ -10,19 +10,15 @@ from harness import analyze, need_perf_events, report_of, tarry
 from test_process_counts import assert_same
 
 
-def work_finding(report):
-    return next(finding for finding in report["findings"] if finding["id"] == "more_work")
-
-
 def late_seconds(report, periods, rank):
     return sum(cause["late"][period][rank] for cause in report["course"]["causes"] for period in periods)
 
 
-def test_growing_work_is_to_be_rebalanced_periodically():
-    need_perf_events()
-    report = report_of(2, "drift", "grows")
-    finding = work_finding(report)
-    assert (finding["function"], finding["ranks"], finding.get("trend")) == ("react", [1], "grows")
+def test_a_growing_imbalance_is_to_be_rebalanced_periodically():
+    """Without samples, a lost core takes no part of the cost, and the planted sleep counts as work."""
+    report = report_of(2, "drift", "grows", env={"TARRY_SAMPLE": "off"})
+    finding = report["findings"][0]
+    assert (finding["id"], finding["ranks"], finding.get("trend")) == ("uneven_ranks", [1], "grows")
     assert "It grows" in report.text and "periodically, not once" in report.text
 
 

@@ -35,7 +35,7 @@ static void steady(void)
 
 static void grows(void)
 {
-    react(1, progress * progress);
+    nap(1, 2 * progress * progress);
 }
 
 static void moves(void)
