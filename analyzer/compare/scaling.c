@@ -5,7 +5,7 @@
 #include "analyzer/model/queries.h"
 #include "analyzer/phrases/phrases.h"
 #include "analyzer/report/call_tree.h"
-#include "analyzer/source/call_role.h"
+#include "analyzer/support/mpi_names.h"
 #include "common/diagnostics.h"
 
 #include <math.h>
@@ -26,7 +26,7 @@ static struct string_table identity_of(const struct saved_result *run, bool by_n
     EACH (site, &run->profile)
         EACH (function, &site->path) {
             const char *name = *function;
-            if (!by_name && call_role_of(name) == ROLE_USER && strcmp(name, "main") != 0 && *name != '(')
+            if (!by_name && !is_mpi_name(name) && strcmp(name, "main") != 0 && *name != '(')
                 key_number(&names, name);
         }
     return names;

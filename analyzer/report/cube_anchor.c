@@ -2,8 +2,8 @@
 
 #include "analyzer/model/queries.h"
 #include "analyzer/phrases/phrases.h"
-#include "analyzer/source/call_role.h"
 #include "analyzer/support/escape.h"
+#include "analyzer/support/mpi_names.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -54,7 +54,7 @@ static json_t *put_regions(FILE *out, const struct cube *cube)
             fprintf(out, "<region id=\"%zu\" mod=\"\" begin=\"-1\" end=\"-1\">\n", json_object_size(by_name));
             put_tag(out, "name", name.text);
             put_tag(out, "mangled_name", name.text);
-            put_tag(out, "paradigm", call_role_of(name.text) != ROLE_USER ? "mpi" : "user");
+            put_tag(out, "paradigm", is_mpi_name(name.text) ? "mpi" : "user");
             fputs("<role>function</role>\n<url></url>\n<descr></descr>\n</region>\n", out);
             json_object_set_new_nocheck(by_name, name.text,
                                         json_integer((json_int_t)json_object_size(by_name)));

@@ -135,7 +135,8 @@ static void put_unrecorded_share(const struct view *view)
 static void put_survey(const struct view *view)
 {
     const struct saved_result *result = view->result;
-    const double recorded = share_of(result->seconds.total, result->seconds.total + result->seconds.unrecorded);
+    const double recorded =
+        share_of(result->seconds.total, result->seconds.total + result->seconds.unrecorded);
     if (result->survey.bursts > 0 && result->run.coverage < (1 - NOTABLE_SHARE) * recorded)
         document_line(view->document, TONE_STRONG,
                       "These are estimates from a survey, whose %s cover %s of the run. The waiting is "

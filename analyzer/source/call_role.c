@@ -1,9 +1,10 @@
 #include "analyzer/source/call_role.h"
 
+#include "analyzer/support/mpi_names.h"
+
 #include <fnmatch.h>
 #include <stddef.h>
 #include <string.h>
-#include <strings.h>
 
 /* The first match wins. Case is ignored, and Fortran's trailing underscores allowed for, because EZTrace
  * names a call after the binding that it came through. */
@@ -36,7 +37,7 @@ static const struct {
 
 enum call_role call_role_of(const char *function)
 {
-    if (strncasecmp(function, "MPI_", 4) != 0 && strncasecmp(function, "MPIX_", 5) != 0)
+    if (!is_mpi_name(function))
         return ROLE_USER;
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
         if (fnmatch(roles[i].pattern, strchr(function, '_') + 1, FNM_CASEFOLD | FNM_EXTMATCH) == 0)

@@ -32,14 +32,14 @@ static void stretch_timelines(struct survey *survey, struct trace *trace)
         for (uint32_t segment = timeline->first; segment <= timeline->last; segment++) {
             uint64_t *sum = &sums.at[SUMS * (size_t)trace->activity_of.at[segment]];
             sum[RECORDED] += ONE_VISIT;
-            sum[STRETCHED] += visits_of(&trace->survey, times[segment], times[segment + (segment < timeline->last)]);
+            sum[STRETCHED] +=
+                visits_of(&trace->survey, times[segment], times[segment + (segment < timeline->last)]);
             times[segment] = time_in_run(&trace->survey, times[segment]);
         }
     all_reduce(REDUCE_SUM, sums.at, sums.count);
     for (size_t id = 0; id < trace->activities.all.count; id++) {
         const uint64_t *sum = &sums.at[SUMS * id];
-        const double factor =
-            fmax((double)sum[STRETCHED] / fmax((double)sum[RECORDED], 1), 1);
+        const double factor = fmax((double)sum[STRETCHED] / fmax((double)sum[RECORDED], 1), 1);
         struct activity_counts *counts = &trace->activities.counts.at[id];
         TABLE_PUSH(&survey->factors, factor);
         counts->bytes_sent = scaled(counts->bytes_sent, factor);

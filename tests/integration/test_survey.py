@@ -68,7 +68,8 @@ def test_the_bursts_stand_for_the_run_and_stay_in_the_budget(kind, steps, patter
     assert "estimates from a survey" in report.text and 0 < report["run"]["coverage"] < 0.9
     assert report["seconds"]["total"] == pytest.approx(2 * report["seconds"]["wall"])
     survey = report["survey"]
-    assert report["seconds"]["mpi"] == pytest.approx(survey["mpi_seconds"], abs=0.15 * report["seconds"]["total"])
+    assert report["seconds"]["mpi"] == pytest.approx(survey["mpi_seconds"],
+                                                     abs=0.15 * report["seconds"]["total"])
     assert survey["calls"] >= 2 * 4 * steps
     assert 0.3 * steps < sum(report.pattern(name)["instances"] for name in patterns) < 4 * steps
     assert json.dumps(analyze("survey", out="three", processes=3)) == json.dumps(report)
@@ -78,14 +79,16 @@ def test_a_rare_checkpoint_is_found_with_its_file():
     need_perf_events()
     report = report_of(2, LONG_RUN, "checkpoint", 20000, env=SURVEY)
     finding = next(finding for finding in report["findings"] if finding["id"] == "file_io")
-    assert (finding["function"], finding["ranks"]) == ("checkpoint", [0]) and "checkpoint.bin" in finding["text"]
+    assert (finding["function"], finding["ranks"]) == ("checkpoint", [0])
+    assert "checkpoint.bin" in finding["text"]
 
 
 def test_a_survey_serves_the_other_commands():
     report = report_of(2, LONG_RUN, "drift", 8000, trace="all/job", env=SURVEY)
     tarry("export", "all/job", "--format", "otf2", "-o", "archive")
     assert analyze("archive")["seconds"] == pytest.approx(report["seconds"])
-    assert json.loads(tarry("export", "all/job", "--format", "perfetto", "-o", "/dev/stdout").stdout)["traceEvents"]
+    exported = tarry("export", "all/job", "--format", "perfetto", "-o", "/dev/stdout")
+    assert json.loads(exported.stdout)["traceEvents"]
     answer = json.loads(tarry("whatif", "all/job", "--speed-up", "drift=2", "-f", "json").stdout)
     assert answer["predicted_wall"] < answer["wall"]
     assert "this is a survey" in tarry("whatif", "all/job", "--latency", "+1ms", status=1).stderr
@@ -124,8 +127,10 @@ def test_a_changed_byte_costs_one_burst_and_is_named():
 
 
 def test_settings_that_a_survey_ignores_are_named():
-    said = mpirun(2, "ring", trace="trace", env={**SURVEY, "TARRY_WINDOW": "1:2", "TARRY_BUDGET": "1K"}).stderr
-    assert "TARRY_WINDOW has no effect on a survey" in said and "TARRY_BUDGET=1K is not a size from 256K" in said
+    settings = {**SURVEY, "TARRY_WINDOW": "1:2", "TARRY_BUDGET": "1K"}
+    said = mpirun(2, "ring", trace="trace", env=settings).stderr
+    assert "TARRY_WINDOW has no effect on a survey" in said
+    assert "TARRY_BUDGET=1K is not a size from 256K" in said
     assert "survey written to" in said
 
 
