@@ -26,3 +26,7 @@ def scout(bench: Bench, ranks: int, trace: Path) -> Figures:
     for earlier_result in trace.glob("scout.*"):
         earlier_result.unlink()
     return bench.with_peak_memory(ranks, need("scout.mpi"), trace / "traces.otf2")
+
+
+def under_eztrace(bench: Bench, *command: Word) -> Run:
+    return bench.mpirun(2, need("eztrace"), "-t", bench.flavor, "-o", bench.fresh("eztrace"), *command)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Callable
 
 from measure import Bench, Failed, Figures, Missing, Run, Word, folder_bytes, need, row
-from rivals import scorep_build
+from rivals import scorep_build, under_eztrace
 
 CHATTER_STEPS = 1_000_000
 CALLS_PER_STEP = 4
@@ -22,10 +22,6 @@ def added_per_call(bench: Bench, sides: dict[str, Callable[[], Run]]) -> Figures
         name: value - (0 if name == "untraced" else medians["untraced"])
         for name, value in medians.items()
     }
-
-
-def under_eztrace(bench: Bench, *command: Word) -> Run:
-    return bench.mpirun(2, need("eztrace"), "-t", bench.flavor, "-o", bench.fresh("eztrace"), *command)
 
 
 @row

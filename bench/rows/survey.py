@@ -8,7 +8,7 @@ from typing import Any, Sequence
 from changed_programs import LAMMPS_INPUT
 from measure import Bench, Failed, Figures, Missing, Word, folder_bytes, need, row
 from pinned import pinned_job
-from rows.recording import under_eztrace
+from rivals import under_eztrace
 
 BUDGET = 512 << 10
 SURVEY = {"TARRY_MODE": "survey", "TARRY_BUDGET": BUDGET}
