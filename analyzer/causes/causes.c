@@ -3,15 +3,20 @@
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 
-void book_cost(struct search *search, struct delay *delay, uint32_t location, double ticks)
+static void book_costs(struct search *search)
 {
-    delay->cost += ticks;
-    const uint32_t rank = rank_of(search->graph->trace, location);
-    for (size_t i = delay->first_share; i < delay->first_share + delay->share_count; i++) {
-        const amount cost = fractional_ticks(ticks * search->shares.at[i].fraction);
-        sums_add(&search->found->costs, search->shares.at[i].activity, rank, cost, 0);
-        if (delay->flaw)
-            sums_add(&search->found->flaw_costs, search->shares.at[i].activity, delay->flaw, cost, 0);
+    const struct graph *graph = search->graph;
+    for (size_t i = 0; i < graph->waits.count; i++) {
+        const struct wait *wait = &graph->waits.at[i];
+        const struct delay *delay = &search->delays.at[i];
+        const uint32_t rank = rank_of(graph->trace, wait->late_location);
+        for (size_t at = delay->first_share; at < delay->first_share + delay->share_count; at++) {
+            const struct share share = search->shares.at[at];
+            const amount cost = fractional_ticks(delay->cost * share.fraction);
+            sums_add(&search->found->costs, share.activity, rank, cost, 0);
+            if (wait->flaw)
+                sums_add(&search->found->flaw_costs, share.activity, wait->flaw, cost, 0);
+        }
     }
 }
 
@@ -34,6 +39,8 @@ void causes_find(struct causes *causes, const struct graph *graph, const struct 
 
     progress_phase("tracing waits back");
     trace_back(search);
+    TABLE_FREE(&search->stretches);
+    book_costs(search);
     sums_gather(&search->found->costs);
     find_excess(search);
     find_period_costs(search);

@@ -7,6 +7,7 @@ analyzer_sources += files(
   'main_causes.c',
   'period_costs.c',
   'sample_weights.c',
+  'sync_points.c',
   'trace_back.c',
   'usage.c',
 )

@@ -59,7 +59,7 @@ static double weight_in(const struct periods *periods, uint32_t period, tick fro
 static void spread(struct spreading *spreading, const struct delay *delay, amount *of_group)
 {
     const struct periods *periods = spreading->search->periods;
-    const tick from = delay->since, to = spreading->search->graph->trace->times.at[delay->segment];
+    const tick from = delay->since, to = delay->until;
     const tick stretch = overlap(from, to, periods->edges[0], periods->edges[COURSE_PERIODS]);
     const uint32_t last = period_holding(periods, to),
                    first = from >= periods->edges[last] ? last : period_holding(periods, from);
@@ -111,13 +111,10 @@ void find_period_costs(struct search *search)
     const size_t per_group = main.count * COURSE_PERIODS;
     TABLE_ZEROS(&spreading.cells, costs->groups * per_group);
 
-    const struct delay *delay = search->delays.at;
-    for (uint32_t location = trace->first_location; per_group && location < trace->end_location; location++) {
-        amount *of_group = &spreading.cells.at[rank_of(trace, location) / costs->group_ranks * per_group];
-        const uint32_t last = timeline_of(trace, location)->last;
-        for (; (size_t)(delay - search->delays.at) < search->delays.count && delay->segment <= last; delay++)
-            if (delay->cost > 0 && delay->share_count)
-                spread(&spreading, delay, of_group);
+    for (size_t i = 0; per_group && i < search->delays.count; i++) {
+        const uint32_t group = rank_of(trace, search->graph->waits.at[i].late_location) / costs->group_ranks;
+        if (search->delays.at[i].cost > 0 && search->delays.at[i].share_count)
+            spread(&spreading, &search->delays.at[i], &spreading.cells.at[group * per_group]);
     }
 
     struct sparse_sums by_activity = {0};

@@ -1,5 +1,4 @@
-/* Gives each sample its weight. Those of the waiting threads stay with their owners, who are told the delays'
- * costs. */
+/* Gives each sample its weight. The owners of the late threads are told what the delays cost. */
 #include "analyzer/causes/weights.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/exchange.h"
@@ -17,23 +16,24 @@
  * and their shares of excess, all weighted. */
 enum { TOTAL_COST = SIDES, TOTAL_TIME, TOTAL_SHARES, TOTALS };
 
-struct delay_notice {
-    uint32_t size;
-    uint32_t waiter, wait, late_rank;
+/* What each tick of an activity weighs in a stretch of a late thread. */
+struct notice {
+    uint32_t location, segment;
     tick since;
+    uint32_t activity;
     double weight;
-    uint32_t activity_count, activities[];
 };
 
 struct weighing {
     const struct search *search;
     const struct trace *trace;
     TABLE(bool) is_in_excess; /* by activity, for the delay at hand */
-    TABLE(double) late;       /* by sample */
+    TABLE(amount) late;       /* by sample */
     weighted_table waiters;
     TABLE(double) least_share; /* by activity */
     TABLE(amount) totals;      /* by activity, then column */
-    TABLE(uint64_t) notice;
+    TABLE(struct notice) notices;
+    struct id_map stretch_ids, notice_ids; /* the second is by the first's number and the activity */
 };
 
 static uint64_t time_of(const void *sample, const void *trace)
@@ -50,87 +50,97 @@ static size_t first_sample_from(const struct trace *trace, uint32_t location, ti
                   : 0);
 }
 
-static void weigh_stretch(struct weighing *weighing, const struct delay_notice *notice, uint32_t location,
-                          size_t end, enum side side)
+static bool is_own(const struct weighing *weighing, const struct placed_sample *sample)
 {
-    const struct trace *trace = weighing->trace;
-    for (size_t i = 0; i < notice->activity_count; i++)
-        weighing->is_in_excess.at[notice->activities[i]] = true;
-    for (size_t i = first_sample_from(trace, location, notice->since); i < end; i++) {
-        const struct placed_sample *sample = &trace->samples.all.at[i];
-        const double ticks = notice->weight * (double)sample->ticks;
-        if (!weighing->is_in_excess.at[trace->activity_of.at[sample->segment]] ||
-            sample->flags & SAMPLE_OF_OTHER_THREAD || !shows_own_time(weighing->search->graph, sample))
-            continue;
-        if (side == LATE)
-            weighing->late.at[i] += ticks;
-        else
-            TABLE_PUSH(&weighing->waiters, (struct weighted_sample){i, notice->late_rank, -ticks});
-    }
-    for (size_t i = 0; i < notice->activity_count; i++)
-        weighing->is_in_excess.at[notice->activities[i]] = false;
+    return !(sample->flags & SAMPLE_OF_OTHER_THREAD) && shows_own_time(weighing->search->graph, sample);
 }
 
 static void take_notice(void *context, const void *record, void *answer)
 {
     (void)answer;
     struct weighing *weighing = context;
-    const struct delay_notice *notice = record;
-    const tick end = weighing->search->graph->waits.at[notice->wait].from;
-    weigh_stretch(weighing, notice, notice->waiter, first_sample_from(weighing->trace, notice->waiter, end),
-                  WAITER);
+    const struct trace *trace = weighing->trace;
+    const struct notice *notice = record;
+    const struct placed_sample *samples = trace->samples.all.at;
+    for (size_t i = first_sample_from(trace, notice->location, notice->since);
+         i < trace->samples.all.count && samples[i].segment < notice->segment; i++)
+        if (trace->activity_of.at[samples[i].segment] == notice->activity && is_own(weighing, &samples[i]))
+            weighing->late.at[i] += fractional_ticks(notice->weight * (double)samples[i].ticks);
 }
 
-static const struct delay_notice *notice_of(struct weighing *weighing, const struct delay *delay,
-                                            uint32_t location)
+/* The waits that share a stretch share its notices. */
+static void add_notice(struct weighing *weighing, const struct wait *wait, const struct delay *delay,
+                       uint32_t activity)
 {
-    const size_t words =
-        (sizeof(struct delay_notice) + delay->share_count * sizeof(uint32_t)) / sizeof(uint64_t) + 1;
-    TABLE_RESERVE(&weighing->notice, words);
-    struct delay_notice *notice = (struct delay_notice *)weighing->notice.at;
-    *notice = (struct delay_notice){(uint32_t)(words * sizeof(uint64_t)),
-                                    delay->waiter,
-                                    delay->wait,
-                                    rank_of(weighing->trace, location),
-                                    delay->since,
-                                    delay->cost * delay->per_tick,
-                                    delay->share_count};
-    notice->activity_count = 0;
-    for (size_t i = delay->first_share; i < delay->first_share + delay->share_count; i++) {
-        const struct share share = weighing->search->shares.at[i];
-        if (share.excess_share < weighing->least_share.at[share.activity])
+    const uint32_t stretch = index_for(&weighing->stretch_ids, id_pair(wait->late_location, delay->stretch));
+    const uint32_t id = index_for(&weighing->notice_ids, id_pair(stretch, activity));
+    if (id == weighing->notices.count)
+        TABLE_PUSH(&weighing->notices,
+                   (struct notice){wait->late_location, wait->late_segment, delay->since, activity, 0});
+    weighing->notices.at[id].weight += delay->cost * delay->per_tick;
+}
+
+/* `end` is the first of the waiting thread's samples after it began to wait. */
+static void weigh_delay(struct weighing *weighing, uint32_t location, size_t index, size_t end)
+{
+    const struct trace *trace = weighing->trace;
+    const struct wait *wait = &weighing->search->graph->waits.at[index];
+    const struct delay *delay = &weighing->search->delays.at[index];
+    const struct share *shares = &weighing->search->shares.at[delay->first_share];
+    for (const struct share *share = shares; share < shares + delay->share_count; share++) {
+        if (share->excess_share < weighing->least_share.at[share->activity])
             continue;
-        notice->activities[notice->activity_count++] = share.activity;
-        amount *totals = &weighing->totals.at[(size_t)share.activity * TOTALS];
-        totals[TOTAL_COST] += fractional_ticks(delay->cost * share.fraction);
-        totals[TOTAL_TIME] += fractional_ticks(delay->cost * share.fraction / share.excess_share);
+        weighing->is_in_excess.at[share->activity] = true;
+        amount *totals = &weighing->totals.at[(size_t)share->activity * TOTALS];
+        totals[TOTAL_COST] += fractional_ticks(delay->cost * share->fraction);
+        totals[TOTAL_TIME] += fractional_ticks(delay->cost * share->fraction / share->excess_share);
+        if (delay->late_was_sampled)
+            add_notice(weighing, wait, delay, share->activity);
     }
-    return notice;
+    for (size_t i = end; i-- > timeline_of(trace, location)->first_sample &&
+                         sample_time(trace, &trace->samples.all.at[i]) >= delay->since;) {
+        const struct placed_sample *sample = &trace->samples.all.at[i];
+        if (weighing->is_in_excess.at[trace->activity_of.at[sample->segment]] && is_own(weighing, sample))
+            TABLE_PUSH(&weighing->waiters,
+                       (struct weighted_sample){i, rank_of(trace, wait->late_location),
+                                                -delay->cost * delay->per_tick * (double)sample->ticks});
+    }
+    for (const struct share *share = shares; share < shares + delay->share_count; share++)
+        weighing->is_in_excess.at[share->activity] = false;
+}
+
+static void send_notices(struct weighing *weighing, struct exchange *exchange)
+{
+    TABLE_EACH (notice, &weighing->notices)
+        exchange_send(exchange, owner_of_location(weighing->trace, notice->location), notice, sizeof *notice);
+    weighing->notices.count = 0;
+    id_map_free(&weighing->stretch_ids);
+    id_map_free(&weighing->notice_ids);
 }
 
 static void weigh_delays(struct weighing *weighing)
 {
     const struct trace *trace = weighing->trace;
-    struct exchange exchange = {.receive = take_notice, .context = weighing};
+    const struct graph *graph = weighing->search->graph;
+    struct exchange exchange = {.record_size = sizeof(struct notice), .receive = take_notice, .context = weighing};
     exchange_open(&exchange);
-    uint32_t location = trace->first_location;
-    size_t end = 0; /* of the samples before the awaited moment */
-    TABLE_EACH (delay, &weighing->search->delays) {
-        while (timeline_of(trace, location)->last < delay->segment)
-            location++;
-        while (end < trace->samples.all.count && trace->samples.all.at[end].segment < delay->segment)
-            end++;
-        const bool was_sampled = end > timeline_of(trace, location)->first_sample &&
-                                 sample_time(trace, &trace->samples.all.at[end - 1]) >= delay->since;
-        if (delay->is_of_call || delay->cost <= 0)
-            continue;
-        const struct delay_notice *notice = notice_of(weighing, delay, location);
-        if (was_sampled)
-            weigh_stretch(weighing, notice, location, end, LATE);
-        if (delay->waiter_was_sampled && notice->activity_count)
-            exchange_send(&exchange, owner_of_location(trace, delay->waiter), notice, notice->size);
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        const struct timeline *timeline = timeline_of(trace, location);
+        size_t end = timeline->first_sample;
+        for (size_t i = span_of(graph, location)->first_wait; i < span_of(graph, location)->end_wait; i++) {
+            const struct wait *wait = &graph->waits.at[i];
+            const struct delay *delay = &weighing->search->delays.at[i];
+            while (end < timeline->end_sample && sample_time(trace, &trace->samples.all.at[end]) < wait->from)
+                end++;
+            if (delay->cost > 0 && delay->share_count && !patterns[wait->pattern]->caused_by_awaited_call)
+                weigh_delay(weighing, location, i, end);
+            if (weighing->notices.count * sizeof(struct notice) >= batch_sizes.round_bytes)
+                send_notices(weighing, &exchange);
+        }
     }
+    send_notices(weighing, &exchange);
     exchange_close(&exchange);
+    TABLE_FREE(&weighing->notices);
 }
 
 /* Collective. Gives every process the sums of all, in ticks, and clears its own. */
@@ -216,8 +226,7 @@ void weigh_samples(const struct search *search, weighted_table *weighted)
              i < timeline_of(trace, location)->end_sample; i++)
             if (weighing.late.at[i] > 0)
                 TABLE_PUSH(weighted,
-                           (struct weighted_sample){i, rank_of(trace, location), weighing.late.at[i]});
-    /* Notices arrive in an order that depends on the number of processes. */
+                           (struct weighted_sample){i, rank_of(trace, location), ticks_in(weighing.late.at[i])});
     SORT(weighing.waiters.at, weighing.waiters.count, late_rank_of, NULL);
     SORT(weighing.waiters.at, weighing.waiters.count, leading_u64, NULL);
     TABLE_EACH (waiter, &weighing.waiters)
@@ -228,5 +237,4 @@ void weigh_samples(const struct search *search, weighted_table *weighted)
     TABLE_FREE(&weighing.is_in_excess);
     TABLE_FREE(&weighing.late);
     TABLE_FREE(&weighing.waiters);
-    TABLE_FREE(&weighing.notice);
 }

@@ -12,19 +12,28 @@ struct share {
     float excess_share; /* of the late thread's time in the activity */
 } __attribute__((packed, aligned(4)));
 
-/* A wait state, as the late thread's owner sees it. */
+/* What the late thread of a wait state did since the two last synchronized, as its owner keeps it. */
+struct stretch {
+    uint32_t segment; /* begins at the moment that was awaited */
+    uint32_t location;
+    uint32_t waits; /* that ended with it, all of one process */
+    bool is_on_path;
+    union {
+        tick since;
+        tick path_end; /* once it is found to be on the critical path */
+    };
+};
+
+/* What lies behind a wait state. */
 struct delay {
-    uint32_t segment;      /* begins at the moment that was awaited */
-    uint32_t waiter, wait; /* a location, and an index into its owner's waits */
-    uint32_t share_count : 24, flaw : 4, linked : 1;
-    uint32_t is_of_call : 1; /* it goes to the awaited call, without a comparison */
-    uint32_t passes_on : 1;  /* the late thread has waited since */
-    uint32_t waiter_was_sampled : 1;
+    tick since, until; /* when the two last synchronized; the moment that was awaited */
+    double per_tick;   /* the fraction that each tick of the late thread's excess and waiting since then takes */
+    double cost;       /* ticks: the selected ones of the wait, and after trace_back also those passed on to it */
     size_t first_share;
-    tick since; /* when the two last synchronized */
-    double
-        per_tick; /* the fraction that each tick of the late thread's excess and waiting since then takes */
-    double cost;  /* ticks, as far as they are booked */
+    uint32_t stretch; /* an index into those of the late thread's owner */
+    uint32_t share_count : 30;
+    uint32_t passes_on : 1; /* the late thread has waited since */
+    uint32_t late_was_sampled : 1;
 };
 
 struct search {
@@ -32,13 +41,15 @@ struct search {
     const struct selection *selection;
     const struct periods *periods;
     struct usage usage;
-    TABLE(struct delay) delays; /* sorted by segment */
+    TABLE(struct delay) delays; /* beside the graph's waits */
+    TABLE(struct stretch) stretches;
     TABLE(struct share) shares;
     TABLE(amount) own_direct; /* by activity, then direct column */
     struct causes *found;
 };
 
 /* The steps, each collective. */
+void find_sync_points(struct search *search); /* the first half of the next */
 void find_delays(struct search *search);
 void trace_back(struct search *search);
 void find_excess(struct search *search);
@@ -46,6 +57,3 @@ void find_period_costs(struct search *search);
 
 /* On the root. The rows are activities, and the columns those of a main cause's cells. */
 void choose_main_causes(struct search *search, const struct sparse_sums *by_activity);
-
-/* Books `ticks` of waiting on the activities that share the delay. */
-void book_cost(struct search *search, struct delay *delay, uint32_t location, double ticks);

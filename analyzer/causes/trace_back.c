@@ -1,13 +1,19 @@
 /* One backward sweep over the wait states, which passes costs on to earlier waits and follows the critical
- * path. Each wait signals its cost, and whether it lies on the path, to the step of its delay on the late
- * thread. */
+ * path. Each wait signals its cost, and whether it lies on the path, to its stretch on the late thread. */
 #include "analyzer/causes/search.h"
 #include "analyzer/graph/sweep.h"
+#include "analyzer/support/sort.h"
 
-enum { WAIT_FROM, WAIT_TO, WAIT_TICKS };
-enum { DELAY_SINCE, DELAY_PER_TICK, DELAY_INDEX };
-/* PATH_END is one more than the wait's end, in ticks of the wall, if the path runs through it. */
-enum { PASSED_ON, OWN, PATH_END };
+/* The lanes, and the kinds of answer. COST is what each tick of waiting in the stretch takes. PATH_END is one
+ * more than the wait's end, in ticks of the wall, if the path runs through it. */
+enum { COST, PATH_END };
+
+/* A wait signals, and a stretch awaits. A step that does neither starts the path at `to`. */
+struct backward_step {
+    struct link link; /* `segment` holds the index of the wait or the stretch */
+    tick from, to;
+    double cost, per_tick; /* of a wait */
+};
 
 /* A cost that the thread's waits since some time share, at this much per tick. */
 struct claim {
@@ -15,25 +21,35 @@ struct claim {
     double rate;
 };
 
-struct thread_claims {
-    TABLE(struct claim) heap; /* the latest `since` first */
-    double rate;
+struct thread_state {
+    tick path_start;     /* 0 while the path is elsewhere */
+    double rate;         /* of all claims */
+    struct claim heap[]; /* the latest `since` first */
 };
 
 /* What is left to emit of an owned thread. */
 struct remaining {
-    size_t first_delay, delays, waits;
+    size_t first_stretch, stretches, waits;
 };
 
 struct tracer {
     struct search *search;
     const struct trace *trace;
+    id_table order; /* of the stretches, by segment */
     TABLE(struct remaining) remaining;
-    TABLE(struct thread_claims) claims; /* on the root, by location */
-    uint32_t path_location;             /* where the path is, or ID_NONE between two threads */
+    uint32_t path_location; /* until its first step is emitted */
     tick path_start;
     double signal[LANE_GROUP];
 };
+
+static void emit_wait(struct sweep *sweep, const struct search *search, size_t index)
+{
+    const struct wait *wait = &search->graph->waits.at[index];
+    const struct delay *delay = &search->delays.at[index];
+    *(struct backward_step *)sweep_emit(sweep) = (struct backward_step){
+        signal_link((uint32_t)index, link_key(LINK_WAIT, wait->late_location, delay->stretch)), wait->from,
+        wait->to, delay->cost, delay->passes_on ? delay->per_tick : 0};
+}
 
 static void produce(struct sweep *sweep, uint32_t location, tick bound)
 {
@@ -41,51 +57,57 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
     const struct search *search = tracer->search;
     const size_t first_wait = span_of(search->graph, location)->first_wait;
     struct remaining *left = &tracer->remaining.at[location - tracer->trace->first_location];
+    if (location == tracer->path_location) {
+        *(struct backward_step *)sweep_emit(sweep) = (struct backward_step){.to = tracer->path_start};
+        tracer->path_location = ID_NONE;
+    }
     for (;;) {
         const struct wait *wait = left->waits > first_wait ? &search->graph->waits.at[left->waits - 1] : NULL;
-        const struct delay *delay =
-            left->delays > left->first_delay ? &search->delays.at[left->delays - 1] : NULL;
-        if (wait && (!delay || wait->segment >= delay->segment)) {
+        const struct stretch *stretch =
+            left->stretches > left->first_stretch ? &search->stretches.at[tracer->order.at[left->stretches - 1]] : NULL;
+        if (wait && (!stretch || wait->segment >= stretch->segment)) {
             if (wait->to < bound)
                 return;
-            struct step *step = sweep_emit(
-                sweep, location, signal_link(0, link_key(LINK_WAIT, location, (uint32_t)--left->waits)));
-            step->data[WAIT_FROM].whole = wait->from;
-            step->data[WAIT_TO].whole = wait->to;
-            step->data[WAIT_TICKS].real = (double)selected_ticks(
-                search->selection, rank_of(tracer->trace, location), wait->from, wait->to);
-        } else if (delay && tracer->trace->times.at[delay->segment] >= bound) {
-            struct step *step = sweep_emit(sweep, location,
-                                           await_link(0, link_key(LINK_WAIT, delay->waiter, delay->wait), 1));
-            step->data[DELAY_SINCE].whole = delay->since;
-            step->data[DELAY_PER_TICK].real = delay->passes_on ? delay->per_tick : 0;
-            step->data[DELAY_INDEX].whole = --left->delays;
+            emit_wait(sweep, search, --left->waits);
+        } else if (stretch && tracer->trace->times.at[stretch->segment] >= bound) {
+            const uint32_t id = tracer->order.at[--left->stretches];
+            *(struct backward_step *)sweep_emit(sweep) = (struct backward_step){
+                await_link(id, link_key(LINK_WAIT, location, id), stretch->waits), .from = stretch->since};
         } else {
             return;
         }
     }
 }
 
-static void add_claim(struct thread_claims *claims, struct claim claim)
+static size_t claim_count(const byte_table *state)
 {
-    claims->rate += claim.rate;
-    /* The members of one collective all lay claim to the same stretch. */
-    if (claims->heap.count && claims->heap.at[0].since == claim.since) {
-        claims->heap.at[0].rate += claim.rate;
-        return;
-    }
-    TABLE_PUSH(&claims->heap, claim);
-    size_t at = claims->heap.count - 1;
-    for (; at && claims->heap.at[(at - 1) / 2].since < claim.since; at = (at - 1) / 2)
-        claims->heap.at[at] = claims->heap.at[(at - 1) / 2];
-    claims->heap.at[at] = claim;
+    return (state->count - sizeof(struct thread_state)) / sizeof(struct claim);
 }
 
-static void drop_latest_claim(struct thread_claims *claims)
+static void add_claim(byte_table *state, struct claim claim)
 {
-    struct claim *heap = claims->heap.at;
-    const size_t count = --claims->heap.count;
-    claims->rate = count && claims->rate > heap[0].rate ? claims->rate - heap[0].rate : 0;
+    struct thread_state *thread = (struct thread_state *)state->at;
+    size_t at = claim_count(state);
+    thread->rate += claim.rate;
+    /* The members of one collective all lay claim to the same stretch. */
+    if (at && thread->heap[0].since == claim.since) {
+        thread->heap[0].rate += claim.rate;
+        return;
+    }
+    table_room(state, sizeof claim);
+    struct claim *heap = ((struct thread_state *)state->at)->heap;
+    for (; at && heap[(at - 1) / 2].since < claim.since; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = claim;
+}
+
+static void drop_latest_claim(byte_table *state)
+{
+    struct thread_state *thread = (struct thread_state *)state->at;
+    struct claim *heap = thread->heap;
+    state->count -= sizeof *heap;
+    const size_t count = claim_count(state);
+    thread->rate = count && thread->rate > heap[0].rate ? thread->rate - heap[0].rate : 0;
     size_t at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
         child += child + 1 < count && heap[child + 1].since > heap[child].since;
@@ -96,57 +118,72 @@ static void drop_latest_claim(struct thread_claims *claims)
     heap[at] = heap[count];
 }
 
-static const double *arrive(struct sweep *sweep, const struct step *step)
+static const double *arrive(struct sweep *sweep, byte_table *state, const void *record)
 {
-    if (!step->link.signals)
-        return NULL;
     struct tracer *tracer = sweep->context;
-    double *signal = memset(tracer->signal, 0, sizeof tracer->signal);
-    struct thread_claims *claims = &tracer->claims.at[step->link.segment];
-    const tick from = step->data[WAIT_FROM].whole;
-    const tick to = step->data[WAIT_TO].whole;
-    for (; claims->heap.count && claims->heap.at[0].since > from; drop_latest_claim(claims))
-        signal[PASSED_ON] +=
-            claims->heap.at[0].rate * (double)overlap(from, to, claims->heap.at[0].since, to);
-    signal[PASSED_ON] += claims->rate * (double)(to - from);
-    signal[OWN] = step->data[WAIT_TICKS].real;
-    if (tracer->path_location == step->link.segment && from < tracer->path_start) {
-        tracer->path_location = ID_NONE;
-        tracer->path_start = earlier(tracer->path_start, to);
-        signal[PATH_END] = (double)overlap(0, tracer->path_start, tracer->trace->wall_begin, UINT64_MAX) + 1;
+    const struct backward_step *step = record;
+    struct thread_state *thread = (struct thread_state *)state->at;
+    if (!step->link.signals) {
+        thread->path_start = step->link.awaits ? thread->path_start : step->to;
+        return NULL;
     }
-    return signal;
+    double passed_on = 0, path_end = 0;
+    for (; claim_count(state) && thread->heap[0].since > step->from; drop_latest_claim(state))
+        passed_on += thread->heap[0].rate * (double)overlap(step->from, step->to, thread->heap[0].since, step->to);
+    passed_on += thread->rate * (double)(step->to - step->from);
+    if (passed_on > 0)
+        sweep_answer(sweep, (struct sweep_answer){sweep->running, step->link.segment, COST, .real = passed_on});
+    if (step->from < thread->path_start) {
+        path_end = (double)overlap(0, earlier(thread->path_start, step->to), tracer->trace->wall_begin, UINT64_MAX) + 1;
+        thread->path_start = 0;
+    }
+    tracer->signal[COST] = (passed_on + step->cost) * step->per_tick;
+    tracer->signal[PATH_END] = path_end;
+    return tracer->signal;
 }
 
-static void depart(struct sweep *sweep, const struct step *step, const double *awaited)
+static void depart(struct sweep *sweep, byte_table *state, const void *record, const double *awaited)
 {
-    struct tracer *tracer = sweep->context;
-    const uint32_t location = step->link.segment;
-    const double rate = (awaited[PASSED_ON] + awaited[OWN]) * step->data[DELAY_PER_TICK].real;
-    if (rate > 0)
-        add_claim(&tracer->claims.at[location], (struct claim){step->data[DELAY_SINCE].whole, rate});
-    if (awaited[PATH_END] > 0)
-        tracer->path_location = location;
-    if (awaited[PASSED_ON] > 0 || awaited[PATH_END] > 0)
-        sweep_answer(sweep, (struct sweep_result){location,
-                                                  (uint32_t)step->data[DELAY_INDEX].whole,
-                                                  {awaited[PASSED_ON], awaited[PATH_END]}});
+    const struct backward_step *step = record;
+    if (awaited[COST] > 0)
+        add_claim(state, (struct claim){step->from, awaited[COST]});
+    if (awaited[PATH_END] > 0) {
+        const tick end = sweep->trace->wall_begin + (tick)awaited[PATH_END] - 1;
+        ((struct thread_state *)state->at)->path_start = end;
+        sweep_answer(sweep, (struct sweep_answer){sweep->running, step->link.segment, PATH_END, .whole = end});
+    }
+}
+
+static void take_answer(struct sweep *sweep, const struct sweep_answer *answer)
+{
+    struct search *search = ((struct tracer *)sweep->context)->search;
+    if (answer->kind == COST) {
+        search->delays.at[answer->index].cost += answer->real;
+    } else {
+        search->stretches.at[answer->index].is_on_path = true;
+        search->stretches.at[answer->index].path_end = answer->whole;
+    }
 }
 
 /* The path runs on a thread from the end of its last wait before the segment, up to `to`. */
 static void add_to_path(struct search *search, uint32_t location, uint32_t segment, tick to)
 {
-    struct usage *usage = &search->usage;
     const struct selection *selection = search->selection;
-    const size_t next_wait = first_wait_from(usage, location, segment);
+    const size_t next_wait = first_wait_from(&search->usage, location, segment);
     const tick from = next_wait > span_of(search->graph, location)->first_wait
                           ? search->graph->waits.at[next_wait - 1].to
                           : 0;
+    usage_add(&search->usage, location, later(from, selection->begin), earlier(to, selection->end), segment);
+}
+
+/* Books what was added to the path on one thread. */
+static void book_path(struct search *search, uint32_t location)
+{
+    struct usage *usage = &search->usage;
     const uint32_t rank = rank_of(usage->trace, location);
-    usage_add(usage, location, later(from, selection->begin), earlier(to, selection->end), segment);
     tick total = 0;
     TABLE_EACH (activity, &usage->activities) {
-        sums_add(&search->found->critical_path, *activity, rank / selection->bin_ranks,
+        sums_add(&search->found->critical_path, *activity, rank / search->selection->bin_ranks,
                  whole_ticks(usage->ticks.at[*activity]), 0);
         total += usage->ticks.at[*activity];
     }
@@ -154,18 +191,22 @@ static void add_to_path(struct search *search, uint32_t location, uint32_t segme
     usage_clear(usage);
 }
 
-static void take_answer(void *context, const void *record, void *unused)
+static void book_stretches_on_path(const struct tracer *tracer)
 {
-    (void)unused;
-    struct tracer *tracer = context;
-    const struct sweep_result *result = record;
-    struct delay *delay = &tracer->search->delays.at[result->index];
-    if (result->values[0] > 0)
-        book_cost(tracer->search, delay, result->location, result->values[0]);
-    if (result->values[1] > 0)
-        add_to_path(tracer->search, result->location, delay->segment,
-                    earlier(tracer->trace->times.at[delay->segment],
-                            tracer->trace->wall_begin + (tick)result->values[1] - 1));
+    struct search *search = tracer->search;
+    uint32_t location = ID_NONE;
+    TABLE_EACH (id, &tracer->order) {
+        const struct stretch *stretch = &search->stretches.at[*id];
+        if (!stretch->is_on_path)
+            continue;
+        if (location != stretch->location && location != ID_NONE)
+            book_path(search, location);
+        location = stretch->location;
+        add_to_path(search, location, stretch->segment,
+                    earlier(tracer->trace->times.at[stretch->segment], stretch->path_end));
+    }
+    if (location != ID_NONE)
+        book_path(search, location);
 }
 
 /* The segment at whose beginning the thread's part in the run ends. */
@@ -199,8 +240,40 @@ static void start_path(struct tracer *tracer)
     const uint64_t winning = all_reduce_one(REDUCE_MAX, best);
     tracer->path_location = (uint32_t)all_reduce_one(REDUCE_MIN, best == winning ? own : ID_NONE);
     tracer->path_start = winning >> 1;
-    if (tracer->path_location == own)
-        add_to_path(tracer->search, own, last_recorded(trace, timeline_of(trace, own)), tracer->path_start);
+    if (tracer->path_location != own)
+        return;
+    add_to_path(tracer->search, own, last_recorded(trace, timeline_of(trace, own)), tracer->path_start);
+    book_path(tracer->search, own);
+}
+
+static uint64_t segment_of_stretch(const void *id, const void *search)
+{
+    return ((const struct search *)search)->stretches.at[*(const uint32_t *)id].segment;
+}
+
+/* Each thread's stretches were asked about nearly in order, so counting them out leaves little to sort. */
+static void order_stretches(struct tracer *tracer)
+{
+    const struct search *search = tracer->search;
+    const uint32_t first_location = tracer->trace->first_location;
+    TABLE_ZEROS(&tracer->remaining, search->graph->threads.count);
+    struct remaining *threads = tracer->remaining.at;
+    TABLE_EACH (stretch, &search->stretches)
+        threads[stretch->location - first_location].stretches++;
+    for (size_t i = 0, first = 0; i < tracer->remaining.count; i++) {
+        const size_t count = threads[i].stretches;
+        threads[i] = (struct remaining){first, first, search->graph->threads.at[i].end_wait};
+        first += count;
+    }
+    TABLE_ZEROS(&tracer->order, search->stretches.count);
+    for (uint32_t id = 0; id < search->stretches.count; id++)
+        tracer->order.at[threads[search->stretches.at[id].location - first_location].stretches++] = id;
+    SORT(tracer->order.at, tracer->order.count, segment_of_stretch, search);
+}
+
+static tick time_of_wait(const struct sweep *sweep, size_t index)
+{
+    return ((const struct tracer *)sweep->context)->search->graph->waits.at[index / 2].to;
 }
 
 void trace_back(struct search *search)
@@ -209,30 +282,21 @@ void trace_back(struct search *search)
     struct tracer tracer = {.search = search, .trace = trace};
     struct sweep sweep = {.trace = trace,
                           .backward = true,
+                          .adds = true,
                           .lanes = LANE_GROUP,
+                          .step_size = sizeof(struct backward_step),
+                          .state_size = sizeof(struct thread_state),
                           .context = &tracer,
+                          .time_count = 2 * search->graph->waits.count,
+                          .time_at = time_of_wait,
                           .produce = produce,
                           .arrive = arrive,
                           .depart = depart,
                           .take_answer = take_answer};
-    size_t delay = 0;
-    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
-        const size_t first = delay;
-        while (delay < search->delays.count &&
-               search->delays.at[delay].segment <= timeline_of(trace, location)->last)
-            delay++;
-        TABLE_PUSH(&tracer.remaining,
-                   (struct remaining){first, delay, span_of(search->graph, location)->end_wait});
-    }
-    for (size_t i = 0; i < search->graph->waits.count; i += batch_sizes.sampled_steps / 2)
-        sweep_sample(&sweep, search->graph->waits.at[i].to);
-    if (is_root_process())
-        TABLE_ZEROS(&tracer.claims, trace->definitions.locations.count);
+    order_stretches(&tracer);
     start_path(&tracer);
     sweep_run(&sweep);
-
-    TABLE_EACH (claims, &tracer.claims)
-        TABLE_FREE(&claims->heap);
-    TABLE_FREE(&tracer.claims);
+    book_stretches_on_path(&tracer);
+    TABLE_FREE(&tracer.order);
     TABLE_FREE(&tracer.remaining);
 }

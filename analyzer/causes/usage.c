@@ -4,6 +4,7 @@
 #include "common/min_max.h"
 
 enum { SHORTEST_STRIDE = 16 };
+enum { SHORT_WALK = 32 }; /* segments that are quicker passed than searched */
 
 static struct thread_index *thread_index_of(const struct usage *usage, uint32_t location)
 {
@@ -33,9 +34,12 @@ void usage_free(struct usage *usage)
 
 void usage_clear(struct usage *usage)
 {
-    TABLE_EACH (activity, &usage->activities) {
-        usage->ticks.at[*activity] = 0;
-        usage->listed.at[*activity] = false;
+    tick *sums = usage->ticks.at;
+    bool *listed = usage->listed.at;
+    for (const uint32_t *activity = usage->activities.at, *end = activity + usage->activities.count;
+         activity < end; activity++) {
+        sums[*activity] = 0;
+        listed[*activity] = false;
     }
     usage->activities.count = 0;
     usage->waiting = 0;
@@ -66,14 +70,23 @@ static void add_segments(struct usage *usage, uint32_t location, uint32_t first,
 {
     const tick *times = usage->trace->times.at;
     const uint32_t *activity_of = usage->trace->activity_of.at;
-    for (uint32_t segment = first; segment < end; segment++)
-        usage_add_ticks(usage, activity_of[segment], overlap(times[segment], times[segment + 1], from, to));
+    tick *restrict sums = usage->ticks.at;
+    bool *restrict listed = usage->listed.at;
+    uint32_t *restrict next_listed = usage->activities.at + usage->activities.count;
+    for (uint32_t segment = first; segment < end; segment++) {
+        const uint32_t activity = activity_of[segment];
+        if (!listed[activity])
+            *next_listed++ = activity;
+        listed[activity] = true;
+        sums[activity] += overlap(times[segment], times[segment + 1], from, to);
+    }
+    usage->activities.count = (size_t)(next_listed - usage->activities.at);
     const struct wait *waits = usage->graph->waits.at;
     const size_t end_wait = span_of(usage->graph, location)->end_wait;
     size_t at = first_wait_from(usage, location, first);
     for (; at < end_wait && waits[at].segment < end; at++) {
         const tick ticks = overlap(waits[at].from, waits[at].to, from, to);
-        usage->ticks.at[activity_of[waits[at].segment]] -= ticks;
+        sums[activity_of[waits[at].segment]] -= ticks;
         usage->waiting += ticks;
     }
     thread_index_of(usage, location)->last_asked = at;
@@ -159,7 +172,11 @@ void usage_add(struct usage *usage, uint32_t location, tick from, tick to, uint3
     if (!recorded)
         return;
     const uint32_t end = near < timeline->last && times[near] < to ? near + 1 : near;
-    const uint32_t first = segment_at(usage->trace, location, from, near);
+    uint32_t first = near;
+    if (near - timeline->first > SHORT_WALK && times[near - SHORT_WALK] > from)
+        first = segment_at(usage->trace, location, from, near - SHORT_WALK);
+    while (first > timeline->first && times[first] > from)
+        first--;
     uint32_t strides_first = first;
     uint32_t strides_end = end - 1;
     /* Checkpoints pay off only where a thread's segments would be visited many times over. */

@@ -7,13 +7,6 @@
 /* One is enough, unless a damaged trace pairs its records differently once their times have changed. */
 enum { MAX_LOGICAL_ROUNDS = 3 };
 
-int home_of_link(const struct trace *trace, uint64_t key)
-{
-    if (link_family(key) == LINK_COLLECTIVE)
-        return (int)(hash_mix(key) % (uint64_t)process_count());
-    return owner_of_location(trace, link_owner(key));
-}
-
 static bool may_drift(const struct definitions *definitions)
 {
     TABLE_EACH (rank, &definitions->ranks)

@@ -27,6 +27,3 @@ void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical);
 void remove_drift(struct drift *drift, struct trace *trace, const struct graph *graph);
 /* Returns the largest shift. */
 tick run_logical_clock(struct trace *trace, const struct graph *graph);
-
-/* The process at which the links of one key meet. */
-int home_of_link(const struct trace *trace, uint64_t key);

@@ -3,6 +3,7 @@
  * lengths. The threads of a rank share a clock, and so one shift. */
 #include "analyzer/clocks/clocks.h"
 #include "analyzer/graph/sweep.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
 #include "analyzer/support/sparse_sums.h"
 #include "common/min_max.h"
@@ -31,8 +32,14 @@ struct question {
     uint64_t key, point;
 };
 
+/* The state of a rank's main thread in the sweep. */
 struct rank_clock {
     tick time, shift;
+};
+
+struct clock_step {
+    struct link link; /* `segment` holds the point */
+    tick time;
 };
 
 struct logical_clock {
@@ -41,7 +48,6 @@ struct logical_clock {
     double signal[LANE_GROUP];
     TABLE(struct point) points;
     TABLE(size_t) first, next;       /* points, by owned rank; `first` has one more */
-    TABLE(struct rank_clock) clocks; /* on the root, by location */
     TABLE(struct deadline) deadlines;
 };
 
@@ -100,59 +106,60 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
     for (size_t *next = &clock->next.at[rank - clock->trace->first_rank];
          *next < end && clock->points.at[*next].time <= bound; ++*next) {
         const struct point *point = &clock->points.at[*next];
-        struct link link = *point->link;
-        link.signals = point->signals;
-        link.awaits = !point->signals;
-        struct step *step = sweep_emit(sweep, location, link);
-        step->data[0].whole = point->time;
-        step->data[1].whole = *next;
+        struct clock_step step = {*point->link, point->time};
+        step.link.segment = (uint32_t)*next;
+        step.link.signals = point->signals;
+        step.link.awaits = !point->signals;
+        *(struct clock_step *)sweep_emit(sweep) = step;
     }
 }
 
-static const double *arrive(struct sweep *sweep, const struct step *step)
+static const double *arrive(struct sweep *sweep, byte_table *state, const void *record)
 {
     struct logical_clock *clock = sweep->context;
-    struct rank_clock *own = &clock->clocks.at[step->link.segment];
-    *own = (struct rank_clock){step->data[0].whole, faded(own->shift, own->time, step->data[0].whole)};
+    const struct clock_step *step = record;
+    struct rank_clock *own = (struct rank_clock *)state->at;
+    *own = (struct rank_clock){step->time, faded(own->shift, own->time, step->time)};
     const tick time = earlier(own->time + own->shift - clock->origin, INT64_MAX);
     clock->signal[0] = (tick)(double)time < time ? nextafter((double)time, INFINITY) : (double)time;
     return clock->signal;
 }
 
-static void depart(struct sweep *sweep, const struct step *step, const double *awaited)
+static void depart(struct sweep *sweep, byte_table *state, const void *record, const double *awaited)
 {
-    struct logical_clock *clock = sweep->context;
-    struct rank_clock *own = &clock->clocks.at[step->link.segment];
+    const struct logical_clock *clock = sweep->context;
+    const struct clock_step *step = record;
+    struct rank_clock *own = (struct rank_clock *)state->at;
     const tick earliest = clock->origin + (tick)awaited[0];
     if (earliest <= own->time + own->shift)
         return;
     own->shift = earliest - own->time;
-    sweep_answer(sweep, (struct sweep_result){step->link.segment,
-                                              (uint32_t)step->data[1].whole,
-                                              {(uint32_t)(own->shift >> 32), (uint32_t)own->shift}});
+    sweep_answer(sweep, (struct sweep_answer){sweep->running, step->link.segment, .whole = own->shift});
 }
 
-static void take_jump_answer(void *context, const void *record, void *unused)
+static void take_jump(struct sweep *sweep, const struct sweep_answer *jump)
 {
-    (void)unused;
-    struct logical_clock *clock = context;
-    const struct sweep_result *jump = record;
-    clock->points.at[jump->index].shift = id_pair((uint32_t)jump->values[0], (uint32_t)jump->values[1]);
+    ((struct logical_clock *)sweep->context)->points.at[jump->index].shift = jump->whole;
+}
+
+static tick time_of_point(const struct sweep *sweep, size_t index)
+{
+    return ((const struct logical_clock *)sweep->context)->points.at[index].time;
 }
 
 static void amortize_forward(struct logical_clock *clock)
 {
     struct sweep sweep = {.trace = clock->trace,
                           .lanes = LANE_GROUP,
+                          .step_size = sizeof(struct clock_step),
+                          .state_size = sizeof(struct rank_clock),
                           .context = clock,
+                          .time_count = clock->points.count,
+                          .time_at = time_of_point,
                           .produce = produce,
                           .arrive = arrive,
                           .depart = depart,
-                          .take_answer = take_jump_answer};
-    for (size_t i = 0; i < clock->points.count; i += batch_sizes.sampled_steps)
-        sweep_sample(&sweep, clock->points.at[i].time);
-    if (is_root_process())
-        TABLE_ZEROS(&clock->clocks, clock->trace->definitions.locations.count);
+                          .take_answer = take_jump};
     sweep_run(&sweep);
     for (size_t rank = 0; rank < clock->next.count; rank++)
         for (size_t i = clock->first.at[rank] + 1; i < clock->first.at[rank + 1]; i++) {
@@ -290,7 +297,6 @@ tick run_logical_clock(struct trace *trace, const struct graph *graph)
     TABLE_FREE(&clock.points);
     TABLE_FREE(&clock.first);
     TABLE_FREE(&clock.next);
-    TABLE_FREE(&clock.clocks);
     TABLE_FREE(&clock.deadlines);
     return all_reduce_one(REDUCE_MAX, largest);
 }

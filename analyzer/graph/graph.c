@@ -59,6 +59,13 @@ void graph_free(struct graph *graph)
     TABLE_FREE(&graph->sparse_fences);
 }
 
+int home_of_link(const struct trace *trace, uint64_t key)
+{
+    if (link_family(key) == LINK_COLLECTIVE)
+        return (int)(hash_mix(key) % (uint64_t)process_count());
+    return owner_of_location(trace, link_owner(key));
+}
+
 const struct link *first_link_of(const struct graph *graph, uint32_t rank)
 {
     const struct trace *trace = graph->trace;

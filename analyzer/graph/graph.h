@@ -42,6 +42,8 @@ static inline const struct thread_span *span_of(const struct graph *graph, uint3
     return &graph->threads.at[location - graph->trace->first_location];
 }
 
+/* The process at which the links of one key meet. */
+int home_of_link(const struct trace *trace, uint64_t key);
 /* The first link that belongs to this owned rank or a later one. */
 const struct link *first_link_of(const struct graph *graph, uint32_t rank);
 /* Whether a sample of an owned thread shows what it did itself: it was recorded then, and not waiting. */

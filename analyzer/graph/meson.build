@@ -1,4 +1,6 @@
 analyzer_sources += files(
+  'evaluation.c',
   'graph.c',
+  'slots.c',
   'sweep.c',
 )

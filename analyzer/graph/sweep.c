@@ -1,248 +1,187 @@
-#include "analyzer/graph/sweep.h"
-
-#include "analyzer/support/parallel.h"
+#include "analyzer/graph/evaluation.h"
+#include "analyzer/support/batch_sizes.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
+#include "analyzer/support/tree.h"
 #include "common/min_max.h"
 
-#include <assert.h>
+/* Steps of one location in a slice. More take memory, and fewer miss the cache when there are many threads. */
+enum { FEWEST_STEPS = 4, MOST_STEPS = 32, FEWEST_SLICES = 24 };
+enum { SAMPLES_PER_SLICE = 32 };
+enum { TRIAL_ROUNDS = 4 };       /* of a turn, before their work is judged */
+enum { TURNS_ON_ONE_PROCESS = 16 }; /* before the owners try again */
+enum { SPREAD = -1 };
 
-enum { SLICE_STEPS_PER_LOCATION = 4 };
-
-struct runner {
-    const struct step *next, *end;
-    TABLE(struct step) backlog; /* holds the steps that outlived their slice */
-    uint32_t slot;              /* one more than the one that `next` is blocked on */
-    uint32_t also_blocked;      /* one more than the next runner on that slot */
+struct producer {
+    uint32_t next_slice;
+    bool is_held;
 };
 
-/* The signals of one key. */
-struct slot {
-    uint32_t signals, needed, readers;
-    uint32_t blocked; /* one more than a runner; on a free slot, than the next free one */
-};
-
-struct evaluation {
+struct turns {
     struct sweep *sweep;
-    TABLE(struct runner) runners; /* by location */
-    TABLE(struct slot) slots;
-    TABLE(double) lanes; /* by slot */
-    uint32_t free_slot;
-    struct id_map slot_ids;
-    id_table ready, touched;
+    size_t slice_steps;
+    TABLE(tick) bounds;               /* at which the slices end, in the order of the sweep */
+    TABLE(struct producer) producers; /* by owned location */
+    struct evaluation evaluation;
+    struct tallies all;
+    struct queues steps;
 };
 
-static double *lanes_of(const struct evaluation *evaluation, uint32_t slot)
+static void plan_slices(struct turns *turns)
 {
-    return &evaluation->lanes.at[slot * evaluation->sweep->lanes];
-}
-
-static uint32_t slot_for(struct evaluation *evaluation, uint64_t key)
-{
-    uint32_t id = id_map_get(&evaluation->slot_ids, key);
-    if (id != ID_NONE)
-        return id;
-    if (evaluation->free_slot) {
-        id = evaluation->free_slot - 1;
-        evaluation->free_slot = evaluation->slots.at[id].blocked;
-        evaluation->slots.at[id] = (struct slot){0};
-    } else {
-        id = (uint32_t)evaluation->slots.count;
-        TABLE_PUSH(&evaluation->slots, (struct slot){0});
-        TABLE_RESERVE(&evaluation->lanes, evaluation->slots.count * evaluation->sweep->lanes);
+    const struct sweep *sweep = turns->sweep;
+    const size_t locations = sweep->trace->definitions.locations.count;
+    const size_t share = all_reduce_one(REDUCE_SUM, sweep->time_count) / FEWEST_SLICES;
+    turns->slice_steps = max_u64(batch_sizes.slice_steps,
+                                 min_u64(max_u64(share, locations * FEWEST_STEPS), locations * MOST_STEPS));
+    /* At even distances, the samples of threads that are alike would all have the same few times. */
+    const size_t stride = turns->slice_steps / SAMPLES_PER_SLICE + 1;
+    for (size_t first = 0; first < sweep->time_count; first += stride) {
+        const size_t index = first + hash_mix(hash_mix(first + 1) + (uint64_t)process_index()) % stride;
+        if (index < sweep->time_count)
+            TABLE_PUSH(&turns->bounds, sweep->time_at(sweep, index));
     }
-    double *lanes = lanes_of(evaluation, id);
-    EACH_LANE (lane, evaluation->sweep->lanes)
-        lanes[lane] = 0;
-    require_memory(id_map_put(&evaluation->slot_ids, key, id));
-    return id;
-}
-
-static void wake(struct evaluation *evaluation, struct slot *slot)
-{
-    for (; slot->blocked; slot->blocked = evaluation->runners.at[slot->blocked - 1].also_blocked)
-        TABLE_PUSH(&evaluation->ready, slot->blocked - 1);
-}
-
-/* Returns the step's slot, if it has one. */
-static uint32_t arrive(struct evaluation *evaluation, const struct step *step)
-{
-    const double *signal = evaluation->sweep->arrive(evaluation->sweep, step);
-    if (!step->link.signals && !step->link.awaits)
-        return ID_NONE;
-    const uint32_t id = slot_for(evaluation, step->link.key);
-    struct slot *slot = &evaluation->slots.at[id];
-    if (step->link.awaits && !slot->needed)
-        slot->needed = step->link.many_signal ? step->link.count : 1;
-    if (step->link.signals) {
-        raise_lanes(lanes_of(evaluation, id), signal, evaluation->sweep->lanes);
-        if (++slot->signals >= slot->needed)
-            wake(evaluation, slot);
-    }
-    return id;
-}
-
-static void run(struct evaluation *evaluation, uint32_t location)
-{
-    struct runner *runner = &evaluation->runners.at[location];
-    for (; runner->next < runner->end; runner->next++) {
-        const struct step *step = runner->next;
-        const uint32_t id = runner->slot ? runner->slot - 1 : arrive(evaluation, step);
-        runner->slot = 0;
-        if (!step->link.awaits)
-            continue;
-        struct slot *slot = &evaluation->slots.at[id];
-        if (slot->signals < slot->needed) {
-            runner->slot = id + 1;
-            runner->also_blocked = slot->blocked;
-            slot->blocked = location + 1;
-            return;
-        }
-        evaluation->sweep->depart(evaluation->sweep, step, lanes_of(evaluation, id));
-        if (++slot->readers == (step->link.many_await ? step->link.count : 1)) {
-            id_map_take(&evaluation->slot_ids, step->link.key);
-            slot->blocked = evaluation->free_slot;
-            evaluation->free_slot = id + 1;
-        }
-    }
-}
-
-static void run_all_ready(struct evaluation *evaluation)
-{
-    while (evaluation->ready.count)
-        run(evaluation, evaluation->ready.at[--evaluation->ready.count]);
-}
-
-static bool is_in_backlog(const struct runner *runner)
-{
-    return runner->backlog.count && runner->end == runner->backlog.at + runner->backlog.count;
-}
-
-static void add_to_backlog(struct runner *runner, const struct step *steps, size_t count)
-{
-    size_t done = runner->backlog.count ? (size_t)(runner->next - runner->backlog.at) : 0;
-    if (done > runner->backlog.count / 2) {
-        runner->backlog.count -= done;
-        memmove(runner->backlog.at, runner->next, runner->backlog.count * sizeof *steps);
-        done = 0;
-    }
-    TABLE_RESERVE(&runner->backlog, runner->backlog.count + count);
-    memcpy(runner->backlog.at + runner->backlog.count, steps, count * sizeof *steps);
-    runner->backlog.count += count;
-    runner->next = runner->backlog.at + done;
-    runner->end = runner->backlog.at + runner->backlog.count;
-}
-
-static void admit(struct evaluation *evaluation, const struct step *steps, size_t count)
-{
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const uint32_t location = steps[first].link.segment;
-        assert(location < evaluation->runners.count && evaluation->runners.at);
-        while (end < count && steps[end].link.segment == location)
-            end++;
-        struct runner *runner = &evaluation->runners.at[location];
-        TABLE_PUSH(&evaluation->touched, location);
-        if (runner->slot) {
-            add_to_backlog(runner, steps + first, end - first);
-        } else {
-            runner->backlog.count = 0;
-            runner->next = steps + first;
-            runner->end = steps + end;
-            TABLE_PUSH(&evaluation->ready, location);
-        }
-    }
-}
-
-/* The slice's buffers are about to be used again. */
-static void keep_leftovers(struct evaluation *evaluation)
-{
-    TABLE_EACH (location, &evaluation->touched) {
-        struct runner *runner = &evaluation->runners.at[*location];
-        if (runner->slot && !is_in_backlog(runner))
-            add_to_backlog(runner, runner->next, (size_t)(runner->end - runner->next));
-    }
-    evaluation->touched.count = 0;
-}
-
-static void break_cycles(struct evaluation *evaluation)
-{
-    TABLE_EACH (runner, &evaluation->runners)
-        while (runner->slot) {
-            struct slot *slot = &evaluation->slots.at[runner->slot - 1];
-            slot->signals = slot->needed;
-            wake(evaluation, slot);
-            run_all_ready(evaluation);
-        }
-}
-
-/* Replaces the samples by the times at which the slices end, in the order of the sweep. */
-static void plan_slices(struct sweep *sweep)
-{
     byte_table gathered = {0};
-    gather_bytes(sweep->samples.at, sweep->samples.count * sizeof(tick), &gathered);
+    gather_bytes(turns->bounds.at, turns->bounds.count * sizeof(tick), &gathered);
     tick *times = (tick *)gathered.at;
-    const size_t count = gathered.count / sizeof(tick);
+    const size_t count = gathered.count / sizeof(tick), per_slice = turns->slice_steps / stride + 1;
     SORT(times, count, leading_u64, NULL);
-    const size_t stride = max_u64(batch_sizes.slice_steps,
-                                  sweep->trace->definitions.locations.count * SLICE_STEPS_PER_LOCATION) /
-                          batch_sizes.sampled_steps;
-    sweep->samples.count = 0;
-    for (size_t i = stride; i < count; i += stride)
-        TABLE_PUSH(&sweep->samples, times[sweep->backward ? count - 1 - i : i]);
-    TABLE_PUSH(&sweep->samples, sweep->backward ? 0 : UINT64_MAX);
+    turns->bounds.count = 0;
+    for (size_t i = per_slice; i < count; i += per_slice)
+        TABLE_PUSH(&turns->bounds, times[sweep->backward ? count - 1 - i : i]);
+    TABLE_PUSH(&turns->bounds, sweep->backward ? 0 : UINT64_MAX);
     TABLE_FREE(&gathered);
-
-    TABLE_BROADCAST(&sweep->samples);
+    TABLE_BROADCAST(&turns->bounds);
 }
 
-static void produce_slice(struct sweep *sweep, size_t slice)
+/* Takes one slice, and then more until there are `least` bytes of steps. */
+static void produce_thread(struct turns *turns, uint32_t location, struct producer *producer, size_t least)
 {
+    struct sweep *sweep = turns->sweep;
+    const size_t start = sweep->emitted.count;
+    table_room(&sweep->emitted, sizeof(struct steps_header));
+    struct steps_header header = {.location = location};
+    do {
+        sweep->produce(sweep, location, turns->bounds.at[producer->next_slice++]);
+        header.size = sweep->emitted.count - start - sizeof header;
+        header.is_last = producer->next_slice == turns->bounds.count;
+    } while (header.size < least && !header.is_last);
+    if (header.size || header.is_last)
+        *(struct steps_header *)(sweep->emitted.at + start) = header;
+    else
+        sweep->emitted.count = start;
+}
+
+/* While most threads are held, the others share a slice's worth of steps, so that turns stay few. */
+static void produce(struct turns *turns)
+{
+    struct sweep *sweep = turns->sweep;
+    const size_t locations = sweep->trace->definitions.locations.count;
+    const size_t active = locations - min_u64(turns->all.held + turns->all.finished, locations - 1);
+    const size_t least = active < locations / 2 ? turns->slice_steps / active * sweep->step_size : 0;
     sweep->emitted.count = 0;
-    for (uint32_t location = sweep->trace->first_location;
-         slice < sweep->samples.count && location < sweep->trace->end_location; location++)
-        sweep->produce(sweep, location, sweep->samples.at[slice]);
+    uint32_t location = sweep->trace->first_location;
+    TABLE_EACH (producer, &turns->producers) {
+        if (!producer->is_held && producer->next_slice < turns->bounds.count)
+            produce_thread(turns, location, producer, least);
+        location++;
+    }
+}
+
+static void take_answers(struct turns *turns)
+{
+    struct sweep *sweep = turns->sweep;
+    queues_deliver(&sweep->answers);
+    const struct sweep_answer *answers = (const struct sweep_answer *)sweep->answers.received.at;
+    for (size_t i = 0; i < sweep->answers.received.count / sizeof *answers; i++)
+        if (answers[i].kind >= 0)
+            sweep->take_answer(sweep, &answers[i]);
+        else
+            turns->producers.at[answers[i].location - sweep->trace->first_location].is_held =
+                answers[i].kind == ANSWER_HOLD;
+}
+
+static void add_up_tallies(struct turns *turns)
+{
+    turns->all = turns->evaluation.tallies;
+    all_reduce(REDUCE_SUM, (uint64_t *)&turns->all, sizeof turns->all / sizeof(uint64_t));
+}
+
+/* False if the rounds are not worth their cost, or the threads are in a cycle. */
+static bool run_in_rounds(struct turns *turns)
+{
+    struct evaluation *evaluation = &turns->evaluation;
+    const uint64_t per_round = batch_sizes.round_steps * ((uint64_t)process_count() + 2);
+    evaluation->tallies.steps = 0;
+    evaluation_run(evaluation);
+    for (uint64_t round = 0;; round++) {
+        evaluation->tallies.news = slots_trade(&evaluation->slots);
+        evaluation_run(evaluation);
+        add_up_tallies(turns);
+        if (!turns->all.news)
+            return !turns->all.blocked ||
+                   turns->all.blocked + turns->all.finished < turns->sweep->trace->definitions.locations.count;
+        if (round >= TRIAL_ROUNDS && turns->all.steps < (round - TRIAL_ROUNDS + 1) * per_round)
+            return false;
+    }
+}
+
+static void run_on_one_process(struct turns *turns)
+{
+    const int evaluator = turns->evaluation.evaluator;
+    const byte_table *emitted = &turns->sweep->emitted;
+    const bool is_here = evaluator == process_index();
+    queues_deliver_bytes(&turns->steps, evaluator, (struct byte_span){emitted->at, is_here ? 0 : emitted->count});
+    if (!is_here)
+        return;
+    evaluation_admit(&turns->evaluation, emitted);
+    evaluation_admit(&turns->evaluation, &turns->steps.received);
+    evaluation_run(&turns->evaluation);
+}
+
+/* Returns false if the threads had better be on one process. The others produce while that one evaluates. */
+static bool take_turn(struct turns *turns)
+{
+    bool can_stay = true;
+    if (turns->evaluation.evaluator == SPREAD) {
+        evaluation_admit(&turns->evaluation, &turns->sweep->emitted);
+        can_stay = run_in_rounds(turns);
+    } else {
+        run_on_one_process(turns);
+    }
+    evaluation_end_turn(&turns->evaluation, !can_stay);
+    produce(turns);
+    take_answers(turns);
+    add_up_tallies(turns);
+    return can_stay;
 }
 
 void sweep_run(struct sweep *sweep)
 {
-    struct evaluation evaluation = {.sweep = sweep};
-    if (is_root_process())
-        TABLE_ZEROS(&evaluation.runners, sweep->trace->definitions.locations.count);
-    sweep->answers = (struct exchange){
-        .record_size = sizeof(struct sweep_result), .receive = sweep->take_answer, .context = sweep->context};
-    plan_slices(sweep);
-    progress_expect(sweep->samples.count);
-    byte_table others = {0};
-    produce_slice(sweep, 0);
-    for (size_t slice = 0; slice < sweep->samples.count; slice++) {
-        others.count = 0;
-        gather_bytes(sweep->emitted.at, is_root_process() ? 0 : sweep->emitted.count * sizeof(struct step),
-                     &others);
-        if (sweep->take_answer)
-            exchange_open(&sweep->answers);
-        if (is_root_process()) {
-            admit(&evaluation, sweep->emitted.at, sweep->emitted.count);
-            admit(&evaluation, (const struct step *)others.at, others.count / sizeof(struct step));
-            run_all_ready(&evaluation);
-            if (slice + 1 == sweep->samples.count)
-                break_cycles(&evaluation);
-            keep_leftovers(&evaluation);
+    const struct trace *trace = sweep->trace;
+    struct turns turns = {.sweep = sweep};
+    plan_slices(&turns);
+    TABLE_ZEROS(&turns.producers, trace->timelines.count);
+    queues_start(&turns.steps);
+    queues_start(&sweep->answers);
+    evaluation_start(&turns.evaluation, sweep, process_count() > 1 ? SPREAD : 0);
+    progress_expect(turns.bounds.count);
+    produce(&turns);
+    for (int moves = 0, stay = 0;; progress_advance(1)) {
+        const bool can_stay = take_turn(&turns);
+        if (turns.all.finished == trace->definitions.locations.count)
+            break;
+        if (!can_stay) {
+            evaluation_move(&turns.evaluation, ++moves % process_count());
+            stay = TURNS_ON_ONE_PROCESS;
+        } else if (stay && !--stay) {
+            evaluation_move(&turns.evaluation, SPREAD);
         }
-        produce_slice(sweep, slice + 1);
-        if (sweep->take_answer)
-            exchange_close(&sweep->answers);
-        progress_advance(1);
     }
-
-    TABLE_EACH (runner, &evaluation.runners)
-        TABLE_FREE(&runner->backlog);
-    TABLE_FREE(&evaluation.runners);
-    TABLE_FREE(&evaluation.slots);
-    TABLE_FREE(&evaluation.lanes);
-    id_map_free(&evaluation.slot_ids);
-    TABLE_FREE(&evaluation.ready);
-    TABLE_FREE(&evaluation.touched);
-    TABLE_FREE(&others);
-    TABLE_FREE(&sweep->samples);
+    evaluation_free(&turns.evaluation);
+    queues_free(&turns.steps);
+    queues_free(&sweep->answers);
+    TABLE_FREE(&turns.bounds);
+    TABLE_FREE(&turns.producers);
     TABLE_FREE(&sweep->emitted);
 }

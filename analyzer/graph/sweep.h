@@ -1,19 +1,20 @@
 /* Evaluates a recurrence along the dependences between threads, forwards or backwards in time.
  *
- * A ping-pong is a chain of millions of dependences that each cross processes, so a round of messages per
- * link is out of the question. Instead the owners boil their threads down to steps, in parallel, and stream
- * them to the root one slice of time after another. The root runs each thread's steps until one awaits a
- * signal that has not come. Slices only bound its memory: the result does not depend on them, nor on the
- * clocks being right. Cycles are broken at the end, by letting a step go on without its signals. */
+ * The owners reduce their threads to steps, a slice of time in each turn. A thread's steps run until one
+ * awaits a signal that has not come. Each owner runs its own threads, and signals cross processes in rounds.
+ * A long chain, such as a ping-pong, would take a round for each link: so when the rounds carry too little
+ * work, the threads move to one process for some turns, and the next time to another.
+ *
+ * The result depends on none of this, nor on the clocks being right. When all threads that have steps left
+ * are blocked, they form a cycle, and the first goes on with the signals that it has. */
 #pragma once
 
-#include "analyzer/graph/link.h"
-#include "analyzer/load/trace.h"
-#include "analyzer/support/exchange.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/support/queues.h"
 
-/* A signal carries a number in each lane. Several of one key give the largest, and none gives zeros. Lanes
- * come in groups of a fixed size, which lets the compiler use vectors. */
-enum { LANE_GROUP = 4, STEP_WORDS = 4 };
+/* A signal carries a number in each lane, and none gives zeros. Lanes come in groups of a fixed size, which
+ * lets the compiler use vectors. */
+enum { LANE_GROUP = 4 };
 
 /* Runs the next statement for every lane. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `lane` is a declarator
@@ -28,56 +29,55 @@ static inline void raise_lanes(double *restrict lanes, const double *restrict ot
         lanes[lane] = others[lane] > lanes[lane] ? others[lane] : lanes[lane];
 }
 
-struct step {
-    struct link link; /* `segment` holds the location instead */
+/* What a step found out, for the owner of a location. */
+struct sweep_answer {
+    uint32_t location, index;
+    int kind; /* the negative ones are the sweep's own */
     union {
         double real;
         uint64_t whole;
-        float halves[2];
-    } data[STEP_WORDS];
-};
-
-struct sweep_result {
-    uint32_t location, index;
-    double values[2];
+    };
 };
 
 struct sweep {
     const struct trace *trace;
     bool backward;
-    size_t lanes; /* a multiple of LANE_GROUP */
+    bool adds;         /* the signals of one key give their sum, and not the largest */
+    size_t lanes;      /* a multiple of LANE_GROUP */
+    size_t step_size;  /* a step begins with a struct link, of which the sweep ignores `segment` */
+    size_t state_size; /* each thread's state begins as so many zeros, and may grow */
     void *context;
+
+    /* Slices are placed by a sample of these times, of which there is about one for each step. */
+    size_t time_count;
+    tick (*time_at)(const struct sweep *sweep, size_t index);
     /* On owners: emits the location's next steps, as far as `bound`; the last bound is the end of time. */
     void (*produce)(struct sweep *sweep, uint32_t location, tick bound);
-    /* On the root, for each step: to learn its signal, and once what it awaits has come. */
-    const double *(*arrive)(struct sweep *sweep, const struct step *step);
-    void (*depart)(struct sweep *sweep, const struct step *step, const double *awaited);
-    /* On owners, for what the root passed to sweep_answer. */
-    void (*take_answer)(void *context, const void *result, void *unused);
+    /* On any process, for each step: to learn its signal, and once what it awaits has come. */
+    const double *(*arrive)(struct sweep *sweep, byte_table *state, const void *step);
+    void (*depart)(struct sweep *sweep, byte_table *state, const void *step, const double *awaited);
+    /* On owners, for what was passed to sweep_answer. */
+    void (*take_answer)(struct sweep *sweep, const struct sweep_answer *answer);
 
-    TABLE(tick) samples;
-    TABLE(struct step) emitted;
-    struct exchange answers;
+    byte_table emitted;
+    struct queues answers;
+    uint32_t running; /* the location whose step it is */
 };
 
-/* Before the run, give the time of one step in every batch_sizes.sampled_steps. */
-static inline void sweep_sample(struct sweep *sweep, tick time)
+/* The caller fills in all of the step. */
+static inline void *sweep_emit(struct sweep *sweep)
 {
-    TABLE_PUSH(&sweep->samples, time);
+    return table_room(&sweep->emitted, sweep->step_size);
 }
 
-static inline struct step *sweep_emit(struct sweep *sweep, uint32_t location, struct link link)
+static inline void sweep_answer(struct sweep *sweep, struct sweep_answer answer)
 {
-    TABLE_RESERVE(&sweep->emitted, sweep->emitted.count + 1);
-    struct step *step = &sweep->emitted.at[sweep->emitted.count++];
-    step->link = link;
-    step->link.segment = location;
-    return step;
-}
-
-static inline void sweep_answer(struct sweep *sweep, struct sweep_result result)
-{
-    exchange_send(&sweep->answers, owner_of_location(sweep->trace, result.location), &result, sizeof result);
+    const struct trace *trace = sweep->trace;
+    if (answer.kind >= 0 && is_owned(trace, answer.location))
+        sweep->take_answer(sweep, &answer);
+    else
+        *(struct sweep_answer *)queue_room(&sweep->answers, owner_of_location(trace, answer.location),
+                                           sizeof answer) = answer;
 }
 
 /* Collective. */

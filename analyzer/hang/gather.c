@@ -1,6 +1,7 @@
 /* Each owner describes how its ranks' records end, and the root collects that. */
 #include "analyzer/hang/hang.h"
-#include "analyzer/support/exchange.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/tree.h"
 
 struct describing {
     struct hang *hang;

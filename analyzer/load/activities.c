@@ -1,6 +1,9 @@
 #include "analyzer/load/activities.h"
 
-#include "analyzer/support/exchange.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/tree.h"
+
+#include <string.h>
 
 void activities_start(struct activities *activities)
 {
@@ -44,75 +47,70 @@ uint32_t activity_intern(struct activities *activities, struct activity activity
     return id;
 }
 
-/* The root adopts the others' paths, then their activities. */
+/* What a process sends its parent: this, its paths and its activities. */
 struct offer {
-    uint32_t process;
-    uint32_t is_path;
-    struct path path;
-    struct activity activity;
+    size_t paths, activities;
 };
 
-struct unification {
-    struct activities *activities;
-    TABLE(id_table) paths_of; /* on the root: its ids for each process's paths */
-    id_table *renumbered;
-};
-
-static void adopt(void *context, const void *record, void *answer)
+/* Lists this process's id for each of the offer's activities. */
+static void adopt(struct activities *activities, const struct offer *offer, id_table *ids)
 {
-    struct unification *unification = context;
-    struct offer offer = *(const struct offer *)record;
-    id_table *paths = &unification->paths_of.at[offer.process];
-    if (!paths->count)
-        TABLE_PUSH(paths, ROOT_PATH);
-    uint32_t id;
-    if (offer.is_path) {
-        id = path_intern(unification->activities, paths->at[offer.path.parent], offer.path.name);
-        TABLE_PUSH(paths, id);
-    } else {
-        offer.activity.path = paths->at[offer.activity.path];
-        id = activity_intern(unification->activities, offer.activity);
+    const struct path *paths = (const struct path *)(offer + 1);
+    id_table path_ids = {0};
+    TABLE_PUSH(&path_ids, ROOT_PATH);
+    for (size_t i = ROOT_PATH + 1; i < offer->paths; i++)
+        TABLE_PUSH(&path_ids, path_intern(activities, path_ids.at[paths[i].parent], paths[i].name));
+    for (size_t i = 0; i < offer->activities; i++) {
+        struct activity activity = ((const struct activity *)(paths + offer->paths))[i];
+        activity.path = path_ids.at[activity.path];
+        TABLE_PUSH(ids, activity_intern(activities, activity));
     }
-    memcpy(answer, &id, sizeof id);
+    TABLE_FREE(&path_ids);
 }
 
-static void take_id_answer(void *context, const void *record, const void *answer)
+static void offer_to_parent(const struct activities *activities)
 {
-    const struct unification *unification = context;
-    if (!((const struct offer *)record)->is_path)
-        TABLE_PUSH(unification->renumbered, *(const uint32_t *)answer);
+    const struct offer offer = {activities->paths.count, activities->all.count};
+    const size_t path_bytes = offer.paths * sizeof(struct path),
+                 activity_bytes = offer.activities * sizeof(struct activity);
+    byte_table bytes = {0};
+    memcpy(table_room(&bytes, sizeof offer), &offer, sizeof offer);
+    memcpy(table_room(&bytes, path_bytes), activities->paths.at, path_bytes);
+    memcpy(table_room(&bytes, activity_bytes), activities->all.at, activity_bytes);
+    send_to_parent(bytes.at, bytes.count);
+    TABLE_FREE(&bytes);
 }
 
-static void offer_to_root(struct activities *activities, id_table *renumbered)
+/* The activities go up the tree, and the root's ids for them come down. */
+static void renumber(struct activities *activities, id_table *renumbered)
 {
-    struct unification unification = {.activities = activities, .renumbered = renumbered};
-    TABLE_ZEROS(&unification.paths_of, process_count());
-    struct exchange exchange = {.record_size = sizeof(struct offer),
-                                .answer_size = sizeof(uint32_t),
-                                .receive = adopt,
-                                .take_answer = take_id_answer,
-                                .context = &unification};
-    exchange_open(&exchange);
-    const uint32_t me = (uint32_t)process_index();
-    for (size_t i = 1; me && i < activities->paths.count; i++)
-        exchange_send(&exchange, 0, &(struct offer){me, true, .path = activities->paths.at[i]},
-                      exchange.record_size);
-    for (uint32_t i = 0; i < activities->all.count; i++) {
-        if (me)
-            exchange_send(&exchange, 0, &(struct offer){me, false, .activity = activities->all.at[i]},
-                          exchange.record_size);
-        else
-            TABLE_PUSH(renumbered, i);
+    struct adopted {
+        uint32_t child;
+        id_table ids;
+    } children[MAX_TREE_CHILDREN] = {0}, *end = children;
+    byte_table offer = {0};
+    for (uint32_t child = 0; receive_from_child(&child, &offer); offer.count = 0) {
+        end->child = child;
+        adopt(activities, (const struct offer *)offer.at, &end++->ids);
     }
-    exchange_close(&exchange);
-    TABLE_EACH (paths, &unification.paths_of)
-        TABLE_FREE(paths);
-    TABLE_FREE(&unification.paths_of);
+    TABLE_FREE(&offer);
+    offer_to_parent(activities);
+    for (uint32_t id = 0; id < activities->all.count; id++)
+        TABLE_PUSH(renumbered, id);
+    if (!is_root_process())
+        receive_bytes(tree_parent((uint32_t)process_index()), renumbered->at,
+                      renumbered->count * sizeof(uint32_t));
+    for (struct adopted *adopted = children; adopted < end; adopted++) {
+        TABLE_EACH (id, &adopted->ids)
+            *id = renumbered->at[*id];
+        send_bytes(adopted->child, adopted->ids.at, adopted->ids.count * sizeof(uint32_t));
+        TABLE_FREE(&adopted->ids);
+    }
 }
 
 void activities_unify(struct activities *activities, id_table *renumbered)
 {
-    offer_to_root(activities, renumbered);
+    renumber(activities, renumbered);
     uint64_t sizes[2] = {activities->paths.count, activities->all.count};
     broadcast_from_root(sizes, sizeof sizes);
     if (!is_root_process()) {

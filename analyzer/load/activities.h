@@ -56,8 +56,6 @@ struct activities {
     struct string_table activity_ids;
 };
 
-typedef TABLE(uint32_t) id_table;
-
 /* The key's number in a map that numbers its keys from 0. A new key gets the next one. */
 static inline uint32_t index_for(struct id_map *indices, uint64_t key)
 {

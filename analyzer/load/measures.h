@@ -45,7 +45,7 @@ struct measures {
     TABLE(struct activity_total) totals; /* by ascending location */
     TABLE(struct counter_gain) gains;
     TABLE(struct large_transfer) transfers; /* by call */
-    TABLE(uint32_t) round_trips; /* ascending: calls that complete a one-sided operation on another rank */
+    id_table round_trips; /* ascending: calls that complete a one-sided operation on another rank */
     TABLE(uint64_t) throttled;   /* 1 or 0, by the string of a function's name */
 
     uint32_t ranks_per_row, side;

@@ -114,6 +114,11 @@ static inline uint32_t rank_of(const struct trace *trace, uint32_t location)
     return trace->definitions.locations.at[location].rank;
 }
 
+static inline bool is_owned(const struct trace *trace, uint32_t location)
+{
+    return location >= trace->first_location && location < trace->end_location;
+}
+
 static inline int owner_of_location(const struct trace *trace, uint32_t location)
 {
     return trace->owner_of_rank.at[rank_of(trace, location)];

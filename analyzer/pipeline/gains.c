@@ -140,7 +140,7 @@ static void take_answers(struct result *parts, const struct predictions *predict
 }
 
 /* Collective. Which findings there are depends on these, so they come before the remedies. */
-static void predict_flaws(struct result *parts, struct saved_result *saved)
+static void predict_flaws(struct result *parts, struct saved_result *saved, struct run_model *model)
 {
     struct predictions predictions = {0};
     TABLE(struct saved_flaw *) asked = {0};
@@ -151,7 +151,7 @@ static void predict_flaws(struct result *parts, struct saved_result *saved)
         TABLE_PUSH(&asked, &saved->flaws.at[i]);
     }
     if (all_reduce_one(REDUCE_MAX, asked.count))
-        predict(&predictions, parts->graph, parts->selection);
+        predict(&predictions, model);
     for (size_t i = 0; i < asked.count; i++)
         SET(asked.at[i], predicted_wall, seconds_value(parts, predictions.scenarios.at[i].wall));
     predictions_free(&predictions);
@@ -163,14 +163,18 @@ void add_findings(struct result *parts, struct saved_result *saved)
     struct predictions predictions = {.is_for_report = true};
     remedy_table remedies = {0};
     id_table causes = {0};
-    if (parts->causes)
-        predict_flaws(parts, saved);
+    struct run_model model = {0};
+    if (parts->causes) {
+        run_model_make(&model, parts->graph, parts->selection);
+        predict_flaws(parts, saved, &model);
+    }
     if (parts->causes && saved) {
         propose_remedies(saved, parts->pool, &remedies);
         ask(&predictions, parts, &remedies, &causes);
     }
     if (parts->causes)
-        predict(&predictions, parts->graph, parts->selection);
+        predict(&predictions, &model);
+    run_model_free(&model);
     if (parts->causes && saved)
         take_answers(parts, &predictions, &remedies, &causes);
     if (saved)

@@ -132,7 +132,10 @@ static bool answer_replayed(const struct replayed *run, const struct question *q
     const bool is_understood = none_failed();
     if (is_understood) {
         progress_phase("predicting");
-        predict(&asking.predictions, &run->graph, &run->selection);
+        struct run_model model;
+        run_model_make(&model, &run->graph, &run->selection);
+        predict(&asking.predictions, &model);
+        run_model_free(&model);
     }
     if (is_understood && is_root_process())
         take_answers(&asking);

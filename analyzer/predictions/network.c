@@ -8,7 +8,6 @@
 
 #define SLOWEST_TRANSFER 4.0   /* times the usual: beyond that, a call stalled for some other reason */
 #define LEAST_AWAITED 0.05     /* of all bytes: enough to fit to those that were waited for */
-#define HANDSHAKE_BYTES 4096.0 /* from where common libraries stop sending eagerly */
 
 enum { BINS_PER_OCTAVE = 32, OCTAVES = 64, LOWEST_OCTAVE = -24 };
 
@@ -34,18 +33,6 @@ static double median_of_all(struct histogram *histogram, double least)
         if ((below += histogram->weights[bin]) > all / 2)
             return bin ? exp2((double)bin / BINS_PER_OCTAVE + LOWEST_OCTAVE) : 0;
     return 0;
-}
-
-struct call_bytes bytes_of_call(const struct trace *trace, uint32_t call, size_t *next)
-{
-    const struct large_transfer *transfers = trace->measures.transfers.at;
-    const size_t count = trace->measures.transfers.count;
-    while (*next < count && transfers[*next].call < call)
-        ++*next;
-    double sums[2] = {0};
-    for (size_t i = *next; i < count && transfers[i].call == call; i++)
-        sums[transfers[i].is_message_in] += 1024.0 * transfers[i].kibibytes;
-    return (struct call_bytes){sums[true], sums[true] > sums[false] ? sums[true] : sums[false]};
 }
 
 /* A receive that waited for its send holds the message's whole way. With a `latency`, this fits the time per
@@ -97,31 +84,6 @@ struct network network_fit(const struct visits *visits)
 double byte_ticks(const struct network *network, struct call_bytes bytes, tick own)
 {
     return fmin(fmax((double)own - network->latency, 0), SLOWEST_TRANSFER * network->per_byte * bytes.most);
-}
-
-double hidden_ticks(const struct network *network, struct call_bytes bytes, tick own)
-{
-    const double hidden = network->latency + network->per_byte * bytes.received - (double)own;
-    return hidden > 0 ? hidden : 0;
-}
-
-unsigned hops_of(const struct trace *trace, const struct link *link)
-{
-    if (!link->awaits || !is_call(trace, link->segment) || link_family(link->key) == LINK_THREADS ||
-        link_family(link->key) == LINK_PARTNERS)
-        return 0;
-    if (link_family(link->key) != LINK_COLLECTIVE)
-        return 1;
-    /* A collective takes the rounds of a binary tree. The count of a rooted one lacks its root. */
-    const uint32_t members = link->count + !(link->many_signal && link->many_await);
-    return members > 1 ? 32 - (unsigned)__builtin_clz(members - 1) : 0;
-}
-
-unsigned handshakes_of(const struct trace *trace, const struct link *link, struct call_bytes bytes)
-{
-    const unsigned hops = hops_of(trace, link);
-    return (bytes.most >= HANDSHAKE_BYTES ? 2 * hops : 0) +
-           (link_family(link->key) == LINK_COLLECTIVE && hops > 1 ? hops : 0);
 }
 
 size_t round_trips_before(const struct trace *trace, uint32_t segment)

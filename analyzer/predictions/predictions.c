@@ -108,14 +108,26 @@ static void judge(const struct predictions *predictions, struct scenario *scenar
         fmin(plain->wall, even + noise) + (runs[variants.with_handshakes].wall - plain->wall) + reach;
 }
 
-void predict(struct predictions *predictions, const struct graph *graph, const struct selection *selection)
+void run_model_make(struct run_model *model, const struct graph *graph, const struct selection *selection)
 {
+    *model = (struct run_model){0};
+    visits_make(&model->visits, graph, selection);
+    model->network = network_fit(&model->visits);
+}
+
+void run_model_free(struct run_model *model)
+{
+    visits_free(&model->visits);
+}
+
+void predict(struct predictions *predictions, struct run_model *model)
+{
+    const struct graph *graph = model->visits.graph;
+    const struct selection *selection = model->visits.selection;
     changes_broadcast(&predictions->changes);
     TABLE_BROADCAST(&predictions->scenarios);
-    struct run_model model = {0};
-    visits_make(&model.visits, graph, selection);
-    predictions->network = model.network = network_fit(&model.visits);
-    predictions->preempted_share = preempted_share(&model.visits);
+    predictions->network = model->network;
+    predictions->preempted_share = preempted_share(&model->visits);
 
     run_table runs = {0};
     TABLE(struct variants) variants = {0};
@@ -124,15 +136,15 @@ void predict(struct predictions *predictions, const struct graph *graph, const s
     const size_t ideal = runs.count;
     struct simulated_run probes[LATENCY_PROBES];
     const bool has_probes =
-        predictions->is_for_report && !graph->trace->survey.is_survey && plan_latency_probes(&model, probes);
+        predictions->is_for_report && !graph->trace->survey.is_survey && plan_latency_probes(model, probes);
     if (predictions->is_for_report)
         add_run(&runs, (struct simulated_run){.is_ideal = true});
     for (size_t i = 0; has_probes && i < LATENCY_PROBES; i++)
         add_run(&runs, probes[i]);
-    simulate(&model, runs.at, runs.count);
+    simulate(model, runs.at, runs.count);
 
     const double recorded = (double)(selection->end - selection->begin);
-    predictions->unchanged_wall = model.unchanged_wall;
+    predictions->unchanged_wall = model->unchanged_wall;
     const unsigned doubts = doubts_of_run(predictions, graph, recorded);
     for (size_t i = 0; i < variants.count; i++) {
         predictions->scenarios.at[i].doubts = doubts;
@@ -141,10 +153,9 @@ void predict(struct predictions *predictions, const struct graph *graph, const s
     if (predictions->is_for_report)
         predictions->ideal_wall = runs.at[ideal].wall;
     if (has_probes)
-        find_tolerances(&model, &runs.at[ideal + 1], predictions->tolerances);
+        find_tolerances(model, &runs.at[ideal + 1], predictions->tolerances);
     TABLE_FREE(&runs);
     TABLE_FREE(&variants);
-    visits_free(&model.visits);
 }
 
 void predictions_free(struct predictions *predictions)

@@ -36,6 +36,10 @@ struct predictions {
     double tolerances[TOLERANCES];
 };
 
+/* Collective. */
+void run_model_make(struct run_model *model, const struct graph *graph, const struct selection *selection);
+void run_model_free(struct run_model *model);
+
 /* Collective. Answers the root's question. The selection of ranks affects only the ideal wall. */
-void predict(struct predictions *predictions, const struct graph *graph, const struct selection *selection);
+void predict(struct predictions *predictions, struct run_model *model);
 void predictions_free(struct predictions *predictions);

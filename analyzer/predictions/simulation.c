@@ -6,58 +6,69 @@
 
 #define NO_EFFECT 1e-9 /* shares that add up to 1 do so only nearly */
 
-/* Raises `lanes` to `times`, except those that the thread skips. */
-static void raise_unless_skipped(struct simulation *simulation, uint32_t location, double *lanes,
-                                 double *times)
+/* Raises `lanes` to `times`, except those that the step skips. */
+static void raise_unless_skipped(const struct simulated_step *step, double *lanes, double *times, size_t count)
 {
-    for (uint32_t *skipping = &simulation->skipping.at[location]; *skipping; *skipping &= *skipping - 1)
-        times[__builtin_ctz(*skipping)] = 0;
-    raise_lanes(lanes, times, simulation->lanes);
+    for (uint32_t skipping = step->link.segment; skipping; skipping &= skipping - 1)
+        times[__builtin_ctz(skipping)] = 0;
+    raise_lanes(lanes, times, count);
 }
 
-static const double *arrive(struct sweep *sweep, const struct step *step)
+static void add_scaled(double *restrict times, const double *restrict delays, double factor, size_t lanes)
+{
+    if (factor > 0)
+        EACH_LANE (lane, lanes)
+            times[lane] += factor * delays[lane];
+}
+
+static void add_work(double *restrict clock, const struct simulated_step *restrict step, size_t changed_lanes,
+                     size_t lanes)
+{
+    const double work = step->work;
+    EACH_LANE (lane, changed_lanes)
+        clock[lane] += work + step->changes[lane];
+    clock += changed_lanes;
+    EACH_LANE (lane, lanes - changed_lanes)
+        clock[lane] += work;
+}
+
+/* A thread's state is its clock in each lane. */
+static const double *arrive(struct sweep *sweep, byte_table *state, const void *record)
 {
     struct simulation *simulation = sweep->context;
-    const uint32_t location = step->link.segment;
-    double *clock = &simulation->clocks.at[location * simulation->lanes];
-    const bool has_link = step->link.signals || step->link.awaits;
-    if (!has_link && step->link.count == STEP_SKIP) {
-        simulation->skipping.at[location] = (uint32_t)step->data[0].whole;
-    } else if (!has_link && step->link.count != STEP_END) {
-        float halves[LANES_PER_STEP];
-        memcpy(halves, step->data, sizeof halves);
-        double *changed = clock + (step->link.count - STEP_FIRST_LANES);
-        for (size_t i = 0; i < LANES_PER_STEP; i++)
-            changed[i] += halves[i];
-    } else {
-        const double work = step->data[WORK].real;
-        EACH_LANE (lane, simulation->lanes)
-            clock[lane] += work;
-        if (simulation->ideal_lane != UNCHANGED)
-            clock[simulation->ideal_lane] -= step->data[IN_CALLS].real;
-        if (!has_link)
-            raise_unless_skipped(simulation, location, simulation->end, clock);
-    }
+    const struct simulated_step *step = record;
+    double *clock = (double *)state->at;
+    const size_t ideal_group = simulation->ideal_lane / LANE_GROUP * LANE_GROUP;
+    add_scaled(clock + ideal_group, simulation->delays.call_tick + ideal_group, step->in_calls, LANE_GROUP);
+    if (step->work > 0 || step->has_changes)
+        add_work(clock, step, step->has_changes ? simulation->changed_lanes : 0, simulation->lanes);
+    if (!step->link.signals && !step->link.awaits)
+        raise_unless_skipped(step, simulation->end, clock, simulation->lanes);
     return clock;
 }
 
 /* A signal that came after the call's recorded waiting was not needed until then: that time is the call's
  * own, or the clocks are wrong. */
-static void depart(struct sweep *sweep, const struct step *step, const double *awaited)
+static void depart(struct sweep *sweep, byte_table *state, const void *record, const double *awaited)
 {
-    struct simulation *simulation = sweep->context;
+    const struct simulation *simulation = sweep->context;
+    const struct simulated_step *step = record;
     const struct delays *delays = &simulation->delays;
-    const double slack = step->data[WAITED_UNTIL].real - awaited[UNCHANGED];
-    const double unawaited = slack < 0 ? -slack : 0, most_hidden = step->data[DELAYS].halves[HIDDEN];
-    const double hidden = slack < 0 ? 0 : slack < most_hidden ? slack : most_hidden;
-    const unsigned both = (unsigned)step->data[DELAYS].halves[HOPS], hops = both % HANDSHAKE,
-                   handshakes = both / HANDSHAKE;
+    const size_t lanes = simulation->lanes;
+    const double slack = step->waited_until - awaited[UNCHANGED], hops = step->hops;
     double times[MAX_LANES];
-    EACH_LANE (lane, simulation->lanes)
-        times[lane] = awaited[lane] + hops * delays->hop[lane] + handshakes * delays->handshake[lane] +
-                      hidden * delays->hidden_tick[lane] + unawaited * delays->unawaited_tick[lane];
-    raise_unless_skipped(simulation, step->link.segment,
-                         &simulation->clocks.at[step->link.segment * simulation->lanes], times);
+    EACH_LANE (lane, lanes)
+        times[lane] = awaited[lane] + hops * delays->hop[lane];
+    add_scaled(times, delays->handshake, step->handshakes, lanes);
+    add_scaled(times, delays->hidden_tick, slack < step->hidden ? slack : step->hidden, lanes);
+    add_scaled(times, delays->unawaited_tick, -slack, lanes);
+    raise_unless_skipped(step, (double *)state->at, times, lanes);
+}
+
+static tick time_of_link(const struct sweep *sweep, size_t index)
+{
+    const struct simulation *simulation = sweep->context;
+    return sweep->trace->times.at[simulation->visits->graph->links.at[index].segment];
 }
 
 static void add_effects(struct simulation *simulation, uint32_t lane, struct simulated_run *run)
@@ -98,15 +109,38 @@ static void plan_lane(struct simulation *simulation, uint32_t lane, struct simul
     delays->handshake[lane] = run->has_handshakes ? delays->hop[lane] : 0;
     if (run->is_ideal) {
         simulation->ideal_lane = lane;
+        delays->call_tick[lane] = -1;
         delays->hidden_tick[lane] = delays->unawaited_tick[lane] = 0;
     }
     if (run->change_count)
         add_effects(simulation, lane, run);
 }
 
+/* Collective. */
+static void index_effects(struct simulation *simulation)
+{
+    simulation->has_round_trips = simulation->trace->measures.round_trips.count;
+    uint64_t changed = simulation->changes_bandwidth || simulation->has_round_trips ? simulation->lanes : 0;
+    if (simulation->taking_lanes)
+        changed = max_u64(changed, MAX_LANES - (uint64_t)__builtin_clz(simulation->taking_lanes));
+    SORT(simulation->effects.at, simulation->effects.count, leading_u32, NULL);
+    TABLE_ZEROS(&simulation->of_group, simulation->visits->groups.count);
+    uint32_t rows = 0;
+    for (uint32_t i = 0; i < simulation->effects.count; i++) {
+        struct group_effects *group = &simulation->of_group.at[simulation->effects.at[i].group];
+        if (!group->end)
+            *group = (struct group_effects){.first = i, .row = rows++};
+        group->end = i + 1;
+        changed = max_u64(changed, simulation->effects.at[i].lane + 1);
+    }
+    simulation->changed_lanes = (all_reduce_one(REDUCE_MAX, changed) + LANE_GROUP - 1) / LANE_GROUP * LANE_GROUP;
+    TABLE_ZEROS(&simulation->rows, (size_t)rows * 2 * simulation->changed_lanes);
+}
+
 static void plan(struct simulation *simulation, struct simulated_run *runs, size_t count)
 {
     const struct trace *trace = simulation->trace;
+    const id_table *fences = &simulation->visits->graph->sparse_fences;
     TABLE_ZEROS(&simulation->removed_in, trace->activities.all.count);
     for (size_t lane = 0; lane < simulation->lanes; lane++) {
         simulation->delays.hidden_tick[lane] = 1;
@@ -114,12 +148,7 @@ static void plan(struct simulation *simulation, struct simulated_run *runs, size
     }
     for (uint32_t i = 0; i < count; i++)
         plan_lane(simulation, UNCHANGED + 1 + i, &runs[i]);
-    SORT(simulation->effects.at, simulation->effects.count, leading_u32, NULL);
-    for (uint32_t group = 0, first = 0; group <= simulation->visits->groups.count; group++) {
-        while (first < simulation->effects.count && simulation->effects.at[first].group < group)
-            first++;
-        TABLE_PUSH(&simulation->first_effect, first);
-    }
+    index_effects(simulation);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const uint32_t first = timeline_of(trace, location)->first;
         const struct thread_span *span = span_of(simulation->visits->graph, location);
@@ -127,11 +156,17 @@ static void plan(struct simulation *simulation, struct simulated_run *runs, size
                    (struct position){.segment = first,
                                      .link = span->first_link,
                                      .wait = span->first_wait,
+                                     .sparse_fence = COUNT_BELOW(fences->at, fences->count, first, leading_u32, NULL),
                                      .round_trip = round_trips_before(trace, first),
                                      .transfer = COUNT_BELOW(trace->measures.transfers.at,
                                                              trace->measures.transfers.count, first,
                                                              leading_u32, NULL)});
     }
+}
+
+static void keep_latest_ends(void *lower, const void *higher)
+{
+    raise_lanes(lower, higher, MAX_LANES);
 }
 
 static void simulate_together(struct run_model *model, struct simulated_run *runs, size_t count)
@@ -142,35 +177,31 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
                                     .network = &model->network,
                                     .trace = trace,
                                     .lanes = (count / LANE_GROUP + 1) * LANE_GROUP};
+    plan(&simulation, runs, count);
     struct sweep sweep = {.trace = trace,
                           .lanes = simulation.lanes,
+                          .step_size = sizeof(struct simulated_step) + simulation.changed_lanes * sizeof(float),
+                          .state_size = simulation.lanes * sizeof(double),
                           .context = &simulation,
+                          .time_count = graph->links.count,
+                          .time_at = time_of_link,
                           .produce = produce_steps,
                           .arrive = arrive,
                           .depart = depart};
-    plan(&simulation, runs, count);
-    for (size_t i = 0; i < graph->links.count; i += batch_sizes.sampled_steps)
-        sweep_sample(&sweep, trace->times.at[graph->links.at[i].segment]);
-    if (is_root_process()) {
-        TABLE_ZEROS(&simulation.clocks,
-                    trace->definitions.locations.count * simulation.lanes + LANES_PER_STEP);
-        TABLE_ZEROS(&simulation.skipping, trace->definitions.locations.count);
-    }
     sweep_run(&sweep);
-    broadcast_from_root(simulation.end, sizeof simulation.end);
+    all_combine(simulation.end, sizeof simulation.end, keep_latest_ends);
     const double recorded = (double)(model->visits.selection->end - model->visits.selection->begin);
     model->unchanged_wall = simulation.end[UNCHANGED];
     for (size_t i = 0; i < count; i++)
         runs[i].wall = fmax(
             simulation.end[UNCHANGED + 1 + i] + (runs[i].is_ideal ? 0 : recorded - model->unchanged_wall), 0);
     TABLE_FREE(&simulation.effects);
-    TABLE_FREE(&simulation.first_effect);
+    TABLE_FREE(&simulation.of_group);
+    TABLE_FREE(&simulation.rows);
     for (size_t lane = 0; lane < simulation.lanes; lane++)
         TABLE_FREE(&simulation.handovers[lane]);
     TABLE_FREE(&simulation.removed_in);
     TABLE_FREE(&simulation.positions);
-    TABLE_FREE(&simulation.clocks);
-    TABLE_FREE(&simulation.skipping);
 }
 
 void simulate(struct run_model *model, struct simulated_run *runs, size_t count)

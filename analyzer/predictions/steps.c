@@ -1,19 +1,20 @@
 /* Boils the owned threads down to steps. */
 #include "analyzer/predictions/steps.h"
 
-#include "analyzer/support/sort.h"
-
-static void add_change(struct simulation *simulation, size_t lane, double ticks)
-{
-    simulation->change[lane] += ticks;
-    simulation->changed |= (uint32_t)(ticks != 0) << lane;
-}
+#include <string.h>
 
 /* In a table of handovers. */
-static size_t place_of(const struct simulation *simulation, const struct position *position, uint32_t segment)
+static size_t place_of(const struct simulation *simulation, const struct position *position, size_t period)
 {
-    return (size_t)(position - simulation->positions.at) * simulation->visits->periods +
-           period_at(simulation->visits, segment);
+    return (size_t)(position - simulation->positions.at) * simulation->visits->periods + period;
+}
+
+/* Whether an ascending table has the segment. `*next` is no further than its place, and moves there. */
+static bool advance_to(const id_table *segments, size_t *next, uint32_t segment)
+{
+    while (*next < segments->count && segments->at[*next] < segment)
+        ++*next;
+    return *next < segments->count && segments->at[*next] == segment;
 }
 
 static void change_network_time(struct simulation *simulation, struct position *position, uint32_t call,
@@ -24,139 +25,142 @@ static void change_network_time(struct simulation *simulation, struct position *
                               ? byte_ticks(simulation->network,
                                            bytes_of_call(simulation->trace, call, &position->transfer), own)
                               : 0;
-    const struct measures *measures = &simulation->trace->measures;
-    while (position->round_trip < measures->round_trips.count &&
-           measures->round_trips.at[position->round_trip] < call)
-        position->round_trip++;
-    const double hops = position->round_trip < measures->round_trips.count &&
-                                measures->round_trips.at[position->round_trip] == call
-                            ? 2
-                            : 0;
-    for (size_t lane = UNCHANGED + 1; (moving > 0 || hops > 0) && lane < simulation->lanes; lane++)
+    const double hops = advance_to(&simulation->trace->measures.round_trips, &position->round_trip, call) ? 2 : 0;
+    if (moving <= 0 && hops <= 0)
+        return;
+    simulation->has_changes = true;
+    for (size_t lane = UNCHANGED + 1; lane < simulation->lanes; lane++)
         if (lane != simulation->ideal_lane && !(simulation->removed_in.at[activity] >> lane & 1))
-            add_change(simulation, lane,
-                       moving * (simulation->delays.hidden_tick[lane] - 1) +
-                           hops * simulation->delays.hop[lane]);
+            simulation->change[lane] +=
+                moving * (simulation->delays.hidden_tick[lane] - 1) + hops * simulation->delays.hop[lane];
 }
 
-static inline void apply_effects(struct simulation *simulation, const struct position *position,
-                                 uint32_t group, double own)
+static void fill_row(const struct simulation *simulation, const struct group_effects *group, size_t place,
+                     double *row)
 {
-    const struct lane_effect *effects = simulation->effects.at;
-    size_t place = SIZE_MAX;
-    double *restrict change = simulation->change;
-    uint32_t changed = 0;
-    for (uint32_t i = simulation->first_effect.at[group], end = simulation->first_effect.at[group + 1];
-         i < end; i++) {
-        const struct effect *effect = &effects[i].effect;
-        double factor = effect->factor - 1;
-        if (effect->movable > 0) {
-            place = place != SIZE_MAX ? place : place_of(simulation, position, position->segment);
-            factor -= effect->movable * simulation->handovers[effects[i].lane].at[place].given;
-        }
-        change[effects[i].lane] += factor * own + effect->added;
-        changed |= 1U << effects[i].lane;
+    for (uint32_t i = group->first; i < group->end; i++) {
+        const struct effect *effect = &simulation->effects.at[i].effect;
+        const uint32_t lane = simulation->effects.at[i].lane;
+        row[lane] = effect->factor - 1;
+        if (effect->movable > 0)
+            row[lane] -= effect->movable * simulation->handovers[lane].at[place].given;
+        row[simulation->changed_lanes + lane] = effect->added;
     }
-    simulation->changed |= changed;
+}
+
+static void add_row(double *restrict change, const double *restrict row, size_t lanes, double own)
+{
+    EACH_LANE (lane, lanes)
+        change[lane] += row[lane] * own + row[lanes + lane];
+}
+
+static void apply_effects(struct simulation *simulation, struct position *position,
+                          struct group_effects *group, uint32_t segment, tick own)
+{
+    double *row = &simulation->rows.at[(size_t)group->row * 2 * simulation->changed_lanes];
+    const uint32_t period = period_from(simulation->visits, &position->period, segment);
+    if (group->period != period + 1) {
+        fill_row(simulation, group, place_of(simulation, position, period), row);
+        group->period = period + 1;
+    }
+    add_row(simulation->change, row, simulation->changed_lanes, (double)(int64_t)own);
+    simulation->has_changes = true;
 }
 
 /* Adds up the own time before a segment. */
 static void work_until(struct simulation *simulation, struct position *position, uint32_t end,
-                       struct step *step)
-{
-    const struct visits *visits = simulation->visits;
-    tick all = 0, in_calls = 0;
-    for (; position->segment < end; position->segment++) {
-        const uint32_t segment = position->segment, group = visits->group_of.at[segment];
-        if (group == NO_GROUP)
-            continue;
-        const tick own = own_ticks(visits, segment, &position->wait);
-        all += own;
-        apply_effects(simulation, position, group, (double)(int64_t)own);
-        if (is_call(simulation->trace, segment)) {
-            in_calls += own;
-            change_network_time(simulation, position, segment, own);
-        }
-    }
-    step->data[WORK].real += (double)(int64_t)all;
-    step->data[IN_CALLS].real = (double)(int64_t)in_calls;
-}
-
-static void take_on_work(struct simulation *simulation, struct position *position, uint32_t segment)
-{
-    if (!simulation->taking_lanes || segment < position->helped_before)
-        return;
-    position->helped_before = segment + 1;
-    const tick waited = waited_in(simulation->visits, segment, &position->wait);
-    const size_t place = waited ? place_of(simulation, position, segment) : 0;
-    for (uint32_t lanes = waited ? simulation->taking_lanes : 0; lanes; lanes &= lanes - 1)
-        add_change(simulation, (size_t)__builtin_ctz(lanes),
-                   simulation->handovers[__builtin_ctz(lanes)].at[place].per_waited *
-                       (double)(int64_t)waited);
-}
-
-static void emit_changes(struct sweep *sweep, uint32_t location, uint32_t skipping)
-{
-    struct simulation *simulation = sweep->context;
-    for (size_t first = 0; simulation->changed;
-         first += LANES_PER_STEP, simulation->changed >>= LANES_PER_STEP) {
-        if (!(simulation->changed & ((1U << LANES_PER_STEP) - 1)))
-            continue;
-        struct step *step = sweep_emit(sweep, location, (struct link){.count = STEP_FIRST_LANES + first});
-        double *change = &simulation->change[first];
-        float halves[LANES_PER_STEP];
-        for (size_t i = 0; i < LANES_PER_STEP; i++)
-            halves[i] = (float)change[i];
-        memcpy(step->data, halves, sizeof halves);
-        memset(change, 0, LANES_PER_STEP * sizeof *change);
-    }
-    if (skipping)
-        sweep_emit(sweep, location, (struct link){.count = STEP_SKIP})->data[0].whole = skipping;
-}
-
-static void describe_awaiting(struct simulation *simulation, struct position *position,
-                              const struct link *link, struct step *step)
+                       struct simulated_step *step)
 {
     const struct visits *visits = simulation->visits;
     const struct trace *trace = simulation->trace;
-    const tick waited = waited_in(visits, link->segment, &position->wait);
-    step->data[WAITED_UNTIL].real =
-        (double)(int64_t)(overlap(0, trace->times.at[link->segment], visits->selection->begin,
-                                  visits->selection->end) +
-                          waited);
+    const bool changes_calls = simulation->changes_bandwidth || simulation->has_round_trips;
+    tick all = 0, in_calls = 0;
+    if (!position->is_started)
+        all = overlap(0, trace->times.at[position->segment], visits->selection->begin, visits->selection->end);
+    position->is_started = true;
+    size_t wait = position->wait;
+    uint32_t segment = position->segment;
+    for (; segment < end; segment++) {
+        const uint32_t group = visits->group_of.at[segment];
+        if (group == NO_GROUP)
+            continue;
+        const tick own = own_ticks(visits, segment, &wait);
+        all += own;
+        struct group_effects *effects = &simulation->of_group.at[group];
+        if (effects->first < effects->end)
+            apply_effects(simulation, position, effects, segment, own);
+        if (!is_call(trace, segment))
+            continue;
+        in_calls += own;
+        if (changes_calls)
+            change_network_time(simulation, position, segment, own);
+    }
+    position->segment = segment;
+    position->wait = wait;
+    step->work = (double)(int64_t)all;
+    step->in_calls = (double)(int64_t)in_calls;
+}
+
+static void take_on_work(struct simulation *simulation, struct position *position, uint32_t segment, tick waited)
+{
+    position->helped_before = segment + 1;
+    const size_t place =
+        place_of(simulation, position, period_from(simulation->visits, &position->period, segment));
+    for (uint32_t lanes = simulation->taking_lanes; lanes; lanes &= lanes - 1)
+        simulation->change[__builtin_ctz(lanes)] +=
+            simulation->handovers[__builtin_ctz(lanes)].at[place].per_waited * (double)(int64_t)waited;
+    simulation->has_changes = true;
+}
+
+static void take_changes(float *restrict changes, double *restrict sums, size_t lanes)
+{
+    EACH_LANE (lane, lanes)
+        changes[lane] = (float)sums[lane];
+    memset(sums, 0, lanes * sizeof *sums);
+}
+
+static void describe_awaiting(struct simulation *simulation, struct position *position,
+                              const struct link *link, tick waited, struct simulated_step *step)
+{
+    const struct visits *visits = simulation->visits;
+    const struct trace *trace = simulation->trace;
+    step->waited_until = (double)(int64_t)(overlap(0, trace->times.at[link->segment], visits->selection->begin,
+                                                   visits->selection->end) +
+                                           waited);
+    step->hidden = 0;
+    step->hops = step->handshakes = 0;
     if (!is_selected(visits, link->segment))
         return;
     const struct call_bytes bytes = bytes_of_call(trace, link->segment, &position->transfer);
     if (link_family(link->key) == LINK_MESSAGES)
-        step->data[DELAYS].halves[HIDDEN] =
+        step->hidden =
             (float)hidden_ticks(simulation->network, bytes, selected_length(visits, link->segment) - waited);
-    step->data[DELAYS].halves[HOPS] =
-        (float)(hops_of(trace, link) + HANDSHAKE * handshakes_of(trace, link, bytes));
+    const unsigned hops = hops_of(trace, link);
+    step->hops = (uint8_t)hops;
+    step->handshakes = (uint8_t)handshakes_of(link, hops, bytes);
 }
 
-static void emit(struct sweep *sweep, uint32_t location, const struct link *link, uint32_t skipping)
+static void emit(struct sweep *sweep, struct position *position, const struct link *link, uint32_t skipping)
 {
     struct simulation *simulation = sweep->context;
-    const struct trace *trace = simulation->trace;
-    const struct selection *selection = simulation->visits->selection;
-    struct position *position = &simulation->positions.at[location - trace->first_location];
-    struct step step = {0};
-    if (!position->is_started)
-        step.data[WORK].real =
-            (double)overlap(0, trace->times.at[position->segment], selection->begin, selection->end);
-    position->is_started = true;
-    work_until(simulation, position, link->segment, &step);
-    take_on_work(simulation, position, link->segment);
+    struct simulated_step *step = sweep_emit(sweep);
+    step->link = *link;
+    step->link.segment = skipping;
+    work_until(simulation, position, link->segment, step);
+    const tick waited = waited_in(simulation->visits, link->segment, &position->wait);
+    if (waited && simulation->taking_lanes && link->segment >= position->helped_before)
+        take_on_work(simulation, position, link->segment, waited);
     if (link->awaits)
-        describe_awaiting(simulation, position, link, &step);
-    emit_changes(sweep, location, skipping);
-    struct step *emitted = sweep_emit(sweep, location, *link);
-    for (size_t i = 0; i < STEP_WORDS; i++)
-        emitted->data[i] = step.data[i];
+        describe_awaiting(simulation, position, link, waited, step);
+    step->has_changes = simulation->has_changes;
+    if (simulation->has_changes)
+        take_changes(step->changes, simulation->change, simulation->changed_lanes);
+    simulation->has_changes = false;
 }
 
 /* The lanes in which a call does not await its link. */
-static uint32_t lanes_without(const struct simulation *simulation, const struct link *link)
+static uint32_t lanes_without(const struct simulation *simulation, struct position *position,
+                              const struct link *link)
 {
     const struct graph *graph = simulation->visits->graph;
     const uint32_t without_fences = simulation->mended_in[FLAW_NEEDLESS_FENCE];
@@ -167,8 +171,7 @@ static uint32_t lanes_without(const struct simulation *simulation, const struct 
     case LINK_WAIT:
         return removed | simulation->mended_in[graph->waits.at[(uint32_t)link->key].flaw];
     case LINK_COLLECTIVE:
-        return without_fences && CONTAINS(graph->sparse_fences.at, graph->sparse_fences.count, link->segment,
-                                          leading_u32)
+        return without_fences && advance_to(&graph->sparse_fences, &position->sparse_fence, link->segment)
                    ? removed | without_fences
                    : removed;
     default:
@@ -182,19 +185,18 @@ void produce_steps(struct sweep *sweep, uint32_t location, tick bound)
     const struct trace *trace = simulation->trace;
     const struct graph *graph = simulation->visits->graph;
     struct position *position = &simulation->positions.at[location - trace->first_location];
-    for (; position->link < span_of(graph, location)->end_link; position->link++) {
+    for (const size_t end = span_of(graph, location)->end_link; position->link < end; position->link++) {
         const struct link *link = &graph->links.at[position->link];
         if (trace->times.at[link->segment] > bound)
             return;
         if (link_family(link->key) != LINK_PARTNERS || simulation->mended_in[FLAW_NEEDLESS_FENCE])
-            emit(sweep, location, link, link->awaits ? lanes_without(simulation, link) : 0);
+            emit(sweep, position, link, link->awaits ? lanes_without(simulation, position, link) : 0);
     }
     /* The run ends when the main threads do; the others matter only through their links. */
     const bool is_left_out = simulation->ideal_lane != UNCHANGED &&
                              !simulation->visits->selection->ranks.at[rank_of(trace, location)];
     if (!position->is_done && is_main_thread(trace, location))
-        emit(sweep, location,
-             &(struct link){.segment = last_of_run(timeline_of(trace, location)), .count = STEP_END},
+        emit(sweep, position, &(struct link){.segment = last_of_run(timeline_of(trace, location))},
              (uint32_t)is_left_out << simulation->ideal_lane);
     position->is_done = true;
 }

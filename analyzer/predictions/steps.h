@@ -1,4 +1,5 @@
-/* What the owners and the root of a simulation share. Each run is a lane of one forward sweep. */
+/* What the two halves of a simulation share: making steps, and running them. Each run is a lane of one
+ * forward sweep. */
 #pragma once
 
 #include "analyzer/graph/sweep.h"
@@ -6,32 +7,44 @@
 
 enum { MAX_LANES = 32, UNCHANGED = 0 };
 
-/* The words of a step with a link, or of a thread's last: its own time since the step before; the part of
- * that in calls; when the call's waiting ended in the recorded run; and two halves. */
-enum { WORK, IN_CALLS, WAITED_UNTIL, DELAYS };
-enum { HIDDEN, HOPS };
-enum { HANDSHAKE = 256 }; /* what one adds to HOPS */
-/* The `count` of a step without a link. It ends its thread; or has a bit for each lane that skips the next
- * step's awaiting; or has the changes to the work of some lanes. */
-enum { STEP_END, STEP_SKIP, STEP_FIRST_LANES };
-enum { LANES_PER_STEP = 2 * STEP_WORDS }; /* a change needs no more digits than a half has */
+/* A link of a thread, or its end, with what the thread did since the step before. Times are ticks. */
+struct simulated_step {
+    struct link link;    /* `segment` has a bit for each lane that skips the awaiting, or the end */
+    double work;         /* own time */
+    double in_calls;     /* the part of that */
+    double waited_until; /* in the recorded run */
+    float hidden;
+    uint8_t hops, handshakes;
+    bool has_changes;
+    float changes[]; /* of the work, in the first lanes; a change needs no more digits */
+};
 
 struct lane_effect {
     uint32_t group, lane;
     struct effect effect;
 };
 
+/* The effects on one group. Its row has them for every changed lane: first the factors less 1, then what is
+ * added. */
+struct group_effects {
+    uint32_t first, end; /* in `effects` */
+    uint32_t row;
+    uint32_t period; /* one more than that for which the row was filled in */
+};
+
 /* How far an owned thread has been emitted. */
 struct position {
     uint32_t segment;
     uint32_t helped_before; /* the segment up to which the work that it takes on was placed */
-    size_t link, wait, transfer, round_trip;
+    size_t link, wait, transfer, round_trip, sparse_fence;
+    struct period_cursor period;
     bool is_started, is_done;
 };
 
 /* Ticks that a lane adds to a signal, for each of these. */
 struct delays {
     double hop[MAX_LANES], handshake[MAX_LANES], hidden_tick[MAX_LANES], unawaited_tick[MAX_LANES];
+    double call_tick[MAX_LANES]; /* to a thread's clock, and only in the ideal lane */
 };
 
 struct simulation {
@@ -39,23 +52,22 @@ struct simulation {
     const struct network *network;
     const struct trace *trace;
     size_t lanes, ideal_lane; /* the second is UNCHANGED if there is none */
+    size_t changed_lanes;     /* beyond these, no own time changes; a multiple of LANE_GROUP */
     struct delays delays;
-    bool changes_bandwidth;
+    bool changes_bandwidth, has_round_trips;
 
-    TABLE(struct lane_effect) effects;   /* by group */
-    id_table first_effect;               /* by group, and one more */
+    TABLE(struct lane_effect) effects; /* by group */
+    TABLE(struct group_effects) of_group;
+    TABLE(double) rows;
     handover_table handovers[MAX_LANES]; /* empty for a lane that needs none */
     uint32_t taking_lanes;               /* a bit for each in which a thread takes on work */
     TABLE(uint32_t) removed_in;          /* by activity: a bit for each lane */
     uint32_t mended_in[FLAW_COUNT];      /* the same, by flaw */
     TABLE(struct position) positions;
     double change[MAX_LANES]; /* of the work since the last step */
-    uint32_t changed;         /* a bit for each lane */
+    bool has_changes;
 
-    /* On the root. */
-    TABLE(double) clocks;     /* by location, then lane, and room for a last step's zeros */
-    TABLE(uint32_t) skipping; /* by location */
-    double end[MAX_LANES];
+    double end[MAX_LANES]; /* of the threads that ended in this process */
 };
 
 /* The sweep's `produce`. */

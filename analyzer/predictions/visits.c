@@ -13,7 +13,14 @@ enum { MOST_PERIODS = 64, SEGMENTS_PER_PERIOD = 128 };
 
 /* A thread's groups of one activity, by rising length. */
 struct activity_groups {
-    uint32_t first, count; /* those of an earlier thread are void */
+    uint32_t first, count;
+    uint32_t of; /* one more than the location; the groups of an earlier thread are void */
+};
+
+struct group_sums {
+    tick shortest;   /* where its lengths begin */
+    uint64_t visits; /* these two of the period at hand */
+    tick ticks;
 };
 
 /* One for each of a thread's samples. */
@@ -27,9 +34,9 @@ struct grouping {
     const struct trace *trace;
     TABLE(struct activity_groups) of_activity;
     TABLE(struct sampled_visit) sampled;
-    TABLE(tick) shortest;        /* by group: where its lengths begin */
+    TABLE(struct group_sums) sums;
     TABLE(double) sampled_ticks; /* by group */
-    TABLE(size_t) period_ends;   /* by group: one more than its last entry of `by_period` */
+    id_table visited; /* the groups of the period at hand */
 };
 
 static bool counts(const struct grouping *grouping, const struct timeline *timeline,
@@ -46,16 +53,15 @@ static bool counts(const struct grouping *grouping, const struct timeline *timel
 static void add_group(struct grouping *grouping, uint32_t location, uint32_t activity, tick shortest)
 {
     TABLE_PUSH(&grouping->visits->groups, (struct visit_group){.location = location, .activity = activity});
-    TABLE_PUSH(&grouping->shortest, shortest);
+    TABLE_PUSH(&grouping->sums, (struct group_sums){.shortest = shortest});
     TABLE_PUSH(&grouping->sampled_ticks, 0);
-    TABLE_PUSH(&grouping->period_ends, 0);
 }
 
-static struct activity_groups *groups_of(struct grouping *grouping, uint32_t location, uint32_t activity)
+static inline struct activity_groups *groups_of(struct grouping *grouping, uint32_t location, uint32_t activity)
 {
     struct activity_groups *own = &grouping->of_activity.at[activity];
-    if (own->first == NO_GROUP || grouping->visits->groups.at[own->first].location != location) {
-        *own = (struct activity_groups){(uint32_t)grouping->visits->groups.count, 1};
+    if (own->of != location + 1) {
+        *own = (struct activity_groups){(uint32_t)grouping->visits->groups.count, 1, location + 1};
         add_group(grouping, location, activity, 0);
     }
     return own;
@@ -122,43 +128,60 @@ static void add_length_groups(struct grouping *grouping, uint32_t location)
     }
 }
 
-static void add_to_period(struct grouping *grouping, uint32_t group, uint32_t period, tick ticks)
+/* Books what the groups have gained in the period that ends. */
+static void end_period(struct grouping *grouping, uint32_t period)
 {
     struct visits *visits = grouping->visits;
-    size_t *end = &grouping->period_ends.at[group];
-    if (!*end || visits->by_period.at[*end - 1].period != period) {
-        TABLE_PUSH(&visits->by_period, (struct period_ticks){group, period, 0});
-        *end = visits->by_period.count;
+    TABLE_EACH (id, &grouping->visited) {
+        struct group_sums *sums = &grouping->sums.at[*id];
+        struct visit_group *group = &visits->groups.at[*id];
+        TABLE_PUSH(&visits->by_period, (struct period_ticks){*id, period, sums->ticks});
+        group->visits += sums->visits;
+        group->ticks += sums->ticks;
+        visits->own.at[group->location] += sums->ticks;
+        sums->visits = sums->ticks = 0;
     }
-    visits->by_period.at[*end - 1].ticks += ticks;
+    grouping->visited.count = 0;
+}
+
+static uint32_t add_visit(struct grouping *grouping, uint32_t location, uint32_t activity, tick ticks)
+{
+    const struct activity_groups *own = groups_of(grouping, location, activity);
+    uint32_t group = own->first + own->count - 1;
+    while (grouping->sums.at[group].shortest > ticks)
+        group--;
+    struct group_sums *sums = &grouping->sums.at[group];
+    sums->ticks += ticks;
+    if (!sums->visits++)
+        TABLE_PUSH(&grouping->visited, group);
+    return group;
 }
 
 static void place_visits(struct grouping *grouping, uint32_t location)
 {
     struct visits *visits = grouping->visits;
     const struct timeline *timeline = timeline_of(grouping->trace, location);
+    const uint32_t last = last_of_run(timeline);
     size_t wait = span_of(visits->graph, location)->first_wait;
     tick *waited =
         &visits->waited_by_period.at[(location - grouping->trace->first_location) * visits->periods];
-    for (uint32_t segment = timeline->first; segment < last_of_run(timeline); segment++) {
-        const tick length = selected_length(visits, segment);
-        if (!length)
-            continue;
-        const tick ticks = length - waited_in(visits, segment, &wait);
-        const struct activity_groups *own =
-            groups_of(grouping, location, grouping->trace->activity_of.at[segment]);
-        uint32_t group = own->first + own->count - 1;
-        while (grouping->shortest.at[group] > ticks)
-            group--;
-        visits->group_of.at[segment] = group;
-        visits->groups.at[group].visits++;
-        visits->groups.at[group].ticks += ticks;
-        visits->own.at[location] += ticks;
-        const size_t period = period_at(visits, segment);
-        add_to_period(grouping, group, (uint32_t)period, ticks);
-        waited[period] += length - ticks;
+    struct period_cursor cursor = {0};
+    for (uint32_t segment = timeline->first; segment < last;) {
+        const uint32_t period = period_from(visits, &cursor, segment);
+        tick waiting = 0;
+        do {
+            const tick length = selected_length(visits, segment);
+            if (!length)
+                continue;
+            const tick ticks = waited_in(visits, segment, &wait);
+            waiting += ticks;
+            visits->group_of.at[segment] =
+                add_visit(grouping, location, grouping->trace->activity_of.at[segment], length - ticks);
+        } while (++segment < last && grouping->trace->times.at[segment] < cursor.end);
+        waited[period] += waiting;
+        end_period(grouping, period);
     }
-    waited[period_at(visits, last_of_run(timeline))] += waited_in(visits, last_of_run(timeline), &wait);
+    waited[period_from(visits, &cursor, last)] += waited_in(visits, last, &wait);
     for (size_t period = 0; period < visits->periods; period++)
         visits->waited.at[location] += waited[period];
 }
@@ -230,9 +253,9 @@ void visits_make(struct visits *visits, const struct graph *graph, const struct 
     all_reduce(REDUCE_SUM, visits->waited.at, visits->waited.count);
     TABLE_FREE(&grouping.of_activity);
     TABLE_FREE(&grouping.sampled);
-    TABLE_FREE(&grouping.shortest);
+    TABLE_FREE(&grouping.sums);
     TABLE_FREE(&grouping.sampled_ticks);
-    TABLE_FREE(&grouping.period_ends);
+    TABLE_FREE(&grouping.visited);
 }
 
 void visits_free(struct visits *visits)

@@ -54,20 +54,33 @@ void visits_free(struct visits *visits);
 static inline tick waited_in(const struct visits *visits, uint32_t segment, size_t *next)
 {
     const wait_table *waits = &visits->graph->waits;
-    while (*next < waits->count && waits->at[*next].segment < segment)
-        ++*next;
+    size_t i = *next;
+    while (i < waits->count && waits->at[i].segment < segment)
+        i++;
+    *next = i;
     tick ticks = 0;
-    for (size_t i = *next; i < waits->count && waits->at[i].segment == segment; i++)
+    for (; i < waits->count && waits->at[i].segment == segment; i++)
         ticks +=
             overlap(waits->at[i].from, waits->at[i].to, visits->selection->begin, visits->selection->end);
     return ticks;
 }
 
-static inline size_t period_at(const struct visits *visits, uint32_t segment)
+/* Spares a division for each of a thread's segments. All zeros is before the first. */
+struct period_cursor {
+    tick end;
+    uint32_t period;
+};
+
+/* The segments must come in order. */
+static inline uint32_t period_from(const struct visits *visits, struct period_cursor *cursor, uint32_t segment)
 {
-    return overlap(0, visits->graph->trace->times.at[segment], visits->selection->begin,
-                   visits->selection->end) /
-           visits->period_length;
+    const struct selection *selection = visits->selection;
+    const tick time = visits->graph->trace->times.at[segment];
+    if (time >= cursor->end) {
+        cursor->period = (uint32_t)(overlap(0, time, selection->begin, selection->end) / visits->period_length);
+        cursor->end = selection->begin + (cursor->period + 1) * visits->period_length;
+    }
+    return cursor->period;
 }
 
 static inline tick selected_length(const struct visits *visits, uint32_t segment)

@@ -1,11 +1,9 @@
 #include "analyzer/replay/replay.h"
 
-#include "analyzer/support/exchange.h"
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
-
-#include <stdio.h>
 
 enum { MANTISSA_BITS = 11, SIZE_BITS = 16 };
 
@@ -168,6 +166,12 @@ void replay_make_graph(struct replay *replay, struct graph *graph)
     replay->sparse_fences = (id_table){0};
 }
 
+static void keep_first_example(void *lower, const void *higher)
+{
+    if (!*(char *)lower)
+        memcpy(lower, higher, strlen(higher) + 1);
+}
+
 static void gather_problems(struct problems *problems, const struct problems *of_trace)
 {
     for (size_t rank = 0; rank < problems->of_rank.count; rank++)
@@ -179,12 +183,9 @@ static void gather_problems(struct problems *problems, const struct problems *of
     for (size_t problem = 0; problem < PROBLEM_COUNT; problem++) {
         if (!problems->counts[problem])
             continue;
-        const char *own = of_trace->examples[problem];
-        byte_table examples = {0};
-        gather_bytes(own, *own ? strlen(own) + 1 : 0, &examples);
-        snprintf(problems->examples[problem], sizeof *problems->examples, "%s",
-                 examples.count ? examples.at : "");
-        TABLE_FREE(&examples);
+        char *example = problems->examples[problem];
+        memcpy(example, of_trace->examples[problem], sizeof *problems->examples);
+        all_combine(example, sizeof *problems->examples, keep_first_example);
     }
 }
 

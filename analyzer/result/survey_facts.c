@@ -1,7 +1,8 @@
 /* `survey`, and what else differs in a survey's result. */
 #include "analyzer/model/queries.h"
 #include "analyzer/result/values.h"
-#include "analyzer/support/exchange.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/tree.h"
 
 #include <math.h>
 

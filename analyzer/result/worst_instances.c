@@ -1,6 +1,7 @@
 /* Each pattern's longest instances, with a little of the two timelines around them. */
 #include "analyzer/result/values.h"
-#include "analyzer/support/exchange.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/tree.h"
 #include "common/min_max.h"
 
 enum { SLICES_BEFORE = 30, SLICES_AFTER = 6 };
@@ -24,13 +25,15 @@ static void agree_on_worst(const struct tally *tally, struct all_worst *worst)
 {
     for (size_t id = 0; id < PATTERN_COUNT; id++)
         memcpy(worst->of[id], tally->patterns[id].worst, sizeof worst->of[id]);
-    byte_table gathered = {0};
-    gather_bytes(worst, is_root_process() ? 0 : sizeof *worst, &gathered);
-    const struct worst_wait *candidates = (const struct worst_wait *)gathered.at;
-    for (size_t i = 0; i < gathered.count / sizeof *candidates; i++)
-        if (candidates[i].ticks)
-            rank_among_worst(worst->of[candidates[i].wait.pattern], &candidates[i]);
-    TABLE_FREE(&gathered);
+    byte_table others = {0};
+    for (uint32_t child = 0; receive_from_child(&child, &others); others.count = 0) {
+        const struct worst_wait *candidates = (const struct worst_wait *)others.at;
+        for (size_t i = 0; i < others.count / sizeof *candidates; i++)
+            if (candidates[i].ticks)
+                rank_among_worst(worst->of[candidates[i].wait.pattern], &candidates[i]);
+    }
+    TABLE_FREE(&others);
+    send_to_parent(worst, sizeof *worst);
     broadcast_from_root(worst, sizeof *worst);
 }
 
@@ -38,7 +41,7 @@ static void cut_slices(const struct trace *trace, const struct worst_wait *worst
                        slice_table *slices)
 {
     const uint32_t location = slice.side == AWAITED ? worst->wait.late_location : worst->location;
-    if (location < trace->first_location || location >= trace->end_location)
+    if (!is_owned(trace, location))
         return;
     const struct timeline *timeline = timeline_of(trace, location);
     uint32_t site = slice.side == AWAITED ? worst->wait.late_segment : worst->wait.segment;

@@ -7,9 +7,9 @@ struct batch_sizes {
     size_t round_bytes;       /* that a process sends in one round of an exchange */
     size_t round_collectives; /* that it matches in one round */
     size_t slice_steps;       /* of a sweep, at least */
-    size_t sampled_steps;     /* a sweep places its slices by one step in so many */
+    size_t round_steps;       /* that a sweep must take for each process to make a round worth its cost */
 };
 
 extern struct batch_sizes batch_sizes;
 
-#define TINY_BATCHES ((struct batch_sizes){256, 1, 1, 2})
+#define TINY_BATCHES ((struct batch_sizes){256, 1, 1, 1})

@@ -4,8 +4,7 @@
 #pragma once
 
 #include "analyzer/support/batch_sizes.h"
-#include "analyzer/support/parallel.h"
-#include "analyzer/support/table.h"
+#include "analyzer/support/queues.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -13,9 +12,7 @@
 enum { EXCHANGE_LARGEST_ANSWER = 256 };
 
 struct exchange_buffers {
-    TABLE(byte_table) outgoing;
-    TABLE(struct byte_span) out, in;
-    byte_table incoming, answers;
+    struct queues records, answers;
 };
 
 struct exchange {
@@ -48,15 +45,9 @@ static inline void exchange_send(struct exchange *exchange, int process, const v
         if (exchange->take_answer)
             exchange->take_answer(exchange->context, record, answer);
     } else {
-        byte_table *queue = &exchange->buffers.outgoing.at[process];
-        TABLE_RESERVE(queue, queue->count + size);
-        memcpy(queue->at + queue->count, record, size);
-        queue->count += size;
+        memcpy(queue_room(&exchange->buffers.records, process, size), record, size);
     }
     exchange->sent += size;
     if (exchange->sent >= batch_sizes.round_bytes)
         exchange_round(exchange, true);
 }
-
-/* Collective. Appends everyone's bytes to the root's `all`, in process order. */
-void gather_bytes(const void *bytes, size_t size, byte_table *all);

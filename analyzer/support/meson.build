@@ -11,7 +11,9 @@ analyzer_sources += files(
   'phrase.c',
   'pool.c',
   'progress.c',
+  'queues.c',
   'sparse_sums.c',
   'suggest.c',
   'table.c',
+  'tree.c',
 )

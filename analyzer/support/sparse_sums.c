@@ -1,26 +1,38 @@
 #include "analyzer/support/sparse_sums.h"
 
-#include "analyzer/support/exchange.h"
+#include "analyzer/support/parallel.h"
 #include "analyzer/support/sort.h"
+#include "analyzer/support/tree.h"
 
-static void add_cell(void *sums, const void *record, void *answer)
+/* Both are sorted, and so is the outcome. */
+static void merge_cells(struct sparse_sums *sums, const struct cell *others, size_t count)
 {
-    (void)answer;
-    const struct cell *cell = record;
-    sums_add(sums, cell_row(cell), cell_column(cell), cell->sum, cell->count);
+    for (size_t i = 0; i < count; i++)
+        TABLE_PUSH(&sums->cells, others[i]);
+    struct cell *cells = sums->cells.at;
+    SORT(cells, sums->cells.count, leading_u64, NULL);
+    size_t kept = 0;
+    TABLE_EACH (cell, &sums->cells) {
+        if (kept && cells[kept - 1].key == cell->key) {
+            cells[kept - 1].sum += cell->sum;
+            cells[kept - 1].count += cell->count;
+        } else {
+            cells[kept++] = *cell;
+        }
+    }
+    sums->cells.count = kept;
 }
 
 void sums_gather(struct sparse_sums *sums)
 {
-    struct exchange exchange = {.record_size = sizeof(struct cell), .receive = add_cell, .context = sums};
-    exchange_open(&exchange);
-    for (size_t i = 0; !is_root_process() && i < sums->cells.count; i++)
-        exchange_send(&exchange, 0, &sums->cells.at[i], sizeof(struct cell));
-    exchange_close(&exchange);
     id_map_free(&sums->index);
-    if (is_root_process())
-        SORT(sums->cells.at, sums->cells.count, leading_u64, NULL);
-    else
+    SORT(sums->cells.at, sums->cells.count, leading_u64, NULL);
+    byte_table others = {0};
+    for (uint32_t child = 0; receive_from_child(&child, &others); others.count = 0)
+        merge_cells(sums, (const struct cell *)others.at, others.count / sizeof(struct cell));
+    TABLE_FREE(&others);
+    send_to_parent(sums->cells.at, sums->cells.count * sizeof(struct cell));
+    if (!is_root_process())
         TABLE_FREE(&sums->cells);
 }
 

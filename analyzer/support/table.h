@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* All zeros is an empty table. `at` moves when the table grows. */
 #define TABLE(type)             \
@@ -34,10 +35,19 @@
 // NOLINTEND(bugprone-macro-parentheses)
 
 typedef TABLE(char) byte_table;
+typedef TABLE(uint32_t) id_table;
 
 /* New room is zeros. */
 void table_grow(void *address_of_items, size_t *capacity, size_t wanted, size_t item_size);
 void table_release(void *address_of_items, size_t *capacity, size_t item_size);
+
+/* Appends `size` bytes for the caller to fill. */
+static inline void *table_room(byte_table *table, size_t size)
+{
+    TABLE_RESERVE(table, table->count + size);
+    table->count += size;
+    return table->at + (table->count - size);
+}
 
 /* Ends the analysis if a container of common/ ran out of memory. */
 void require_memory(int allocated);

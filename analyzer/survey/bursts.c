@@ -1,5 +1,6 @@
 /* Finds the times at which all ranks recorded. */
-#include "analyzer/support/exchange.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/tree.h"
 #include "analyzer/support/sort.h"
 #include "analyzer/survey/survey.h"
 
@@ -52,21 +53,14 @@ void find_bursts(struct trace *trace, tick begin, tick end)
         list_recorded(trace, rank, &recorded);
         intersect(&common, recorded.at, recorded.count);
     }
-    /* An empty one ends each process's list. */
-    TABLE_PUSH(&common, (struct burst){0});
-    byte_table all = {0};
-    gather_bytes(common.at, common.count * sizeof *common.at, &all);
-    common.count--;
-    const struct burst *lists = (const struct burst *)all.at;
-    for (size_t first = 0, i = 0; i < all.count / sizeof *lists; i++)
-        if (!lists[i].to) {
-            intersect(&common, lists + first, i - first);
-            first = i + 1;
-        }
+    byte_table others = {0};
+    for (uint32_t child = 0; receive_from_child(&child, &others); others.count = 0)
+        intersect(&common, (const struct burst *)others.at, others.count / sizeof(struct burst));
+    send_to_parent(common.at, common.count * sizeof *common.at);
     TABLE_EACH (burst, &common)
         TABLE_PUSH(&trace->survey.bursts, *burst);
     TABLE_BROADCAST(&trace->survey.bursts);
-    TABLE_FREE(&all);
+    TABLE_FREE(&others);
     TABLE_FREE(&common);
     TABLE_FREE(&recorded);
 }
