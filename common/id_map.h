@@ -50,9 +50,44 @@ static inline uint32_t id_map_get(const struct id_map *map, uint64_t key)
     return slot->used ? slot->value : ID_NONE;
 }
 
+/* For id_map_put. */
+bool id_map_grow(struct id_map *map);
+
 /* Adds or replaces. False when memory ran out. */
-bool id_map_put(struct id_map *map, uint64_t key, uint32_t value);
+static inline bool id_map_put(struct id_map *map, uint64_t key, uint32_t value)
+{
+    if (map->count * 2 >= map->capacity && !id_map_grow(map))
+        return false;
+    struct id_slot *slot = id_map_probe(map, key);
+    map->count += !slot->used;
+    *slot = (struct id_slot){key, value, true};
+    return true;
+}
+
 /* Removes the key and returns its value, or ID_NONE. */
-uint32_t id_map_take(struct id_map *map, uint64_t key);
+static inline uint32_t id_map_take(struct id_map *map, uint64_t key)
+{
+    if (!map->count)
+        return ID_NONE;
+    struct id_slot *slot = id_map_probe(map, key);
+    if (!slot->used)
+        return ID_NONE;
+    const uint32_t value = slot->value;
+
+    /* Later entries of the probe run move back into the hole, so look-ups need no tombstones. */
+    const size_t mask = map->capacity - 1;
+    size_t hole = (size_t)(slot - map->slots);
+    for (size_t at = (hole + 1) & mask; map->slots[at].used; at = (at + 1) & mask) {
+        const size_t home = hash_mix(map->slots[at].key) & mask;
+        if (((at - home) & mask) >= ((at - hole) & mask)) {
+            map->slots[hole] = map->slots[at];
+            hole = at;
+        }
+    }
+    map->slots[hole].used = false;
+    map->count--;
+    return value;
+}
+
 /* Leaves an empty map, ready for use. */
 void id_map_free(struct id_map *map);

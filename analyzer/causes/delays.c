@@ -42,6 +42,7 @@ struct comparison {
     const struct trace *trace;
     uint32_t block; /* the first location of the threads at hand */
     size_t next_wait[BLOCK_THREADS];
+    size_t last_sample; /* that was looked for */
 
     /* The batch. */
     TABLE(struct asked_wait) waits;
@@ -109,15 +110,14 @@ static void take_waits(struct comparison *comparison, size_t batch)
         start_block(comparison, end);
 }
 
-static bool was_sampled(const struct trace *trace, const struct stretch *stretch)
+static bool was_sampled(struct comparison *comparison, const struct stretch *stretch)
 {
-    const struct timeline *timeline = timeline_of(trace, stretch->location);
-    if (timeline->first_sample == timeline->end_sample)
-        return false;
-    const struct placed_sample *samples = &trace->samples.all.at[timeline->first_sample];
-    const size_t before =
-        COUNT_BELOW(samples, timeline->end_sample - timeline->first_sample, stretch->segment, leading_u32, NULL);
-    return before && sample_time(trace, &samples[before - 1]) >= stretch->since;
+    const struct trace *trace = comparison->trace;
+    const struct placed_sample *samples = trace->samples.all.at;
+    const size_t before = comparison->last_sample = COUNT_BELOW_NEAR(
+        samples, trace->samples.all.count, stretch->segment, leading_u32, comparison->last_sample);
+    return before && before > timeline_of(trace, stretch->location)->first_sample &&
+           sample_time(trace, &samples[before - 1]) >= stretch->since;
 }
 
 /* Between the gaps of a transfer in several rounds, the target was inside MPI, and held nobody up. */
@@ -145,7 +145,7 @@ static void answer_question(struct comparison *comparison, const struct question
     const size_t count = usage->activities.count;
     struct answer *answer =
         queue_room(&comparison->back, process, sizeof *answer + count * sizeof(struct spent));
-    *answer = (struct answer){(uint32_t)search->stretches.count, (uint32_t)count, was_sampled(trace, stretch),
+    *answer = (struct answer){(uint32_t)search->stretches.count, (uint32_t)count, was_sampled(comparison, stretch),
                               until, usage->waiting};
     for (size_t i = 0; i < count; i++)
         answer->spent[i] = (struct spent){usage->activities.at[i], usage->ticks.at[usage->activities.at[i]]};

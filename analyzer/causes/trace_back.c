@@ -2,6 +2,7 @@
  * path. Each wait signals its cost, and whether it lies on the path, to its stretch on the late thread. */
 #include "analyzer/causes/search.h"
 #include "analyzer/graph/sweep.h"
+#include "analyzer/support/heap.h"
 #include "analyzer/support/sort.h"
 
 /* The lanes, and the kinds of answer. COST is what each tick of waiting in the stretch takes. PATH_END is one
@@ -15,16 +16,11 @@ struct backward_step {
     double cost, per_tick; /* of a wait */
 };
 
-/* A cost that the thread's waits since some time share, at this much per tick. */
-struct claim {
-    tick since;
-    double rate;
-};
-
+/* A claim is a cost that the thread's waits since the time `key` share, at `real` per tick. */
 struct thread_state {
-    tick path_start;     /* 0 while the path is elsewhere */
-    double rate;         /* of all claims */
-    struct claim heap[]; /* the latest `since` first */
+    tick path_start; /* 0 while the path is elsewhere */
+    double rate;     /* of all claims */
+    struct heap_entry claims[];
 };
 
 /* What is left to emit of an owned thread. */
@@ -72,7 +68,7 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
         } else if (stretch && tracer->trace->times.at[stretch->segment] >= bound) {
             const uint32_t id = tracer->order.at[--left->stretches];
             *(struct backward_step *)sweep_emit(sweep) = (struct backward_step){
-                await_link(id, link_key(LINK_WAIT, location, id), stretch->waits), .from = stretch->since};
+                await_link(id, link_key(LINK_WAIT, location, id), stretch->waits), .from = stretch->since, .to = tracer->trace->times.at[stretch->segment]};
         } else {
             return;
         }
@@ -81,41 +77,30 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
 
 static size_t claim_count(const byte_table *state)
 {
-    return (state->count - sizeof(struct thread_state)) / sizeof(struct claim);
+    return (state->count - sizeof(struct thread_state)) / sizeof(struct heap_entry);
 }
 
-static void add_claim(byte_table *state, struct claim claim)
+static void add_claim(byte_table *state, tick since, double rate)
 {
     struct thread_state *thread = (struct thread_state *)state->at;
-    size_t at = claim_count(state);
-    thread->rate += claim.rate;
+    const size_t count = claim_count(state);
+    thread->rate += rate;
     /* The members of one collective all lay claim to the same stretch. */
-    if (at && thread->heap[0].since == claim.since) {
-        thread->heap[0].rate += claim.rate;
+    if (count && thread->claims[0].key == since) {
+        thread->claims[0].real += rate;
         return;
     }
-    table_room(state, sizeof claim);
-    struct claim *heap = ((struct thread_state *)state->at)->heap;
-    for (; at && heap[(at - 1) / 2].since < claim.since; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = claim;
+    table_room(state, sizeof(struct heap_entry));
+    heap_push(((struct thread_state *)state->at)->claims, count, (struct heap_entry){since, .real = rate});
 }
 
-static void drop_latest_claim(byte_table *state)
+static struct heap_entry take_latest_claim(byte_table *state)
 {
     struct thread_state *thread = (struct thread_state *)state->at;
-    struct claim *heap = thread->heap;
-    state->count -= sizeof *heap;
-    const size_t count = claim_count(state);
-    thread->rate = count && thread->rate > heap[0].rate ? thread->rate - heap[0].rate : 0;
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && heap[child + 1].since > heap[child].since;
-        if (heap[child].since <= heap[count].since)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
+    const struct heap_entry claim = heap_pop(thread->claims, claim_count(state));
+    state->count -= sizeof claim;
+    thread->rate = claim_count(state) && thread->rate > claim.real ? thread->rate - claim.real : 0;
+    return claim;
 }
 
 static const double *arrive(struct sweep *sweep, byte_table *state, const void *record)
@@ -128,8 +113,10 @@ static const double *arrive(struct sweep *sweep, byte_table *state, const void *
         return NULL;
     }
     double passed_on = 0, path_end = 0;
-    for (; claim_count(state) && thread->heap[0].since > step->from; drop_latest_claim(state))
-        passed_on += thread->heap[0].rate * (double)overlap(step->from, step->to, thread->heap[0].since, step->to);
+    while (claim_count(state) && thread->claims[0].key > step->from) {
+        const struct heap_entry claim = take_latest_claim(state);
+        passed_on += claim.real * (double)overlap(step->from, step->to, claim.key, step->to);
+    }
     passed_on += thread->rate * (double)(step->to - step->from);
     if (passed_on > 0)
         sweep_answer(sweep, (struct sweep_answer){sweep->running, step->link.segment, COST, .real = passed_on});
@@ -146,12 +133,17 @@ static void depart(struct sweep *sweep, byte_table *state, const void *record, c
 {
     const struct backward_step *step = record;
     if (awaited[COST] > 0)
-        add_claim(state, (struct claim){step->from, awaited[COST]});
+        add_claim(state, step->from, awaited[COST]);
     if (awaited[PATH_END] > 0) {
         const tick end = sweep->trace->wall_begin + (tick)awaited[PATH_END] - 1;
         ((struct thread_state *)state->at)->path_start = end;
         sweep_answer(sweep, (struct sweep_answer){sweep->running, step->link.segment, PATH_END, .whole = end});
     }
+}
+
+static tick due(const void *step)
+{
+    return ((const struct backward_step *)step)->to;
 }
 
 static void take_answer(struct sweep *sweep, const struct sweep_answer *answer)
@@ -292,6 +284,7 @@ void trace_back(struct search *search)
                           .produce = produce,
                           .arrive = arrive,
                           .depart = depart,
+.due = due,
                           .take_answer = take_answer};
     order_stretches(&tracer);
     start_path(&tracer);

@@ -48,21 +48,8 @@ void usage_clear(struct usage *usage)
 size_t first_wait_from(const struct usage *usage, uint32_t location, uint32_t segment)
 {
     struct thread_index *thread = thread_index_of(usage, location);
-    const struct thread_span *span = span_of(usage->graph, location);
-    const struct wait *waits = usage->graph->waits.at;
-    size_t low = thread->last_asked;
-    size_t high = low;
-    for (size_t step = 1; high < span->end_wait && waits[high].segment < segment; step *= 4) {
-        low = high + 1;
-        high = min_u64(high + step, span->end_wait);
-    }
-    for (size_t step = 1; low > span->first_wait && waits[low - 1].segment >= segment; step *= 4) {
-        high = low - 1;
-        low -= min_u64(step, low - span->first_wait);
-    }
-    if (low < high)
-        low += COUNT_UP_TO(waits + low, high - low, segment - 1, leading_u32, NULL);
-    return thread->last_asked = low;
+    return thread->last_asked = COUNT_BELOW_NEAR(usage->graph->waits.at, span_of(usage->graph, location)->end_wait,
+                                                 segment, leading_u32, thread->last_asked);
 }
 
 static void add_segments(struct usage *usage, uint32_t location, uint32_t first, uint32_t end, tick from,

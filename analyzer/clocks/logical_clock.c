@@ -137,6 +137,11 @@ static void depart(struct sweep *sweep, byte_table *state, const void *record, c
     sweep_answer(sweep, (struct sweep_answer){sweep->running, step->link.segment, .whole = own->shift});
 }
 
+static tick due(const void *step)
+{
+    return ((const struct clock_step *)step)->time;
+}
+
 static void take_jump(struct sweep *sweep, const struct sweep_answer *jump)
 {
     ((struct logical_clock *)sweep->context)->points.at[jump->index].shift = jump->whole;
@@ -159,6 +164,7 @@ static void amortize_forward(struct logical_clock *clock)
                           .produce = produce,
                           .arrive = arrive,
                           .depart = depart,
+.due = due,
                           .take_answer = take_jump};
     sweep_run(&sweep);
     for (size_t rank = 0; rank < clock->next.count; rank++)

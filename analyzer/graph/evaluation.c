@@ -5,7 +5,7 @@
 static void start_runners(struct evaluation *evaluation)
 {
     const struct trace *trace = evaluation->sweep->trace;
-    const bool is_spread = evaluation->evaluator < 0;
+    const bool is_spread = evaluation->evaluator == SPREAD;
     evaluation->first_location = is_spread ? trace->first_location : 0;
     TABLE_ZEROS(&evaluation->runners, is_spread                                  ? trace->timelines.count
                                       : evaluation->evaluator == process_index() ? trace->definitions.locations.count
@@ -31,6 +31,8 @@ static void free_runners(struct evaluation *evaluation)
     TABLE_FREE(&evaluation->ready);
     TABLE_FREE(&evaluation->touched);
     TABLE_FREE(&evaluation->held);
+    TABLE_FREE(&evaluation->by_due);
+    TABLE_FREE(&evaluation->newly_blocked);
 }
 
 void evaluation_free(struct evaluation *evaluation)
@@ -95,6 +97,10 @@ static void run(struct evaluation *evaluation, uint32_t index)
             evaluation->tallies.steps++;
         }
     }
+    if (runner->slot && evaluation->has_cycles && !runner->is_newly_blocked) {
+        runner->is_newly_blocked = true;
+        TABLE_PUSH(&evaluation->newly_blocked, index);
+    }
     if (!runner->slot && runner->has_all_steps && !runner->is_finished) {
         runner->is_finished = true;
         evaluation->tallies.finished++;
@@ -121,15 +127,40 @@ static void release(struct evaluation *evaluation, uint32_t id)
     }
 }
 
+static struct heap_entry urgency_of(const struct evaluation *evaluation, uint32_t index)
+{
+    const tick due = evaluation->sweep->due(evaluation->runners.at[index].next);
+    return (struct heap_entry){evaluation->sweep->backward ? due : ~due, .whole = index};
+}
+
+/* Any other choice could let a thread that only waits for the cycle run on to its end without its signals. */
+static uint32_t due_first(struct evaluation *evaluation)
+{
+    for (uint32_t index = 0; !evaluation->has_cycles && index < evaluation->runners.count; index++)
+        TABLE_PUSH(&evaluation->newly_blocked, index);
+    evaluation->has_cycles = true;
+    TABLE_RESERVE(&evaluation->by_due, evaluation->by_due.count + evaluation->newly_blocked.count);
+    TABLE_EACH (index, &evaluation->newly_blocked) {
+        evaluation->runners.at[*index].is_newly_blocked = false;
+        if (evaluation->runners.at[*index].slot)
+            heap_push(evaluation->by_due.at, evaluation->by_due.count++, urgency_of(evaluation, *index));
+    }
+    evaluation->newly_blocked.count = 0;
+    for (;;) {
+        const struct heap_entry first = heap_pop(evaluation->by_due.at, evaluation->by_due.count--);
+        const uint32_t index = (uint32_t)first.whole;
+        if (evaluation->runners.at[index].slot && urgency_of(evaluation, index).key == first.key)
+            return index;
+    }
+}
+
 static bool break_cycle(struct evaluation *evaluation)
 {
     const struct tallies *tallies = &evaluation->tallies;
-    if (evaluation->evaluator < 0 || !tallies->blocked ||
+    if (evaluation->evaluator == SPREAD || !tallies->blocked ||
         tallies->blocked + tallies->finished < evaluation->runners.count)
         return false;
-    while (evaluation->runners.at[evaluation->finished_before].is_finished)
-        evaluation->finished_before++;
-    slots_complete(&evaluation->slots, evaluation->runners.at[evaluation->finished_before].slot - 1);
+    slots_force(&evaluation->slots, evaluation->runners.at[due_first(evaluation)].slot - 1);
     return true;
 }
 
@@ -193,8 +224,8 @@ void evaluation_end_turn(struct evaluation *evaluation, bool was_cut_short)
     evaluation->tallies.held = evaluation->held.count;
 }
 
-/* Its state and its steps follow. */
-struct moving_runner {
+/* A runner, whose state and steps follow; or with the location ID_NONE, a slot, which follows. */
+struct moving {
     uint32_t location;
     bool has_arrived, has_all_steps, is_held;
     size_t state_size, steps_size;
@@ -203,13 +234,13 @@ struct moving_runner {
 static void send_runner(const struct evaluation *evaluation, const struct runner *runner, int evaluator,
                         struct queues *queues)
 {
-    const struct moving_runner moving = {evaluation->first_location + (uint32_t)(runner - evaluation->runners.at),
+    const struct moving moving = {evaluation->first_location + (uint32_t)(runner - evaluation->runners.at),
                                          runner->has_arrived,
                                          runner->has_all_steps,
                                          runner->is_held,
                                          runner->state.count,
                                          (size_t)(runner->end - runner->next)};
-    const int process = evaluator < 0 ? owner_of_location(evaluation->sweep->trace, moving.location) : evaluator;
+    const int process = evaluator == SPREAD ? owner_of_location(evaluation->sweep->trace, moving.location) : evaluator;
     char *bytes = queue_room(queues, process, sizeof moving + moving.state_size + moving.steps_size);
     memcpy(bytes, &moving, sizeof moving);
     memcpy(bytes + sizeof moving, runner->state.at, moving.state_size);
@@ -217,37 +248,51 @@ static void send_runner(const struct evaluation *evaluation, const struct runner
         memcpy(bytes + sizeof moving + moving.state_size, runner->next, moving.steps_size);
 }
 
-/* Returns the bytes that it took. A runner that was blocked tries its step again. */
-static size_t take_runner(struct evaluation *evaluation, const char *bytes)
+/* One that was blocked tries its step again. */
+static void take_runner(struct evaluation *evaluation, const struct moving *moving)
 {
-    struct moving_runner moving;
-    memcpy(&moving, bytes, sizeof moving);
-    const uint32_t index = moving.location - evaluation->first_location;
+    const uint32_t index = moving->location - evaluation->first_location;
     struct runner *runner = &evaluation->runners.at[index];
-    runner->has_arrived = moving.has_arrived;
-    runner->has_all_steps = moving.has_all_steps;
-    runner->is_held = moving.is_held;
-    memcpy(table_room(&runner->state, moving.state_size), bytes + sizeof moving, moving.state_size);
-    extend_backlog(runner, bytes + sizeof moving + moving.state_size, moving.steps_size);
+    const char *state = (const char *)(moving + 1);
+    runner->has_arrived = moving->has_arrived;
+    runner->has_all_steps = moving->has_all_steps;
+    runner->is_held = moving->is_held;
+    memcpy(table_room(&runner->state, moving->state_size), state, moving->state_size);
+    extend_backlog(runner, state + moving->state_size, moving->steps_size);
     TABLE_PUSH(&evaluation->ready, index);
     if (runner->is_held)
         TABLE_PUSH(&evaluation->held, index);
-    return sizeof moving + moving.state_size + moving.steps_size;
 }
 
-void evaluation_move(struct evaluation *evaluation, int evaluator)
+void evaluation_pack(struct evaluation *evaluation, int evaluator, struct queues *queues)
 {
-    struct queues queues;
-    queues_start(&queues);
     TABLE_EACH (runner, &evaluation->runners)
-        send_runner(evaluation, runner, evaluator, &queues);
+        send_runner(evaluation, runner, evaluator, queues);
     free_runners(evaluation);
-    queues_deliver(&queues);
-    slots_move(&evaluation->slots, evaluator);
+    for (uint32_t id = 0; id < slots_count(&evaluation->slots); id++) {
+        const struct slot *slot = slot_at(&evaluation->slots, id);
+        if (!slot->is_used)
+            continue;
+        const int home = evaluator == SPREAD ? home_of_link(evaluation->sweep->trace, slot->key) : evaluator;
+        struct moving *moving = queue_room(queues, home, sizeof *moving + evaluation->slots.size);
+        *moving = (struct moving){.location = ID_NONE};
+        memcpy(moving + 1, slot, evaluation->slots.size);
+    }
+    slots_clear(&evaluation->slots, evaluator);
     *evaluation =
         (struct evaluation){.sweep = evaluation->sweep, .evaluator = evaluator, .slots = evaluation->slots};
+}
+
+void evaluation_unpack(struct evaluation *evaluation, const byte_table *bytes)
+{
     start_runners(evaluation);
-    for (size_t at = 0; at < queues.received.count;)
-        at += take_runner(evaluation, queues.received.at + at);
-    queues_free(&queues);
+    for (size_t at = 0; at < bytes->count;) {
+        const struct moving *moving = (const struct moving *)(bytes->at + at);
+        if (moving->location == ID_NONE)
+            slots_adopt(&evaluation->slots, (const struct slot *)(moving + 1));
+        else
+            take_runner(evaluation, moving);
+        at += sizeof *moving + (moving->location == ID_NONE ? evaluation->slots.size
+                                                            : moving->state_size + moving->steps_size);
+    }
 }

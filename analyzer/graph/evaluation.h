@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/graph/slots.h"
+#include "analyzer/support/heap.h"
 
 /* Precedes the steps that a location has emitted in one turn. */
 struct steps_header {
@@ -21,7 +22,7 @@ struct runner {
     uint32_t slot;         /* one more than the one that `next` is blocked on */
     uint32_t also_blocked; /* one more than the next runner on that slot */
     bool has_arrived;      /* at `next` */
-    bool has_all_steps, is_finished, is_held;
+    bool has_all_steps, is_finished, is_held, is_newly_blocked;
 };
 
 /* Counts of one process, or of all. */
@@ -32,20 +33,26 @@ struct tallies {
 
 struct evaluation {
     struct sweep *sweep;
-    int evaluator; /* the process that has all threads; negative while each has its own */
+    int evaluator; /* the process that has all threads, or SPREAD */
     uint32_t first_location;
     TABLE(struct runner) runners;
-    size_t finished_before; /* all runners below this */
     id_table ready, touched, held;
     struct tallies tallies;
 
     struct slots slots;
+
+    /* From the first cycle on. Entries of runners that have moved on since are skipped. */
+    bool has_cycles;
+    TABLE(struct heap_entry) by_due;
+    id_table newly_blocked;
 };
 
 void evaluation_start(struct evaluation *evaluation, struct sweep *sweep, int evaluator);
 void evaluation_free(struct evaluation *evaluation);
-/* Collective, between turns. */
-void evaluation_move(struct evaluation *evaluation, int evaluator);
+/* These two move the threads and their signals, between turns. The first queues them for their new processes,
+ * and leaves none. */
+void evaluation_pack(struct evaluation *evaluation, int evaluator, struct queues *queues);
+void evaluation_unpack(struct evaluation *evaluation, const byte_table *bytes);
 
 /* Takes runs of steps with their headers, which must stay until evaluation_end_turn. */
 void evaluation_admit(struct evaluation *evaluation, const byte_table *steps);

@@ -19,29 +19,24 @@ void slots_free(struct slots *slots)
     queues_free(&slots->news);
 }
 
-static int home_of(const struct slots *slots, uint64_t key)
-{
-    return slots->home >= 0 ? slots->home : home_of_link(slots->sweep->trace, key);
-}
-
-static uint32_t add_slot(struct slots *slots, uint64_t key)
+static inline uint32_t add_slot(struct slots *slots, uint64_t key)
 {
     uint32_t id = slots->free_slot - 1;
     if (slots->free_slot) {
         slots->free_slot = slot_at(slots, id)->blocked;
     } else {
-        id = (uint32_t)(slots->all.count / slots->size);
+        id = slots_count(slots);
         table_room(&slots->all, slots->size);
     }
-    struct slot *slot = memset(slot_at(slots, id), 0, slots->size);
-    slot->key = key;
-    slot->is_used = true;
-    slot->is_home = slots->home >= 0 || home_of(slots, key) == process_index();
+    *slot_at(slots, id) = (struct slot){
+        .key = key,
+        .is_used = true,
+        .is_home = slots->home != SPREAD || home_of_link(slots->sweep->trace, key) == process_index()};
     require_memory(id_map_put(&slots->ids, key, id));
     return id;
 }
 
-static uint32_t slot_for(struct slots *slots, uint64_t key)
+static inline uint32_t slot_for(struct slots *slots, uint64_t key)
 {
     const uint32_t id = id_map_get(&slots->ids, key);
     return id != ID_NONE ? id : add_slot(slots, key);
@@ -64,7 +59,7 @@ static void note_news(struct slots *slots, uint32_t id)
     slot->has_news = true;
 }
 
-void slots_complete(struct slots *slots, uint32_t id)
+static void complete(struct slots *slots, uint32_t id)
 {
     struct slot *slot = slot_at(slots, id);
     slot->is_complete = true;
@@ -74,24 +69,35 @@ void slots_complete(struct slots *slots, uint32_t id)
         note_news(slots, id);
 }
 
-static void add_signals(const struct sweep *sweep, struct slot *restrict slot, const double *restrict lanes,
-                        uint32_t count)
+void slots_force(struct slots *slots, uint32_t id)
+{
+    struct slot *slot = slot_at(slots, id);
+    if (!slot->signals)
+        memset(slot->lanes, 0, slots->sweep->lanes * sizeof(double));
+    complete(slots, id);
+}
+
+static inline void add_signals(const struct sweep *sweep, struct slot *restrict slot,
+                               const double *restrict lanes, uint32_t count)
 {
     if (slot->is_complete)
         return;
-    slot->signals += count;
-    if (!sweep->adds)
-        raise_lanes(slot->lanes, lanes, sweep->lanes);
-    else
+    if (!slot->signals)
+        EACH_LANE (lane, sweep->lanes)
+            slot->lanes[lane] = lanes[lane] > 0 ? lanes[lane] : 0;
+    else if (sweep->adds)
         EACH_LANE (lane, sweep->lanes)
             slot->lanes[lane] += lanes[lane];
+    else
+        raise_lanes(slot->lanes, lanes, sweep->lanes);
+    slot->signals += count;
 }
 
 static void complete_if_all_came(struct slots *slots, uint32_t id)
 {
     const struct slot *slot = slot_at(slots, id);
     if (!slot->is_complete && slot->all_readers && slot->signals >= slot->needed)
-        slots_complete(slots, id);
+        complete(slots, id);
 }
 
 uint32_t slots_arrive(struct slots *slots, const struct link *link, const double *signal)
@@ -151,12 +157,10 @@ static void answer_askers(struct slots *slots, uint32_t id)
 static void tell_home(struct slots *slots, uint32_t id)
 {
     struct slot *slot = slot_at(slots, id);
-    struct slot *news = send_slot(slots, home_of(slots, slot->key), slot);
+    struct slot *news = send_slot(slots, home_of_link(slots->sweep->trace, slot->key), slot);
     news->has_asked = slot->blocked && !slot->has_asked;
-    news->is_complete = false; /* the home knows */
     slot->has_asked = true;
     slot->signals = slot->readers = 0;
-    memset(slot->lanes, 0, slots->sweep->lanes * sizeof(double));
     if (!slot->blocked)
         drop_slot(slots, id);
 }
@@ -165,7 +169,7 @@ static void take_answer(struct slots *slots, const struct slot *answer)
 {
     const uint32_t id = slot_for(slots, answer->key);
     memcpy(slot_at(slots, id)->lanes, answer->lanes, slots->sweep->lanes * sizeof(double));
-    slots_complete(slots, id);
+    complete(slots, id);
 }
 
 static void add_asker(struct slots *slots, struct slot *slot, int process)
@@ -180,23 +184,28 @@ static void add_asker(struct slots *slots, struct slot *slot, int process)
     slot->askers = index;
 }
 
-static void take_news(struct slots *slots, const struct slot *news, int process)
+/* Returns the slot of the other's key. */
+static uint32_t add_counts(struct slots *slots, const struct slot *other)
 {
-    const uint32_t id = slot_for(slots, news->key);
+    const uint32_t id = slot_for(slots, other->key);
     struct slot *slot = slot_at(slots, id);
     if (!slot->all_readers) {
-        slot->needed = news->needed;
-        slot->all_readers = news->all_readers;
+        slot->needed = other->needed;
+        slot->all_readers = other->all_readers;
     }
-    if (news->signals)
-        add_signals(slots->sweep, slot, news->lanes, news->signals);
-    slot->readers += news->readers;
+    if (other->signals)
+        add_signals(slots->sweep, slot, other->lanes, other->signals);
+    slot->readers += other->readers;
+    return id;
+}
+
+static void take_news(struct slots *slots, const struct slot *news, int process)
+{
+    const uint32_t id = add_counts(slots, news);
     if (news->has_asked)
-        add_asker(slots, slot, process);
-    if (news->has_asked && slot->is_complete)
+        add_asker(slots, slot_at(slots, id), process);
+    if (news->has_asked && slot_at(slots, id)->is_complete)
         note_news(slots, id);
-    if (news->is_complete)
-        slots_complete(slots, id);
     complete_if_all_came(slots, id);
     drop_if_read(slots, id);
 }
@@ -231,19 +240,19 @@ size_t slots_trade(struct slots *slots)
     return sent;
 }
 
-void slots_move(struct slots *slots, int home)
+void slots_clear(struct slots *slots, int home)
 {
-    struct slots moved;
-    slots_start(&moved, slots->sweep, home);
-    for (size_t at = 0; at < slots->all.count; at += slots->size) {
-        const struct slot *slot = (const struct slot *)(slots->all.at + at);
-        if (!slot->is_used)
-            continue;
-        struct slot *news = send_slot(&moved, home_of(&moved, slot->key), slot);
-        news->is_complete &= slot->is_home;
-        news->is_home = news->has_asked = false;
-    }
-    slots_free(slots);
-    *slots = moved;
-    deliver(slots);
+    slots->home = home;
+    slots->all.count = slots->askers.count = slots->with_news.count = 0;
+    slots->free_slot = slots->free_asker = 0;
+    id_map_free(&slots->ids);
+}
+
+void slots_adopt(struct slots *slots, const struct slot *slot)
+{
+    const uint32_t id = add_counts(slots, slot);
+    if (slot->is_complete && slot->is_home)
+        slots_force(slots, id);
+    complete_if_all_came(slots, id);
+    drop_if_read(slots, id);
 }

@@ -4,6 +4,8 @@
 
 #include "analyzer/graph/sweep.h"
 
+enum { SPREAD = -1 }; /* in place of a process that has all threads and keys */
+
 struct slot {
     uint64_t key;
     uint32_t signals, readers;    /* away from home, those that it has not been told of */
@@ -11,7 +13,7 @@ struct slot {
     uint32_t blocked;             /* one more than a runner; on a free slot, than the next free one */
     uint32_t askers;              /* one more than an index */
     bool is_used, is_home, is_complete, has_asked, has_news;
-    double lanes[];
+    double lanes[]; /* undefined while it has no signal and is not complete */
 };
 
 /* A process that waits for a slot to be complete. */
@@ -22,7 +24,7 @@ struct asker {
 
 struct slots {
     const struct sweep *sweep;
-    int home; /* of all keys; negative if each has its own */
+    int home; /* of all keys, or SPREAD */
     byte_table all;
     size_t size; /* of one */
     struct id_map ids;
@@ -36,6 +38,11 @@ struct slots {
 void slots_start(struct slots *slots, const struct sweep *sweep, int home);
 void slots_free(struct slots *slots);
 
+static inline uint32_t slots_count(const struct slots *slots)
+{
+    return (uint32_t)(slots->all.count / slots->size);
+}
+
 /* Valid until the next slot is made. */
 static inline struct slot *slot_at(const struct slots *slots, uint32_t id)
 {
@@ -46,11 +53,12 @@ static inline struct slot *slot_at(const struct slots *slots, uint32_t id)
 uint32_t slots_arrive(struct slots *slots, const struct link *link, const double *signal);
 /* The departure of a step from a complete slot. */
 void slots_depart(struct slots *slots, uint32_t id);
-/* Takes no further signals. */
-void slots_complete(struct slots *slots, uint32_t id);
+/* Makes do with the signals so far. */
+void slots_force(struct slots *slots, uint32_t id);
 
 /* Collective. One round between the processes, once no runner is ready. Returns the records that this one
  * sent. */
 size_t slots_trade(struct slots *slots);
-/* Collective. Gives the keys other homes, and forgets who was blocked. */
-void slots_move(struct slots *slots, int home);
+/* These two give the keys other homes. The second takes a copy of a slot, and ignores who was blocked on it. */
+void slots_clear(struct slots *slots, int home);
+void slots_adopt(struct slots *slots, const struct slot *slot);

@@ -9,8 +9,7 @@
 enum { FEWEST_STEPS = 4, MOST_STEPS = 32, FEWEST_SLICES = 24 };
 enum { SAMPLES_PER_SLICE = 32 };
 enum { TRIAL_ROUNDS = 4 };       /* of a turn, before their work is judged */
-enum { TURNS_ON_ONE_PROCESS = 16 }; /* before the owners try again */
-enum { SPREAD = -1 };
+enum { TURNS_TOGETHER = 16 }; /* before the owners try again */
 
 struct producer {
     uint32_t next_slice;
@@ -24,7 +23,10 @@ struct turns {
     TABLE(struct producer) producers; /* by owned location */
     struct evaluation evaluation;
     struct tallies all;
-    struct queues steps;
+    int turns_together; /* that are left before the threads go back to their owners */
+    int evaluator;      /* that has them until then, or had them last */
+    byte_table own_steps;
+    struct queues steps, threads;
 };
 
 static void plan_slices(struct turns *turns)
@@ -58,34 +60,51 @@ static void plan_slices(struct turns *turns)
 static void produce_thread(struct turns *turns, uint32_t location, struct producer *producer, size_t least)
 {
     struct sweep *sweep = turns->sweep;
-    const size_t start = sweep->emitted.count;
-    table_room(&sweep->emitted, sizeof(struct steps_header));
+    const size_t start = sweep->emitted->count;
+    table_room(sweep->emitted, sizeof(struct steps_header));
     struct steps_header header = {.location = location};
     do {
         sweep->produce(sweep, location, turns->bounds.at[producer->next_slice++]);
-        header.size = sweep->emitted.count - start - sizeof header;
+        header.size = sweep->emitted->count - start - sizeof header;
         header.is_last = producer->next_slice == turns->bounds.count;
     } while (header.size < least && !header.is_last);
     if (header.size || header.is_last)
-        *(struct steps_header *)(sweep->emitted.at + start) = header;
+        *(struct steps_header *)(sweep->emitted->at + start) = header;
     else
-        sweep->emitted.count = start;
+        sweep->emitted->count = start;
 }
 
 /* While most threads are held, the others share a slice's worth of steps, so that turns stay few. */
-static void produce(struct turns *turns)
+static void produce_slice(struct turns *turns, byte_table *steps)
 {
     struct sweep *sweep = turns->sweep;
     const size_t locations = sweep->trace->definitions.locations.count;
     const size_t active = locations - min_u64(turns->all.held + turns->all.finished, locations - 1);
     const size_t least = active < locations / 2 ? turns->slice_steps / active * sweep->step_size : 0;
-    sweep->emitted.count = 0;
+    sweep->emitted = steps;
+    steps->count = 0;
     uint32_t location = sweep->trace->first_location;
     TABLE_EACH (producer, &turns->producers) {
         if (!producer->is_held && producer->next_slice < turns->bounds.count)
             produce_thread(turns, location, producer, least);
         location++;
     }
+}
+
+static int after(int process)
+{
+    return (process + 1) % process_count();
+}
+
+/* For the next turn. While the threads are together, that has two slices, for two processes. */
+static void produce(struct turns *turns)
+{
+    if (!turns->turns_together) {
+        produce_slice(turns, &turns->own_steps);
+        return;
+    }
+    produce_slice(turns, &turns->steps.to.at[turns->evaluator]);
+    produce_slice(turns, &turns->steps.to.at[after(turns->evaluator)]);
 }
 
 static void take_answers(struct turns *turns)
@@ -126,34 +145,58 @@ static bool run_in_rounds(struct turns *turns)
     }
 }
 
-static void run_on_one_process(struct turns *turns)
+static void run_slice(struct turns *turns, const byte_table *steps)
 {
-    const int evaluator = turns->evaluation.evaluator;
-    const byte_table *emitted = &turns->sweep->emitted;
-    const bool is_here = evaluator == process_index();
-    queues_deliver_bytes(&turns->steps, evaluator, (struct byte_span){emitted->at, is_here ? 0 : emitted->count});
-    if (!is_here)
-        return;
-    evaluation_admit(&turns->evaluation, emitted);
-    evaluation_admit(&turns->evaluation, &turns->steps.received);
+    evaluation_admit(&turns->evaluation, steps);
     evaluation_run(&turns->evaluation);
+    evaluation_end_turn(&turns->evaluation, false);
 }
 
-/* Returns false if the threads had better be on one process. The others produce while that one evaluates. */
-static bool take_turn(struct turns *turns)
+static void move_threads(struct turns *turns, int evaluator)
 {
-    bool can_stay = true;
-    if (turns->evaluation.evaluator == SPREAD) {
-        evaluation_admit(&turns->evaluation, &turns->sweep->emitted);
-        can_stay = run_in_rounds(turns);
-    } else {
-        run_on_one_process(turns);
+    evaluation_pack(&turns->evaluation, evaluator, &turns->threads);
+    queues_deliver(&turns->threads);
+    evaluation_unpack(&turns->evaluation, &turns->threads.received);
+}
+
+static void take_turn_spread(struct turns *turns)
+{
+    evaluation_admit(&turns->evaluation, &turns->own_steps);
+    const bool is_cut_short = !run_in_rounds(turns);
+    evaluation_end_turn(&turns->evaluation, is_cut_short);
+    if (is_cut_short) {
+        turns->turns_together = TURNS_TOGETHER;
+        move_threads(turns, turns->evaluator);
     }
-    evaluation_end_turn(&turns->evaluation, !can_stay);
     produce(turns);
-    take_answers(turns);
-    add_up_tallies(turns);
-    return can_stay;
+}
+
+/* The first process runs its slice while the second produces, and then they change over. */
+static void take_turn_together(struct turns *turns)
+{
+    const int first = turns->evaluator, second = after(first), me = process_index();
+    const byte_table *handed_on = &turns->threads.to.at[second];
+    queues_deliver(&turns->steps);
+    if (me == first)
+        run_slice(turns, &turns->steps.received);
+    evaluation_pack(&turns->evaluation, second, &turns->threads);
+    if (me == first) {
+        send_start((uint32_t)second, &handed_on->count, sizeof handed_on->count);
+        send_start((uint32_t)second, handed_on->at, handed_on->count);
+    }
+    turns->evaluator = second;
+    turns->turns_together--;
+    produce(turns);
+    if (me == second) {
+        turns->threads.received.count = 0;
+        receive_table((uint32_t)first, &turns->threads.received);
+        evaluation_unpack(&turns->evaluation, &turns->threads.received);
+        run_slice(turns, &turns->steps.received);
+    }
+    sends_finish();
+    queues_clear(&turns->threads);
+    if (!turns->turns_together)
+        move_threads(turns, SPREAD);
 }
 
 void sweep_run(struct sweep *sweep)
@@ -163,25 +206,29 @@ void sweep_run(struct sweep *sweep)
     plan_slices(&turns);
     TABLE_ZEROS(&turns.producers, trace->timelines.count);
     queues_start(&turns.steps);
+    queues_start(&turns.threads);
     queues_start(&sweep->answers);
     evaluation_start(&turns.evaluation, sweep, process_count() > 1 ? SPREAD : 0);
     progress_expect(turns.bounds.count);
     produce(&turns);
-    for (int moves = 0, stay = 0;; progress_advance(1)) {
-        const bool can_stay = take_turn(&turns);
-        if (turns.all.finished == trace->definitions.locations.count)
-            break;
-        if (!can_stay) {
-            evaluation_move(&turns.evaluation, ++moves % process_count());
-            stay = TURNS_ON_ONE_PROCESS;
-        } else if (stay && !--stay) {
-            evaluation_move(&turns.evaluation, SPREAD);
+    while (turns.all.finished < trace->definitions.locations.count) {
+        progress_advance(turns.turns_together ? 2 : 1);
+        if (process_count() == 1) {
+            run_slice(&turns, &turns.own_steps);
+            produce(&turns);
+        } else if (turns.turns_together) {
+            take_turn_together(&turns);
+        } else {
+            take_turn_spread(&turns);
         }
+        take_answers(&turns);
+        add_up_tallies(&turns);
     }
     evaluation_free(&turns.evaluation);
     queues_free(&turns.steps);
+    queues_free(&turns.threads);
     queues_free(&sweep->answers);
     TABLE_FREE(&turns.bounds);
     TABLE_FREE(&turns.producers);
-    TABLE_FREE(&sweep->emitted);
+    TABLE_FREE(&turns.own_steps);
 }

@@ -3,10 +3,10 @@
  * The owners reduce their threads to steps, a slice of time in each turn. A thread's steps run until one
  * awaits a signal that has not come. Each owner runs its own threads, and signals cross processes in rounds.
  * A long chain, such as a ping-pong, would take a round for each link: so when the rounds carry too little
- * work, the threads move to one process for some turns, and the next time to another.
+ * work, one process runs all threads through a slice and hands them on to the next, while the others produce.
  *
  * The result depends on none of this, nor on the clocks being right. When all threads that have steps left
- * are blocked, they form a cycle, and the first goes on with the signals that it has. */
+ * are blocked, there is a cycle, and the key that was due first makes do with the signals that it has. */
 #pragma once
 
 #include "analyzer/graph/graph.h"
@@ -56,10 +56,12 @@ struct sweep {
     /* On any process, for each step: to learn its signal, and once what it awaits has come. */
     const double *(*arrive)(struct sweep *sweep, byte_table *state, const void *step);
     void (*depart)(struct sweep *sweep, byte_table *state, const void *step, const double *awaited);
+    /* When the recorded run had what a step awaits. */
+    tick (*due)(const void *step);
     /* On owners, for what was passed to sweep_answer. */
     void (*take_answer)(struct sweep *sweep, const struct sweep_answer *answer);
 
-    byte_table emitted;
+    byte_table *emitted;
     struct queues answers;
     uint32_t running; /* the location whose step it is */
 };
@@ -67,7 +69,7 @@ struct sweep {
 /* The caller fills in all of the step. */
 static inline void *sweep_emit(struct sweep *sweep)
 {
-    return table_room(&sweep->emitted, sweep->step_size);
+    return table_room(sweep->emitted, sweep->step_size);
 }
 
 static inline void sweep_answer(struct sweep *sweep, struct sweep_answer answer)

@@ -28,24 +28,26 @@ static bool is_null_peer(uint32_t peer)
     return peer >= UINT32_MAX - 2;
 }
 
-static inline void address_message(struct traffic_builder *builder, const struct event *event,
-                                   struct message *message)
+static inline __attribute__((always_inline)) struct message message_of(struct traffic_builder *builder, const struct event *event,
+                                        uint32_t start, uint32_t done)
 {
-    message->peer = traffic_peer(builder, event->scope, event->peer);
-    message->kind = message->peer == ID_NONE ? MESSAGE_VOID : MESSAGE;
-    message->scope = message->peer == ID_NONE ? 0 : event->scope;
-    message->tag = channel_tag(event, event->tag);
-    if (builder->timeline->trace->survey.is_survey && !event_has(event, ATTRIBUTE_POSITION))
-        message->kind = MESSAGE_VOID;
-    if (message->peer == ID_NONE && !is_null_peer(event->peer))
+    const uint32_t peer = traffic_peer(builder, event->scope, event->peer);
+    const bool is_void =
+        peer == ID_NONE || (builder->timeline->trace->survey.is_survey && !event_has(event, ATTRIBUTE_POSITION));
+    if (peer == ID_NONE && !is_null_peer(event->peer))
         traffic_reject(builder);
+    return (struct message){start,
+                            done,
+                            peer == ID_NONE ? 0 : event->scope,
+                            is_void ? MESSAGE_VOID : MESSAGE,
+                            peer,
+                            channel_tag(event, event->tag)};
 }
 
 static void add_message(struct traffic_builder *builder, const struct event *event, uint32_t call)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
-    struct message message = {.start = call, .done = event->kind == EVENT_ISEND ? 0 : call};
-    address_message(builder, event, &message);
+    const struct message message = message_of(builder, event, call, event->kind == EVENT_ISEND ? 0 : call);
     if (event->kind == EVENT_ISEND)
         open_request(builder, event->value, OF_SENDS, traffic->sends.count);
     measures_add_bytes(&builder->timeline->trace->measures, call,
@@ -100,8 +102,7 @@ static bool try_completion(struct traffic_builder *builder, const struct event *
             builder->large_sends.count ? id_map_take(&builder->large_sends, event->value) : ID_NONE;
         measures_add_bytes(&builder->timeline->trace->measures, call, bytes == ID_NONE ? 0 : bytes, false);
     } else if (table == OF_RECEIVES && event->kind == EVENT_IRECV) {
-        message->done = call;
-        address_message(builder, event, message);
+        *message = message_of(builder, event, message->start, call);
         measures_add_bytes(&builder->timeline->trace->measures, call, event->received, true);
         traffic_counts(builder, call)->bytes_received += event->received;
     }
@@ -116,11 +117,8 @@ static void complete_without_start(struct traffic_builder *builder, const struct
         return;
     if (!timeline->was_paused)
         traffic_reject(builder);
-    if (event->kind == EVENT_IRECV && call) {
-        struct message message = {.start = call - 1};
-        address_message(builder, event, &message);
-        TABLE_PUSH(&timeline->trace->traffic.receives, message);
-    }
+    if (event->kind == EVENT_IRECV && call)
+        TABLE_PUSH(&timeline->trace->traffic.receives, message_of(builder, event, call - 1, 0));
 }
 
 void complete_request(struct traffic_builder *builder, const struct event *event, uint32_t call)

@@ -65,6 +65,11 @@ static void depart(struct sweep *sweep, byte_table *state, const void *record, c
     raise_unless_skipped(step, (double *)state->at, times, lanes);
 }
 
+static tick due(const void *step)
+{
+    return (tick)((const struct simulated_step *)step)->waited_until;
+}
+
 static tick time_of_link(const struct sweep *sweep, size_t index)
 {
     const struct simulation *simulation = sweep->context;
@@ -187,7 +192,8 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
                           .time_at = time_of_link,
                           .produce = produce_steps,
                           .arrive = arrive,
-                          .depart = depart};
+                          .depart = depart,
+.due = due};
     sweep_run(&sweep);
     all_combine(simulation.end, sizeof simulation.end, keep_latest_ends);
     const double recorded = (double)(model->visits.selection->end - model->visits.selection->begin);

@@ -5,10 +5,19 @@
 
 #include <string.h>
 
+struct activity_sum {
+    tick time;
+    uint64_t visits;
+};
+
+/* By activity, with a list of those that have visits. */
+struct activity_sums {
+    TABLE(struct activity_sum) of;
+    id_table listed;
+};
+
 struct rank_profile {
-    TABLE(tick) time;
-    TABLE(uint64_t) visits;
-    id_table activities;
+    struct activity_sums rank, part; /* the second is of some segments of one thread */
     size_t next_total;
     TABLE(uint64_t) ranks_with; /* by activity, over all ranks so far */
 };
@@ -18,19 +27,45 @@ struct thread_sums {
     tick mpi, useful;
 };
 
-static inline void add_ticks(struct profile *profile, struct rank_profile *own, struct thread_sums *sums,
-                             const struct trace *trace, uint32_t activity, tick ticks, bool in_run)
+static inline void add_visits(struct activity_sums *sums, uint32_t activity, tick ticks, uint64_t visits)
 {
-    if (!own->visits.at[activity]++)
-        TABLE_PUSH(&own->activities, activity);
-    own->time.at[activity] += ticks;
-    const enum activity_kind kind = trace->activities.all.at[activity].kind;
-    if (kind == ACTIVITY_CALL)
-        sums->mpi += ticks;
-    else if (kind != ACTIVITY_IDLE && in_run)
-        sums->useful += ticks;
-    if (sums->is_main)
-        profile->main_time.at[activity] += ticks;
+    struct activity_sum *sum = &sums->of.at[activity];
+    if (!sum->visits)
+        TABLE_PUSH(&sums->listed, activity);
+    sum->time += ticks;
+    sum->visits += visits;
+}
+
+static void add_segments(struct activity_sums *part, const struct trace *trace,
+                         const struct selection *selection, uint32_t first, uint32_t stop)
+{
+    const tick *times = trace->times.at;
+    const uint32_t *activity_of = trace->activity_of.at;
+    const tick begin = selection->begin, end = selection->end;
+    for (uint32_t segment = first; segment < stop; segment++) {
+        const tick from = times[segment], to = times[segment + 1];
+        if (from <= end && (to > begin || from >= begin) && activity_of[segment] > DAMAGED &&
+            activity_of[segment] != SUMMED)
+            add_visits(part, activity_of[segment], overlap(from, to, begin, end), 1);
+    }
+}
+
+static void book_part(struct profile *profile, struct rank_profile *own, struct thread_sums *sums,
+                      const struct trace *trace, bool in_run)
+{
+    TABLE_EACH (activity, &own->part.listed) {
+        const struct activity_sum sum = own->part.of.at[*activity];
+        own->part.of.at[*activity] = (struct activity_sum){0};
+        add_visits(&own->rank, *activity, sum.time, sum.visits);
+        const enum activity_kind kind = trace->activities.all.at[*activity].kind;
+        if (kind == ACTIVITY_CALL)
+            sums->mpi += sum.time;
+        else if (kind != ACTIVITY_IDLE && in_run)
+            sums->useful += sum.time;
+        if (sums->is_main)
+            profile->main_time.at[*activity] += sum.time;
+    }
+    own->part.listed.count = 0;
 }
 
 static void add_thread(struct profile *profile, struct rank_profile *own, const struct graph *graph,
@@ -38,25 +73,21 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
 {
     const struct trace *trace = graph->trace;
     const struct timeline *timeline = timeline_of(trace, location);
-    const tick *times = trace->times.at;
     const tick begin = selection->begin;
     const tick end = selection->end;
     const bool is_main = is_main_thread(trace, location);
     const uint32_t run_end = timeline->finalize ? timeline->finalize : timeline->last;
     struct thread_sums sums = {.is_main = is_main};
-    for (uint32_t segment = timeline->first; segment < timeline->last; segment++) {
-        const uint32_t activity = trace->activity_of.at[segment];
-        if (times[segment] <= end && (times[segment + 1] > begin || times[segment] >= begin) &&
-            activity > DAMAGED && activity != SUMMED)
-            add_ticks(profile, own, &sums, trace, activity,
-                      overlap(times[segment], times[segment + 1], begin, end), segment < run_end);
-    }
+    add_segments(&own->part, trace, selection, timeline->first, run_end);
     for (const struct activity_total *total;
          own->next_total < trace->measures.totals.count &&
          (total = &trace->measures.totals.at[own->next_total])->location <= location;
          own->next_total++)
         if (total->location == location)
-            add_ticks(profile, own, &sums, trace, total->activity, total->ticks, true);
+            add_visits(&own->part, total->activity, total->ticks, 1);
+    book_part(profile, own, &sums, trace, true);
+    add_segments(&own->part, trace, selection, run_end, timeline->last);
+    book_part(profile, own, &sums, trace, false);
     const tick mpi = sums.mpi, useful = sums.useful;
     profile->mpi += mpi;
     const tick unrecorded = unrecorded_ticks(trace, location, begin, end),
@@ -79,17 +110,17 @@ static void add_rank(struct profile *profile, struct rank_profile *own, const st
     const struct rank *threads = &graph->trace->definitions.ranks.at[rank];
     for (uint32_t location = threads->first_location; location < threads->end_location; location++)
         add_thread(profile, own, graph, selection, location);
-    TABLE_EACH (activity, &own->activities) {
-        const tick ticks = own->time.at[*activity];
+    TABLE_EACH (activity, &own->rank.listed) {
+        const tick ticks = own->rank.of.at[*activity].time;
         profile->time.at[*activity] += ticks;
-        profile->visits.at[*activity] += own->visits.at[*activity];
+        profile->visits.at[*activity] += own->rank.of.at[*activity].visits;
         profile->least.at[*activity] = min_u64(profile->least.at[*activity], ticks);
         profile->most.at[*activity] = max_u64(profile->most.at[*activity], ticks);
         sums_add(&profile->by_bin, *activity, rank / selection->bin_ranks, whole_ticks(ticks), 1);
         own->ranks_with.at[*activity]++;
-        own->time.at[*activity] = own->visits.at[*activity] = 0;
+        own->rank.of.at[*activity] = (struct activity_sum){0};
     }
-    own->activities.count = 0;
+    own->rank.listed.count = 0;
 }
 
 static void add_waiting(struct profile *profile, const struct graph *graph, const struct selection *selection)
@@ -133,8 +164,8 @@ void profile_make(struct profile *profile, const struct graph *graph, const stru
     const struct trace *trace = graph->trace;
     const size_t count = trace->activities.all.count;
     struct rank_profile own = {0};
-    TABLE_ZEROS(&own.time, count);
-    TABLE_ZEROS(&own.visits, count);
+    TABLE_ZEROS(&own.rank.of, count);
+    TABLE_ZEROS(&own.part.of, count);
     TABLE_ZEROS(&own.ranks_with, count);
     TABLE_ZEROS(&profile->unrecorded, trace->definitions.ranks.count);
     TABLE_ZEROS(&profile->time, count);
@@ -150,9 +181,10 @@ void profile_make(struct profile *profile, const struct graph *graph, const stru
             add_rank(profile, &own, graph, selection, rank);
     add_waiting(profile, graph, selection);
     combine(profile, &own, graph, selection);
-    TABLE_FREE(&own.time);
-    TABLE_FREE(&own.visits);
-    TABLE_FREE(&own.activities);
+    TABLE_FREE(&own.rank.of);
+    TABLE_FREE(&own.part.of);
+    TABLE_FREE(&own.rank.listed);
+    TABLE_FREE(&own.part.listed);
     TABLE_FREE(&own.ranks_with);
 }
 

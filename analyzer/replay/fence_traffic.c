@@ -16,6 +16,7 @@ struct fencing {
     const struct trace *trace;
     TABLE(bool) is_sparse; /* by scope */
     id_table partners;     /* beside the collectives: the signals that each awaits */
+    TABLE(size_t) last_found; /* by owned rank, among its collectives */
 };
 
 static uint64_t instance_of(const void *record, const void *context)
@@ -25,17 +26,25 @@ static uint64_t instance_of(const void *record, const void *context)
     return id_pair(collective->scope, collective->number);
 }
 
-/* An owned rank's collective, or NULL. */
-static const struct collective *find_collective(const struct trace *trace, uint32_t rank, uint32_t scope,
+/* An owned rank's collective, or NULL. It mostly lies as far from the last one found as their numbers differ.
+ */
+static const struct collective *find_collective(struct fencing *fencing, uint32_t rank, uint32_t scope,
                                                 uint32_t number)
 {
-    const size_t first = traffic_of(trace, rank)->collectives;
-    const size_t count = traffic_of(trace, rank + 1)->collectives - first;
+    const struct trace *trace = fencing->trace;
+    const size_t count = traffic_of(trace, rank + 1)->collectives - traffic_of(trace, rank)->collectives;
+    if (!count)
+        return NULL;
+    const struct collective *all = &trace->traffic.collectives.at[traffic_of(trace, rank)->collectives];
     const uint64_t instance = id_pair(scope, number);
-    const size_t before =
-        count ? COUNT_UP_TO(trace->traffic.collectives.at + first, count, instance, instance_of, NULL) : 0;
-    const struct collective *found = before ? &trace->traffic.collectives.at[first + before - 1] : NULL;
-    return found && instance_of(found, NULL) == instance ? found : NULL;
+    size_t *last = &fencing->last_found.at[rank - trace->first_rank];
+    size_t place = *last + number - all[*last].number;
+    if (place >= count || instance_of(&all[place], NULL) != instance)
+        place = COUNT_UP_TO(all, count, instance, instance_of, NULL) - 1;
+    if (place >= count || instance_of(&all[place], NULL) != instance)
+        return NULL;
+    *last = place;
+    return &all[place];
 }
 
 static bool is_fence(const struct trace *trace, const struct collective *collective)
@@ -57,7 +66,7 @@ static void take_notice(void *context, const void *record, void *answer)
     const struct notice *notice = record;
     const struct fence_traffic *traffic = &notice->traffic;
     const struct collective *closing =
-        find_collective(trace, traffic->target, traffic->scope, traffic->number);
+        find_collective(fencing, traffic->target, traffic->scope, traffic->number);
     uint64_t target_key = 0;
     if (closing) {
         const size_t index = (size_t)(closing - trace->traffic.collectives.at);
@@ -67,7 +76,7 @@ static void take_notice(void *context, const void *record, void *answer)
         load->last_operation = later(load->last_operation, traffic->last_operation);
         load->origins += traffic->origin != traffic->target;
         const struct collective *opening =
-            notice->origin_key ? find_collective(trace, traffic->target, traffic->scope, traffic->number - 1)
+            notice->origin_key ? find_collective(fencing, traffic->target, traffic->scope, traffic->number - 1)
                                : NULL;
         if (is_fence(trace, opening) && is_fence(trace, closing)) {
             TABLE_PUSH(&replay->links, signal_link(opening->done, notice->origin_key));
@@ -86,7 +95,7 @@ static void link_to_target(void *context, const void *record, const void *answer
     if (!target_key)
         return;
     const struct collective *closing =
-        find_collective(fencing->trace, traffic->origin, traffic->scope, traffic->number);
+        find_collective(fencing, traffic->origin, traffic->scope, traffic->number);
     TABLE_PUSH(&fencing->replay->links, signal_link(closing->done, target_key));
     fencing->partners.at[closing - fencing->trace->traffic.collectives.at]++;
     sums_add(&fencing->replay->fence_partners, traffic->origin, traffic->target, 0, 1);
@@ -154,6 +163,7 @@ void replay_fence_traffic(struct replay *replay, const struct epochs *epochs)
     struct fencing fencing = {.replay = replay, .trace = trace};
     find_sparse_windows(&fencing, epochs);
     TABLE_ZEROS(&fencing.partners, trace->traffic.collectives.count);
+    TABLE_ZEROS(&fencing.last_found, trace->end_rank - trace->first_rank);
     struct exchange exchange = {.record_size = sizeof(struct notice),
                                 .answer_size = sizeof(uint64_t),
                                 .receive = take_notice,
@@ -163,7 +173,7 @@ void replay_fence_traffic(struct replay *replay, const struct epochs *epochs)
     TABLE_EACH (traffic, &epochs->fence_traffic) {
         const struct collective *closing =
             fencing.is_sparse.at[traffic->scope] && traffic->origin != traffic->target
-                ? find_collective(trace, traffic->origin, traffic->scope, traffic->number)
+                ? find_collective(&fencing, traffic->origin, traffic->scope, traffic->number)
                 : NULL;
         const struct notice notice = {
             *traffic, is_fence(trace, closing) ? partner_key(trace, traffic->origin, closing) : 0};
@@ -173,4 +183,5 @@ void replay_fence_traffic(struct replay *replay, const struct epochs *epochs)
     await_partners(&fencing);
     TABLE_FREE(&fencing.is_sparse);
     TABLE_FREE(&fencing.partners);
+    TABLE_FREE(&fencing.last_found);
 }

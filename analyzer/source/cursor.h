@@ -49,6 +49,8 @@ static inline uint8_t cursor_byte(struct cursor *cursor)
 static inline uint64_t cursor_number(struct cursor *cursor)
 {
     const unsigned size = cursor_byte(cursor);
+    if (size <= 1)
+        return size ? cursor_byte(cursor) : 0;
     if (size > 8)
         return size == 255 ? UINT64_MAX : cursor_fail(cursor);
     return cursor_fixed(cursor, size);

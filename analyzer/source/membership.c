@@ -18,29 +18,15 @@ static const struct member *sorted_members(struct membership *membership, uint32
     return &membership->sorted.at[*index - 1];
 }
 
-uint32_t member_position(struct membership *membership, uint32_t scope, int side, uint32_t rank)
+uint32_t search_position(struct membership *membership, uint32_t scope, int side, uint32_t rank)
 {
     const struct definitions *definitions = membership->definitions;
     const struct group *group = scope_group(definitions, scope, side);
-    if (group->self)
-        return 0;
     if (!group->size)
         return ID_NONE;
-    if (rank < group->size && definitions->members.at[group->first + rank] == rank)
-        return rank;
     const struct member *members = sorted_members(membership, definitions->scopes.at[scope].groups[side]);
     const size_t count = COUNT_UP_TO(members, group->size, rank, leading_u32, NULL);
     return count && members[count - 1].rank == rank ? members[count - 1].position : ID_NONE;
-}
-
-int member_side(struct membership *membership, uint32_t scope, uint32_t rank)
-{
-    if (member_position(membership, scope, 0, rank) != ID_NONE)
-        return 0;
-    if (scope_is_inter(membership->definitions, scope) &&
-        member_position(membership, scope, 1, rank) != ID_NONE)
-        return 1;
-    return -1;
 }
 
 void membership_free(struct membership *membership)

@@ -4,7 +4,10 @@
 
 enum { RECORD_TIME = 5, RECORD_ATTRIBUTES = 6, FIRST_EVENT_TYPE = 10, RECORD_METRIC = 31 };
 
-static inline uint32_t resolve(const struct event_reader *reader, enum id_space space, uint32_t id)
+/* A call with the cursor's address would take it out of the registers. */
+#define IN_LOOP static inline __attribute__((always_inline))
+
+IN_LOOP uint32_t resolve(const struct event_reader *reader, enum id_space space, uint32_t id)
 {
     if (reader->local.mapped[space]) {
         const uint32_t global = id_index_get(&reader->local.mappings[space], id);
@@ -13,13 +16,13 @@ static inline uint32_t resolve(const struct event_reader *reader, enum id_space 
     return id_index_get(&reader->definitions->ids[space], id);
 }
 
-static inline uint32_t read_reference(const struct event_reader *reader, enum id_space space,
+IN_LOOP uint32_t read_reference(const struct event_reader *reader, enum id_space space,
                                       struct cursor *cursor)
 {
     return resolve(reader, space, cursor_id(cursor));
 }
 
-static inline uint32_t read_window(const struct event_reader *reader, struct cursor *cursor,
+IN_LOOP uint32_t read_window(const struct event_reader *reader, struct cursor *cursor,
                                    struct event *event)
 {
     const uint32_t window = read_reference(reader, SPACE_WINDOW, cursor);
@@ -28,13 +31,13 @@ static inline uint32_t read_window(const struct event_reader *reader, struct cur
     return window;
 }
 
-static inline uint64_t read_time(struct event_reader *reader, struct cursor *cursor)
+IN_LOOP uint64_t read_time(struct event_reader *reader, struct cursor *cursor)
 {
     const uint64_t time = cursor_fixed(cursor, 8);
     return reader->local.offsets.count ? archive_time(&reader->local, time) : time;
 }
 
-static inline uint64_t read_attribute_value(const struct event_reader *reader, struct cursor *body)
+IN_LOOP uint64_t read_attribute_value(const struct event_reader *reader, struct cursor *body)
 {
     switch (cursor_byte(body)) {
     case OTF2_TYPE_CALLING_CONTEXT:
@@ -66,7 +69,7 @@ static inline uint64_t read_attribute_value(const struct event_reader *reader, s
     }
 }
 
-static inline void read_attributes(const struct event_reader *reader, struct cursor *body,
+IN_LOOP void read_attributes(const struct event_reader *reader, struct cursor *body,
                                    struct event *event)
 {
     for (uint32_t left = cursor_id(body); left && !body->failed; left--) {
@@ -79,8 +82,7 @@ static inline void read_attributes(const struct event_reader *reader, struct cur
     }
 }
 
-static inline __attribute__((always_inline)) uint64_t
-read_field(struct event_reader *reader, enum field_type type, struct cursor *body, struct event *event)
+IN_LOOP uint64_t read_field(struct event_reader *reader, enum field_type type, struct cursor *body, struct event *event)
 {
     if (type == FIELD_BYTE)
         return cursor_byte(body);
@@ -91,7 +93,7 @@ read_field(struct event_reader *reader, enum field_type type, struct cursor *bod
     return space_of(type) == SPACE_COUNT ? cursor_number(body) : read_reference(reader, space_of(type), body);
 }
 
-static inline void read_metric(const struct event_reader *reader, struct cursor *body, struct event *event)
+IN_LOOP void read_metric(const struct event_reader *reader, struct cursor *body, struct event *event)
 {
     event->kind = EVENT_COUNTER;
     event->subject = read_reference(reader, SPACE_METRIC, body);
@@ -112,16 +114,17 @@ static inline void read_metric(const struct event_reader *reader, struct cursor 
         __VA_ARGS__ break;
 
 /* False for a time stamp or attributes, which precede an event. Unknown types are skipped by their length. */
-static inline bool read_record(struct event_reader *reader, uint8_t type, struct cursor *cursor,
+IN_LOOP bool read_record(struct event_reader *reader, uint8_t type, struct cursor *cursor,
                                struct event *event)
 {
     struct cursor body = {0}, *from;
+    if (type == RECORD_TIME) {
+        reader->time = read_time(reader, cursor);
+        return false;
+    }
     switch (type) {
         EVENT_KINDS(READ_KIND, EVENT_NOTHING, READ_FIELD,
                     READ_FIXED) // NOLINT(clang-analyzer-deadcode.DeadStores)
-    case RECORD_TIME:
-        reader->time = read_time(reader, cursor);
-        return false;
     default:
         body = cursor_record(cursor);
         event->kind = EVENT_SKIPPED;

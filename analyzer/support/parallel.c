@@ -78,3 +78,11 @@ void forget_failure(void)
 {
     *failure = '\0';
 }
+
+void receive_table(uint32_t from, byte_table *bytes)
+{
+    size_t size;
+    receive_bytes(from, &size, sizeof size);
+    if (size)
+        receive_bytes(from, table_room(bytes, size), size);
+}

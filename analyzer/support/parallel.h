@@ -2,6 +2,7 @@
  * Functions marked "collective" must be called by every process. */
 #pragma once
 
+#include "analyzer/support/table.h"
 #include "common/parallel/processes.h"
 
 /* Starts MPI if a launcher such as mpirun or srun started this process. */
@@ -18,6 +19,9 @@ bool none_failed(void);
 void forget_failure(void);
 /* Ends all processes with status 1, for failures that leave no way to reach none_failed. */
 _Noreturn void abort_analysis(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Appends bytes that were sent after their number, a size_t. */
+void receive_table(uint32_t from, byte_table *bytes);
 
 /* Collective. Replaces the content of a TABLE by the root's. */
 #define TABLE_BROADCAST(table)                                                                             \

@@ -20,8 +20,10 @@ void queues_free(struct queues *queues)
     TABLE_FREE(&queues->out);
 }
 
-static void transfer(struct queues *queues)
+void queues_copy(struct queues *queues)
 {
+    for (size_t process = 0; process < queues->to.count; process++)
+        queues->out.at[process] = (struct byte_span){queues->to.at[process].at, queues->to.at[process].count};
     require_memory(all_to_all_sizes(queues->out.at, queues->from.at));
     size_t total = 0;
     TABLE_EACH (part, &queues->from)
@@ -31,13 +33,6 @@ static void transfer(struct queues *queues)
     TABLE_EACH (part, &queues->from)
         part->bytes = table_room(&queues->received, part->size);
     require_memory(all_to_all(queues->out.at, queues->from.at));
-}
-
-void queues_copy(struct queues *queues)
-{
-    for (size_t process = 0; process < queues->to.count; process++)
-        queues->out.at[process] = (struct byte_span){queues->to.at[process].at, queues->to.at[process].count};
-    transfer(queues);
 }
 
 /* A queue keeps more than its share of room only while in use, so that all together stay near a round's size.
@@ -56,12 +51,4 @@ void queues_deliver(struct queues *queues)
 {
     queues_copy(queues);
     queues_clear(queues);
-}
-
-void queues_deliver_bytes(struct queues *queues, int process, struct byte_span bytes)
-{
-    TABLE_EACH (part, &queues->out)
-        *part = (struct byte_span){0};
-    queues->out.at[process] = bytes;
-    transfer(queues);
 }

@@ -26,5 +26,3 @@ void queues_copy(struct queues *queues);
 void queues_clear(struct queues *queues);
 /* Collective. Both in turn. */
 void queues_deliver(struct queues *queues);
-/* Collective. Delivers these bytes, and no queue. */
-void queues_deliver_bytes(struct queues *queues, int process, struct byte_span bytes);

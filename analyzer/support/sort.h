@@ -45,20 +45,44 @@ SORT_INLINE size_t count_below(const void *records, size_t count, size_t size, u
     return limit ? count_up_to(records, count, size, limit - 1, key, context) : 0;
 }
 
+/* The same, for questions that come nearly in order: `near` is an earlier answer. */
+#define COUNT_BELOW_NEAR(records, count, limit, key, near) \
+    count_below_near(records, count, sizeof *(records), limit, key, near)
+
+SORT_INLINE size_t count_below_near(const void *records, size_t count, size_t size, uint64_t limit,
+                                    sort_key *key, size_t near)
+{
+    const char *const all = records;
+    size_t low = near < count ? near : count, high = low;
+    for (size_t step = 1; high < count && key(all + high * size, NULL) < limit; step *= 4) {
+        low = high + 1;
+        high = step < count - high ? high + step : count;
+    }
+    for (size_t step = 1; low && key(all + (low - 1) * size, NULL) >= limit; step *= 4) {
+        high = low - 1;
+        low = step < low ? low - step : 0;
+    }
+    return low < high ? low + count_below(all + low * size, high - low, size, limit, key, NULL) : low;
+}
+
 #define CONTAINS(records, count, wanted, key) \
     (COUNT_UP_TO(records, count, wanted, key, NULL) > COUNT_BELOW(records, count, wanted, key, NULL))
 
-/* Merges two neighbouring runs in place; `spare` has room for the first. */
+/* Merges two neighbouring runs in place; `spare` has room for the first. A program repeats itself, so the
+ * branch is well predicted. */
 SORT_INLINE void merge_forwards(char *to, char *right, const char *end, char *spare, size_t size,
                                 sort_key *key, const void *context)
 {
     const char *left = memcpy(spare, to, (size_t)(right - to));
     const char *const left_end = left + (right - to);
     for (; left < left_end && right < end; to += size) {
-        const bool take_right = key(right, context) < key(left, context);
-        memcpy(to, take_right ? right : left, size);
-        right += take_right * size;
-        left += !take_right * size;
+        if (key(right, context) < key(left, context)) {
+            memcpy(to, right, size);
+            right += size;
+        } else {
+            memcpy(to, left, size);
+            left += size;
+        }
     }
     memcpy(to, left, (size_t)(left_end - left));
 }
@@ -69,11 +93,11 @@ SORT_INLINE void merge_backwards(char *first, char *left, char *to, char *spare,
 {
     const char *right = (char *)memcpy(spare, left, (size_t)(to - left)) + (to - left);
     while (left > first && right > spare) {
-        const bool take_left = key(right - size, context) < key(left - size, context);
-        left -= take_left * size;
-        right -= !take_left * size;
         to -= size;
-        memcpy(to, take_left ? left : right, size);
+        if (key(right - size, context) < key(left - size, context))
+            memcpy(to, left -= size, size);
+        else
+            memcpy(to, right -= size, size);
     }
     memcpy(left, spare, (size_t)(right - spare));
 }

@@ -9,10 +9,9 @@
 
 enum { SMALLEST_MAPPING = 256 << 10, HUGE_PAGE = 2 << 20 };
 
-void require_memory(int allocated)
+void abort_for_memory(void)
 {
-    if (!allocated)
-        abort_analysis("out of memory: analyze on more nodes, or pass --memory SIZE to use scratch files");
+    abort_analysis("out of memory: analyze on more nodes, or pass --memory SIZE to use scratch files");
 }
 
 /* Sizes come from capacities, so one capacity must always give one size. */

@@ -49,5 +49,11 @@ static inline void *table_room(byte_table *table, size_t size)
     return table->at + (table->count - size);
 }
 
+_Noreturn void abort_for_memory(void);
+
 /* Ends the analysis if a container of common/ ran out of memory. */
-void require_memory(int allocated);
+static inline void require_memory(int allocated)
+{
+    if (!allocated)
+        abort_for_memory();
+}

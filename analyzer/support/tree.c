@@ -14,10 +14,7 @@ bool receive_from_child(uint32_t *child, byte_table *bytes)
     if (next == count)
         return false;
     *child = children[next];
-    size_t size;
-    receive_bytes(*child, &size, sizeof size);
-    if (size)
-        receive_bytes(*child, table_room(bytes, size), size);
+    receive_table(*child, bytes);
     return true;
 }
 

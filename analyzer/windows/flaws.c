@@ -70,11 +70,18 @@ static bool aims_at(const struct id_map *targets, const struct window_call *call
     return false;
 }
 
-/* `of_call` is the flaw that takes the call's own time. */
-static enum flaw flaw_of_wait(const struct examination *examination, const struct window_call *call,
-                              enum flaw of_call, const struct wait *wait)
+static bool is_sparse_fence(struct examination *examination, uint32_t call)
 {
     const id_table *fences = &examination->replay->sparse_fences;
+    const size_t place = COUNT_BELOW_NEAR(fences->at, fences->count, call, leading_u32, examination->next_fence);
+    examination->next_fence = place;
+    return place < fences->count && fences->at[place] == call;
+}
+
+/* `of_call` is the flaw that takes the call's own time. */
+static enum flaw flaw_of_wait(struct examination *examination, const struct window_call *call,
+                              enum flaw of_call, const struct wait *wait)
+{
     switch (wait->pattern) {
     case PATTERN_WAIT_FOR_PROGRESS:
         return of_call == FLAW_SHARED_COUNTER || of_call == FLAW_EMPTY_FLUSHES ? of_call : FLAW_NO_PROGRESS;
@@ -83,7 +90,7 @@ static enum flaw flaw_of_wait(const struct examination *examination, const struc
                : aims_at(&examination->crowded.hot, call) ? FLAW_HOT_TARGET
                                                           : NO_FLAW;
     case PATTERN_WAIT_AT_FENCE:
-        return CONTAINS(fences->at, fences->count, call->call, leading_u32) ? FLAW_NEEDLESS_FENCE : NO_FLAW;
+        return is_sparse_fence(examination, call->call) ? FLAW_NEEDLESS_FENCE : NO_FLAW;
     default:
         return NO_FLAW;
     }

@@ -15,24 +15,13 @@ static void begin_rank(struct examination *examination, uint32_t rank)
     memset(examination->creations.at, 0, examination->creations.count * sizeof *examination->creations.at);
 }
 
-/* The calls of a rank without threads come in the order of the waits. */
-static size_t first_wait_of(struct examination *examination, uint32_t call)
-{
-    const wait_table *waits = &examination->replay->waits;
-    const size_t next = examination->next_wait;
-    if ((next < waits->count && waits->at[next].segment < call) ||
-        (next && waits->at[next - 1].segment >= call))
-        return COUNT_BELOW(waits->at, waits->count, call, leading_u32, NULL);
-    return next;
-}
-
 static struct timed_call with_times(struct examination *examination, const struct window_call *call)
 {
     const struct selection *selection = examination->replay->selection;
     const wait_table *waits = &examination->replay->waits;
     const tick *times = &examination->trace->times.at[call->call];
     struct timed_call timed = {.call = *call};
-    size_t next = first_wait_of(examination, call->call);
+    size_t next = COUNT_BELOW_NEAR(waits->at, waits->count, call->call, leading_u32, examination->next_wait);
     for (; next < waits->count && waits->at[next].segment == call->call; next++) {
         timed.waits = timed.waits ? timed.waits : &waits->at[next];
         timed.end_wait = &waits->at[next + 1];

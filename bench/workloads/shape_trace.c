@@ -1,6 +1,6 @@
 /* Writes traces in the shapes that make a careless analyzer quadratic.
  *
- *   shape_trace DIR SHAPE RANKS STEPS
+ *   shape_trace DIR SHAPE RANKS STEPS [HOSTS]
  *
  * Prints the total of the shape's main pattern as JSON. Times are microseconds. */
 #include "tests/builder/builder.h"
@@ -79,6 +79,50 @@ static int64_t pipeline(int ranks, int step, int64_t start)
     return 10LL * ranks;
 }
 
+/* Each rank of the first half plays with one of the second, so that every message crosses processes. */
+static int64_t ping_pong(int ranks, int step, int64_t start)
+{
+    (void)step;
+    for (int rank = 0; rank < ranks / 2; rank++) {
+        on_rank(rank);
+        CALL(Send, start + 4, start + 5, .peer = rank + ranks / 2, .at = "main:10");
+        CALL(Recv, start + 6, start + 16, .peer = rank + ranks / 2, .at = "main:11");
+        on_rank(rank + ranks / 2);
+        CALL(Recv, start, start + 6, .peer = rank, .at = "main:20");
+        CALL(Send, start + 14, start + 15, .peer = rank, .at = "main:21");
+        waited += 4 + 8;
+    }
+    return 20;
+}
+
+/* Everybody waits for rank 1, in every step. */
+static int64_t straggler(int ranks, int step, int64_t start)
+{
+    (void)step;
+    for (int rank = 0; rank < ranks; rank++) {
+        on_rank(rank);
+        region("solve", start + 1, start + (rank == 1 ? 14 : 4));
+        CALL(Allreduce, start + (rank == 1 ? 15 : 5), start + 20, .at = "main:10");
+    }
+    waited += 10LL * (ranks - 1);
+    return 20;
+}
+
+/* A ping-pong, before which two ranks each receive what the other sends only afterwards, as wrong clocks or a
+ * lost record can make it seem. */
+static int64_t cycle(int ranks, int step, int64_t start)
+{
+    if (step)
+        return ping_pong(ranks, step, start);
+    for (int side = 0; side < 2; side++) {
+        on_rank(side * ranks / 2);
+        CALL(Recv, start, start + 5, .peer = !side * ranks / 2, .at = "main:5");
+        CALL(Send, start + 8, start + 9, .peer = !side * ranks / 2, .at = "main:6");
+        waited += 5;
+    }
+    return 10;
+}
+
 /* All ranks queue for an exclusive lock on rank 0. */
 static int64_t locks(int ranks, int step, int64_t start)
 {
@@ -101,16 +145,31 @@ static const struct {
     {"all-to-all", "late_sender", all_to_all},
     {"master", "late_sender", master},
     {"pipeline", "late_sender", pipeline},
+    {"ping-pong", "late_sender", ping_pong},
+    {"straggler", "wait_at_nxn", straggler},
+    {"cycle", "late_sender", cycle},
     {"locks", "lock_contention", locks},
 };
 
+static void spread_over_hosts(int ranks, int hosts)
+{
+    for (int rank = 0; rank < ranks; rank++) {
+        char name[32];
+        snprintf(name, sizeof name, "node%d", (int)((int64_t)rank * hosts / ranks));
+        on_rank(rank);
+        set_host(name);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    for (size_t i = 0; argc == 5 && i < sizeof shapes / sizeof *shapes; i++) {
+    for (size_t i = 0; (argc == 5 || argc == 6) && i < sizeof shapes / sizeof *shapes; i++) {
         const int ranks = atoi(argv[3]), steps = atoi(argv[4]);
         if (strcmp(argv[2], shapes[i].name) != 0 || ranks < 4 || ranks % 4)
             continue;
         TRACE(ranks, .folder = argv[1], .unit_ns = 1000);
+        if (argc == 6)
+            spread_over_hosts(ranks, atoi(argv[5]));
         int64_t time = 0;
         for (int step = 0; step < steps; step++)
             time += shapes[i].write_step(ranks, step, time);
@@ -118,8 +177,9 @@ int main(int argc, char **argv)
         printf("{\"%s\": %.6f}\n", shapes[i].pattern, (double)waited * 1e-6);
         return 0;
     }
-    fputs("usage: shape_trace DIR communicators|all-to-all|master|pipeline|locks RANKS STEPS, with RANKS a "
-          "multiple of 4\n",
-          stderr);
+    fputs("usage: shape_trace DIR SHAPE RANKS STEPS [HOSTS], with RANKS a multiple of 4. The shapes:", stderr);
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        fprintf(stderr, " %s", shapes[i].name);
+    fputs("\n", stderr);
     return 2;
 }

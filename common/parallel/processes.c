@@ -7,7 +7,7 @@
 #include <time.h>
 
 /* MPI counts are ints, so larger transfers go in pieces. */
-enum { PIECE = 1 << 27, SIZED_PIECE = 32 << 10 };
+enum { PIECE = 1 << 27, SIZED_PIECE = 32 << 10, MAX_OPEN_SENDS = 2 };
 enum { TREE_TAG = 0x7a7, ALL_TO_ALL_TAG = 0x7a9 };
 enum { EAGER_TESTS = 16, NAP_STEP_NANOSECONDS = 10000, MAX_NAP_STEPS = 100 };
 
@@ -15,6 +15,8 @@ static struct {
     MPI_Comm comm;
     int count, index;
     enum waiting waiting;
+    MPI_Request sends[MAX_OPEN_SENDS];
+    size_t open_sends;
 } processes = {.count = 1};
 
 void processes_use(MPI_Comm comm, enum waiting waiting)
@@ -77,14 +79,26 @@ size_t tree_children(uint32_t index, uint32_t count, uint32_t children[MAX_TREE_
     return found;
 }
 
-void send_bytes(uint32_t to, const void *bytes, size_t size)
+void sends_finish(void)
+{
+    while (processes.open_sends)
+        complete(&processes.sends[--processes.open_sends]);
+}
+
+void send_start(uint32_t to, const void *bytes, size_t size)
 {
     for (size_t at = 0; at < size; at += PIECE) {
-        MPI_Request request;
+        if (processes.open_sends == MAX_OPEN_SENDS)
+            sends_finish();
         PMPI_Isend((const char *)bytes + at, piece_at(at, size), MPI_BYTE, (int)to, TREE_TAG, processes.comm,
-                   &request);
-        complete(&request);
+                   &processes.sends[processes.open_sends++]);
     }
+}
+
+void send_bytes(uint32_t to, const void *bytes, size_t size)
+{
+    send_start(to, bytes, size);
+    sends_finish();
 }
 
 void receive_bytes(uint32_t from, void *bytes, size_t size)

@@ -27,6 +27,9 @@ size_t tree_children(uint32_t index, uint32_t count, uint32_t children[MAX_TREE_
 /* Blocking, in order, and with the same size on both sides. */
 void send_bytes(uint32_t to, const void *bytes, size_t size);
 void receive_bytes(uint32_t from, void *bytes, size_t size);
+/* Like send_bytes, for a receiver that is busy: the bytes must stay until sends_finish. */
+void send_start(uint32_t to, const void *bytes, size_t size);
+void sends_finish(void);
 void send_sized(uint32_t to, const void *bytes, size_t size);
 /* The caller frees the result. NULL, and a size of 0, when memory ran out. */
 void *receive_sized(uint32_t from, size_t *size);

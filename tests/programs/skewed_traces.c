@@ -1,4 +1,4 @@
-/* skewed_traces: writes traces with bad clocks into the folders `skewed` and `drifting`. */
+/* skewed_traces: writes traces with bad clocks into the folders `skewed`, `drifting` and `contradictory`. */
 #include "tests/builder/builder.h"
 #include "tests/builder/drifting_run.h"
 #include "tests/builder/random_run.h"
@@ -8,10 +8,38 @@ static int64_t skew(int rank, int64_t time)
     return (int64_t)(rank * 7 % 5) * (3000000 + time * 500);
 }
 
+/* Now and then two ranks each receive what the other sends only afterwards. In the middle third of the run,
+ * collectives tie the others to them. */
+static void write_contradictions(const char *folder)
+{
+    enum { RANKS = 6, STEPS = 900 };
+    struct random_run random = {.seed = 7};
+    with_clock_error(NULL);
+    TRACE(RANKS, .folder = folder);
+    for (int64_t step = 0; step < STEPS; step++)
+        for (int rank = 0; rank < RANKS; rank++) {
+            const int peer = rank < 2 ? 1 - rank : rank < 4 ? rank + 2 : rank - 2;
+            const int64_t time = 100 * step + random_below(&random, 9);
+            const bool is_cycle = step % (50 + rank % 2 * (rank > 1)) == 1;
+            on_rank(rank);
+            if (is_cycle || rank < peer) {
+                CALL(Recv, time, time + 30, .peer = peer, .at = "main:1");
+                CALL(Send, time + 40, time + 41, .peer = peer, .at = "main:2");
+            } else {
+                CALL(Send, time + 10, time + 11, .peer = peer, .at = "main:3");
+                CALL(Recv, time + 20, time + 60, .peer = peer, .at = "main:4");
+            }
+            if (step * 3 / STEPS == 1)
+                CALL(Allreduce, time + 70, 100 * step + 90, .at = "main:5");
+        }
+    trace_end();
+}
+
 int main(void)
 {
     with_clock_error(skew);
     write_random_run(&(struct random_run){.seed = 5, .steps = 20000}, "skewed");
+    write_contradictions("contradictory");
     write_drifting_run((struct drifting_run){.hosts = 4, .ppm = 3, .killed = true}, "drifting");
     return 0;
 }
