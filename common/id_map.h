@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define ID_NONE UINT32_MAX
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 struct id_slot {
     uint64_t key;
@@ -22,7 +23,7 @@ struct id_map {
 
 static inline uint64_t hash_mix(uint64_t value)
 {
-    value *= 0x9e3779b97f4a7c15U;
+    value *= HASH_FACTOR;
     return value ^ (value >> 32);
 }
 
@@ -36,7 +37,7 @@ static inline struct id_slot *id_map_probe(const struct id_map *map, uint64_t ke
 {
     const size_t mask = map->capacity - 1;
     size_t at = hash_mix(key) & mask;
-    while (map->slots[at].used && map->slots[at].key != key)
+    while (__builtin_expect(map->slots[at].key != key, false) && map->slots[at].used)
         at = (at + 1) & mask;
     return &map->slots[at];
 }

@@ -29,10 +29,11 @@ recorder_sources = files(
 )
 
 # -fexceptions lets a wrapper end its call when an error handler throws through it. The library is never
-# unloaded, since its thread and its callbacks outlive any dlclose.
+# unloaded, since its thread and its callbacks outlive any dlclose. A vector load of fields that were just stored
+# one by one stalls the processor.
 libtarry = shared_library('tarry', recorder_sources, recorder_mpi_sources, callpath_sources, measure_sources,
   openmp_sources, sampling_sources, survey_sources,
-  c_args: ['-fexceptions', '-fno-plt'],
+  c_args: ['-fexceptions', '-fno-plt', '-fno-tree-slp-vectorize'],
   dependencies: [journal_dep, mpi_dep, mpi_features_dep, ompt_dep, papi_dep, pmix_dep, dependency('threads'), cc.find_library('dl', required: false)],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],
   link_depends: 'exports.map',

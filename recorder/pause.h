@@ -24,12 +24,15 @@ bool pause_awaits_window(void);
 void pause_adopt_thread(struct thread *thread);
 void pause_catch_up(struct thread *thread, uint64_t now);
 
+static inline bool pauses_have_changed(const struct thread *thread, uint64_t now)
+{
+    return now >= atomic_load_explicit(&pauses.next_edge, memory_order_relaxed) ||
+           thread->pause_changes != atomic_load_explicit(&pauses.changes, memory_order_relaxed);
+}
+
 /* Brings `thread->recorded` up to date, and records the change. */
 static inline void thread_follow_pauses(struct thread *thread, uint64_t now)
 {
-    if (__builtin_expect(now >= atomic_load_explicit(&pauses.next_edge, memory_order_relaxed) ||
-                             thread->pause_changes !=
-                                 atomic_load_explicit(&pauses.changes, memory_order_relaxed),
-                         false))
+    if (UNLIKELY(pauses_have_changed(thread, now)))
         pause_catch_up(thread, now);
 }

@@ -196,6 +196,12 @@ void thread_flush(struct thread *thread)
     journal_file_commit(&thread->file);
 }
 
+void thread_flush_and_release(struct thread *thread)
+{
+    thread_flush(thread);
+    entry_end();
+}
+
 void thread_write_polls(struct thread *thread)
 {
     struct poll_run *run = &thread->state->polls;

@@ -59,7 +59,7 @@ void thread_give_back(void);
 /* entry_begin, while the recording is live. */
 static inline bool thread_enter(uintptr_t frame)
 {
-    if (atomic_load_explicit(&recording.live, memory_order_acquire))
+    if (LIKELY(atomic_load_explicit(&recording.live, memory_order_acquire)))
         return entry_begin(frame);
     if (UNLIKELY(this_thread && recording.stopped))
         thread_give_back();
@@ -86,17 +86,23 @@ ALWAYS_INLINE struct thread *thread_claim(void)
 
 /* The sink of a trace. */
 void thread_write_to_journal(struct thread *thread);
-void thread_spill(struct thread *thread);
+__attribute__((cold)) void thread_spill(struct thread *thread);
 void thread_flush(struct thread *thread);
 void thread_write_polls(struct thread *thread);
 uint32_t thread_define_callpath(struct thread *thread, uint32_t stack);
+void thread_flush_and_release(struct thread *thread);
+
+static inline bool thread_is_due(const struct thread *thread)
+{
+    return atomic_load_explicit(&thread->wants_flush, memory_order_relaxed) ||
+           thread->file.cursor > thread->file.due;
+}
 
 /* Commits the records, and spills the buffer if it is nearly full. Keeps errno. */
 static inline void thread_commit(struct thread *thread)
 {
     journal_file_commit(&thread->file);
-    if (UNLIKELY(atomic_load_explicit(&thread->wants_flush, memory_order_relaxed) ||
-                 thread->file.cursor > thread->file.due))
+    if (UNLIKELY(thread_is_due(thread)))
         thread_flush(thread);
 }
 
@@ -121,16 +127,27 @@ static inline uint32_t thread_callpath(struct thread *thread, uint32_t stack)
     return stack >= CALLPATH_UNSAFE ? ID_NONE : thread_define_callpath(thread, stack);
 }
 
-/* A time before that of the last record, such as 0, stands for that time. */
-static inline __attribute__((always_inline)) void thread_record(struct thread *thread, enum event_kind kind,
-                                                                uint64_t time, const uint64_t *fields,
-                                                                size_t count)
+static inline bool thread_has_room(const struct thread *thread)
 {
-    if (__builtin_expect(thread->file.end - thread->file.cursor < MAX_RECORD_SIZE, false))
-        thread_spill(thread);
-    const uint64_t ticks = time > thread->file.time ? time - thread->file.time : 0;
-    thread->file.time += ticks;
+    return thread->file.end - thread->file.cursor >= MAX_RECORD_SIZE;
+}
+
+/* thread_record, where the thread is known to have room. */
+ALWAYS_INLINE void thread_put_record(struct thread *thread, enum event_kind kind, uint64_t time,
+                                     const uint64_t *fields, size_t count)
+{
+    const uint64_t before = thread->file.time, now = time > before ? time : before, ticks = now - before;
+    thread->file.time = now;
     thread->file.cursor = encode_record(thread->file.cursor, kind, ticks, fields, count);
+}
+
+/* A time before that of the last record, such as 0, stands for that time. */
+ALWAYS_INLINE void thread_record(struct thread *thread, enum event_kind kind, uint64_t time,
+                                 const uint64_t *fields, size_t count)
+{
+    if (UNLIKELY(!thread_has_room(thread)))
+        thread_spill(thread);
+    thread_put_record(thread, kind, time, fields, count);
 }
 
 /* RECORD(thread, kind, time, fields...) */

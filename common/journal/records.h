@@ -35,7 +35,7 @@ enum {
 
 static inline unsigned char *encode_number(unsigned char *at, uint64_t number)
 {
-    for (; number >= 0x80; number >>= 7)
+    for (; __builtin_expect(number >= 0x80, false); number >>= 7)
         *at++ = (unsigned char)(number | 0x80);
     *at++ = (unsigned char)number;
     return at;

@@ -6,6 +6,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* Other models may allocate on a thread's first access, which a signal handler must not. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

@@ -333,7 +333,8 @@ static const struct stack_step *find_or_learn(struct frame_registers caller, boo
         stack_cache_free(&paths->cache);
         id_map_free(&paths->by_hash);
         for (size_t i = 0; i < STACK_SHORTCUTS; i++)
-            paths->shortcuts[i].start.sp = 0;
+            if (paths->shortcuts[i].start.sp) /* the others may have no memory yet */
+                paths->shortcuts[i].start.sp = 0;
     }
     if (paths && caller.ip) {
         struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
@@ -392,9 +393,10 @@ __attribute__((noinline)) static uint32_t capture_slowly(struct frame_registers 
 }
 
 /* `shortcut` is NULL where the thread's caches do not hold. */
-__attribute__((noinline)) static uint32_t capture_by_cache(struct frame_registers caller,
+__attribute__((noinline)) static uint32_t capture_by_cache(uintptr_t ip, uintptr_t sp, uintptr_t bp,
                                                            struct stack_shortcut *shortcut, bool strict)
 {
+    const struct frame_registers caller = {ip, sp, bp};
     if (!shortcut)
         return capture_slowly(caller, NULL, strict);
     const struct thread_paths *paths = own_paths;
@@ -415,12 +417,13 @@ ALWAYS_INLINE uint32_t capture(uintptr_t hint, bool strict)
 #endif
     struct thread_paths *paths = own_paths;
     struct stack_shortcut *shortcut = NULL;
-    if (caller.ip && paths && paths->unloads == atomic_load_explicit(&unloads, memory_order_acquire)) {
-        shortcut = &paths->shortcuts[(hash_mix(hint ^ caller.sp << 24) >> 40) % STACK_SHORTCUTS];
-        if (stack_shortcut_matches(shortcut, caller))
+    if (LIKELY(caller.ip && paths &&
+               paths->unloads == atomic_load_explicit(&unloads, memory_order_acquire))) {
+        shortcut = &paths->shortcuts[((hint ^ caller.sp << 24) * HASH_FACTOR >> 56) % STACK_SHORTCUTS];
+        if (LIKELY(stack_shortcut_matches(shortcut, caller)))
             return shortcut->value;
     }
-    return capture_by_cache(caller, shortcut, strict);
+    return capture_by_cache(caller.ip, caller.sp, caller.bp, shortcut, strict);
 }
 
 __attribute__((noinline)) uint32_t callpath_capture(uintptr_t hint)

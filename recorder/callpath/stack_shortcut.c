@@ -35,6 +35,7 @@ void stack_shortcut_miss(struct stack_shortcut *shortcut, const struct stack_cac
             bp_from = rule.kind == FRAME_REALIGNED ? bp : at.sp + (uintptr_t)rule.saved_bp;
         add_word(shortcut, at.sp - sizeof at.sp);
     }
+    shortcut->words[shortcut->count] = (struct shortcut_word){(uintptr_t)&shortcut->start.sp, 0};
     shortcut->value = stack_step_value(step);
     shortcut->start.ip = walk->start.ip;
     shortcut->start.sp = walk->start.sp;

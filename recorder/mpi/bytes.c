@@ -2,24 +2,25 @@
 
 static MPI_Count count_at(const struct blocks *blocks, int peer)
 {
-    if (blocks->counts)
-        return blocks->counts[peer];
-    return blocks->large_counts ? blocks->large_counts[peer] : blocks->count;
+    if (blocks->form == ONE_COUNT || !blocks->counts)
+        return blocks->count;
+    return blocks->form == COUNTS ? ((const int *)blocks->counts)[peer]
+                                  : ((const MPI_Count *)blocks->counts)[peer];
 }
 
 static uint64_t block(const struct blocks *blocks, int peer)
 {
-    return bytes_of(count_at(blocks, peer), blocks->types ? blocks->types[peer] : blocks->type);
+    return bytes_of(count_at(blocks, peer), blocks->has_types ? blocks->types[peer] : blocks->type);
 }
 
 static uint64_t all_blocks(const struct blocks *blocks, int peers)
 {
-    if (!blocks->counts && !blocks->large_counts)
+    if (blocks->form == ONE_COUNT)
         return peers ? (uint64_t)peers * block(blocks, 0) : 0;
     uint64_t sum = 0;
     for (int peer = 0; peer < peers; peer++)
-        sum += blocks->types ? block(blocks, peer) : (uint64_t)count_at(blocks, peer);
-    return blocks->types ? sum : bytes_of((MPI_Count)sum, blocks->type);
+        sum += blocks->has_types ? block(blocks, peer) : (uint64_t)count_at(blocks, peer);
+    return blocks->has_types ? sum : bytes_of((MPI_Count)sum, blocks->type);
 }
 
 static uint64_t moved_blocks(const struct blocks *blocks, int peers, bool in_place, int rank)

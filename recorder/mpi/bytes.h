@@ -9,19 +9,23 @@
 
 /* One side of a collective: a block for each peer. Only what MPI finds significant at this rank is read. */
 struct blocks {
-    MPI_Count count;
-    const int *counts;
-    const MPI_Count *large_counts;
-    MPI_Datatype type;
-    const MPI_Datatype *types;
+    enum { ONE_COUNT, COUNTS, LARGE_COUNTS } form;
+    bool has_types;
+    union {
+        MPI_Count count;
+        const void *counts;
+    };
+    union {
+        MPI_Datatype type;
+        const MPI_Datatype *types;
+    };
 };
 
 #define EQUAL(count_of_each, datatype) ((struct blocks){.count = (count_of_each), .type = (datatype)})
 #define COUNTS_FROM(array) \
-    .counts = _Generic((array), const int * : (array), default : NULL), \
-    .large_counts = _Generic((array), const int * : NULL, default : (array))
+    .form = _Generic((array), const int * : COUNTS, default : LARGE_COUNTS), .counts = (array)
 #define VARYING(array, datatype) ((struct blocks){COUNTS_FROM(array), .type = (datatype)})
-#define MIXED(array, datatypes) ((struct blocks){COUNTS_FROM(array), .types = (datatypes)})
+#define MIXED(array, datatypes) ((struct blocks){COUNTS_FROM(array), .has_types = true, .types = (datatypes)})
 #define NO_BLOCKS ((struct blocks){0})
 
 struct collective {
@@ -40,6 +44,8 @@ struct traffic collective_traffic(const struct collective *collective, int rank,
 struct traffic neighbor_traffic(const struct collective *collective, int in_degree, int out_degree);
 bool has_root(OTF2_CollectiveOp operation);
 
-/* These two are in datatypes.c. The first gives 0 for a count or a datatype that MPI will refuse. */
+/* The rest are in datatypes.c. The first comes before the recording is live. */
+void datatypes_start(void);
+/* 0 for a count or a datatype that MPI will refuse. */
 uint64_t bytes_of(MPI_Count count, MPI_Datatype type);
 uint64_t bytes_in_status(const MPI_Status *status);

@@ -25,42 +25,73 @@ static struct thread *prepare(struct mpi_function *function, uint32_t stack)
     return ready ? thread : NULL;
 }
 
-bool call_begin(struct call *call, struct mpi_function *function, uintptr_t frame)
+/* The steps of a call have their rare cases apart, so that the usual one saves no registers. */
+#define RARE static __attribute__((noinline))
+
+ALWAYS_INLINE void note_start(struct call *call, struct thread *thread, uint32_t callpath)
 {
-    call->thread = NULL;
-    if (!thread_enter(frame))
-        return false;
-    const uint32_t stack = callpath_capture(stack_word(frame - sizeof frame));
+    call->saved_errno = *thread->errno_at;
+    call->thread = thread;
+    call->quick_site = ID_NONE;
+    struct thread_state *state = thread->state;
+    state->region = atomic_load_explicit(&call->function->region, memory_order_relaxed) - 1;
+    state->callpath = callpath;
+}
+
+ALWAYS_INLINE void publish_start(struct call *call, struct thread *thread, uint64_t enter)
+{
+    struct thread_state *state = thread->state;
+    if (LIKELY(!state->polls.site_count) || !call->function->polls)
+        PUBLISH(state->serial, state->serial + MAX_JOURNAL_THREADS);
+    state->recorded = call->recorded = thread->recorded;
+    state->intent_count = 0;
+    PUBLISH(state->enter, call->enter = enter);
+}
+
+RARE bool begin_in_general(struct call *call, uint32_t stack)
+{
     struct thread *thread = this_thread;
-    if (UNLIKELY(stack == CALLPATH_UNSAFE || !thread || !mpi_of(thread) ||
-                 !atomic_load_explicit(&function->region, memory_order_relaxed)) &&
-        !(thread = prepare(function, stack))) {
+    if ((stack == CALLPATH_UNSAFE || !thread || !mpi_of(thread) || !call->function->region) &&
+        !(thread = prepare(call->function, stack))) {
+        call->thread = NULL;
         entry_end();
         return false;
     }
-    call->saved_errno = *thread->errno_at;
-    const uint32_t region = atomic_load_explicit(&function->region, memory_order_relaxed) - 1;
+    const int saved_errno = errno;
     const uint32_t callpath = thread_callpath(thread, stack);
-    call->frame = frame;
-    call->thread = thread;
-    call->function = function;
-    call->quick_site = ID_NONE;
-    call->enter = clock_now();
-    thread_follow_pauses(thread, call->enter);
-    if (UNLIKELY(mpi_of(thread)->resumed) && thread->recorded)
+    const uint64_t enter = clock_now();
+    thread_follow_pauses(thread, enter);
+    if (mpi_of(thread)->resumed && thread->recorded)
         note_what_was_skipped(thread);
-    call->recorded = thread->recorded;
-    if (COUNTING && call->recorded)
+    if (COUNTING && thread->recorded)
         counters_read(thread);
+    errno = saved_errno;
+    note_start(call, thread, callpath);
+    publish_start(call, thread, enter);
+    return true;
+}
 
-    struct thread_state *state = thread->state;
-    if (!function->polls || !state->polls.site_count)
-        PUBLISH(state->serial, state->serial + MAX_JOURNAL_THREADS);
-    state->region = region;
-    state->callpath = callpath;
-    state->recorded = call->recorded;
-    state->intent_count = 0;
-    __atomic_store_n(&state->enter, call->enter, __ATOMIC_RELEASE);
+bool call_begin(struct call *call, struct mpi_function *function, uintptr_t frame)
+{
+    call->thread = NULL;
+    call->frame = frame;
+    call->function = function;
+    if (!thread_enter(frame))
+        return false;
+    const uint32_t stack = callpath_capture(stack_word(call->frame - sizeof frame));
+    struct thread *thread = this_thread;
+    const struct mpi_thread *mpi = thread ? mpi_of(thread) : NULL;
+    if (UNLIKELY(!mpi || (mpi->resumed && thread->recorded) || COUNTING ||
+                 !atomic_load_explicit(&call->function->region, memory_order_relaxed)))
+        return begin_in_general(call, stack);
+    const uint32_t callpath = LIKELY(stack < thread->callpaths.count) ? thread->callpaths.at[stack] : ID_NONE;
+    if (UNLIKELY(callpath == ID_NONE) && stack != CALLPATH_NONE)
+        return begin_in_general(call, stack);
+    note_start(call, thread, callpath);
+    const uint64_t enter = clock_now();
+    if (UNLIKELY(pauses_have_changed(thread, enter)))
+        return begin_in_general(call, stack);
+    publish_start(call, thread, enter);
     return true;
 }
 
@@ -71,36 +102,61 @@ static void take_into_survey(struct call *call)
     const bool is_collective = state->intent_count && (state->intents->kind == OPERATION_COLLECTIVE ||
                                                        state->intents->kind == OPERATION_WINDOW_COLLECTIVE);
     survey_take_call(thread, call->enter, call->leave,
-                     call->function && call->function->ends_job ? CALL_OF_FINALIZE
-                     : is_collective                            ? CALL_OF_COLLECTIVE
-                                                                : CALL_OF_ANY_KIND);
+                     call->function->ends_job ? CALL_OF_FINALIZE
+                     : is_collective          ? CALL_OF_COLLECTIVE
+                                              : CALL_OF_ANY_KIND);
     call->recorded = thread->recorded;
     thread_end_polls(thread);
     if (UNLIKELY(mpi_of(thread)->resumed))
         note_what_was_skipped(thread);
 }
 
-void call_returned(struct call *call)
+ALWAYS_INLINE void put_enter(struct thread *thread, uint64_t time)
+{
+    const uint64_t fields[] = {thread->state->region, (uint32_t)(thread->state->callpath + 1)};
+    thread_put_record(thread, EVENT_ENTER, time, fields, 2);
+}
+
+RARE void return_in_general(struct call *call)
 {
     struct thread *thread = call->thread;
-    call->leave = clock_now();
-    call->saved_errno = *thread->errno_at;
     if (is_surveyed(thread))
         take_into_survey(call);
     else
         thread_end_polls(thread);
-    if (__builtin_expect(call->quick_site != ID_NONE, false))
+    if (call->quick_site != ID_NONE)
         thread->state->callpath = thread_callpath(thread, callpath_capture(0));
-    if (COUNTING && call->recorded) {
+    if (!call->recorded)
+        return;
+    if (COUNTING) {
         counters_record(thread, call->enter);
         counters_read(thread);
     }
-    if (call->recorded)
-        RECORD(thread, EVENT_ENTER, call->enter, thread->state->region,
-               (uint32_t)(thread->state->callpath + 1));
+    if (!thread_has_room(thread))
+        thread_spill(thread);
+    put_enter(thread, call->enter);
 }
 
-void call_end(struct call *call)
+void call_returned(struct call *call)
+{
+    call->leave = clock_now();
+    struct thread *thread = call->thread;
+    call->saved_errno = *thread->errno_at;
+    const bool is_plain =
+        LIKELY(!thread->state->polls.site_count && call->quick_site == ID_NONE) && !COUNTING;
+    if (is_plain && !is_surveyed(thread) && call->recorded && thread_has_room(thread))
+        put_enter(thread, call->enter);
+    else if (UNLIKELY(!is_plain || !is_surveyed(thread) || call->function->ends_job || pauses.for_good ||
+                      !survey_takes_quickly(thread, call->enter, call->leave)))
+        return_in_general(call);
+}
+
+ALWAYS_INLINE void put_leave(const struct call *call)
+{
+    thread_put_record(call->thread, EVENT_LEAVE, call->leave, &(uint64_t){call_region(call)}, 1);
+}
+
+RARE void end_in_general(struct call *call)
 {
     if (COUNTING && call->recorded)
         counters_record(call->thread, call->leave);
@@ -108,6 +164,19 @@ void call_end(struct call *call)
         RECORD_LATE(call, EVENT_LEAVE, call_region(call));
     if (is_surveyed(call->thread))
         survey_end_call(call->thread);
+    call_finish(call);
+}
+
+void call_end(struct call *call)
+{
+    const struct thread *thread = call->thread;
+    if (UNLIKELY(is_surveyed(thread) ? survey_has_new_records(thread)
+                                     : COUNTING || !thread_has_room(thread))) {
+        end_in_general(call);
+        return;
+    }
+    if (call->recorded)
+        put_leave(call);
     call_finish(call);
 }
 
@@ -125,7 +194,9 @@ static void follow_jump(struct jump *jump)
     /* MPI may yet return to that wrapper, and write there. */
     if (jump->is_presumed)
         mpi_of(thread)->statuses = (__typeof__(mpi_of(thread)->statuses)){0};
+    static struct mpi_function unknown;
     struct call call = {.thread = thread,
+                        .function = &unknown,
                         .enter = thread->state->enter,
                         .recorded = thread->state->recorded,
                         .quick_site = ID_NONE};

@@ -10,7 +10,7 @@
 #include "recorder/clock.h"
 #include "recorder/jumps.h"
 #include "recorder/mpi/comms.h"
-#include "recorder/mpi/mpi_thread.h"
+#include "recorder/mpi/requests.h"
 #include "recorder/pause.h"
 
 #include <otf2/OTF2_Definitions.h>
@@ -26,7 +26,7 @@ struct mpi_function {
 
 struct call {
     struct thread *thread;
-    const struct mpi_function *function;
+    struct mpi_function *function;
     uintptr_t frame; /* the stack pointer of its caller */
     uint64_t enter, leave;
     bool recorded; /* false in a pause, when calls are only followed */
@@ -50,7 +50,7 @@ void call_returned(struct call *call);
 void call_end(struct call *call);
 
 /* What ends every call, after its records. */
-static inline void call_finish(struct call *call)
+ALWAYS_INLINE void call_finish(struct call *call)
 {
     struct thread *thread = call->thread;
     if (!call->recorded)
@@ -59,7 +59,10 @@ static inline void call_finish(struct call *call)
     __atomic_store_n(&thread->state->enter, 0, __ATOMIC_RELEASE);
     *thread->errno_at = call->saved_errno;
     call->thread = NULL;
-    thread_release(thread);
+    if (UNLIKELY(thread_is_due(thread)))
+        thread_flush_and_release(thread);
+    else
+        entry_end();
 }
 
 /* Makes the call start at an earlier time. */
@@ -100,8 +103,15 @@ static inline void call_unwind(struct call *call)
 static inline void call_intend(const struct call *call, struct operation what)
 {
     struct thread_state *state = call->thread->state;
-    if (what.scope != ID_NONE && state->intent_count < MAX_INTENTS)
-        state->intents[state->intent_count++] = what;
+    if (what.scope == ID_NONE || state->intent_count == MAX_INTENTS)
+        return;
+    /* A copy of the whole would load across the stores that made it, which stalls. */
+    struct operation *intent = &state->intents[state->intent_count++];
+    intent->kind = what.kind;
+    intent->scope = what.scope;
+    intent->peer = what.peer;
+    intent->tag = what.tag;
+    intent->number = what.number;
 }
 
 static inline uint32_t call_region(const struct call *call)

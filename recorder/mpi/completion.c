@@ -70,8 +70,8 @@ static bool was_cancelled(const struct request *request, const MPI_Status *statu
     return cancelled;
 }
 
-static void record_completion(const struct call *call, const struct request *request,
-                              const MPI_Status *status)
+ALWAYS_INLINE void record_completion(const struct call *call, const struct request *request,
+                                     const MPI_Status *status)
 {
     const uint32_t peer = (uint32_t)status->MPI_SOURCE, tag = (uint32_t)status->MPI_TAG;
     const uint32_t no_root = OTF2_COLLECTIVE_ROOT_NONE + ROOT_BIAS;
@@ -109,7 +109,7 @@ static void record_completion(const struct call *call, const struct request *req
 }
 
 /* False when the handle has no active request. */
-static inline bool take_request(const struct call *call, uint64_t key, const void *address,
+ALWAYS_INLINE bool take_request(const struct call *call, uint64_t key, const void *address,
                                 struct request *request)
 {
     const struct found_request found = requests_find(call->thread, key, address);
@@ -141,22 +141,28 @@ static void complete_by_arguments(const struct call *call, const struct request 
     record_completion(call, request, &known);
 }
 
+static __attribute__((noinline)) void complete_rare_request(struct call *call, struct request request,
+                                                            uint64_t key, const void *address,
+                                                            const MPI_Status *status)
+{
+    complete_by_arguments(call, &request, status);
+    if (request.shares_handle && take_request(call, key, address, &request))
+        complete_by_arguments(call, &request, status);
+}
+
 /* A status of NULL stands for a request that failed. */
 void complete_request(struct call *call, uint64_t key, const void *address, const MPI_Status *status)
 {
     struct request request;
     if (!take_request(call, key, address, &request))
         return;
-    if (request.shares_handle || request.partitioned) {
-        complete_by_arguments(call, &request, status);
-        if (request.shares_handle && take_request(call, key, address, &request))
-            complete_by_arguments(call, &request, status);
-    } else if (status) {
+    if (request.shares_handle || request.partitioned)
+        complete_rare_request(call, request, key, address, status);
+    else if (status)
         record_completion(call, &request, status);
-    }
 }
 
-static void complete_watched(struct call *call, int index, int result, const MPI_Status *status)
+ALWAYS_INLINE void complete_watched(struct call *call, int index, int result, const MPI_Status *status)
 {
     const struct mpi_thread *mpi = mpi_of(call->thread);
     if (index < 0 || (size_t)index >= call->watched || mpi->watched.at[index] == MPI_REQUEST_NULL)

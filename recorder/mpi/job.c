@@ -134,6 +134,7 @@ static void record_first_call(struct mpi_function *function, uint64_t enter, uin
 bool job_start(MPI_Group world, struct mpi_function *function, uint64_t enter, uint64_t leave)
 {
     comms_use(world);
+    datatypes_start();
     if (!recording_open()) {
         free_own_comm();
         return false;

@@ -25,6 +25,7 @@ recorder_mpi_sources = [wrappers_source, byte_count_source] + files(
   'pmix_store.c',
   'polls.c',
   'redirect.c',
+  'request_table.c',
   'requests.c',
   'sessions.c',
   'skipped.c',

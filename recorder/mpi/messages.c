@@ -70,7 +70,7 @@ void record_receive(struct call *call, int result, const MPI_Status *status)
         RECORD_LATE(call, EVENT_RECV, peer, call->comm.id, tag, bytes_in_status(status));
 }
 
-static inline void add_request(const struct call *call, struct request *request, uint64_t key,
+ALWAYS_INLINE void add_request(const struct call *call, struct request *request, uint64_t key,
                                const void *address)
 {
     if (!call_is_traced(call, request->scope))
@@ -90,7 +90,7 @@ void record_isend(struct call *call, MPI_Comm comm, int peer, int tag, MPI_Count
                            .scope = comm_of(call->thread, comm).id,
                            .peer = (uint32_t)peer,
                            .tag = (uint32_t)tag,
-                           .sent = bytes_of(count, type)};
+                           .sent = call->recorded || persistent ? bytes_of(count, type) : 0};
     if (peer != MPI_PROC_NULL)
         add_request(call, &send, HANDLE_KEY(*request), request);
 }

@@ -9,10 +9,11 @@ enum { IDS_AT_ONCE = 4096 };
 bool mpi_thread_start(struct thread *thread)
 {
     struct mpi_thread *mpi = calloc(1, sizeof *mpi);
-    if (!mpi)
+    if (!mpi || !request_table_start(&mpi->requests)) {
+        free(mpi);
         return recording_had_memory(false);
+    }
     pthread_mutex_init(&mpi->lock, NULL);
-    mpi->requests.first_free = ID_NONE;
     mpi->resumed = pauses.changes && thread->recorded;
     thread->of_module[SLOT_OF_mpi] = mpi;
     return true;

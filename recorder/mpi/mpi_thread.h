@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recorder/mpi/handles.h"
-#include "recorder/mpi/requests.h"
+#include "recorder/mpi/request_table.h"
 #include "recorder/thread.h"
 
 #include <mpi.h>
@@ -52,7 +52,7 @@ void mpi_thread_take_ids(struct mpi_thread *mpi);
 static inline uint64_t new_id(struct thread *thread)
 {
     struct mpi_thread *mpi = mpi_of(thread);
-    if (mpi->next_id == mpi->ids_end)
+    if (UNLIKELY(mpi->next_id == mpi->ids_end))
         mpi_thread_take_ids(mpi);
     return mpi->next_id++;
 }
@@ -60,12 +60,12 @@ static inline uint64_t new_id(struct thread *thread)
 /* Locks are needed only under MPI_THREAD_MULTIPLE. */
 static inline void lock_if_concurrent(pthread_mutex_t *lock)
 {
-    if (recording.concurrent)
+    if (UNLIKELY(recording.concurrent))
         pthread_mutex_lock(lock);
 }
 
 static inline void unlock_if_concurrent(pthread_mutex_t *lock)
 {
-    if (recording.concurrent)
+    if (UNLIKELY(recording.concurrent))
         pthread_mutex_unlock(lock);
 }

@@ -1,70 +1,110 @@
 /* Open requests, and messages that a matching probe has claimed. Each lies in the table of the thread that
- * made it, and any thread can find it. */
+ * made it, and any thread can find it. The thread's state shows them to a hang diagnosis.
+ *
+ * A third of a small message's cost is here, so the usual cases are inlined. */
 #pragma once
 
-#include "common/journal/layout.h"
-#include "recorder/thread.h"
-
-enum request_kind {
-    REQUEST_SEND,
-    REQUEST_RECEIVE,
-    REQUEST_COLLECTIVE,
-    REQUEST_NEIGHBORS, /* a persistent neighbourhood collective */
-    REQUEST_ONE_SIDED,
-    REQUEST_IO,
-};
-
-struct request {
-    uint64_t id;
-    uint8_t kind;
-    uint8_t operation; /* of a collective */
-    bool persistent, active;
-    bool recorded; /* its start has a record */
-    bool cancel_asked;
-    bool shares_handle; /* with the other half of an MPI_Isendrecv */
-    bool partitioned;   /* such a send is active only once all its partitions are ready */
-    uint32_t scope;     /* the definition of its communicator, window or I/O handle */
-    uint32_t peer;      /* ID_NONE for a wildcard; the biased root of a collective, or its sources */
-    uint32_t tag;       /* ID_NONE for a wildcard; the region that started a collective */
-    union {
-        uint32_t destinations; /* of REQUEST_NEIGHBORS */
-        uint32_t partitions;
-    };
-    union {
-        uint64_t sent;
-        uint8_t *arrived; /* of a partitioned receive, which owns it: a bit for each that a poll has found */
-    };
-    union {
-        uint64_t received;
-        int64_t unready; /* partitions of a send */
-    };
-};
-
-/* Libraries give one handle to all operations that completed at once, so the slots of a handle form a ring.
- */
-struct request_slot {
-    struct request request;
-    uint64_t key;
-    const void *address; /* where the program had the handle put; NULL in a free slot */
-    uint32_t previous, next;
-};
-
-struct request_table {
-    VECTOR(struct request_slot) slots;
-    struct id_map oldest; /* slot, by handle */
-    uint32_t first_free;
-};
+#include "recorder/mpi/mpi_thread.h"
 
 /* A request whose table is locked, until requests_unlock or requests_remove. */
 struct found_request {
     struct request *request; /* NULL when there is none; nothing is locked then */
     struct thread *owner;
+    uint32_t index;
 };
 
-void requests_add(struct thread *thread, uint64_t key, const void *address, const struct request *request);
-struct found_request requests_find(struct thread *thread, uint64_t key, const void *address);
+/* For the functions below. */
+struct id_slot *requests_make_room(struct thread *thread, uint64_t key);
+struct found_request requests_find_elsewhere(const struct thread *thread, uint64_t key, const void *address);
+
+ALWAYS_INLINE void publish_request(struct thread *owner, uint32_t index, const struct request *request)
+{
+    static const uint8_t pending_kinds[] = {[REQUEST_SEND] = OPERATION_SEND,
+                                            [REQUEST_RECEIVE] = OPERATION_RECEIVE,
+                                            [REQUEST_COLLECTIVE] = OPERATION_COLLECTIVE,
+                                            [REQUEST_NEIGHBORS] = OPERATION_COLLECTIVE,
+                                            [REQUEST_ONE_SIDED] = OPERATION_TARGET,
+                                            [REQUEST_IO] = OPERATION_NONE};
+    if (index >= MAX_VISIBLE_REQUESTS)
+        return;
+    const uint32_t kind = request->active ? pending_kinds[request->kind] : OPERATION_NONE;
+    owner->state->requests[index].what =
+        (struct operation){kind, request->scope, kind == OPERATION_COLLECTIVE ? request->tag : request->peer,
+                           request->tag, request->id};
+}
+
+ALWAYS_INLINE void release_request(struct thread *owner, struct request_table *table, uint32_t index)
+{
+    request_table_unlink(table, index);
+    if (index < MAX_VISIBLE_REQUESTS) {
+        owner->state->requests[index].what.kind = OPERATION_NONE;
+        owner->state->requests[index].waiter = 0;
+    }
+}
+
+/* Such a request has a handle of its own. If that turns up again, it was freed in a callback of MPI, where
+ * nothing is followed; unless another thread is just now completing it. */
+ALWAYS_INLINE bool has_stale_request(const struct request_table *table, const struct id_slot *handle)
+{
+    if (handle->value == ID_NONE || recording.concurrent)
+        return false;
+    const struct request *request = &table->slots.at[handle->value].request;
+    return request->persistent || request->kind == REQUEST_RECEIVE;
+}
+
+ALWAYS_INLINE void requests_add(struct thread *thread, uint64_t key, const void *address,
+                                const struct request *request)
+{
+    struct mpi_thread *mpi = mpi_of(thread);
+    struct request_table *table = &mpi->requests;
+    lock_if_concurrent(&mpi->lock);
+    struct id_slot *handle = id_map_probe(&table->oldest, key);
+    if (UNLIKELY(!handle->used || table->first_free == ID_NONE || has_stale_request(table, handle)))
+        handle = requests_make_room(thread, key);
+    if (handle) {
+        const uint32_t index = request_table_link(table, handle, address);
+        copy_new_request(&table->slots.at[index].request, request);
+        publish_request(thread, index, request);
+    }
+    unlock_if_concurrent(&mpi->lock);
+    if (!handle)
+        recording_had_memory(false);
+}
+
+ALWAYS_INLINE struct found_request requests_find_in(struct thread *owner, uint64_t key, const void *address)
+{
+    struct mpi_thread *mpi = mpi_of(owner);
+    lock_if_concurrent(&mpi->lock);
+    const uint32_t index = request_table_find(&mpi->requests, key, address);
+    if (index != ID_NONE)
+        return (struct found_request){&mpi->requests.slots.at[index].request, owner, index};
+    unlock_if_concurrent(&mpi->lock);
+    return (struct found_request){0};
+}
+
+ALWAYS_INLINE struct found_request requests_find(struct thread *thread, uint64_t key, const void *address)
+{
+    const struct found_request found = requests_find_in(thread, key, address);
+    return UNLIKELY(!found.request) ? requests_find_elsewhere(thread, key, address) : found;
+}
+
 /* Publishes changes to the request. */
 void requests_unlock(struct found_request found);
-void requests_remove(struct found_request found);
+
+ALWAYS_INLINE void requests_remove(struct found_request found)
+{
+    struct mpi_thread *mpi = mpi_of(found.owner);
+    release_request(found.owner, &mpi->requests, found.index);
+    unlock_if_concurrent(&mpi->lock);
+}
+
 /* Notes for a hang diagnosis that the thread's current call waits for the request. */
-void requests_mark_awaited(struct thread *thread, uint64_t key, const void *address);
+ALWAYS_INLINE void requests_mark_awaited(struct thread *thread, uint64_t key, const void *address)
+{
+    const struct found_request found = requests_find(thread, key, address);
+    if (!found.request)
+        return;
+    if (found.index < MAX_VISIBLE_REQUESTS)
+        found.owner->state->requests[found.index].waiter = thread->state->serial;
+    unlock_if_concurrent(&mpi_of(found.owner)->lock);
+}

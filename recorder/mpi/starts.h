@@ -11,7 +11,7 @@ static inline void activate(const struct call *call, struct request *request)
     request->cancel_asked = false;
 }
 
-static inline void record_message_start(const struct call *call, const struct request *request)
+ALWAYS_INLINE void record_message_start(const struct call *call, const struct request *request)
 {
     if (request->kind == REQUEST_RECEIVE) {
         if (call->recorded)

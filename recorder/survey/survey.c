@@ -25,20 +25,18 @@ enum {
 enum stage { IN_BURST, AFTER_BURST, BETWEEN_BURSTS };
 
 struct survey {
-    struct survey_head *head;
+    struct survey_totals totals;
     enum stage stage;
     uint64_t next_look; /* ticks: for a moment, and to store the burst */
-    uint64_t period_end, *in_period;
+    uint64_t period_end;
 
     uint64_t origin;       /* nanoseconds of the monotonic clock */
     uint64_t looked_until; /* the run's milliseconds */
     uint64_t next_store;
 
-    /* The burst's records are in `buffer`. Those up to `kept` fit its slot. */
+    /* The burst's records are in `buffer`. */
     uint64_t burst_start;
-    unsigned char *kept;
     uint64_t kept_time;
-    bool has_overflowed;
 
     /* After a burst. */
     unsigned calls_left;
@@ -60,34 +58,34 @@ static void store_burst(struct survey *survey, uint64_t now)
 {
     const struct block_header header = {
         .stream = {recording.rank, 0}, .start_time = survey->burst_start, .last_time = survey->kept_time};
-    slots_store(&survey->slots, header, survey->buffer, (size_t)(survey->kept - survey->buffer));
+    slots_store(&survey->slots, header, survey->buffer, (size_t)(survey->totals.kept - survey->buffer));
     survey->next_store = now + (uint64_t)(STORE_SECONDS * recording.rate);
 }
 
 static void keep_records(struct survey *survey, const struct thread *thread)
 {
-    survey->kept = thread->file.cursor;
+    survey->totals.kept = thread->file.cursor;
     survey->kept_time = thread->file.time;
 }
 
 static void drop_records(struct survey *survey, struct thread *thread)
 {
-    thread->file.cursor = survey->kept;
+    thread->file.cursor = survey->totals.kept;
     thread->file.time = survey->kept_time;
-    thread->spilled = thread->wants_flush = survey->has_overflowed = false;
+    thread->spilled = thread->wants_flush = survey->totals.has_overflowed = false;
 }
 
 /* The sink. One call, or one loop of polls, has more records than a slot holds. */
 static void overflow(struct thread *thread)
 {
     struct survey *survey = survey_of(thread);
-    thread->file.cursor = survey->kept;
-    survey->has_overflowed = true;
+    thread->file.cursor = survey->totals.kept;
+    survey->totals.has_overflowed = true;
 }
 
 static bool fits(const struct survey *survey, const struct thread *thread, size_t spare)
 {
-    return !survey->has_overflowed &&
+    return !survey->totals.has_overflowed &&
            (size_t)(thread->file.cursor - survey->buffer) + spare <= slots_room(&survey->slots);
 }
 
@@ -108,7 +106,7 @@ static void begin_burst(struct survey *survey, struct thread *thread, uint64_t t
     thread->file.cursor = survey->buffer;
     survey->burst_start = thread->file.time = max_u64(time, survey->kept_time);
     keep_records(survey, thread);
-    survey->has_overflowed = false;
+    survey->totals.has_overflowed = false;
     store_burst(survey, time);
     pauses.resumes++;
     const bool resumes = survey->stage != IN_BURST;
@@ -158,20 +156,20 @@ static void choose_burst(struct survey *survey, struct thread *thread, uint64_t 
         const bool is_half_full = !fits(survey, thread, slots_room(slots) / 2);
         if (survey->stage != IN_BURST)
             begin_burst(survey, thread, known_since(thread, last_leave));
-        else if (is_half_full && slots->were_full && thread->file.cursor == survey->kept)
+        else if (is_half_full && slots->were_full && thread->file.cursor == survey->totals.kept)
             begin_burst(survey, thread, survey->kept_time);
     }
     if (worth)
         slots_note_moment(slots, worth - 1);
     if (is_stall)
         slots_note_stall(slots, longest);
-    if (leave >= survey->next_store && survey->kept != survey->buffer + slots->stored)
+    if (leave >= survey->next_store && survey->totals.kept != survey->buffer + slots->stored)
         store_burst(survey, leave);
 }
 
 static void add_to_periods(struct survey *survey, uint64_t enter, uint64_t leave)
 {
-    struct survey_head *head = survey->head;
+    struct survey_head *head = survey->totals.head;
     while ((leave - head->origin) >> head->period_bits >= SURVEY_PERIODS) {
         for (size_t i = 0; i < SURVEY_PERIODS; i++)
             head->in_calls[i] =
@@ -179,9 +177,9 @@ static void add_to_periods(struct survey *survey, uint64_t enter, uint64_t leave
         head->period_bits++;
     }
     for (uint64_t period = (enter - head->origin) >> head->period_bits;; period++) {
-        survey->in_period = &head->in_calls[period];
+        survey->totals.in_period = &head->in_calls[period];
         survey->period_end = head->origin + ((period + 1) << head->period_bits);
-        *survey->in_period += min_u64(leave, survey->period_end) - enter;
+        *survey->totals.in_period += min_u64(leave, survey->period_end) - enter;
         if (leave < survey->period_end)
             return;
         enter = survey->period_end;
@@ -191,7 +189,7 @@ static void add_to_periods(struct survey *survey, uint64_t enter, uint64_t leave
 void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enum surveyed_call kind)
 {
     struct survey *survey = survey_of(thread);
-    struct survey_head *head = survey->head;
+    struct survey_head *head = survey->totals.head;
     if (UNLIKELY(pauses.for_good))
         return;
     const uint64_t last_leave = head->end;
@@ -200,17 +198,17 @@ void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enu
     head->class_ticks[survey_class(enter - last_leave, false)] += enter - last_leave;
     head->class_ticks[survey_class(leave - enter, true)] += leave - enter;
     if (leave < survey->period_end)
-        *survey->in_period += leave - enter;
+        *survey->totals.in_period += leave - enter;
     else
         add_to_periods(survey, enter, leave);
-    head->latest[head->calls % LAST_CALLS] = (struct last_call){enter, leave, thread->state->region};
-    head->end = leave;
-    PUBLISH(head->calls, head->calls + 1);
+    survey_list_call(head, enter, leave, thread->state->region);
 
     const uint64_t longest = max_u64(enter - last_leave, leave - enter);
     if (UNLIKELY(leave >= survey->next_look || longest >= survey->slots.least_stall ||
                  kind == CALL_OF_FINALIZE))
         choose_burst(survey, thread, last_leave, leave, longest, kind);
+    survey->totals.quiet_until =
+        survey->stage == BETWEEN_BURSTS ? min_u64(survey->next_look, survey->period_end) : 0;
     if (survey->stage != AFTER_BURST || (!survey->calls_left && kind != CALL_OF_COLLECTIVE))
         return;
     survey->calls_left -= survey->calls_left > 0;
@@ -239,7 +237,7 @@ static void end_call_in_burst(struct survey *survey, struct thread *thread)
         drop_records(survey, thread);
     if (fits(survey, thread, slots_room(&survey->slots) / SHARES_AFTER_BURST) && has_room)
         return;
-    if (has_room && survey->head->slot_count < survey->slots.capacity)
+    if (has_room && survey->totals.head->slot_count < survey->slots.capacity)
         begin_burst(survey, thread, survey->kept_time);
     else
         end_burst(survey, thread);
@@ -251,7 +249,7 @@ static void end_call_after_burst(struct survey *survey, struct thread *thread)
     if (survey->keeps_call && has_room)
         pause_records(survey, thread);
     thread->recorded = false;
-    thread->last_unrecorded = survey->head->end;
+    thread->last_unrecorded = survey->totals.head->end;
     if (!has_room || (!survey->calls_left && survey->has_collective))
         survey->stage = BETWEEN_BURSTS;
 }
@@ -263,7 +261,7 @@ void survey_end_call(struct thread *thread)
         end_call_in_burst(survey, thread);
     else if (thread->recorded)
         end_call_after_burst(survey, thread);
-    if (thread->file.cursor != survey->kept || survey->has_overflowed)
+    if (thread->file.cursor != survey->totals.kept || survey->totals.has_overflowed)
         drop_records(survey, thread);
 }
 
@@ -289,14 +287,14 @@ static void begin_survey(struct thread *thread, uint64_t time)
     if (!recording_had_memory(survey))
         return;
     survey->file = thread->file;
-    survey->head = (struct survey_head *)(thread->file.buffer + SURVEY_AT);
-    slots_start(&survey->slots, survey->head, size, (uint64_t)(SHORTEST_STALL * recording.rate));
-    survey->head->origin = survey->head->end = time;
-    survey->head->period_bits = FIRST_PERIOD_BITS;
+    survey->totals.head = (struct survey_head *)(thread->file.buffer + SURVEY_AT);
+    slots_start(&survey->slots, survey->totals.head, size, (uint64_t)(SHORTEST_STALL * recording.rate));
+    survey->totals.head->origin = survey->totals.head->end = time;
+    survey->totals.head->period_bits = FIRST_PERIOD_BITS;
     survey->origin = nanoseconds_of(CLOCK_MONOTONIC);
     PUBLISH(thread->state->has_survey, true);
     define_number(PROPERTY_BUDGET, settings.budget);
-    sample_store_use(survey->head);
+    sample_store_use(survey->totals.head);
 
     thread->file.buffer = survey->buffer;
     thread->file.end = survey->buffer + buffer_size;
