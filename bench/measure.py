@@ -107,7 +107,7 @@ class Bench:
 
     def traced(self, ranks: int, *command: Word, trace: str = "trace", env: Optional[Settings] = None) -> Run:
         run = self.mpirun(ranks, *command, env={**self.recording(trace), **(env or {})})
-        kept = "traces.journal" if (env or {}).get("TARRY_FORMAT") == "journal" else "traces.otf2"
+        kept = "traces.journal" if {"journal", "survey"} & set((env or {}).values()) else "traces.otf2"
         if not (self.scratch / trace / kept).exists():
             raise Failed(f"{command[0]} was not recorded")
         return run

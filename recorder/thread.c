@@ -1,6 +1,7 @@
 #include "recorder/thread.h"
 
 #include "common/files.h"
+#include "common/min_max.h"
 #include "recorder/base/lock.h"
 #include "recorder/bus_errors.h"
 #include "recorder/callpath/hazards.h"
@@ -16,6 +17,7 @@
 
 /* Beyond this many threads, a new one takes over the location of one that has exited. */
 enum { THREADS_BEFORE_REUSE = 64 };
+enum { FIRST_BUFFER = 64 << 10 };
 
 THREAD_LOCAL struct thread *this_thread;
 
@@ -78,14 +80,15 @@ void thread_give_back(void)
     errno = saved_errno;
 }
 
-/* Most threads beside the first make few calls, so their buffers start small. In a survey they are only
- * followed, and need no file. */
+/* Buffers start small: a large job would else write gigabytes in MPI_Init, and most threads beside the first
+ * make few calls. In a survey those are only followed, and need no file. */
 static struct thread_state *create_file(struct journal_file *file, const char *path)
 {
     const size_t state_size = sizeof(struct thread_state), page = (size_t)getpagesize();
     if (!settings.survey)
         return space_create_file(file, path, count, state_size,
-                                 count || settings.profile ? MIN_JOURNAL_BUFFER : space_buffer_size(),
+                                 count || settings.profile ? MIN_JOURNAL_BUFFER
+                                                           : min_u64(space_buffer_size(), FIRST_BUFFER),
                                  !count);
     if (count)
         return journal_file_create_closed(file) ? calloc(1, state_size) : NULL;
@@ -167,13 +170,21 @@ struct thread *thread_attach_late(void)
 
 void thread_write_to_journal(struct thread *thread)
 {
-    if (thread->file.end - thread->file.cursor < ROOM_BETWEEN_CALLS)
+    if (thread->spills_early || thread->file.end - thread->file.cursor < ROOM_BETWEEN_CALLS)
         space_make_room(&thread->file, space_buffer_size());
+}
+
+static void call_sink(struct thread *thread)
+{
+    thread->sink(thread);
+    thread->spills_early = false;
+    if (thread->file.cursor - thread->file.buffer <= (ptrdiff_t)sizeof(struct block_header))
+        thread->collectives_at_spill = thread->collectives;
 }
 
 void thread_spill(struct thread *thread)
 {
-    thread->sink(thread);
+    call_sink(thread);
     thread->spilled = true;
     thread->wants_flush = true;
 }
@@ -189,7 +200,7 @@ void thread_flush(struct thread *thread)
     thread_end_polls(thread);
     thread->spilled = false;
     thread->wants_flush = false;
-    thread->sink(thread);
+    call_sink(thread);
     const uint64_t end = clock_now();
     if (thread->recorded && end > start)
         RECORD(thread, EVENT_FLUSH, start, end - start);

@@ -25,10 +25,12 @@ struct thread {
     bool recorded;           /* not paused, as far as this thread has seen */
     bool spilled;            /* since its last flush record */
     atomic_bool wants_flush; /* at the end of its next entry; any thread may ask */
+    bool spills_early;       /* that flush empties the buffer, full or not */
     uint32_t pause_changes;
-    uint64_t last_unrecorded;   /* when its last paused call ended */
-    VECTOR(uint32_t) callpaths; /* definitions, by what callpath_capture gives */
-    const char *path;           /* of its file */
+    uint64_t collectives, collectives_at_spill; /* see thread_note_collective */
+    uint64_t last_unrecorded;                   /* when its last paused call ended */
+    VECTOR(uint32_t) callpaths;                 /* definitions, by what callpath_capture gives */
+    const char *path;                           /* of its file */
     /* Takes the records in the buffer, and leaves room for more. Keeps errno. */
     void (*sink)(struct thread *thread);
     /* What each module keeps for it, or NULL. A thread that takes over its location inherits that. */
@@ -110,6 +112,17 @@ static inline void thread_release(struct thread *thread)
 {
     thread_commit(thread);
     entry_end();
+}
+
+/* For a collective of all ranks. While one rank empties its buffer, the others soon wait, so all should do it
+ * at once. Each does it after every 2^k-th of these, with the largest k for which its buffer lasts. */
+static inline void thread_note_collective(struct thread *thread)
+{
+    const uint64_t count = ++thread->collectives, period = count & -count;
+    const uint64_t used = (uint64_t)(thread->file.cursor - thread->file.buffer);
+    const uint64_t size = (uint64_t)(thread->file.end - thread->file.buffer);
+    if (UNLIKELY(2 * period * used > size * (count - thread->collectives_at_spill) && used > size / 4))
+        thread->wants_flush = thread->spills_early = true;
 }
 
 /* Writes the run of failed polls, if there is one. It must precede any other record. */

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Callable
 
-from measure import Bench, Failed, Figures, Missing, Run, Word, folder_bytes, need, row
+from measure import Bench, Failed, Figures, Missing, Run, Settings, Word, folder_bytes, need, row
 from rivals import scorep_build, under_eztrace
 
 CHATTER_STEPS = 1_000_000
@@ -22,6 +22,26 @@ def added_per_call(bench: Bench, sides: dict[str, Callable[[], Run]]) -> Figures
         name: value - (0 if name == "untraced" else medians["untraced"])
         for name, value in medians.items()
     }
+
+
+@row
+def whole_job(bench: Bench) -> None:
+    """time added to the whole chatter job, in each mode"""
+    command = bench.workload("chatter"), bench.size(CHATTER_STEPS)
+    modes: dict[str, tuple[Settings, float]] = {
+        "OTF2": ({}, 0.5), "journal": ({"TARRY_FORMAT": "journal"}, 0.3),
+        "profile": ({"TARRY_MODE": "profile"}, 0.25), "survey": ({"TARRY_MODE": "survey"}, 0.25)}
+
+    def recorded(settings: Settings) -> Callable[[], float]:
+        return lambda: bench.traced(2, *command, env=settings).seconds
+
+    seconds = bench.interleave({"untraced": lambda: bench.mpirun(2, *command).seconds,
+                                "EZTrace": lambda: under_eztrace(bench, *command).seconds,
+                                **{name: recorded(settings) for name, (settings, _) in modes.items()}})
+    for name, (_, limit) in modes.items():
+        bench.show(f"chatter, {name}: added to the whole job", seconds[name] - seconds["untraced"], "s",
+                   ("EZTrace", seconds["EZTrace"] - seconds["untraced"]), at_most=limit,
+                   others=[("untraced", seconds["untraced"])])
 
 
 @row
@@ -73,12 +93,13 @@ def measuring(bench: Bench) -> None:
 def mpi4py(bench: Bench) -> None:
     """time added per call from Python"""
     script = Path(__file__).parents[1] / "workloads/python_calls.py"
-    command = need("/usr/bin/python3"), script, bench.size(50_000)
+    command = need("/usr/bin/python3"), script, bench.size(500_000)
     added = added_per_call(bench, {"untraced": lambda: bench.mpirun(2, *command),
                                    "one thread": lambda: bench.traced(2, *command),
                                    "two threads": lambda: bench.traced(2, *command, "threaded")})
-    for side in "one thread", "two threads":
-        bench.show(f"mpi4py: added per call, {side}", added[side], "ns", ("untraced call", added["untraced"]))
+    bench.show("mpi4py: added per call", added["one thread"], "ns", ("untraced call", added["untraced"]))
+    bench.show("the same beside another thread", added["two threads"], "ns", ("alone", added["one thread"]),
+               at_most=2)
 
 
 @row
@@ -128,7 +149,7 @@ def hpcc(bench: Bench) -> None:
     order = 500 if bench.quick else 2000
     settings = re.sub(r"(?m)^\d+( +Ns)", rf"{order}\1", re.sub(r"(?m)^2( +Ps)", r"1\1", settings))
     (bench.scratch / "hpccinf.txt").write_text(settings)
-    show_slowdown(bench, f"hpcc, N = {order}, 2 ranks", 1.10, need("hpcc"))
+    show_slowdown(bench, f"hpcc, N = {order}, 2 ranks", 1.05, need("hpcc"))
 
 
 @row

@@ -9,7 +9,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { JOINED_SIZE = 4 << 20 };
+enum { JOINED_SIZE = 1 << 20 };
 
 uint64_t block_checksum(const struct block_header *header, const void *bytes)
 {

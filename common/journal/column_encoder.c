@@ -1,10 +1,15 @@
 #include "common/journal/columns.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <zstd.h>
 
 /* Such a column of ticks is worth its own table of symbols, which zstd makes at each flush. */
 enum { LARGE_COLUMN = 400, LEVEL = 1 };
+/* Ticks are noise, in which short matches take time and save nothing. */
+enum { SHORTEST_MATCH = 7, HASH_BITS = 10 };
+
+#define NOT_STEADY UINT64_MAX /* no masked word equals it */
 
 struct field_column {
     byte_vector bytes;
@@ -13,11 +18,17 @@ struct field_column {
 
 struct shape {
     uint64_t key;
-    uint32_t successor; /* last time; programs repeat themselves, so this saves most look-ups */
+    uint32_t id;
+    uint32_t successor,
+        successor_head; /* last time; programs repeat themselves, so this saves most look-ups */
     uint8_t kind, count;
     bool takes_ticks;
     size_t first_field;
     byte_vector first_bytes, other_bytes;
+    /* While its fields stay the same, and fit a word, its records are known by their bytes and only counted.
+     */
+    uint8_t fields_size;
+    uint64_t field_bytes, field_mask, repeats;
 };
 
 struct encoder {
@@ -35,6 +46,9 @@ static uint32_t find_shape(struct encoder *encoder, uint64_t key, const unsigned
     if (known != ID_NONE)
         return known;
     const struct shape shape = {.key = key,
+                                .id = id,
+                                .successor_head = ID_NONE,
+                                .field_bytes = NOT_STEADY,
                                 .kind = record[0],
                                 .count = record[1],
                                 .takes_ticks = takes_ticks,
@@ -64,37 +78,112 @@ static inline void add_field(struct encoder *encoder, struct field_column *colum
     column->run++;
 }
 
+static void add_repeats(struct encoder *encoder, struct shape *shape)
+{
+    for (size_t i = 0; shape->repeats && i < shape->count; i++)
+        encoder->fields.at[shape->first_field + i].run += shape->repeats;
+    shape->repeats = 0;
+}
+
+static inline uint64_t word_at(const unsigned char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
+/* Returns their end. */
+static __attribute__((noinline)) const unsigned char *add_fields(struct encoder *encoder, struct shape *shape,
+                                                                 const unsigned char *start)
+{
+    const unsigned char *at = start;
+    uint64_t value, differences = 0;
+    add_repeats(encoder, shape);
+    struct field_column *column = encoder->fields.at + shape->first_field;
+    for (const struct field_column *end = column + shape->count; column < end; column++) {
+        at = decode_number(at, &value);
+        add_field(encoder, column, value);
+        differences |= column->difference;
+    }
+    shape->field_bytes = NOT_STEADY;
+    if (!differences && at - start < (ptrdiff_t)sizeof value) {
+        shape->fields_size = (uint8_t)(at - start);
+        shape->field_mask = (UINT64_C(1) << 8 * shape->fields_size) - 1;
+        shape->field_bytes = word_at(start) & shape->field_mask;
+    }
+    return at;
+}
+
+/* `at` has them, and they are not 0. Returns their end, or NULL when memory ran out. */
+static inline const unsigned char *add_ticks(struct shape *shape, const unsigned char *at)
+{
+    if (!VECTOR_PUSH(&shape->first_bytes, *at))
+        return NULL;
+    for (size_t size = 1; *at++ & 0x80; size++)
+        if (size == MAX_NUMBER_SIZE || !VECTOR_PUSH(&shape->other_bytes, *at))
+            return NULL;
+    return at;
+}
+
+static inline uint32_t head_of(const unsigned char *record)
+{
+    return (uint32_t)(record[2] != 0) << 16 | (uint32_t)record[1] << 8 | record[0];
+}
+
+static inline bool repeats(const struct shape *shape, const unsigned char *fields)
+{
+    return (word_at(fields) & shape->field_mask) == shape->field_bytes;
+}
+
+/* NULL when memory ran out. */
+static __attribute__((noinline)) struct shape *look_up_shape(struct encoder *encoder, uint32_t previous,
+                                                             const unsigned char *record)
+{
+    uint32_t site = encoder->shapes.count ? (uint32_t)(encoder->shapes.at[previous].key >> 32) : 0;
+    if (record[0] == EVENT_ENTER) {
+        uint64_t ticks, region, callpath;
+        decode_number(decode_number(decode_number(record + 2, &ticks), &region), &callpath);
+        site = (uint32_t)(region << 20 ^ callpath);
+    }
+    const uint32_t id = find_shape(encoder, id_pair(site, head_of(record)), record, record[2] != 0);
+    if (encoder->failed)
+        return NULL;
+    encoder->shapes.at[previous].successor = id;
+    encoder->shapes.at[previous].successor_head = head_of(record);
+    return &encoder->shapes.at[id];
+}
+
+static inline bool is_same_call(const struct shape *shape, const unsigned char *record)
+{
+    uint64_t ticks;
+    return repeats(shape, decode_number(record + 2, &ticks));
+}
+
 static void split(struct encoder *encoder, const unsigned char *at, const unsigned char *end)
 {
-    uint32_t previous = 0, site = 0;
-    while (at < end && !encoder->failed) {
-        const unsigned char *record = at;
-        uint64_t ticks, value;
-        at = decode_number(at + 2, &ticks);
-        if (record[0] == EVENT_ENTER) {
-            uint64_t callpath;
-            decode_number(decode_number(at, &value), &callpath);
-            site = (uint32_t)(value << 20 ^ callpath);
+    /* No record is shorter than the number of its shape. */
+    encoder->failed = !VECTOR_RESERVE(&encoder->order, (size_t)(end - at) + MAX_NUMBER_SIZE);
+    unsigned char *order = encoder->order.at;
+    for (const struct shape *previous = NULL; at < end && !encoder->failed;) {
+        struct shape *shape = previous && previous->successor_head == head_of(at)
+                                  ? &encoder->shapes.at[previous->successor]
+                                  : NULL;
+        if (__builtin_expect(!shape || (*at == EVENT_ENTER && !is_same_call(shape, at)), false))
+            shape = look_up_shape(encoder, previous ? previous->id : 0, at);
+        if (!shape || !(at = shape->takes_ticks ? add_ticks(shape, at + 2) : at + 3))
+            break;
+        if (repeats(shape, at)) {
+            shape->repeats++;
+            at += shape->fields_size;
+        } else {
+            at = add_fields(encoder, shape, at);
         }
-        const uint64_t key =
-            id_pair(site, (uint32_t)(ticks != 0) << 16 | (uint32_t)record[1] << 8 | record[0]);
-        uint32_t id = encoder->shapes.count ? encoder->shapes.at[previous].successor : 0;
-        if (!encoder->shapes.count || encoder->shapes.at[id].key != key)
-            id = find_shape(encoder, key, record, ticks != 0);
-        if (encoder->failed)
-            return;
-        encoder->shapes.at[previous].successor = id;
-        previous = id;
-
-        struct shape *shape = &encoder->shapes.at[id];
-        encoder->failed |= !append_number(&encoder->order, id) ||
-                           (ticks && !VECTOR_PUSH(&shape->first_bytes, record[2])) ||
-                           (ticks >> 7 && !append_number(&shape->other_bytes, ticks >> 7));
-        for (size_t i = 0; i < shape->count; i++) {
-            at = decode_number(at, &value);
-            add_field(encoder, &encoder->fields.at[shape->first_field + i], value);
-        }
+        order = encode_number(order, shape->id);
+        previous = shape;
     }
+    encoder->order.count = (size_t)(order - encoder->order.at);
+    for (size_t i = 0; i < encoder->shapes.count; i++)
+        add_repeats(encoder, &encoder->shapes.at[i]);
     for (size_t i = 0; i < encoder->fields.count; i++)
         encoder->failed |= !end_run(&encoder->fields.at[i]);
     encoder->failed |= at != end;
@@ -138,6 +227,8 @@ static bool compress_columns(byte_vector *frame, const column_list *columns)
     if (!context)
         return false;
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, SHORTEST_MATCH);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, HASH_BITS);
     ZSTD_CCtx_setPledgedSrcSize(context, size);
     ZSTD_outBuffer out = {frame->at + frame->count, room, 0};
     bool done = true;

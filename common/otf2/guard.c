@@ -2,13 +2,13 @@
 
 #include "common/archive_names.h"
 #include "common/files.h"
+#include "common/otf2/event_writer.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Readers clear a whole chunk for each location, so small ones serve them best. */
-enum { CHUNK_SIZE = 256 << 10, BYTES_PER_GROUP_MEMBER = 10 };
+enum { CHUNK_SIZE = EVENT_CHUNK_SIZE, BYTES_PER_GROUP_MEMBER = 10 };
 
 struct escape {
     jmp_buf jump;

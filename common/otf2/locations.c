@@ -7,6 +7,7 @@
 #include "common/otf2/totals_notes.h"
 #include "common/packing.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ struct rank_writing {
     struct event_writer writer;
     uint64_t *counts; /* of events, by thread */
     uint64_t foreign_calls;
+    struct failure *failure;
 };
 
 static void write_events(struct rank_writing *writing, uint32_t thread)
@@ -27,7 +29,7 @@ static void write_events(struct rank_writing *writing, uint32_t thread)
     struct thread_events *events = &writing->events;
     thread_events_open(events, thread);
     writing->foreign_calls += events->states[thread].foreign_calls;
-    while (thread_events_read(events))
+    while (!writing->writer.error && thread_events_read(events))
         for (const struct event *event = events->batch.at; event < events->batch.at + events->batch.count;
              event++)
             if (event->kind == EVENT_TOTALS)
@@ -50,26 +52,26 @@ static void widen_span(struct rank_writing *writing)
         clock->last = last;
 }
 
-/* A file that cannot be packed stays plain, which serves as well. */
-static void pack_events(const struct conversion *conversion, OTF2_LocationRef location)
+static bool write_event_file(struct rank_writing *writing, uint32_t thread, OTF2_LocationRef location)
 {
     char path[PATH_MAX];
-    if (format_path(path, "%s/" ARCHIVE_NAME "/%" PRIu64 ".evt", conversion->archive, location))
-        pack_file(path, &(struct packing){0});
-}
-
-static void write_thread(struct rank_writing *writing, OTF2_Archive *archive, uint32_t thread)
-{
-    const OTF2_LocationRef location = otf2_location(writing->rank->rank, thread);
-    writing->writer.location = OTF2_Archive_GetEvtWriter(archive, location);
-    write_events(writing, thread);
-    OTF2_EvtWriter_GetNumberOfEvents(writing->writer.location, &writing->counts[thread]);
-    OTF2_Archive_CloseEvtWriter(archive, writing->writer.location);
+    format_path(path, "%s/" ARCHIVE_NAME "/%" PRIu64 ".evt", writing->conversion->archive, location);
+    if (event_writer_open(&writing->writer, path))
+        write_events(writing, thread);
+    if (!event_writer_close(&writing->writer))
+        return failed(writing->failure, "%s", strerror(errno));
+    writing->counts[thread] = writing->writer.count;
     if (writing->counts[thread])
         widen_span(writing);
+    /* A file that cannot be packed stays plain, which serves as well. */
     if (writing->conversion->compress)
-        pack_events(writing->conversion, location);
+        pack_file(path, &(struct packing){0});
+    return true;
+}
 
+static void write_clock_offsets(const struct rank_writing *writing, OTF2_Archive *archive,
+                                OTF2_LocationRef location)
+{
     OTF2_DefWriter *definitions = OTF2_Archive_GetDefWriter(archive, location);
     for (const struct clock_offset *offset = writing->offsets; offset < writing->offsets + 2; offset++)
         OTF2_DefWriter_WriteClockOffset(definitions, offset->time, offset->offset, (double)offset->error);
@@ -80,27 +82,26 @@ static void write_threads(void *context)
 {
     struct rank_writing *writing = context;
     const struct traced_rank *rank = writing->rank;
-    writing->writer.attributes = OTF2_AttributeList_New();
     OTF2_Archive *archive = otf2_open_for_writing(writing->conversion->archive, rank->rank_count, false);
-    OTF2_Archive_OpenEvtFiles(archive);
     OTF2_Archive_OpenDefFiles(archive);
-    for (uint32_t thread = 0; thread < rank->state.threads; thread++)
-        write_thread(writing, archive, thread);
-    OTF2_Archive_CloseEvtFiles(archive);
+    for (uint32_t thread = 0;
+         thread < rank->state.threads && write_event_file(writing, thread, otf2_location(rank->rank, thread));
+         thread++)
+        write_clock_offsets(writing, archive, otf2_location(rank->rank, thread));
     OTF2_Archive_CloseDefFiles(archive);
     OTF2_Archive_Close(archive);
-    OTF2_AttributeList_Delete(writing->writer.attributes);
 }
 
 bool write_locations(const struct conversion *conversion, struct traced_rank *rank,
                      struct archive_clock *clock, struct failure *failure)
 {
-    struct rank_writing writing = {.conversion = conversion, .rank = rank, .clock = clock};
+    struct rank_writing writing = {
+        .conversion = conversion, .rank = rank, .clock = clock, .failure = failure};
     writing.counts = calloc(rank->state.threads, sizeof *writing.counts);
     rank_bind(rank, NULL, NULL);
     rank_clock_offsets(rank, clock->rate, writing.offsets);
     const bool done = writing.counts && thread_events_start(&writing.events, rank)
-                          ? otf2_guarded(write_threads, &writing, failure)
+                          ? otf2_guarded(write_threads, &writing, failure) && !writing.writer.error
                           : failed(failure, "out of memory");
     thread_events_free(&writing.events);
     rank_describe(rank, writing.counts, writing.foreign_calls);

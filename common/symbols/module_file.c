@@ -7,6 +7,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <fnmatch.h>
 #include <gelf.h>
 #include <limits.h>
 #include <stdio.h>
@@ -164,6 +165,13 @@ static void open_shared_part(struct module_file *file, file_finder *find, void *
         dwarf_setalt(file->dwarf, file->shared_dwarf);
 }
 
+/* Every job has samples there, and nobody wants its lines. Unpacking them would take longer than all else
+ * that a rank does in MPI_Finalize. */
+static bool is_c_library(const char *path)
+{
+    return fnmatch("*/@(lib[cm]?(-2.+([0-9])).so|ld-linux)*([!/])", path, FNM_EXTMATCH) == 0;
+}
+
 struct module_file *module_file_open(const char *path, const char *build_id)
 {
     return module_file_open_with(path, build_id, NULL, NULL);
@@ -180,7 +188,7 @@ struct module_file *module_file_open_with(const char *path, const char *build_id
     }
     file->elf = elf;
     file->dwarf = debug_sections_open(elf, &file->expanded);
-    if (!file->dwarf && (file->debug_elf = open_debug_file(elf, path, build_id)))
+    if (!file->dwarf && (file->debug_elf = open_debug_file(elf, path, build_id)) && !is_c_library(path))
         file->dwarf = debug_sections_open(file->debug_elf, &file->expanded);
     if (file->dwarf && find)
         open_shared_part(file, find, context);

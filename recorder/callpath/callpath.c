@@ -279,8 +279,7 @@ static uint32_t value_of_stack(const struct callpath_sample *stack)
     return stack_is_interpreted(stack) ? INTERPRETED : node_of_stack(stack, NULL, 0);
 }
 
-/* `key` stands for the native stack. */
-static uint32_t capture_interpreted(struct thread_paths *paths, uint64_t key)
+static uint32_t name_interpreted(struct thread_paths *paths, uint64_t key)
 {
     python_read_frames(&paths->python);
     const struct script_frame *script = paths->python.frames.at;
@@ -294,6 +293,21 @@ static uint32_t capture_interpreted(struct thread_paths *paths, uint64_t key)
         unwind(&paths->stack);
         node = node_of_stack(&paths->stack, script, depth);
         id_map_put(&paths->by_hash, key, node);
+        lock_release(&lock);
+    }
+    return node;
+}
+
+/* `key` stands for the native stack. */
+static uint32_t capture_interpreted(struct thread_paths *paths, uint64_t key)
+{
+    const uint64_t frames = python_frames_key(&paths->python), whole = hash_mix(frames + hash_mix(key));
+    uint32_t node = frames ? id_map_get(&paths->by_hash, whole) : ID_NONE;
+    if (node != ID_NONE)
+        return node;
+    node = name_interpreted(paths, key);
+    if (frames && paths->python.key_lasts && take_lock()) {
+        id_map_put(&paths->by_hash, whole, node);
         lock_release(&lock);
     }
     return node;

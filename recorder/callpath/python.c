@@ -3,6 +3,7 @@
 #include "common/symbols/source_frames.h"
 #include "recorder/callpath/callpath.h"
 #include "recorder/callpath/helper_thread.h"
+#include "recorder/callpath/python_peek.h"
 #include "recorder/callpath/python_traceback.h"
 
 #include <dlfcn.h>
@@ -19,6 +20,7 @@ enum { SHORT_PATIENCE = 200000, LONG_PATIENCE = 50000000 };
 /* X(result, name, parameters); every object of Python's is a plain pointer here. */
 #define PYTHON_FUNCTIONS(X)                                   \
     X(int, Py_IsInitialized, (void))                          \
+    X(void, Py_IncRef, (void *))                              \
     X(void, Py_DecRef, (void *))                              \
     X(void *, PyGILState_GetThisThreadState, (void))          \
     X(int, PyGILState_Check, (void))                          \
@@ -69,6 +71,7 @@ void python_start(void)
         if (!find(&api.write_traceback, "PyUnstable_DumpTraceback"))
             find(&api.write_traceback, "_Py_DumpTraceback");
     }
+    python_peek_start();
     dlerror(); /* or the program would find our failure there */
 }
 
@@ -86,9 +89,9 @@ static const char *text_attribute(struct python_reader *reader, void *object, co
     return kept;
 }
 
-static struct script_frame describe(struct python_reader *reader, void *frame)
+/* Takes the reference to `code`. */
+static struct script_frame describe(struct python_reader *reader, void *frame, void *code)
 {
-    void *code = api.PyFrame_GetCode(frame);
     const uint32_t known = id_map_get(&reader->code_by_address, (uintptr_t)code);
     struct script_frame described = {0};
     bool keep_code = false;
@@ -107,21 +110,43 @@ static struct script_frame describe(struct python_reader *reader, void *frame)
     return described;
 }
 
+/* So that no other can take its address. A frame of C may have something else in the place of code. */
+static bool keep_alive(struct python_reader *reader, uintptr_t code)
+{
+    if (id_map_get(&reader->kept_alive, code) != ID_NONE || !python_is_code(code))
+        return true;
+    if (reader->kept_alive.count >= MAX_CODES || !id_map_put(&reader->kept_alive, code, 0))
+        return false;
+    api.Py_IncRef((void *)code); // NOLINT(performance-no-int-to-ptr)
+    return true;
+}
+
+/* Also looks for each frame among those that memory shows, which has the interpreter's own besides. */
 static void read_with_lock(struct python_reader *reader, void *thread_state)
 {
     /* Asking for a frame allocates one, and a collection would run the program's finalizers in here. */
     const bool collecting = api.PyGC_Disable && api.PyGC_Enable && api.PyGC_Disable();
     void *error[3];
     api.PyErr_Fetch(&error[0], &error[1], &error[2]);
+    struct python_stack seen;
+    size_t passed = 0;
+    python_note_stack((uintptr_t)thread_state, &seen);
     void *frame = api.PyThreadState_GetFrame(thread_state);
     while (frame && reader->frames.count < MAX_CALLPATH_DEPTH) {
-        const struct script_frame described = describe(reader, frame);
+        void *code = api.PyFrame_GetCode(frame);
+        while (passed++ < seen.depth && seen.at[passed - 1].code != (uintptr_t)code)
+            continue;
+        const struct script_frame described = describe(reader, frame, code);
         if (!described.function || !described.file || !VECTOR_PUSH(&reader->frames, described))
             break;
         void *caller = api.PyFrame_GetBack(frame);
         api.Py_DecRef(frame);
         frame = caller;
     }
+    reader->key_lasts = !frame && passed && passed <= seen.depth;
+    for (size_t i = 0; reader->key_lasts && i < seen.depth; i++)
+        reader->key_lasts = keep_alive(reader, seen.at[i].code);
+    reader->knows_layout |= reader->key_lasts;
     api.Py_DecRef(frame);
     api.PyErr_Restore(error[0], error[1], error[2]);
     if (collecting)
@@ -191,10 +216,22 @@ static bool is_only_thread(void *interpreter, void *thread_state)
     return !listed;
 }
 
+static void *own_thread_state(void)
+{
+    return present && api.Py_IsInitialized() ? api.PyGILState_GetThisThreadState() : NULL;
+}
+
+uint64_t python_frames_key(const struct python_reader *reader)
+{
+    const void *thread_state = reader->knows_layout ? own_thread_state() : NULL;
+    return thread_state ? python_own_stack_key(thread_state) : 0;
+}
+
 void python_read_frames(struct python_reader *reader)
 {
     reader->frames.count = 0;
-    void *thread_state = present && api.Py_IsInitialized() ? api.PyGILState_GetThisThreadState() : NULL;
+    reader->key_lasts = false;
+    void *thread_state = own_thread_state();
     if (!thread_state)
         return;
     /* With several interpreters, PyGILState_Check says yes to everyone. */
@@ -218,5 +255,6 @@ void python_reader_free(struct python_reader *reader)
     free(reader->frames.at);
     free(reader->codes.at);
     id_map_free(&reader->code_by_address);
+    id_map_free(&reader->kept_alive);
     string_table_free(&reader->strings);
 }

@@ -14,7 +14,9 @@ struct python_reader {
     VECTOR(struct script_frame) frames; /* innermost first */
     struct string_table strings;
     VECTOR(struct script_frame) codes; /* names of the code objects seen */
-    struct id_map code_by_address;
+    struct id_map code_by_address, kept_alive;
+    bool knows_layout; /* the frames in memory were once seen to be those that the interpreter names */
+    bool key_lasts;    /* python_frames_key will never give the key of `frames` for other ones */
 };
 
 void python_start(void);
@@ -22,6 +24,8 @@ bool python_is_present(void);
 /* Fills `frames`, whether or not this thread holds the interpreter lock. Never waits long for another thread.
  */
 void python_read_frames(struct python_reader *reader);
+/* Stands for the frames that python_read_frames would give, and takes no lock. 0 where it cannot tell. */
+uint64_t python_frames_key(const struct python_reader *reader);
 void python_reader_free(struct python_reader *reader);
 /* The machinery of `import`, `python -m` and calls from C is the interpreter's, although it has Python's
  * frames. */

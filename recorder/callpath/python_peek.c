@@ -83,9 +83,16 @@ static uintptr_t word_in(const unsigned char *object, size_t offset)
     return word;
 }
 
+static struct python_position position_in(const unsigned char *frame)
+{
+    const uintptr_t instruction = word_in(frame, layout->frame_instruction), tag_bits = 3;
+    return (struct python_position){word_in(frame, layout->frame_code) & ~tag_bits,
+                                    layout->code_instructions ? instruction : (uint32_t)instruction};
+}
+
 void python_note_stack(uintptr_t thread_state, struct python_stack *stack)
 {
-    uintptr_t frame = thread_state ? peek_word(thread_state + layout->state_frame) : 0;
+    uintptr_t frame = thread_state && layout ? peek_word(thread_state + layout->state_frame) : 0;
     if (frame && layout->c_frame_frame >= 0)
         frame = peek_word(frame + (size_t)layout->c_frame_frame);
     /* From 3.11 on, a frame's callers mostly lie just below it, so one read brings many. */
@@ -100,12 +107,30 @@ void python_note_stack(uintptr_t thread_state, struct python_stack *stack)
         if (frame + needed > end)
             return;
         const unsigned char *fields = bytes + (frame - start);
-        const uintptr_t instruction = word_in(fields, layout->frame_instruction), tag_bits = 3;
-        stack->at[stack->depth++] =
-            (struct python_position){word_in(fields, layout->frame_code) & ~tag_bits,
-                                     layout->code_instructions ? instruction : (uint32_t)instruction};
+        stack->at[stack->depth++] = position_in(fields);
         frame = word_in(fields, layout->frame_caller);
     }
+}
+
+uint64_t python_own_stack_key(const void *thread_state)
+{
+    uint64_t key = 1;
+    uintptr_t frame = word_in(thread_state, layout->state_frame);
+    // NOLINTBEGIN(performance-no-int-to-ptr): the interpreter's pointers
+    if (frame && layout->c_frame_frame >= 0)
+        frame = word_in((const void *)frame, (size_t)layout->c_frame_frame);
+    for (size_t depth = 0; frame && depth < MAX_PYTHON_DEPTH; depth++) {
+        const struct python_position position = position_in((const void *)frame);
+        key = hash_mix(hash_mix(key + position.code) + position.instruction);
+        frame = word_in((const void *)frame, layout->frame_caller);
+    }
+    // NOLINTEND(performance-no-int-to-ptr)
+    return frame ? 0 : key;
+}
+
+bool python_is_code(uintptr_t object)
+{
+    return peek_word(object + OBJECT_TYPE) == code_type;
 }
 
 static const char *kept_python_text(uintptr_t object)

@@ -19,6 +19,10 @@ bool python_peek_start(void);
 uintptr_t python_own_state(void);
 /* Safe in a signal handler. A `thread_state` of 0 gives no frames. */
 void python_note_stack(uintptr_t thread_state, struct python_stack *stack);
+/* Stands for the code objects and instructions of the calling thread's frames; 0 if they are too many. It
+ * follows their pointers unchecked, so python_note_stack must have shown that the layout is right. */
+uint64_t python_own_stack_key(const void *thread_state);
+bool python_is_code(uintptr_t object);
 /* For one thread only. Returns the number of frames, whose strings last until python_names_free. */
 size_t python_name_stack(const struct python_stack *stack, struct script_frame frames[MAX_PYTHON_DEPTH]);
 void python_names_free(void);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* The index for the key, which is `count` if it is new. */
-static uint32_t index_of(struct totals *totals, struct id_map *map, uint64_t key, size_t count)
+ALWAYS_INLINE uint32_t index_of(struct totals *totals, struct id_map *map, uint64_t key, size_t count)
 {
     const uint32_t known = id_map_get(map, key);
     if (known != ID_NONE)
@@ -48,11 +48,11 @@ static uint64_t ticks_until(struct totals *totals, uint64_t time)
 }
 
 /* Gives `total` all that was measured since the last Enter or Leave. */
-static void settle(struct totals *totals, struct total *total, uint64_t time)
+ALWAYS_INLINE void settle(struct totals *totals, struct total *total, uint64_t time)
 {
     total->ticks += totals->unplaced.ticks + ticks_until(totals, time);
     totals->unplaced.ticks = 0;
-    for (size_t i = 0; i < counter_count; i++) {
+    for (size_t i = 0; COUNTING && i < counter_count; i++) {
         total->counters[i] += totals->unplaced.counters[i];
         totals->unplaced.counters[i] = 0;
     }
@@ -66,24 +66,55 @@ static void end_gap(struct totals *totals, uint32_t next, uint64_t time)
     total->calls += !totals->paused && totals->previous && next;
 }
 
-static void enter(struct totals *totals, uint64_t time, uint32_t region, uint32_t callpath)
+static struct known_entry *entry_for(struct totals *totals, uint32_t region, uint32_t callpath)
+{
+    const uint64_t key = (id_pair(region, callpath) * HASH_FACTOR + totals->previous) * HASH_FACTOR;
+    return &totals->entries[(key >> 32) % KNOWN_ENTRIES];
+}
+
+static __attribute__((noinline)) void enter_in_general(struct totals *totals, uint64_t time, uint32_t region,
+                                                       uint32_t callpath)
 {
     const uint32_t place = place_entered(totals, region, callpath);
     end_gap(totals, place, time);
+    if (totals->previous && !totals->paused && !totals->out_of_memory)
+        *entry_for(totals, region, callpath) =
+            (struct known_entry){totals->previous, region, callpath, place,
+                                 id_map_get(&totals->gap_ids, id_pair(totals->previous, place))};
     totals->current = place;
     totals->previous = 0;
 }
 
-static void leave(struct totals *totals, uint64_t time)
+/* The previous place tells the current one, which encloses it. */
+ALWAYS_INLINE void enter(struct totals *totals, uint64_t time, uint32_t region, uint32_t callpath)
 {
-    end_gap(totals, 0, time);
+    const struct known_entry *known = entry_for(totals, region, callpath);
+    if (UNLIKELY(!totals->previous || known->previous != totals->previous || known->region != region ||
+                 known->callpath != callpath || totals->paused)) {
+        enter_in_general(totals, time, region, callpath);
+        return;
+    }
+    struct total *gap = &totals->sums.gaps.at[known->gap].total;
+    settle(totals, gap, time);
+    gap->calls++;
+    totals->current = known->place;
+    totals->previous = 0;
+}
+
+ALWAYS_INLINE void leave(struct totals *totals, uint64_t time)
+{
+    struct place *place = &totals->sums.places.at[totals->current];
+    if (LIKELY(!totals->previous && totals->current && !totals->paused))
+        settle(totals, &place->own, time);
+    else
+        end_gap(totals, 0, time);
     totals->previous = totals->current;
-    totals->current = totals->sums.places.at[totals->current].enclosing;
+    totals->current = place->enclosing;
 }
 
 void totals_begin(struct totals *totals, uint64_t time)
 {
-    *totals = (struct totals){.time = time, .sums = {.begin = time, .end = time}};
+    totals->time = totals->sums.begin = totals->sums.end = time;
     totals->out_of_memory = !VECTOR_PUSH(&totals->sums.places, (struct place){0});
 }
 
@@ -99,7 +130,7 @@ void totals_free(struct totals *totals)
                              NULL};
     for (size_t i = 0; maps[i]; i++)
         id_map_free(maps[i]);
-    *totals = (struct totals){.out_of_memory = true};
+    totals->out_of_memory = true;
 }
 
 void totals_pass(struct totals *totals, uint64_t time, uint32_t region, uint32_t callpath)
@@ -241,13 +272,6 @@ static void add_counter(struct totals *totals, uint64_t value)
 static void add_record(struct totals *totals, enum event_kind kind, const uint64_t *fields, size_t count)
 {
     switch (kind) {
-    case EVENT_ENTER:
-        enter(totals, totals->time, (uint32_t)fields[0], (uint32_t)fields[1] - 1);
-        totals->sums.places.at[totals->current].own.calls++;
-        break;
-    case EVENT_LEAVE:
-        leave(totals, totals->time);
-        break;
     case EVENT_POLLS:
         totals->polls.time = totals->time;
         totals->polls.count = count;
@@ -274,6 +298,10 @@ static void add_record(struct totals *totals, enum event_kind kind, const uint64
         if (fields[0] == NOTE_THROTTLED)
             totals->out_of_memory |= !VECTOR_PUSH(&totals->sums.throttled, totals->named_region);
         break;
+    case EVENT_IRECV_REQUEST:
+    case EVENT_ISEND_COMPLETE:
+    case EVENT_COLLECTIVE_BEGIN:
+        break;
     default:
         if (fields_to_event(kind, fields, count, &totals->event, NULL, NULL))
             add_traffic(totals, &totals->event);
@@ -293,20 +321,42 @@ static uint64_t size_in_otf2(enum event_kind kind, uint64_t ticks, const uint64_
     return size + (kind == EVENT_ENTER && fields[1] ? ATTRIBUTE_LIST : 0);
 }
 
+/* What the first few would take in OTF2 stands for all. */
+static uint64_t estimate_trace_bytes(const unsigned char *start, const unsigned char *end)
+{
+    enum { SAMPLE = 2048 };
+    uint64_t size = 0;
+    const unsigned char *at = start;
+    for (struct record record = {0}; at < end && at - start < SAMPLE;) {
+        at = decode_record(at, at[1], &record);
+        /* In a trace, the recorder would write far less often than it adds up here. */
+        if (record.kind != EVENT_FLUSH)
+            size += size_in_otf2(record.kind, record.time, record.fields, record.count);
+    }
+    return at > start ? size * (uint64_t)(end - start) / (uint64_t)(at - start) : 0;
+}
+
 void totals_add_records(struct totals *totals, const unsigned char *bytes, const unsigned char *end)
 {
     uint64_t fields[MAX_RECORD_FIELDS] = {0};
+    totals->sums.trace_bytes += estimate_trace_bytes(bytes, end);
     while (bytes < end && !totals->out_of_memory) {
         const enum event_kind kind = bytes[0];
         const size_t count = bytes[1];
-        uint64_t ticks;
+        uint64_t ticks, region, callpath;
         bytes = decode_number(bytes + 2, &ticks);
-        for (size_t i = 0; i < count; i++)
-            bytes = decode_number(bytes, &fields[i]);
         totals->time += ticks;
-        /* In a trace, the recorder would write far less often than it adds up here. */
-        if (kind != EVENT_FLUSH)
-            totals->sums.trace_bytes += size_in_otf2(kind, ticks, fields, count);
-        add_record(totals, kind, fields, count);
+        if (kind == EVENT_ENTER) {
+            bytes = decode_number(decode_number(bytes, &region), &callpath);
+            enter(totals, totals->time, (uint32_t)region, (uint32_t)callpath - 1);
+            totals->sums.places.at[totals->current].own.calls++;
+        } else if (kind == EVENT_LEAVE) {
+            bytes = decode_number(bytes, &region);
+            leave(totals, totals->time);
+        } else {
+            for (size_t i = 0; i < count; i++)
+                bytes = decode_number(bytes, &fields[i]);
+            add_record(totals, kind, fields, count);
+        }
     }
 }

@@ -4,7 +4,15 @@
 #include "common/id_map.h"
 #include "recorder/measure/counters.h"
 
-/* Start with totals_begin. */
+enum { KNOWN_ENTRIES = 1024 };
+
+/* Which place and gap an Enter meant, the last time that it followed this place. */
+struct known_entry {
+    uint32_t previous, region, callpath;
+    uint32_t place, gap;
+};
+
+/* Start with all zeros and totals_begin. */
 struct totals {
     struct thread_totals sums; /* their `end` is as far as time has been counted */
     uint64_t time;             /* of the last record */
@@ -23,6 +31,7 @@ struct totals {
     } polls;               /* a run that waits for the counters after it */
     struct event event;    /* the last of traffic */
     uint32_t named_region; /* by the last attribute */
+    struct known_entry entries[KNOWN_ENTRIES];
 };
 
 void totals_begin(struct totals *totals, uint64_t time);

@@ -66,6 +66,8 @@ void record_collective(struct call *call, const struct collective *collective, c
     struct traffic traffic = {0};
     if (takes_place(call, (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = comm->id}))
         traffic = collective_traffic(collective, comm->rank, comm->size, comm->remote_size);
+    if (!settings.survey && (uint32_t)comm->size == recording.rank_count)
+        thread_note_collective(call->thread);
     if (request) {
         start_request(call, collective, traffic, request);
     } else if (call->recorded) {

@@ -13,6 +13,7 @@ unit_suites = {
   'containers': [],
   'filter': [declare_dependency(sources: filter_source)],
   'columns': [journal_dep],
+  'event_writer': [journal_dep],
   'journal': [journal_dep],
   'packing': [],
   'job_line': [analyzer_dep],
