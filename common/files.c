@@ -65,13 +65,14 @@ bool write_at(int descriptor, const void *bytes, size_t size, uint64_t offset)
     return true;
 }
 
-static bool copy_bytes(int source, int target)
+bool copy_bytes(int source, int target, uint64_t offset)
 {
     void *bytes = mmap(NULL, COPY_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
         return false;
     ssize_t got;
-    for (uint64_t at = 0; (got = read(source, bytes, COPY_SIZE)) > 0 && write_at(target, bytes, got, at);)
+    for (uint64_t at = offset;
+         (got = read(source, bytes, COPY_SIZE)) > 0 && write_at(target, bytes, got, at);)
         at += (uint64_t)got;
     munmap(bytes, COPY_SIZE);
     return got == 0;
@@ -84,7 +85,7 @@ bool copy_file(const char *from, const char *scratch, const char *to, bool durab
         return false;
     const struct held_signal was_held = hold_file_size_signal();
     const int target = open(scratch, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool done = target >= 0 && copy_bytes(source, target) && (!durable || fsync(target) == 0);
+    bool done = target >= 0 && copy_bytes(source, target, 0) && (!durable || fsync(target) == 0);
     done = target >= 0 && close(target) == 0 && done && rename(scratch, to) == 0;
     const int error = errno;
     if (!done)

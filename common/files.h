@@ -16,8 +16,10 @@ void remove_flat_folder(const char *path);
 /* Returns the bytes that it got, which are fewer at the end of the file. */
 size_t read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
 
-/* These two may be called from a signal handler. */
+/* These three may be called from a signal handler. */
 bool write_at(int descriptor, const void *bytes, size_t size, uint64_t offset);
+/* The rest of `source`. */
+bool copy_bytes(int source, int target, uint64_t offset);
 /* The copy appears whole or not at all; it is made as `scratch`. A `durable` one is on disk by then. */
 bool copy_file(const char *from, const char *scratch, const char *to, bool durable);
 

@@ -76,10 +76,12 @@ void local_storage_remove(void)
     rmdir(recording.journal);
 }
 
-void local_storage_move(void)
+bool local_storage_move(void)
 {
-    if (copy_all())
-        local_storage_remove();
+    if (owner == getpid() && !copy_all())
+        return false;
+    local_storage_remove();
+    return true;
 }
 
 static void on_terminate(int signal_number, siginfo_t *info, void *context)

@@ -2,6 +2,7 @@
  * early. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Sets recording.journal. */
@@ -13,6 +14,6 @@ void local_storage_choose(uint64_t job_id);
 void local_storage_guard(void);
 /* Copies the files to the archive's folder. Safe in a signal handler. */
 void local_storage_copy(void);
-/* The same for a process that is about to die, which leaves nothing on the node. */
-void local_storage_move(void);
+/* The same, but it leaves nothing on the node. False, with errno set, when the files are still there. */
+bool local_storage_move(void);
 void local_storage_remove(void);

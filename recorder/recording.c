@@ -3,6 +3,7 @@
 #include "common/archive_names.h"
 #include "common/diagnostics.h"
 #include "common/files.h"
+#include "common/journal/host_file.h"
 #include "common/journal/seal.h"
 #include "common/otf2/replace.h"
 #include "recorder/bus_errors.h"
@@ -189,13 +190,26 @@ void recording_stop(void)
     thread_give_back();
 }
 
+/* Equal among the ranks whose files lie in one folder of one host. */
+static uint64_t place_of_files(void)
+{
+    uint64_t identity = host_identity();
+    for (const char *letter = recording.journal; *letter; letter++)
+        identity = hash_mix(identity + (unsigned char)*letter);
+    return identity;
+}
+
+/* A survey has no room for a copy, and so keeps its ranks' files, as does a journal that cannot be joined. */
 static void seal(const struct journal_files *files, struct failure *failure)
 {
-    if (!failure->text[0] &&
-        journal_seal_rank(files, recording.rank, recording.shared, settings.budget / SURVEY_SHARES, failure))
-        local_storage_remove();
-    else
-        local_storage_copy();
+    if (!failure->text[0])
+        journal_seal_rank(files, recording.rank, settings.budget / SURVEY_SHARES, failure);
+    if (share_failure(failure) && !settings.survey &&
+        join_by_host(recording.journal, place_of_files(), recording.state->threads, recording.shared))
+        remove_ranks();
+    else if (!local_storage_move() && !failure->text[0])
+        failed(failure, "rank %u cannot copy its files from %s: %s", recording.rank, recording.journal,
+               strerror(errno));
     const bool sealed = share_failure(failure);
     if (sealed && is_root_process())
         say("%s written to %s", settings.survey ? "survey" : "journal", recording.folder);

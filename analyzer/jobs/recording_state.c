@@ -4,6 +4,7 @@
 #include "common/files.h"
 #include "common/id_map.h"
 #include "common/journal/block_reader.h"
+#include "common/journal/host_file.h"
 #include "common/journal/job_file.h"
 #include "common/min_max.h"
 
@@ -54,7 +55,9 @@ static void look_at_heartbeat(const char *folder, struct recording_state *state)
     bool found = false;
     for (size_t i = 0; !found && i < MAX_JOURNAL_FOLDERS; i++) {
         char path[PATH_MAX];
-        found = *files.folders[i] && format_path(path, RANK_FILE, files.folders[i], 0) &&
+        found = *files.folders[i] &&
+                stream_path(path, files.folders[i], host_of_rank(files.folders[i], 0),
+                            (struct stream){0, ID_NONE}) &&
                 journal_read_state(path, (struct stream){0, ID_NONE}, &rank, sizeof rank);
     }
     if (!found && *job.tmpdir)

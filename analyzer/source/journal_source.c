@@ -4,6 +4,7 @@
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/parallel.h"
 #include "common/files.h"
+#include "common/journal/host_file.h"
 #include "common/journal/journal.h"
 #include "common/journal/thread_events.h"
 #include "common/min_max.h"
@@ -131,19 +132,32 @@ static size_t read_events(struct source *source, struct event **events)
     /* A rank without files has a warning of its own. */
     if (thread->ended && thread->damaged && thread->rank->folder) {
         source->damage = DAMAGED_JOURNAL;
-        snprintf(source->fault, sizeof source->fault, "%u.%u.thread", thread->rank->rank, thread->thread);
+        char path[PATH_MAX];
+        rank_thread_path(thread->rank, thread->thread, path);
+        snprintf(source->fault, sizeof source->fault, "%.64s", basename(path));
     }
     *events = thread->batch.at;
     return thread->batch.count;
 }
 
-/* `tarry recover` moves files from the nodes, and it and the job remove them once there is an archive.
- * Otherwise, what is missing stays so. */
+static bool was_joined_meanwhile(const struct journal_source *own)
+{
+    for (const struct traced_rank *rank = own->journal.ranks; rank < own->journal.ranks + own->journal.count;
+         rank++)
+        if (rank->host_file == ID_NONE &&
+            host_of_rank(own->files.folders[SHARED_FOLDER], rank->rank) != ID_NONE)
+            return true;
+    return false;
+}
+
+/* `tarry recover` moves files from the nodes, and it and the job remove them once there is an archive or a
+ * file for each host. Otherwise, what is missing stays so. */
 static bool has_moved(struct source *source)
 {
     const struct journal_source *own = (struct journal_source *)source;
     return all_reduce_one(REDUCE_OR, own->lacks_files) &&
-           (own->has_tmpdir || !source_is_journal(own->folder, (char[PATH_MAX]){0}));
+           (all_reduce_one(REDUCE_OR, was_joined_meanwhile(own)) || own->has_tmpdir ||
+            !source_is_journal(own->folder, (char[PATH_MAX]){0}));
 }
 
 static void close_journal(struct source *source)

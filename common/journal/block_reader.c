@@ -1,6 +1,7 @@
 #include "common/journal/block_reader.h"
 
 #include "common/files.h"
+#include "common/journal/host_file.h"
 #include "common/min_max.h"
 
 #include <fcntl.h>
@@ -23,11 +24,13 @@ static bool has_bytes(struct block_reader *reader, size_t wanted)
     const size_t left = input->count - reader->at;
     if (left >= wanted || reader->in_tail)
         return left >= wanted;
-    const size_t size = max_u64(wanted, input->capacity ? READ_SIZE : FIRST_READ);
-    if (!VECTOR_RESERVE(input, size))
+    const size_t size = min_u64(max_u64(wanted, input->capacity ? READ_SIZE : FIRST_READ),
+                                left + (reader->size - reader->offset));
+    if (size < wanted || !VECTOR_RESERVE(input, size))
         return false;
     memmove(input->at, input->at + reader->at, left);
-    const size_t got = read_at(reader->descriptor, input->at + left, size - left, reader->offset);
+    const size_t got =
+        read_at(reader->descriptor, input->at + left, size - left, reader->base + reader->offset);
     reader->offset += got;
     reader->at = 0;
     input->count = left + got;
@@ -161,10 +164,27 @@ static bool is_sound_head(const struct journal_head *head, size_t state_size)
            head->buffer_size <= MAX_JOURNAL_BUFFER && head->spilled <= INT64_MAX / 2;
 }
 
+/* As much as there is of the start of the stream's file, or of the head of its part. */
+static size_t read_start(struct block_reader *reader, void *start, size_t size)
+{
+    struct host_head host;
+    struct host_part part;
+    const size_t got = read_at(reader->descriptor, start, size, 0);
+    memcpy(&host, start, sizeof host);
+    if (got < sizeof host || memcmp(host.magic, HOST_MAGIC, sizeof host.magic) != 0)
+        return got;
+    if (!find_host_part(reader->descriptor, &host, reader->stream, &part) ||
+        part.size < sizeof(struct sealed_head))
+        return 0;
+    reader->base = part.offset;
+    reader->size = part.size;
+    return read_at(reader->descriptor, start, sizeof(struct sealed_head), reader->base);
+}
+
 static bool read_state(struct block_reader *reader, void *state, size_t state_size)
 {
     struct sealed_head sealed;
-    const size_t got = read_at(reader->descriptor, state, state_size, 0);
+    const size_t got = read_start(reader, state, state_size);
     memcpy(&sealed, state, sizeof sealed);
     const bool is_sealed =
         got >= sizeof sealed && memcmp(sealed.magic, SEALED_MAGIC, sizeof sealed.magic) == 0;
@@ -197,8 +217,8 @@ static bool take_tail(struct block_reader *reader)
 
 static struct block_reader reader_of(const char *path, struct stream stream)
 {
-    return (struct block_reader){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
-                                 .stream = stream};
+    return (struct block_reader){
+        .descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), .stream = stream, .size = INT64_MAX};
 }
 
 bool blocks_open(struct block_reader *reader, const char *path, struct stream stream, void *state,

@@ -6,6 +6,7 @@
 struct block_reader {
     int descriptor;
     struct stream stream;
+    uint64_t base, size; /* where the file lies in that of a host; its own offsets count from there */
     struct journal_head head;
     uint64_t index_at; /* of a sealed file; else 0 */
     byte_vector input; /* holds the file up to `offset`, or the tail */

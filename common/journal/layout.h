@@ -8,10 +8,13 @@
 
 #define JOURNAL_MAGIC "TARRYJNL"
 #define SEALED_MAGIC "TARRYSLD"
+#define HOST_MAGIC "TARRYHST"
 #define JOURNAL_VERSION 2
 #define JOURNAL_WITHOUT_BLOCKS 1      /* that version had bare records where blocks are now */
 #define RANK_FILE "%s/%u.rank"        /* folder, rank */
 #define THREAD_FILE "%s/%u.%u.thread" /* folder, rank, thread */
+#define HOST_FILE "%s/%u.host"        /* folder, the host's first rank */
+#define HOSTS_FILE "%s/hosts"         /* for each rank, the first of its host, in 4 bytes */
 
 enum {
     MAX_JOURNAL_RANKS = 1 << 20,
@@ -44,6 +47,17 @@ struct sealed_head {
 struct stream {
     uint32_t rank;
     uint32_t thread; /* ID_NONE for the rank's definitions */
+};
+
+/* A host's file is this head, the list of its parts by rank and thread, and the parts: sealed files. */
+struct host_head {
+    char magic[8];
+    uint64_t part_count;
+};
+
+struct host_part {
+    struct stream stream;
+    uint64_t offset, size;
 };
 
 enum block_content { BLOCK_RECORDS, BLOCK_STATE, BLOCK_TOTALS, BLOCK_INDEX };

@@ -1,8 +1,8 @@
 #include "common/journal/liveness.h"
 
-#include "common/files.h"
 #include "common/id_map.h"
 #include "common/journal/block_reader.h"
+#include "common/journal/host_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@ bool liveness_check(const char *journal_folder, uint32_t rank, struct liveness *
                     struct failure *failure)
 {
     char path[PATH_MAX];
-    format_path(path, RANK_FILE, journal_folder, rank);
+    stream_path(path, journal_folder, host_of_rank(journal_folder, rank), (struct stream){rank, ID_NONE});
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     liveness->lies_elsewhere |= descriptor < 0;
     if (descriptor < 0)

@@ -4,6 +4,7 @@ journal_sources = files(
   'column_encoder.c',
   'column_reader.c',
   'definitions.c',
+  'host_file.c',
   'job_file.c',
   'journal.c',
   'liveness.c',

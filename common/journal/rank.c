@@ -1,6 +1,7 @@
 #include "common/journal/rank.h"
 
 #include "common/files.h"
+#include "common/journal/host_file.h"
 #include "common/journal/record_reader.h"
 
 #include <limits.h>
@@ -158,8 +159,10 @@ void rank_load(struct traced_rank *rank, const struct journal_files *files, stru
     rank->host = ID_NONE;
     for (size_t i = 0; i < MAX_JOURNAL_FOLDERS && !rank->folder; i++) {
         char path[PATH_MAX];
-        if (!files->folders[i][0] || !format_path(path, RANK_FILE, files->folders[i], rank->rank))
+        if (!files->folders[i][0])
             continue;
+        rank->host_file = host_of_rank(files->folders[i], rank->rank);
+        stream_path(path, files->folders[i], rank->host_file, (struct stream){rank->rank, ID_NONE});
         struct record_reader reader;
         struct rank_state state;
         if (records_open(&reader, path, (struct stream){rank->rank, ID_NONE}, &state, sizeof state) &&
@@ -180,7 +183,7 @@ bool rank_has_grown(const struct traced_rank *rank)
 {
     char path[PATH_MAX];
     struct rank_state now;
-    return format_path(path, RANK_FILE, rank->folder, rank->rank) &&
+    return stream_path(path, rank->folder, rank->host_file, (struct stream){rank->rank, ID_NONE}) &&
            journal_read_state(path, (struct stream){rank->rank, ID_NONE}, &now, sizeof now) &&
            now.head.written > rank->state.head.written;
 }
@@ -189,7 +192,7 @@ void rank_thread_path(const struct traced_rank *rank, uint32_t thread, char path
 {
     path[0] = '\0';
     if (rank->folder)
-        format_path(path, THREAD_FILE, rank->folder, rank->rank, thread);
+        stream_path(path, rank->folder, rank->host_file, (struct stream){rank->rank, thread});
 }
 
 bool rank_read_thread_state(const struct traced_rank *rank, uint32_t thread, struct thread_state *state)

@@ -26,6 +26,7 @@ struct stored_samples {
 struct traced_rank {
     uint32_t rank, rank_count;
     const char *folder; /* of its files; NULL when they are missing */
+    uint32_t host_file; /* as host_of_rank gives it */
     struct rank_state state;
     struct definition_table *table; /* shared by the ranks of this process */
     VECTOR(uint32_t) ids;           /* in the table, by the journal's id; ID_NONE for a bad definition */

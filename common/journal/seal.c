@@ -100,15 +100,13 @@ static void add_records(struct sealed_file *file, struct block_reader *reader)
 }
 
 static bool seal_thread(const struct traced_rank *rank, uint32_t thread, struct thread_state *state,
-                        const char *to, struct failure *failure)
+                        struct failure *failure)
 {
-    char path[PATH_MAX];
     struct block_reader reader;
     struct sealed_file file = {.stream = {rank->rank, thread}};
-    rank_thread_path(rank, thread, path);
-    format_path(file.path, THREAD_FILE, to, rank->rank, thread);
+    rank_thread_path(rank, thread, file.path);
     require(&file,
-            blocks_open(&reader, path, file.stream, state, sizeof *state) &&
+            blocks_open(&reader, file.path, file.stream, state, sizeof *state) &&
                 (!state->totals || blocks_find_totals(&reader)),
             EBADMSG);
     begin_file(&file, state, sizeof *state);
@@ -190,12 +188,11 @@ static void add_samples(struct sealed_file *file, const struct traced_rank *rank
     free(records.at);
 }
 
-static bool seal_definitions(const struct traced_rank *rank, const char *to, uint64_t limit,
-                             struct failure *failure)
+static bool seal_definitions(const struct traced_rank *rank, uint64_t limit, struct failure *failure)
 {
     struct sealed_file file = {.stream = {rank->rank, ID_NONE}, .limit = limit};
     byte_vector records = {0};
-    format_path(file.path, RANK_FILE, to, rank->rank);
+    format_path(file.path, RANK_FILE, rank->folder, rank->rank);
     begin_file(&file, &rank->state, sizeof rank->state);
     require(&file, list_definitions(rank, &records), ENOMEM);
     add_block(&file, BLOCK_RECORDS, records.at, records.count);
@@ -204,8 +201,8 @@ static bool seal_definitions(const struct traced_rank *rank, const char *to, uin
     return end_file(&file, failure);
 }
 
-bool journal_seal_rank(const struct journal_files *files, uint32_t rank, const char *to,
-                       uint64_t room_for_names, struct failure *failure)
+bool journal_seal_rank(const struct journal_files *files, uint32_t rank, uint64_t room_for_names,
+                       struct failure *failure)
 {
     struct journal journal = {0};
     journal_load_alone(&journal, files, rank, rank + 1);
@@ -219,8 +216,8 @@ bool journal_seal_rank(const struct journal_files *files, uint32_t rank, const c
     for (uint32_t thread = 0; done && thread < journal.ranks->state.threads; thread++)
         done = rank_read_thread_state(journal.ranks, thread, state) && state->has_survey
                    ? shorten_survey(journal.ranks, state, failure)
-                   : seal_thread(journal.ranks, thread, state, to, failure);
-    done = done && seal_definitions(journal.ranks, to, room_for_names, failure);
+                   : seal_thread(journal.ranks, thread, state, failure);
+    done = done && seal_definitions(journal.ranks, room_for_names, failure);
     release_file_size_signal(was_held);
     free(state);
     journal_free(&journal);

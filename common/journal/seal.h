@@ -4,8 +4,7 @@
 
 #include "common/journal/job_file.h"
 
-/* Writes them into the journal's folder `to`, which may be where they lie. Each file is replaced whole or not
- * at all, and the rank's own last, so the rank can be read at any moment. A survey must stay where it lies,
- * and fails if its sealed definitions need more than `room_for_names`, unless that is 0. */
-bool journal_seal_rank(const struct journal_files *files, uint32_t rank, const char *to,
-                       uint64_t room_for_names, struct failure *failure);
+/* Each file is replaced whole or not at all, and the rank's own last, so the rank can be read at any moment.
+ * It fails if the sealed definitions need more than `room_for_names`, unless that is 0. */
+bool journal_seal_rank(const struct journal_files *files, uint32_t rank, uint64_t room_for_names,
+                       struct failure *failure);

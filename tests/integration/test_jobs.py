@@ -207,7 +207,7 @@ def test_damaged_recordings_are_listed_and_stop_nothing(site):
 
 def test_read_only_and_unreadable_folders(site):
     planted("site/private/1")
-    modes = {"archive": 0o555, "private": 0, "journal/traces.journal/1.0.thread": 0}
+    modes = {"archive": 0o555, "private": 0, "journal/traces.journal/0.host": 0}
     for name, mode in modes.items():
         (site / name).chmod(mode)
     output = unprivileged(TARRY, "jobs", site, "-f", "json")
@@ -216,7 +216,7 @@ def test_read_only_and_unreadable_folders(site):
     result = json.loads(output.stdout)
     assert statuses(result) == {"site/archive": "complete", "site/profile": "complete",
                                 "site/private": "unreadable", "site/journal": "unreadable"}
-    assert "1.0.thread: Permission denied" in by_path(result)["site/journal"]["problem"]
+    assert "0.host: Permission denied" in by_path(result)["site/journal"]["problem"]
     assert "report" not in by_path(result)["site/archive"] and not output.stderr
 
 

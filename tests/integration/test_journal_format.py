@@ -1,4 +1,5 @@
 """TARRY_FORMAT=journal keeps the compact journal, which gives the same as the archive."""
+import os
 import random
 import shutil
 import struct
@@ -10,7 +11,17 @@ from harness import analyze, launch_line, mpirun, program, run, started, tarry, 
 from test_recorded_calls import SCENARIOS
 
 JOURNAL = {"TARRY_FORMAT": "journal"}
+HOST_FILE = Path("trace/traces.journal/0.host")
+DEFINITIONS = -1
 BLOCK_HEADER = struct.Struct("4B3I4Q")
+
+
+def part_of(rank, thread):
+    """Where a sealed file lies in that of the only host, and its size."""
+    data = HOST_FILE.read_bytes()
+    count, = struct.unpack_from("Q", data, 8)
+    return next(part[2:] for part in struct.iter_unpack("Ii2Q", data[16:16 + 24 * count])
+                if part[:2] == (rank, thread))
 
 
 def without_path(report):
@@ -29,6 +40,7 @@ def without_path(report):
 def test_journal_export_and_recovery_give_one_report(ranks, job, settings):
     mpirun(ranks, *job, trace="trace", env={**JOURNAL, **settings})
     assert [path.name for path in Path("trace").iterdir()] == ["traces.journal"]
+    assert sorted(path.name for path in Path("trace/traces.journal").iterdir()) == ["0.host", "hosts", "job"]
     assert not list(Path().glob("node/*"))
     report = without_path(analyze("trace", out="out"))
     assert report["complete"] and report["profile"]
@@ -52,12 +64,37 @@ def test_call_paths_keep_their_names_without_the_program():
     assert all(entry["source"].startswith("ring.c:") for entry in report["profile"] if entry["kind"] == "mpi")
 
 
-@pytest.mark.parametrize("name, warning", [("1.rank", "journal_missing"), ("1.0.thread", "journal_damaged")])
-def test_a_journal_that_lacks_a_file_for_good_is_read_once(name, warning):
+@pytest.mark.parametrize("thread, warning", [(DEFINITIONS, "journal_missing"), (0, "journal_damaged")])
+def test_a_journal_that_lacks_a_part_for_good_is_read_once(thread, warning):
     mpirun(2, "ring", 3, 0, trace="trace", env=JOURNAL)
-    Path("trace/traces.journal", name).unlink()
+    os.truncate(HOST_FILE, part_of(1, thread)[0])
     report = analyze("trace", "--verbose", processes=2)
     assert "rank 1" in report.warning(warning) and report.stderr.count("reading events") == 1
+
+
+def on_two_nodes(ranks, *arguments):
+    """The even ranks have one TARRY_TMPDIR, and the odd ones another."""
+    script = 'TARRY_TMPDIR=node$((OMPI_COMM_WORLD_RANK % 2)) exec "$@"'
+    return mpirun(ranks, "sh", "-c", script, "sh", program("ring"), *arguments, trace="trace", env=JOURNAL)
+
+
+@pytest.mark.openmpi
+def test_each_host_has_one_file_however_the_ranks_are_placed():
+    on_two_nodes(4, 3, 0)
+    assert sorted(os.listdir("trace/traces.journal")) == ["0.host", "1.host", "hosts", "job"]
+    assert not list(Path().glob("node*/*")) and analyze("trace", out="out", processes=3)["complete"]
+    Path("trace/traces.journal/1.host").unlink()
+    assert "ranks 1, 3" in analyze("trace", out="out").warning("journal_missing")
+
+
+@pytest.mark.openmpi
+def test_ranks_that_cannot_be_joined_keep_their_own_files():
+    wait = "until mkdir trace/traces.journal/1.host 2>/dev/null; do sleep 0.01; done"
+    with started("sh", "-c", wait):
+        said = on_two_nodes(2, 10, 100).stderr
+    assert sorted(os.listdir("trace/traces.journal")) == ["0.0.thread", "0.rank", "1.0.thread", "1.host",
+                                                          "1.rank", "job"]
+    assert "journal written" in said and not list(Path().glob("node*/*")) and analyze("trace")["complete"]
 
 
 @pytest.mark.openmpi
@@ -84,12 +121,13 @@ def test_a_sealed_journal_is_small_and_fits_a_small_limit():
     report = analyze("trace", out="out")
     calls = sum(entry["calls"] for entry in report["profile"] if entry["kind"] == "mpi")
     assert not report["warnings"] and calls >= 60000
-    assert sum(path.stat().st_size for path in Path("trace").rglob("*.*.thread")) < 5 * calls
+    assert part_of(0, 0)[1] + part_of(1, 0)[1] < 5 * calls
 
 
 def test_the_index_gives_each_block_and_its_times():
     mpirun(2, "pauses", "fast_steps", 3000, trace="trace", env={**JOURNAL, "TARRY_BUFFER": "16K"})
-    data = Path("trace/traces.journal/1.0.thread").read_bytes()
+    start, size = part_of(1, 0)
+    data = HOST_FILE.read_bytes()[start:start + size]
     index_at, = struct.unpack_from("Q", data, 16)
     index = data[index_at + BLOCK_HEADER.size:]
     if data[index_at + 2]:
@@ -114,13 +152,12 @@ def with_byte_changed(path, at):
     return report
 
 
-@pytest.mark.parametrize("name", ["1.0.thread", "1.rank"])
-def test_any_changed_byte_of_a_sealed_journal_is_noticed(name):
+@pytest.mark.parametrize("thread", [0, DEFINITIONS])
+def test_any_changed_byte_of_a_sealed_journal_is_noticed(thread):
     mpirun(2, "pauses", "fast_steps", 1000, trace="trace", env={**JOURNAL, "TARRY_BUFFER": "16K"})
-    path = Path("trace/traces.journal", name)
-    size = path.stat().st_size
+    start, size = part_of(1, thread)
     for at in [*range(0, 24 + BLOCK_HEADER.size, 3), *random.Random(1).sample(range(size), 25), size - 1]:
-        report = with_byte_changed(path, at)
+        report = with_byte_changed(HOST_FILE, start + at)
         assert not report["complete"], at
         assert any(w["id"].startswith("journal_") and "rank 1" in w["text"] for w in report["warnings"]), at
 

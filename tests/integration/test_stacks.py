@@ -166,5 +166,11 @@ def test_python_frames_need_no_lock_that_another_thread_holds():
     assert path[1] == at("with_the_lock_taken_away", "script.py", "hogged")
 
 
-def test_python_frames_need_no_other_thread_once_the_programs_has_ended():
-    assert int(run(PYTHON, STACKS / "script.py", PROBE, "ended").stdout) < 50
+@pytest.mark.parametrize("other", ["ended", "idle"])
+def test_known_python_frames_need_no_other_thread(other):
+    assert int(run(PYTHON, STACKS / "script.py", PROBE, other).stdout) < 50
+
+
+def test_python_code_is_not_taken_for_that_which_had_its_address():
+    shown = paths(PYTHON, STACKS / "script.py", PROBE, "short-lived")
+    assert [path[-1] for path in shown] == [f"made_{number:02}@<string>:2" for number in range(20)]

@@ -38,18 +38,37 @@ def with_the_lock_taken_away():
     native[0].show_once_held()  # hogged
 
 
-def after_a_thread_has_ended():
+def count_sleeps():
     """Prints how often this thread slept in 2,000 calls."""
-    done = threading.Event()
-    other = threading.Thread(target=done.wait)
-    other.start()
-    releasing.MPI_Number()
-    done.set()
-    other.join()
     before = resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
     for _ in range(2000):
         releasing.MPI_Number()
     print(resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw - before)
 
 
-{"hogged": with_the_lock_taken_away, "ended": after_a_thread_has_ended}.get(sys.argv[2], main)()  # in module
+def beside_an_idle_thread():
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+    count_sleeps()
+
+
+def after_a_thread_has_ended():
+    done = threading.Event()
+    other = threading.Thread(target=done.wait)
+    other.start()
+    releasing.MPI_Number()
+    done.set()
+    other.join()
+    count_sleeps()
+
+
+def from_short_lived_code():
+    """Each function is freed before the next is made, which so tends to take its address."""
+    for number in range(20):
+        names = {"show": releasing.MPI_Show}
+        exec(f"def made_{number:02}():\n    show()\nmade_{number:02}()", names)
+        names.clear()
+
+
+SPECIAL = {"hogged": with_the_lock_taken_away, "ended": after_a_thread_has_ended,
+           "idle": beside_an_idle_thread, "short-lived": from_short_lived_code}
+SPECIAL.get(sys.argv[2], main)()  # in module
