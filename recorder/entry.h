@@ -29,14 +29,14 @@ extern THREAD_LOCAL struct entry this_entry;
 bool entry_was_left(uintptr_t frame);
 void entry_run_due(void);
 
-static inline void entry_move(enum entry_place place)
+ALWAYS_INLINE void entry_move(enum entry_place place)
 {
     atomic_signal_fence(memory_order_seq_cst);
     this_entry.place = place;
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-static inline bool entry_begin(uintptr_t frame)
+ALWAYS_INLINE bool entry_begin(uintptr_t frame)
 {
     if (UNLIKELY(this_entry.place != PLACE_PROGRAM) &&
         !(this_entry.place == PLACE_MPI && frame >= this_entry.frame && entry_was_left(frame)))
@@ -49,7 +49,7 @@ static inline bool entry_begin(uintptr_t frame)
 }
 
 /* Keeps errno. May not return, if a signal handler has meanwhile asked for a longjmp. */
-static inline void entry_end(void)
+ALWAYS_INLINE void entry_end(void)
 {
     entry_move(PLACE_PROGRAM);
     if (UNLIKELY(this_entry.due))

@@ -59,7 +59,7 @@ struct thread *thread_at(uint32_t index);
 void thread_give_back(void);
 
 /* entry_begin, while the recording is live. */
-static inline bool thread_enter(uintptr_t frame)
+ALWAYS_INLINE bool thread_enter(uintptr_t frame)
 {
     if (LIKELY(atomic_load_explicit(&recording.live, memory_order_acquire)))
         return entry_begin(frame);

@@ -166,6 +166,19 @@ def start_stop(bench: Bench) -> None:
             bench.show(f"MPI_{phase}, {ranks} ranks", ours, "s", ("untraced", seconds["untraced"][phase]))
 
 
+@row
+def start_files(bench: Bench) -> None:
+    """the bytes that a rank has written when MPI_Init returns, and the files of a journal"""
+    ranks, program = 8, bench.workload("start_stop")
+    untraced = bench.mpirun(ranks, program).figure("wchar:")
+    for mode, limit in ("trace", 256), ("profile", 256), ("survey", None):
+        written = bench.traced(ranks, program, env={"TARRY_MODE": mode}).figure("wchar:") - untraced
+        bench.show(f"{mode}: written by a rank in MPI_Init", written / 1024, "KiB", at_most=limit)
+    bench.traced(ranks, program, env={"TARRY_FORMAT": "journal"})
+    files = list((bench.scratch / "trace/traces.journal").iterdir())
+    bench.show(f"a finished journal of {ranks} ranks on one host", len(files), "files", at_most=3)
+
+
 def count_writes(bench: Bench, node_local: bool) -> tuple[int, int]:
     """The system calls that write into the archive's folder, and the bytes that they carry."""
     variables = dict(bench.recording())

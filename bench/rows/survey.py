@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any, Sequence
 
 from changed_programs import LAMMPS_INPUT
-from measure import Bench, Failed, Figures, Missing, Word, folder_bytes, need, row
+from measure import Bench, Failed, Figures, Missing, Settings, Word, folder_bytes, need, row
 from pinned import pinned_job
-from rivals import under_eztrace
 
 BUDGET = 512 << 10
 SURVEY = {"TARRY_MODE": "survey", "TARRY_BUDGET": BUDGET}
@@ -96,28 +95,35 @@ def peak_bytes(bench: Bench, command: Sequence[Word]) -> Figures:
     return {"peak": max(sizes) / 2048, "end": folder_bytes(bench.scratch / "trace") / 2048}
 
 
+def share_beside_lammps(bench: Bench, job: list[Word], settings: Settings) -> float:
+    """Percent of the ranks' samples. Unlike a time, it stays the same when the machine's speed wanders."""
+    bench.run(need("perf"), "record", "-F", 2000, "-o", "perf.data", *bench.launch_line(2, settings), *job)
+    lines = bench.run("perf", "report", "-i", "perf.data", "--stdio", "--sort", "comm,dso", "-n").stdout
+    entries = re.findall(r"(?m)^ +\S+% +(\d+) +(\S+) +(\S+)", lines)
+    samples = [(int(count), file) for count, thread, file in entries if thread != bench.launcher.name]
+    own = sum(count for count, file in samples if re.match("liblammps|libmpi|libopen-|mca_", file))
+    return 100 * (1 - own / sum(count for count, _ in samples))
+
+
 @row
 def survey_cost(bench: Bench) -> None:
-    """a survey's space, and the time that it adds to whole jobs"""
+    """a survey's space, and the time that it adds to LAMMPS"""
     short, long = (peak_bytes(bench, [bench.workload("long_run"), "churn", bench.size(steps)])
                    for steps in (10000, 100000))
     bench.show("space with new communicators, at ten times the steps", long["end"], "KiB",
                ("short", short["end"]), at_most=1.01)
     bench.show("its peak", long["peak"], "KiB", ("budget", BUDGET / 1024), at_most=1)
 
-    def surveyed(*command: Word) -> float:
-        return bench.mpirun(2, *command, env={**bench.recording(), "TARRY_MODE": "survey"}).seconds
+    def surveying() -> Settings:
+        return {**bench.recording(), "TARRY_MODE": "survey"}
 
-    chatter = [bench.workload("chatter"), bench.size(1000000)]
-    times = bench.interleave({"untraced": lambda: bench.mpirun(2, *chatter).seconds,
-                              "survey": lambda: surveyed(*chatter),
-                              "EZTrace": lambda: under_eztrace(bench, *chatter).seconds})
-    bench.show("chatter, added to the whole job", times["survey"] - times["untraced"], "s",
-               ("EZTrace", times["EZTrace"] - times["untraced"]), at_most=0.25,
-               others=[("untraced", times["untraced"])])
     job = [*lammps(bench, 4000), "-var", "x", 250, "-var", "y", 100, "-var", "d", 100]
     times = bench.interleave({"untraced": lambda: bench.mpirun(2, *job).seconds,
-                              "survey": lambda: surveyed(*job),
+                              "survey": lambda: bench.mpirun(2, *job, env=surveying()).seconds,
                               "again": lambda: bench.mpirun(2, *job).seconds})
     bench.show("LAMMPS, the whole job", times["survey"], "s", ("untraced", times["untraced"]), at_most=1.01,
                others=[("untraced again", times["again"])])
+    shares = bench.interleave({"untraced": lambda: share_beside_lammps(bench, job, {}),
+                               "survey": lambda: share_beside_lammps(bench, job, surveying())})
+    bench.show("its CPU time outside LAMMPS and MPI, added", shares["survey"] - shares["untraced"], "%",
+               at_most=1, others=[("untraced", shares["untraced"])])

@@ -180,6 +180,14 @@ void call_end(struct call *call)
     call_finish(call);
 }
 
+void call_end_by_exception(struct call *call)
+{
+    if (call_resume(call)) {
+        call_returned(call);
+        call_end(call);
+    }
+}
+
 /* The call gets its time only, as a failed one does. Its wrapper's frame may be gone. */
 static void follow_jump(struct jump *jump)
 {

@@ -48,6 +48,7 @@ struct call {
 bool call_begin(struct call *call, struct mpi_function *function, uintptr_t frame);
 void call_returned(struct call *call);
 void call_end(struct call *call);
+void call_end_by_exception(struct call *call);
 
 /* What ends every call, after its records. */
 ALWAYS_INLINE void call_finish(struct call *call)
@@ -72,7 +73,7 @@ static inline void call_backdate(struct call *call, uint64_t enter)
     PUBLISH(call->thread->state->enter, enter);
 }
 
-static inline void call_launch(const struct call *call)
+ALWAYS_INLINE void call_launch(const struct call *call)
 {
     *call->thread->errno_at = call->saved_errno;
     entry_move(PLACE_MPI);
@@ -81,7 +82,7 @@ static inline void call_launch(const struct call *call)
 }
 
 /* False when the call was ended meanwhile, by a jump that has come back after all. */
-static inline bool call_resume(struct call *call)
+ALWAYS_INLINE bool call_resume(struct call *call)
 {
     if (UNLIKELY(this_entry.place != PLACE_MPI || this_entry.frame != call->frame)) {
         call->thread = NULL;
@@ -92,12 +93,10 @@ static inline bool call_resume(struct call *call)
 }
 
 /* Runs at the end of every wrapper, and has work only when an error handler threw an exception. */
-static inline void call_unwind(struct call *call)
+ALWAYS_INLINE void call_unwind(struct call *call)
 {
-    if (UNLIKELY(call->thread != NULL) && call_resume(call)) {
-        call_returned(call);
-        call_end(call);
-    }
+    if (UNLIKELY(call->thread != NULL))
+        call_end_by_exception(call);
 }
 
 static inline void call_intend(const struct call *call, struct operation what)

@@ -7,7 +7,7 @@
 #include "recorder/mpi/call.h"
 
 /* Statuses that the program ignores are still needed here. */
-static inline MPI_Status *usable_status(struct call *call, MPI_Status *status)
+ALWAYS_INLINE MPI_Status *usable_status(struct call *call, MPI_Status *status)
 {
     return status == MPI_STATUS_IGNORE ? &call->status : status;
 }
@@ -56,20 +56,20 @@ void complete_request(struct call *call, uint64_t key, const void *address, cons
 
 /* MPI overwrites the handles of the requests that it completes, so they are copied first. A polling loop asks
  * about the same ones again and again. */
-static inline void watch_requests(struct call *call, int count, const MPI_Request *requests)
+ALWAYS_INLINE void watch_requests(struct call *call, int count, const MPI_Request *requests)
 {
     const struct mpi_thread *mpi = mpi_of(call->thread);
     bool is_repeat = mpi->watched_serial == call->thread->state->serial && mpi->watched_at == requests &&
                      mpi->watched.count == (size_t)count;
     for (int i = 0; is_repeat && i < count; i++)
         is_repeat = mpi->watched.at[i] == requests[i];
-    if (is_repeat)
+    if (LIKELY(is_repeat))
         call->watched = (size_t)count;
     else
         watch_new_requests(call, count, requests);
 }
 
-static inline MPI_Status *usable_statuses(struct call *call, MPI_Status *statuses)
+ALWAYS_INLINE MPI_Status *usable_statuses(struct call *call, MPI_Status *statuses)
 {
     return statuses == MPI_STATUSES_IGNORE && call->watched ? mpi_of(call->thread)->statuses.at : statuses;
 }

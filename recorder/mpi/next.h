@@ -8,7 +8,7 @@
 /* Ends the program when no library has the function, as the dynamic linker would. Keeps errno. */
 any_function find_next(_Atomic any_function *kept, const char *name);
 
-static inline any_function next_function(_Atomic any_function *kept, const char *name)
+ALWAYS_INLINE any_function next_function(_Atomic any_function *kept, const char *name)
 {
     const any_function next = atomic_load_explicit(kept, memory_order_relaxed);
     return __builtin_expect(next != 0, 1) ? next : find_next(kept, name);

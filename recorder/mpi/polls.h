@@ -20,7 +20,7 @@ ALWAYS_INLINE bool begin_quick_poll(struct call *call, struct thread *thread, ui
 {
     struct thread_state *state = thread->state;
     call->enter = clock_now();
-    if (call->enter - state->polls.last >= recording.poll_gap)
+    if (UNLIKELY(call->enter - state->polls.last >= recording.poll_gap))
         return false;
     call->thread = thread;
     call->quick_site = index;
@@ -39,13 +39,13 @@ ALWAYS_INLINE bool poll_begin(struct call *call, struct mpi_function *function, 
     struct thread *thread = this_thread;
     call->frame = (uintptr_t)origin.stack;
     call->function = function;
-    if (thread && thread_enter(call->frame)) {
-        for (uint32_t i = 0; i < thread->state->polls.site_count; i++) {
-            const struct quick_site *site = &mpi_of(thread)->quick_sites[i];
-            if (site->credit && site->function == function && is_same_origin(site->origin, origin) &&
-                begin_quick_poll(call, thread, i))
+    if (LIKELY(thread && thread_enter(call->frame))) {
+        const uint64_t count = thread->state->polls.site_count;
+        const struct quick_site *site = count ? mpi_of(thread)->quick_sites : NULL;
+        for (uint32_t i = 0; i < count; i++, site++)
+            if (LIKELY(is_same_origin(site->origin, origin) && site->credit && site->function == function &&
+                       begin_quick_poll(call, thread, i)))
                 return true;
-        }
         entry_end();
     }
     return call_begin(call, function, call->frame);
@@ -54,7 +54,7 @@ ALWAYS_INLINE bool poll_begin(struct call *call, struct mpi_function *function, 
 /* In place of call_returned and call_end, for a poll that found nothing. */
 ALWAYS_INLINE void poll_fold(struct call *call, struct poll_origin origin)
 {
-    if (call->quick_site == ID_NONE) {
+    if (UNLIKELY(call->quick_site == ID_NONE)) {
         fold_timed_poll(call, origin);
         return;
     }
