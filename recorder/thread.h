@@ -25,10 +25,12 @@ struct thread {
     bool recorded;           /* not paused, as far as this thread has seen */
     bool spilled;            /* since its last flush record */
     atomic_bool wants_flush; /* at the end of its next entry; any thread may ask */
+    bool spills_early;       /* that flush empties the buffer, full or not */
     uint32_t pause_changes;
-    uint64_t last_unrecorded;   /* when its last paused call ended */
-    VECTOR(uint32_t) callpaths; /* definitions, by what callpath_capture gives */
-    const char *path;           /* of its file */
+    uint64_t collectives, collectives_at_spill; /* see thread_note_collective */
+    uint64_t last_unrecorded;                   /* when its last paused call ended */
+    VECTOR(uint32_t) callpaths;                 /* definitions, by what callpath_capture gives */
+    const char *path;                           /* of its file */
     /* Takes the records in the buffer, and leaves room for more. Keeps errno. */
     void (*sink)(struct thread *thread);
     /* What each module keeps for it, or NULL. A thread that takes over its location inherits that. */
@@ -57,9 +59,9 @@ struct thread *thread_at(uint32_t index);
 void thread_give_back(void);
 
 /* entry_begin, while the recording is live. */
-static inline bool thread_enter(uintptr_t frame)
+ALWAYS_INLINE bool thread_enter(uintptr_t frame)
 {
-    if (atomic_load_explicit(&recording.live, memory_order_acquire))
+    if (LIKELY(atomic_load_explicit(&recording.live, memory_order_acquire)))
         return entry_begin(frame);
     if (UNLIKELY(this_thread && recording.stopped))
         thread_give_back();
@@ -86,17 +88,23 @@ ALWAYS_INLINE struct thread *thread_claim(void)
 
 /* The sink of a trace. */
 void thread_write_to_journal(struct thread *thread);
-void thread_spill(struct thread *thread);
+__attribute__((cold)) void thread_spill(struct thread *thread);
 void thread_flush(struct thread *thread);
 void thread_write_polls(struct thread *thread);
 uint32_t thread_define_callpath(struct thread *thread, uint32_t stack);
+void thread_flush_and_release(struct thread *thread);
+
+static inline bool thread_is_due(const struct thread *thread)
+{
+    return atomic_load_explicit(&thread->wants_flush, memory_order_relaxed) ||
+           thread->file.cursor > thread->file.due;
+}
 
 /* Commits the records, and spills the buffer if it is nearly full. Keeps errno. */
 static inline void thread_commit(struct thread *thread)
 {
     journal_file_commit(&thread->file);
-    if (UNLIKELY(atomic_load_explicit(&thread->wants_flush, memory_order_relaxed) ||
-                 thread->file.cursor > thread->file.due))
+    if (UNLIKELY(thread_is_due(thread)))
         thread_flush(thread);
 }
 
@@ -104,6 +112,17 @@ static inline void thread_release(struct thread *thread)
 {
     thread_commit(thread);
     entry_end();
+}
+
+/* For a collective of all ranks. While one rank empties its buffer, the others soon wait, so all should do it
+ * at once. Each does it after every 2^k-th of these, with the largest k for which its buffer lasts. */
+static inline void thread_note_collective(struct thread *thread)
+{
+    const uint64_t count = ++thread->collectives, period = count & -count;
+    const uint64_t used = (uint64_t)(thread->file.cursor - thread->file.buffer);
+    const uint64_t size = (uint64_t)(thread->file.end - thread->file.buffer);
+    if (UNLIKELY(2 * period * used > size * (count - thread->collectives_at_spill) && used > size / 4))
+        thread->wants_flush = thread->spills_early = true;
 }
 
 /* Writes the run of failed polls, if there is one. It must precede any other record. */
@@ -121,16 +140,27 @@ static inline uint32_t thread_callpath(struct thread *thread, uint32_t stack)
     return stack >= CALLPATH_UNSAFE ? ID_NONE : thread_define_callpath(thread, stack);
 }
 
-/* A time before that of the last record, such as 0, stands for that time. */
-static inline __attribute__((always_inline)) void thread_record(struct thread *thread, enum event_kind kind,
-                                                                uint64_t time, const uint64_t *fields,
-                                                                size_t count)
+static inline bool thread_has_room(const struct thread *thread)
 {
-    if (__builtin_expect(thread->file.end - thread->file.cursor < MAX_RECORD_SIZE, false))
-        thread_spill(thread);
-    const uint64_t ticks = time > thread->file.time ? time - thread->file.time : 0;
-    thread->file.time += ticks;
+    return thread->file.end - thread->file.cursor >= MAX_RECORD_SIZE;
+}
+
+/* thread_record, where the thread is known to have room. */
+ALWAYS_INLINE void thread_put_record(struct thread *thread, enum event_kind kind, uint64_t time,
+                                     const uint64_t *fields, size_t count)
+{
+    const uint64_t before = thread->file.time, now = time > before ? time : before, ticks = now - before;
+    thread->file.time = now;
     thread->file.cursor = encode_record(thread->file.cursor, kind, ticks, fields, count);
+}
+
+/* A time before that of the last record, such as 0, stands for that time. */
+ALWAYS_INLINE void thread_record(struct thread *thread, enum event_kind kind, uint64_t time,
+                                 const uint64_t *fields, size_t count)
+{
+    if (UNLIKELY(!thread_has_room(thread)))
+        thread_spill(thread);
+    thread_put_record(thread, kind, time, fields, count);
 }
 
 /* RECORD(thread, kind, time, fields...) */
