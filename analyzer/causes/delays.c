@@ -10,7 +10,7 @@
 #include "analyzer/support/sort.h"
 
 /* So many threads go through time together, each by at least so many waits. */
-enum { BLOCK_THREADS = 256, FEWEST_WAITS = 64 };
+enum { BLOCK_THREADS = 128, FEWEST_WAITS = 64 };
 enum { RECENT_QUESTIONS = 1 << 12, FIRST_ANSWER_BYTES = 4096, LEAST_ANSWER_BYTES = 256 };
 
 enum blame { BLAME_ALL, BLAME_OUTSIDE_MPI, BLAME_AWAITED_CALL };
@@ -23,18 +23,24 @@ struct question {
 struct spent {
     uint32_t activity;
     tick ticks;
-};
+} __attribute__((packed, aligned(4)));
 
 struct answer {
     uint32_t stretch;
     uint32_t count : 31, was_sampled : 1;
     tick until, waiting;
     struct spent spent[];
-};
+} __attribute__((packed, aligned(4)));
 
 struct asked_wait {
     uint32_t location, question;
     size_t wait;
+};
+
+struct batch {
+    TABLE(struct asked_wait) waits;
+    TABLE(struct question) questions;
+    TABLE(const struct answer *) answers; /* by question */
 };
 
 struct comparison {
@@ -44,10 +50,7 @@ struct comparison {
     size_t next_wait[BLOCK_THREADS];
     size_t last_sample; /* that was looked for */
 
-    /* The batch. */
-    TABLE(struct asked_wait) waits;
-    TABLE(struct question) questions;
-    TABLE(const struct answer *) answers; /* by question */
+    struct batch batch, previous;
     uint32_t recent[RECENT_QUESTIONS];    /* by a hash; checked before use */
     struct queues out, back;
 };
@@ -60,13 +63,13 @@ static uint32_t question_for(struct comparison *comparison, const struct wait *w
     uint32_t *recent =
         &comparison->recent[hash_mix(id_pair(wait->late_location, wait->late_segment) + hash_mix(since)) %
                             RECENT_QUESTIONS];
-    struct question *known = *recent < comparison->questions.count ? &comparison->questions.at[*recent] : NULL;
+    struct question *known = *recent < comparison->batch.questions.count ? &comparison->batch.questions.at[*recent] : NULL;
     if (known && known->stretch.segment == wait->late_segment && known->stretch.location == wait->late_location &&
-        known->stretch.since == since && known->blame == blame) {
+        known->stretch.since == since && known->blame == blame && known->stretch.waits < MOST_WAITS_OF_STRETCH) {
         known->stretch.waits++;
     } else {
-        *recent = (uint32_t)comparison->questions.count;
-        TABLE_PUSH(&comparison->questions,
+        *recent = (uint32_t)comparison->batch.questions.count;
+        TABLE_PUSH(&comparison->batch.questions,
                    (struct question){{wait->late_segment, wait->late_location, 1, .since = since}, blame});
     }
     return *recent;
@@ -101,7 +104,7 @@ static void take_waits(struct comparison *comparison, size_t batch)
         for (; next < stop && graph->waits.at[next].to <= bound; next++) {
             const uint32_t question =
                 question_for(comparison, &graph->waits.at[next], comparison->search->delays.at[next].since);
-            TABLE_PUSH(&comparison->waits, (struct asked_wait){location, question, next});
+            TABLE_PUSH(&comparison->batch.waits, (struct asked_wait){location, question, next});
         }
         comparison->next_wait[location - first] = next;
         is_done &= next == span_of(graph, location)->end_wait;
@@ -153,10 +156,10 @@ static void answer_question(struct comparison *comparison, const struct question
     TABLE_PUSH(&search->stretches, *stretch);
 }
 
-/* Collective. Answers return in the order of their questions. */
-static void ask(struct comparison *comparison)
+/* Collective. */
+static void ask_and_answer(struct comparison *comparison)
 {
-    TABLE_EACH (question, &comparison->questions)
+    TABLE_EACH (question, &comparison->batch.questions)
         *(struct question *)queue_room(&comparison->out,
                                        owner_of_location(comparison->trace, question->stretch.location),
                                        sizeof *question) = *question;
@@ -166,12 +169,17 @@ static void ask(struct comparison *comparison)
         for (size_t at = 0; at < part.size; at += sizeof(struct question))
             answer_question(comparison, (const struct question *)(part.bytes + at), process);
     }
+}
+
+/* Collective. Answers return in the order of their questions. */
+static void take_answers(struct comparison *comparison)
+{
     queues_deliver(&comparison->back);
-    TABLE_EACH (question, &comparison->questions) {
+    TABLE_EACH (question, &comparison->batch.questions) {
         struct byte_span *rest =
             &comparison->back.from.at[owner_of_location(comparison->trace, question->stretch.location)];
         const struct answer *answer = (const struct answer *)rest->bytes;
-        TABLE_PUSH(&comparison->answers, answer);
+        TABLE_PUSH(&comparison->batch.answers, answer);
         rest->bytes += sizeof *answer + answer->count * sizeof(struct spent);
     }
 }
@@ -215,6 +223,13 @@ static void compare(struct search *search, const struct asked_wait *asked, const
                             .late_was_sampled = late->was_sampled};
 }
 
+static void batch_free(struct batch *batch)
+{
+    TABLE_FREE(&batch->waits);
+    TABLE_FREE(&batch->questions);
+    TABLE_FREE(&batch->answers);
+}
+
 void find_delays(struct search *search)
 {
     const struct trace *trace = search->graph->trace;
@@ -226,21 +241,25 @@ void find_delays(struct search *search)
     start_block(comparison, trace->first_location);
     progress_expect(search->graph->waits.count);
     size_t answer_bytes = FIRST_ANSWER_BYTES; /* for each wait, as far as the last batch shows */
-    while (all_reduce_one(REDUCE_OR, comparison->block < trace->end_location)) {
-        const size_t batch = batch_sizes.round_bytes / answer_bytes + 1;
-        comparison->waits.count = comparison->questions.count = comparison->answers.count = 0;
-        while (comparison->waits.count < batch && comparison->block < trace->end_location)
-            take_waits(comparison, batch);
-        ask(comparison);
-        TABLE_EACH (asked, &comparison->waits)
-            compare(search, asked, comparison->answers.at[asked->question]);
-        answer_bytes =
-            max_u64(comparison->back.received.count / (comparison->waits.count + 1), LEAST_ANSWER_BYTES);
-        progress_advance(comparison->waits.count);
+    /* One process compares a batch while another answers the next, or they would take turns to idle. */
+    while (all_reduce_one(REDUCE_OR, comparison->block < trace->end_location || comparison->batch.waits.count)) {
+        struct batch *batch = &comparison->batch;
+        const struct batch emptied = comparison->previous;
+        comparison->previous = *batch;
+        *batch = emptied;
+        batch->waits.count = batch->questions.count = batch->answers.count = 0;
+        const size_t size = batch_sizes.round_bytes / answer_bytes + 1;
+        while (batch->waits.count < size && comparison->block < trace->end_location)
+            take_waits(comparison, size);
+        ask_and_answer(comparison);
+        TABLE_EACH (asked, &comparison->previous.waits)
+            compare(search, asked, comparison->previous.answers.at[asked->question]);
+        take_answers(comparison);
+        answer_bytes = max_u64(comparison->back.received.count / (batch->waits.count + 1), LEAST_ANSWER_BYTES);
+        progress_advance(batch->waits.count);
     }
-    TABLE_FREE(&comparison->waits);
-    TABLE_FREE(&comparison->questions);
-    TABLE_FREE(&comparison->answers);
+    batch_free(&comparison->batch);
+    batch_free(&comparison->previous);
     queues_free(&comparison->out);
     queues_free(&comparison->back);
 }

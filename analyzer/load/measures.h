@@ -28,7 +28,7 @@ struct activity_total {
 /* Smaller transfers take no time beyond their latency. */
 enum { LARGE_TRANSFER_BYTES = 1024 };
 
-/* A large transfer that a call starts or completes. */
+/* Large transfers that a call starts or completes. */
 struct large_transfer {
     uint32_t call;
     uint32_t kibibytes : 31;
@@ -69,7 +69,14 @@ static inline void measures_add_transfer(struct measures *measures, uint32_t fro
 static inline void measures_add_bytes(struct measures *measures, uint32_t call, uint64_t bytes,
                                       bool is_message_in)
 {
-    if (call && bytes >= LARGE_TRANSFER_BYTES)
-        TABLE_PUSH(&measures->transfers,
-                   (struct large_transfer){call, (uint32_t)min_u64(bytes >> 10, INT32_MAX), is_message_in});
+    if (!call || bytes < LARGE_TRANSFER_BYTES)
+        return;
+    uint64_t kibibytes = min_u64(bytes >> 10, INT32_MAX);
+    const struct large_transfer *last = measures->transfers.count ? TABLE_LAST(&measures->transfers) : NULL;
+    if (last && last->call == call && last->is_message_in == is_message_in &&
+        last->kibibytes + kibibytes <= INT32_MAX) {
+        kibibytes += last->kibibytes;
+        measures->transfers.count--;
+    }
+    TABLE_PUSH(&measures->transfers, (struct large_transfer){call, (uint32_t)kibibytes, is_message_in});
 }

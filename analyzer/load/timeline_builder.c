@@ -9,9 +9,13 @@ enum { UNNAMED = UNRECORDED };
 static inline uint32_t push_segment(struct timeline_builder *builder, tick time, uint32_t activity)
 {
     struct trace *trace = builder->trace;
-    TABLE_PUSH(&trace->times, time);
-    TABLE_PUSH(&trace->activity_of, activity);
-    return (uint32_t)trace->times.count - 1;
+    const size_t segment = trace->times.count;
+    TABLE_RESERVE(&trace->times, segment + 1);
+    TABLE_RESERVE(&trace->activity_of, segment + 1);
+    trace->times.at[segment] = time;
+    trace->activity_of.at[segment] = activity;
+    trace->times.count = trace->activity_of.count = segment + 1;
+    return (uint32_t)segment;
 }
 
 static inline void open_gap(struct timeline_builder *builder, tick time, uint32_t previous)
@@ -38,10 +42,10 @@ static inline void close_gap(struct timeline_builder *builder, tick time, uint32
         builder->enclosing == ROOT_FRAME && is_worker(builder->trace, builder->location)
             ? idle_activity(&builder->frames, next)
             : gap_activity(&builder->frames, builder->enclosing, builder->previous, next);
-    id_table *activity_of = &builder->trace->activity_of;
-    for (size_t segment = builder->unnamed; segment < activity_of->count; segment++)
-        if (activity_of->at[segment] == UNNAMED)
-            activity_of->at[segment] = activity;
+    const id_table *activity_of = &builder->trace->activity_of;
+    for (uint32_t *of = activity_of->at + builder->unnamed, *end = activity_of->at + activity_of->count; of < end; of++)
+        if (*of == UNNAMED)
+            *of = activity;
     builder->unnamed = 0;
 }
 
@@ -117,7 +121,7 @@ static void interrupt_call(struct timeline_builder *builder)
     builder->call = 0;
 }
 
-bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region, uint32_t context)
+__attribute__((flatten)) bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region, uint32_t context)
 {
     const enum call_role role = builder->trace->definitions.regions.at[region].role;
     const uint32_t frame = frame_entered(
@@ -193,7 +197,7 @@ static bool unwind_to(struct timeline_builder *builder, uint32_t region)
     return depth > 0;
 }
 
-void builder_leave(struct timeline_builder *builder, const struct event *event, uint32_t region)
+__attribute__((flatten)) void builder_leave(struct timeline_builder *builder, const struct event *event, uint32_t region)
 {
     if ((!builder->stack.count || TABLE_LAST(&builder->stack)->region != region) &&
         !unwind_to(builder, region))

@@ -28,7 +28,7 @@ static bool is_null_peer(uint32_t peer)
     return peer >= UINT32_MAX - 2;
 }
 
-static inline __attribute__((always_inline)) struct message message_of(struct traffic_builder *builder, const struct event *event,
+static inline struct message message_of(struct traffic_builder *builder, const struct event *event,
                                         uint32_t start, uint32_t done)
 {
     const uint32_t peer = traffic_peer(builder, event->scope, event->peer);
@@ -195,7 +195,7 @@ static void add_file_operation(struct traffic_builder *builder, const struct eve
     *(operation & 1 ? &counts->bytes_received : &counts->bytes_sent) += event->sent;
 }
 
-void traffic_add(struct traffic_builder *builder, const struct event *event)
+__attribute__((flatten)) void traffic_add(struct traffic_builder *builder, const struct event *event)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
     const uint32_t call = builder_segment(builder->timeline);

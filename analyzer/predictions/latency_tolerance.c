@@ -39,6 +39,7 @@ bool plan_latency_probes(const struct run_model *model, struct simulated_run *pr
 {
     const struct graph *graph = model->visits.graph;
     const struct trace *trace = graph->trace;
+    const struct time_reader reader = time_reader_at(&model->visits, 0);
     uint64_t most = 0;
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct timeline *timeline = timeline_of(trace, location);
@@ -48,7 +49,7 @@ bool plan_latency_probes(const struct run_model *model, struct simulated_run *pr
              i < end; i++)
             hops += model->visits.group_of.at[trace->measures.round_trips.at[i]] != NO_GROUP ? 2 : 0;
         for (size_t i = span_of(graph, location)->first_link; i < span_of(graph, location)->end_link; i++)
-            hops += is_selected(&model->visits, graph->links.at[i].segment)
+            hops += graph->links.at[i].awaits && is_selected(&reader, graph->links.at[i].segment)
                         ? hops_of(trace, &graph->links.at[i])
                         : 0;
         most = max_u64(most, hops);

@@ -49,6 +49,8 @@ static double fit_awaited(const struct visits *visits, const double *latency, do
             const struct wait *wait = &visits->graph->waits.at[i];
             if (wait->pattern != PATTERN_LATE_SENDER)
                 continue;
+            transfer = COUNT_BELOW_NEAR(trace->measures.transfers.at, trace->measures.transfers.count,
+                                        wait->segment, leading_u32, transfer);
             const struct call_bytes bytes = bytes_of_call(trace, wait->segment, &transfer);
             const double ticks = (double)(trace->times.at[wait->segment + 1] - wait->to);
             if (!latency && bytes.most <= 0)
@@ -66,11 +68,12 @@ struct network network_fit(const struct visits *visits)
     struct network network = {.latency = fit_awaited(visits, NULL, 0)};
     enum { TICKS, BYTES, SUMS };
     uint64_t sums[SUMS] = {0};
-    size_t wait = 0, next = 0;
+    struct time_reader reader = time_reader_at(visits, 0);
+    size_t next = 0;
     TABLE_EACH (transfer, &trace->measures.transfers)
         if (visits->group_of.at[transfer->call] &&
             (transfer == trace->measures.transfers.at || transfer[-1].call != transfer->call)) {
-            sums[TICKS] += own_ticks(visits, transfer->call, &wait);
+            sums[TICKS] += own_ticks(&reader, transfer->call);
             sums[BYTES] += (uint64_t)bytes_of_call(trace, transfer->call, &next).most;
         }
     all_reduce(REDUCE_SUM, sums, SUMS);

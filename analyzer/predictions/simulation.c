@@ -130,11 +130,14 @@ static void index_effects(struct simulation *simulation)
         changed = max_u64(changed, MAX_LANES - (uint64_t)__builtin_clz(simulation->taking_lanes));
     SORT(simulation->effects.at, simulation->effects.count, leading_u32, NULL);
     TABLE_ZEROS(&simulation->of_group, simulation->visits->groups.count);
+    for (size_t id = 0; id < simulation->of_group.count; id++)
+        simulation->of_group.at[id].is_call =
+            simulation->trace->activities.all.at[simulation->visits->groups.at[id].activity].kind == ACTIVITY_CALL;
     uint32_t rows = 0;
     for (uint32_t i = 0; i < simulation->effects.count; i++) {
         struct group_effects *group = &simulation->of_group.at[simulation->effects.at[i].group];
         if (!group->end)
-            *group = (struct group_effects){.first = i, .row = rows++};
+            *group = (struct group_effects){group->is_call, .first = i, .row = rows++};
         group->end = i + 1;
         changed = max_u64(changed, simulation->effects.at[i].lane + 1);
     }
@@ -160,7 +163,7 @@ static void plan(struct simulation *simulation, struct simulated_run *runs, size
         TABLE_PUSH(&simulation->positions,
                    (struct position){.segment = first,
                                      .link = span->first_link,
-                                     .wait = span->first_wait,
+                                     .wait = time_reader_at(simulation->visits, span->first_wait).wait,
                                      .sparse_fence = COUNT_BELOW(fences->at, fences->count, first, leading_u32, NULL),
                                      .round_trip = round_trips_before(trace, first),
                                      .transfer = COUNT_BELOW(trace->measures.transfers.at,

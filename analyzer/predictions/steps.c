@@ -17,7 +17,7 @@ static bool advance_to(const id_table *segments, size_t *next, uint32_t segment)
     return *next < segments->count && segments->at[*next] == segment;
 }
 
-static void change_network_time(struct simulation *simulation, struct position *position, uint32_t call,
+static __attribute__((noinline)) void change_network_time(struct simulation *simulation, struct position *position, uint32_t call,
                                 tick own)
 {
     const uint32_t activity = simulation->trace->activity_of.at[call];
@@ -35,7 +35,7 @@ static void change_network_time(struct simulation *simulation, struct position *
                 moving * (simulation->delays.hidden_tick[lane] - 1) + hops * simulation->delays.hop[lane];
 }
 
-static void fill_row(const struct simulation *simulation, const struct group_effects *group, size_t place,
+static __attribute__((noinline)) void fill_row(const struct simulation *simulation, const struct group_effects *group, size_t place,
                      double *row)
 {
     for (uint32_t i = group->first; i < group->end; i++) {
@@ -55,10 +55,10 @@ static void add_row(double *restrict change, const double *restrict row, size_t 
 }
 
 static void apply_effects(struct simulation *simulation, struct position *position,
-                          struct group_effects *group, uint32_t segment, tick own)
+                          struct group_effects *group, tick time, tick own)
 {
     double *row = &simulation->rows.at[(size_t)group->row * 2 * simulation->changed_lanes];
-    const uint32_t period = period_from(simulation->visits, &position->period, segment);
+    const uint32_t period = period_from(simulation->visits, &position->period, time);
     if (group->period != period + 1) {
         fill_row(simulation, group, place_of(simulation, position, period), row);
         group->period = period + 1;
@@ -68,35 +68,33 @@ static void apply_effects(struct simulation *simulation, struct position *positi
 }
 
 /* Adds up the own time before a segment. */
-static void work_until(struct simulation *simulation, struct position *position, uint32_t end,
+static void work_until(struct simulation *simulation, struct position *position, struct time_reader *reader, uint32_t end,
                        struct simulated_step *step)
 {
-    const struct visits *visits = simulation->visits;
-    const struct trace *trace = simulation->trace;
+    const uint32_t *group_of = simulation->visits->group_of.at;
+    struct group_effects *of_group = simulation->of_group.at;
     const bool changes_calls = simulation->changes_bandwidth || simulation->has_round_trips;
     tick all = 0, in_calls = 0;
     if (!position->is_started)
-        all = overlap(0, trace->times.at[position->segment], visits->selection->begin, visits->selection->end);
+        all = overlap(0, reader->times[position->segment], reader->begin, reader->end);
     position->is_started = true;
-    size_t wait = position->wait;
     uint32_t segment = position->segment;
     for (; segment < end; segment++) {
-        const uint32_t group = visits->group_of.at[segment];
+        const uint32_t group = group_of[segment];
         if (group == NO_GROUP)
             continue;
-        const tick own = own_ticks(visits, segment, &wait);
+        const tick own = own_ticks(reader, segment);
         all += own;
-        struct group_effects *effects = &simulation->of_group.at[group];
+        struct group_effects *effects = &of_group[group];
         if (effects->first < effects->end)
-            apply_effects(simulation, position, effects, segment, own);
-        if (!is_call(trace, segment))
+            apply_effects(simulation, position, effects, reader->times[segment], own);
+        if (!effects->is_call)
             continue;
         in_calls += own;
         if (changes_calls)
             change_network_time(simulation, position, segment, own);
     }
     position->segment = segment;
-    position->wait = wait;
     step->work = (double)(int64_t)all;
     step->in_calls = (double)(int64_t)in_calls;
 }
@@ -105,7 +103,7 @@ static void take_on_work(struct simulation *simulation, struct position *positio
 {
     position->helped_before = segment + 1;
     const size_t place =
-        place_of(simulation, position, period_from(simulation->visits, &position->period, segment));
+        place_of(simulation, position, period_from(simulation->visits, &position->period, simulation->trace->times.at[segment]));
     for (uint32_t lanes = simulation->taking_lanes; lanes; lanes &= lanes - 1)
         simulation->change[__builtin_ctz(lanes)] +=
             simulation->handovers[__builtin_ctz(lanes)].at[place].per_waited * (double)(int64_t)waited;
@@ -114,44 +112,43 @@ static void take_on_work(struct simulation *simulation, struct position *positio
 
 static void take_changes(float *restrict changes, double *restrict sums, size_t lanes)
 {
-    EACH_LANE (lane, lanes)
+    EACH_LANE (lane, lanes) {
         changes[lane] = (float)sums[lane];
-    memset(sums, 0, lanes * sizeof *sums);
+        sums[lane] = 0;
+    }
 }
 
 static void describe_awaiting(struct simulation *simulation, struct position *position,
-                              const struct link *link, tick waited, struct simulated_step *step)
+                              const struct time_reader *reader, const struct link *link, tick waited, struct simulated_step *step)
 {
-    const struct visits *visits = simulation->visits;
     const struct trace *trace = simulation->trace;
-    step->waited_until = (double)(int64_t)(overlap(0, trace->times.at[link->segment], visits->selection->begin,
-                                                   visits->selection->end) +
-                                           waited);
+    step->waited_until =
+        (double)(int64_t)(overlap(0, reader->times[link->segment], reader->begin, reader->end) + waited);
     step->hidden = 0;
     step->hops = step->handshakes = 0;
-    if (!is_selected(visits, link->segment))
+    if (!is_selected(reader, link->segment))
         return;
     const struct call_bytes bytes = bytes_of_call(trace, link->segment, &position->transfer);
     if (link_family(link->key) == LINK_MESSAGES)
         step->hidden =
-            (float)hidden_ticks(simulation->network, bytes, selected_length(visits, link->segment) - waited);
+            (float)hidden_ticks(simulation->network, bytes, selected_length(reader, link->segment) - waited);
     const unsigned hops = hops_of(trace, link);
     step->hops = (uint8_t)hops;
     step->handshakes = (uint8_t)handshakes_of(link, hops, bytes);
 }
 
-static void emit(struct sweep *sweep, struct position *position, const struct link *link, uint32_t skipping)
+static void emit(struct sweep *sweep, struct position *position, struct time_reader *reader, const struct link *link, uint32_t skipping)
 {
     struct simulation *simulation = sweep->context;
     struct simulated_step *step = sweep_emit(sweep);
     step->link = *link;
     step->link.segment = skipping;
-    work_until(simulation, position, link->segment, step);
-    const tick waited = waited_in(simulation->visits, link->segment, &position->wait);
+    work_until(simulation, position, reader, link->segment, step);
+    const tick waited = waited_in(reader, link->segment);
     if (waited && simulation->taking_lanes && link->segment >= position->helped_before)
         take_on_work(simulation, position, link->segment, waited);
     if (link->awaits)
-        describe_awaiting(simulation, position, link, waited, step);
+        describe_awaiting(simulation, position, reader, link, waited, step);
     step->has_changes = simulation->has_changes;
     if (simulation->has_changes)
         take_changes(step->changes, simulation->change, simulation->changed_lanes);
@@ -179,24 +176,31 @@ static uint32_t lanes_without(const struct simulation *simulation, struct positi
     }
 }
 
-void produce_steps(struct sweep *sweep, uint32_t location, tick bound)
+/* Flattened, so that the reader stays in registers. */
+__attribute__((flatten)) void produce_steps(struct sweep *sweep, uint32_t location, tick bound)
 {
     struct simulation *simulation = sweep->context;
     const struct trace *trace = simulation->trace;
     const struct graph *graph = simulation->visits->graph;
     struct position *position = &simulation->positions.at[location - trace->first_location];
-    for (const size_t end = span_of(graph, location)->end_link; position->link < end; position->link++) {
-        const struct link *link = &graph->links.at[position->link];
-        if (trace->times.at[link->segment] > bound)
-            return;
+    struct time_reader reader = time_reader_at(simulation->visits, 0);
+    reader.wait = position->wait;
+    const size_t end = span_of(graph, location)->end_link;
+    size_t next = position->link;
+    for (; next < end && reader.times[graph->links.at[next].segment] <= bound; next++) {
+        const struct link *link = &graph->links.at[next];
         if (link_family(link->key) != LINK_PARTNERS || simulation->mended_in[FLAW_NEEDLESS_FENCE])
-            emit(sweep, position, link, link->awaits ? lanes_without(simulation, position, link) : 0);
+            emit(sweep, position, &reader, link, link->awaits ? lanes_without(simulation, position, link) : 0);
     }
+    position->link = next;
+    position->wait = reader.wait;
+    if (next < end || position->is_done)
+        return;
+    position->is_done = true;
     /* The run ends when the main threads do; the others matter only through their links. */
     const bool is_left_out = simulation->ideal_lane != UNCHANGED &&
                              !simulation->visits->selection->ranks.at[rank_of(trace, location)];
-    if (!position->is_done && is_main_thread(trace, location))
-        emit(sweep, position, &(struct link){.segment = last_of_run(timeline_of(trace, location))},
+    if (is_main_thread(trace, location))
+        emit(sweep, position, &reader, &(struct link){.segment = last_of_run(timeline_of(trace, location))},
              (uint32_t)is_left_out << simulation->ideal_lane);
-    position->is_done = true;
 }

@@ -27,6 +27,7 @@ struct lane_effect {
 /* The effects on one group. Its row has them for every changed lane: first the factors less 1, then what is
  * added. */
 struct group_effects {
+    bool is_call;
     uint32_t first, end; /* in `effects` */
     uint32_t row;
     uint32_t period; /* one more than that for which the row was filled in */
@@ -36,7 +37,8 @@ struct group_effects {
 struct position {
     uint32_t segment;
     uint32_t helped_before; /* the segment up to which the work that it takes on was placed */
-    size_t link, wait, transfer, round_trip, sparse_fence;
+    const struct wait *wait;
+    size_t link, transfer, round_trip, sparse_fence;
     struct period_cursor period;
     bool is_started, is_done;
 };

@@ -46,7 +46,7 @@ static bool counts(const struct grouping *grouping, const struct timeline *timel
     const tick time = sample_time(grouping->trace, sample);
     return !(sample->flags & SAMPLE_OF_OTHER_THREAD) && sample->segment < last_of_run(timeline) &&
            time >= selection->begin && time < selection->end &&
-           selected_length(grouping->visits, sample->segment) &&
+           length_of(grouping->trace, sample->segment) &&
            shows_own_time(grouping->visits->graph, sample);
 }
 
@@ -110,12 +110,13 @@ static void add_length_groups(struct grouping *grouping, uint32_t location)
 {
     const struct trace *trace = grouping->trace;
     const struct timeline *timeline = timeline_of(trace, location);
-    size_t wait = span_of(grouping->visits->graph, location)->first_wait;
+    struct time_reader reader =
+ time_reader_at(grouping->visits, span_of(grouping->visits->graph, location)->first_wait);
     grouping->sampled.count = 0;
     for (size_t i = timeline->first_sample; i < timeline->end_sample; i++) {
         const uint32_t segment = trace->samples.all.at[i].segment;
         if (counts(grouping, timeline, &trace->samples.all.at[i]))
-            TABLE_PUSH(&grouping->sampled, (struct sampled_visit){own_ticks(grouping->visits, segment, &wait),
+            TABLE_PUSH(&grouping->sampled, (struct sampled_visit){own_ticks(&reader, segment),
                                                                   trace->activity_of.at[segment]});
     }
     const struct sampled_visit *visits = grouping->sampled.at;
@@ -148,7 +149,7 @@ static uint32_t add_visit(struct grouping *grouping, uint32_t location, uint32_t
 {
     const struct activity_groups *own = groups_of(grouping, location, activity);
     uint32_t group = own->first + own->count - 1;
-    while (grouping->sums.at[group].shortest > ticks)
+    while (group > own->first && grouping->sums.at[group].shortest > ticks)
         group--;
     struct group_sums *sums = &grouping->sums.at[group];
     sums->ticks += ticks;
@@ -162,26 +163,27 @@ static void place_visits(struct grouping *grouping, uint32_t location)
     struct visits *visits = grouping->visits;
     const struct timeline *timeline = timeline_of(grouping->trace, location);
     const uint32_t last = last_of_run(timeline);
-    size_t wait = span_of(visits->graph, location)->first_wait;
+    struct time_reader reader = time_reader_at(visits, span_of(visits->graph, location)->first_wait);
+    const uint32_t *activity_of = grouping->trace->activity_of.at;
+    uint32_t *group_of = visits->group_of.at;
     tick *waited =
         &visits->waited_by_period.at[(location - grouping->trace->first_location) * visits->periods];
     struct period_cursor cursor = {0};
     for (uint32_t segment = timeline->first; segment < last;) {
-        const uint32_t period = period_from(visits, &cursor, segment);
+        const uint32_t period = period_from(visits, &cursor, reader.times[segment]);
         tick waiting = 0;
         do {
-            const tick length = selected_length(visits, segment);
+            const tick length = selected_length(&reader, segment);
             if (!length)
                 continue;
-            const tick ticks = waited_in(visits, segment, &wait);
+            const tick ticks = waited_in(&reader, segment);
             waiting += ticks;
-            visits->group_of.at[segment] =
-                add_visit(grouping, location, grouping->trace->activity_of.at[segment], length - ticks);
-        } while (++segment < last && grouping->trace->times.at[segment] < cursor.end);
+            group_of[segment] = add_visit(grouping, location, activity_of[segment], length - ticks);
+        } while (++segment < last && reader.times[segment] < cursor.end);
         waited[period] += waiting;
         end_period(grouping, period);
     }
-    waited[period_from(visits, &cursor, last)] += waited_in(visits, last, &wait);
+    waited[period_from(visits, &cursor, reader.times[last])] += waited_in(&reader, last);
     for (size_t period = 0; period < visits->periods; period++)
         visits->waited.at[location] += waited[period];
 }

@@ -49,20 +49,47 @@ struct visits {
 void visits_make(struct visits *visits, const struct graph *graph, const struct selection *selection);
 void visits_free(struct visits *visits);
 
-/* The selected waiting in a segment. `*next` is an index into the waits, no further than the segment's first.
- */
-static inline tick waited_in(const struct visits *visits, uint32_t segment, size_t *next)
+/* Reads the selected time of segments that come in order. It is meant to be a local variable, which saves each
+ * look-up the way through the graph and the trace. */
+struct time_reader {
+    const tick *times;
+    const struct wait *wait, *end_wait; /* no further than the next segment's first */
+    tick begin, end;
+};
+
+static inline struct time_reader time_reader_at(const struct visits *visits, size_t wait)
 {
     const wait_table *waits = &visits->graph->waits;
-    size_t i = *next;
-    while (i < waits->count && waits->at[i].segment < segment)
-        i++;
-    *next = i;
+    return (struct time_reader){visits->graph->trace->times.at, waits->count ? waits->at + wait : NULL,
+                                waits->count ? waits->at + waits->count : NULL, visits->selection->begin,
+                                visits->selection->end};
+}
+
+static inline tick selected_length(const struct time_reader *reader, uint32_t segment)
+{
+    return overlap(reader->times[segment], reader->times[segment + 1], reader->begin, reader->end);
+}
+
+static inline tick waited_in(struct time_reader *reader, uint32_t segment)
+{
+    while (reader->wait != reader->end_wait && reader->wait->segment < segment)
+        reader->wait++;
     tick ticks = 0;
-    for (; i < waits->count && waits->at[i].segment == segment; i++)
-        ticks +=
-            overlap(waits->at[i].from, waits->at[i].to, visits->selection->begin, visits->selection->end);
+    for (const struct wait *wait = reader->wait; wait != reader->end_wait && wait->segment == segment; wait++)
+        ticks += overlap(wait->from, wait->to, reader->begin, reader->end);
     return ticks;
+}
+
+static inline tick own_ticks(struct time_reader *reader, uint32_t segment)
+{
+    return selected_length(reader, segment) - waited_in(reader, segment);
+}
+
+/* Also for a segment without length. */
+static inline bool is_selected(const struct time_reader *reader, uint32_t segment)
+{
+    return selected_length(reader, segment) ||
+           (reader->times[segment] > reader->begin && reader->times[segment + 1] <= reader->end);
 }
 
 /* Spares a division for each of a thread's segments. All zeros is before the first. */
@@ -71,35 +98,15 @@ struct period_cursor {
     uint32_t period;
 };
 
-/* The segments must come in order. */
-static inline uint32_t period_from(const struct visits *visits, struct period_cursor *cursor, uint32_t segment)
+/* The times must come in order. */
+static inline uint32_t period_from(const struct visits *visits, struct period_cursor *cursor, tick time)
 {
     const struct selection *selection = visits->selection;
-    const tick time = visits->graph->trace->times.at[segment];
     if (time >= cursor->end) {
         cursor->period = (uint32_t)(overlap(0, time, selection->begin, selection->end) / visits->period_length);
         cursor->end = selection->begin + (cursor->period + 1) * visits->period_length;
     }
     return cursor->period;
-}
-
-static inline tick selected_length(const struct visits *visits, uint32_t segment)
-{
-    const tick *times = visits->graph->trace->times.at;
-    return overlap(times[segment], times[segment + 1], visits->selection->begin, visits->selection->end);
-}
-
-/* Also for a segment without length. */
-static inline bool is_selected(const struct visits *visits, uint32_t segment)
-{
-    const tick *times = visits->graph->trace->times.at;
-    return visits->group_of.at[segment] != NO_GROUP ||
-           (times[segment] > visits->selection->begin && times[segment + 1] <= visits->selection->end);
-}
-
-static inline tick own_ticks(const struct visits *visits, uint32_t segment, size_t *next_wait)
-{
-    return selected_length(visits, segment) - waited_in(visits, segment, next_wait);
 }
 
 /* The segment at whose beginning a thread's part in the run ends. */

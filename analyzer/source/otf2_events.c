@@ -4,10 +4,8 @@
 
 enum { RECORD_TIME = 5, RECORD_ATTRIBUTES = 6, FIRST_EVENT_TYPE = 10, RECORD_METRIC = 31 };
 
-/* A call with the cursor's address would take it out of the registers. */
-#define IN_LOOP static inline __attribute__((always_inline))
 
-IN_LOOP uint32_t resolve(const struct event_reader *reader, enum id_space space, uint32_t id)
+static inline uint32_t resolve(const struct event_reader *reader, enum id_space space, uint32_t id)
 {
     if (reader->local.mapped[space]) {
         const uint32_t global = id_index_get(&reader->local.mappings[space], id);
@@ -16,13 +14,13 @@ IN_LOOP uint32_t resolve(const struct event_reader *reader, enum id_space space,
     return id_index_get(&reader->definitions->ids[space], id);
 }
 
-IN_LOOP uint32_t read_reference(const struct event_reader *reader, enum id_space space,
+static inline uint32_t read_reference(const struct event_reader *reader, enum id_space space,
                                       struct cursor *cursor)
 {
     return resolve(reader, space, cursor_id(cursor));
 }
 
-IN_LOOP uint32_t read_window(const struct event_reader *reader, struct cursor *cursor,
+static inline uint32_t read_window(const struct event_reader *reader, struct cursor *cursor,
                                    struct event *event)
 {
     const uint32_t window = read_reference(reader, SPACE_WINDOW, cursor);
@@ -31,13 +29,13 @@ IN_LOOP uint32_t read_window(const struct event_reader *reader, struct cursor *c
     return window;
 }
 
-IN_LOOP uint64_t read_time(struct event_reader *reader, struct cursor *cursor)
+static inline uint64_t read_time(struct event_reader *reader, struct cursor *cursor)
 {
     const uint64_t time = cursor_fixed(cursor, 8);
     return reader->local.offsets.count ? archive_time(&reader->local, time) : time;
 }
 
-IN_LOOP uint64_t read_attribute_value(const struct event_reader *reader, struct cursor *body)
+static inline uint64_t read_attribute_value(const struct event_reader *reader, struct cursor *body)
 {
     switch (cursor_byte(body)) {
     case OTF2_TYPE_CALLING_CONTEXT:
@@ -69,7 +67,7 @@ IN_LOOP uint64_t read_attribute_value(const struct event_reader *reader, struct 
     }
 }
 
-IN_LOOP void read_attributes(const struct event_reader *reader, struct cursor *body,
+static inline void read_attributes(const struct event_reader *reader, struct cursor *body,
                                    struct event *event)
 {
     for (uint32_t left = cursor_id(body); left && !body->failed; left--) {
@@ -82,7 +80,7 @@ IN_LOOP void read_attributes(const struct event_reader *reader, struct cursor *b
     }
 }
 
-IN_LOOP uint64_t read_field(struct event_reader *reader, enum field_type type, struct cursor *body, struct event *event)
+static inline uint64_t read_field(struct event_reader *reader, enum field_type type, struct cursor *body, struct event *event)
 {
     if (type == FIELD_BYTE)
         return cursor_byte(body);
@@ -93,7 +91,7 @@ IN_LOOP uint64_t read_field(struct event_reader *reader, enum field_type type, s
     return space_of(type) == SPACE_COUNT ? cursor_number(body) : read_reference(reader, space_of(type), body);
 }
 
-IN_LOOP void read_metric(const struct event_reader *reader, struct cursor *body, struct event *event)
+static inline void read_metric(const struct event_reader *reader, struct cursor *body, struct event *event)
 {
     event->kind = EVENT_COUNTER;
     event->subject = read_reference(reader, SPACE_METRIC, body);
@@ -114,7 +112,7 @@ IN_LOOP void read_metric(const struct event_reader *reader, struct cursor *body,
         __VA_ARGS__ break;
 
 /* False for a time stamp or attributes, which precede an event. Unknown types are skipped by their length. */
-IN_LOOP bool read_record(struct event_reader *reader, uint8_t type, struct cursor *cursor,
+static inline bool read_record(struct event_reader *reader, uint8_t type, struct cursor *cursor,
                                struct event *event)
 {
     struct cursor body = {0}, *from;
@@ -148,7 +146,8 @@ static uint8_t first_type_of_next_chunk(struct event_reader *reader)
     return record_file_next_chunk(&reader->file);
 }
 
-size_t event_reader_read(struct event_reader *reader, struct event *events, size_t room)
+/* Flattened, since a call with the cursor's address would take it out of the registers. */
+__attribute__((flatten)) size_t event_reader_read(struct event_reader *reader, struct event *events, size_t room)
 {
     struct cursor cursor = reader->file.cursor; /* a copy that can live in registers */
     struct event *event = events;

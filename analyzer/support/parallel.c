@@ -27,6 +27,8 @@ void parallel_start(void)
         setenv("OMPI_MCA_pml", "ob1", 0);
     MPI_Init(NULL, NULL);
     processes_use(MPI_COMM_WORLD, WAIT_BUSILY);
+    /* So that the analyzer can be traced like any other program. */
+    processes_call((struct mpi_calls){MPI_Isend, MPI_Irecv, MPI_Wait, MPI_Allreduce, MPI_Alltoall});
     started = true;
 }
 

@@ -80,8 +80,8 @@ bool columns_next(struct column_reader *reader, struct record *record)
         record->time =
             (first & 0x7f) | (first & 0x80 ? take_number(reader, &shape->other_bytes, &sound) << 7 : 0);
     }
-    for (size_t i = 0; i < shape->count; i++) {
-        struct field_cursor *field = &reader->fields.at[shape->first_field + i];
+    for (size_t i = 0, count = shape->count, first = shape->first_field; i < count; i++) {
+        struct field_cursor *field = &reader->fields.at[first + i];
         if (!field->run) {
             const uint64_t zigzag = take_number(reader, &field->at, &sound);
             field->difference = zigzag >> 1 ^ (0 - (zigzag & 1));

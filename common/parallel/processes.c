@@ -15,9 +15,10 @@ static struct {
     MPI_Comm comm;
     int count, index;
     enum waiting waiting;
+    struct mpi_calls calls;
     MPI_Request sends[MAX_OPEN_SENDS];
     size_t open_sends;
-} processes = {.count = 1};
+} processes = {.count = 1, .calls = {PMPI_Isend, PMPI_Irecv, PMPI_Wait, PMPI_Allreduce, PMPI_Alltoall}};
 
 void processes_use(MPI_Comm comm, enum waiting waiting)
 {
@@ -25,6 +26,11 @@ void processes_use(MPI_Comm comm, enum waiting waiting)
     processes.waiting = waiting;
     PMPI_Comm_size(comm, &processes.count);
     PMPI_Comm_rank(comm, &processes.index);
+}
+
+void processes_call(struct mpi_calls calls)
+{
+    processes.calls = calls;
 }
 
 MPI_Comm processes_comm(void)
@@ -63,7 +69,7 @@ static void complete(MPI_Request *request)
     if (processes.waiting == WAIT_GENTLY)
         wait_gently(request);
     else
-        PMPI_Wait(request, MPI_STATUS_IGNORE);
+        processes.calls.wait(request, MPI_STATUS_IGNORE);
 }
 
 static int piece_at(size_t at, size_t total)
@@ -90,7 +96,7 @@ void send_start(uint32_t to, const void *bytes, size_t size)
     for (size_t at = 0; at < size; at += PIECE) {
         if (processes.open_sends == MAX_OPEN_SENDS)
             sends_finish();
-        PMPI_Isend((const char *)bytes + at, piece_at(at, size), MPI_BYTE, (int)to, TREE_TAG, processes.comm,
+        processes.calls.isend((const char *)bytes + at, piece_at(at, size), MPI_BYTE, (int)to, TREE_TAG, processes.comm,
                    &processes.sends[processes.open_sends++]);
     }
 }
@@ -105,7 +111,7 @@ void receive_bytes(uint32_t from, void *bytes, size_t size)
 {
     for (size_t at = 0; at < size; at += PIECE) {
         MPI_Request request;
-        PMPI_Irecv((char *)bytes + at, piece_at(at, size), MPI_BYTE, (int)from, TREE_TAG, processes.comm,
+        processes.calls.irecv((char *)bytes + at, piece_at(at, size), MPI_BYTE, (int)from, TREE_TAG, processes.comm,
                    &request);
         complete(&request);
     }
@@ -188,7 +194,7 @@ void all_reduce(enum reduction operation, uint64_t *values, size_t count)
     if (ordered)
         flip_signs(values, count);
     for (size_t at = 0; at < count; at += PIECE)
-        PMPI_Allreduce(MPI_IN_PLACE, values + at, piece_at(at, count), ordered ? MPI_INT64_T : MPI_UINT64_T,
+        processes.calls.allreduce(MPI_IN_PLACE, values + at, piece_at(at, count), ordered ? MPI_INT64_T : MPI_UINT64_T,
                        operations[operation], processes.comm);
     if (ordered)
         flip_signs(values, count);
@@ -208,7 +214,7 @@ bool all_to_all_sizes(const struct byte_span *out, struct byte_span *in)
     for (int process = 0; process < processes.count; process++)
         sizes[process] = out[process].size;
     if (processes.count > 1)
-        PMPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes, 1, MPI_UINT64_T, processes.comm);
+        processes.calls.alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes, 1, MPI_UINT64_T, processes.comm);
     for (int process = 0; process < processes.count; process++)
         in[process].size = sizes[process];
     free(sizes);
@@ -226,10 +232,10 @@ bool all_to_all(const struct byte_span *out, const struct byte_span *in)
         open = 0;
         for (int peer = 0; peer < processes.count; peer++) {
             if (peer != me && at < in[peer].size)
-                PMPI_Irecv(in[peer].bytes + at, piece_at(at, in[peer].size), MPI_BYTE, peer, ALL_TO_ALL_TAG,
+                processes.calls.irecv(in[peer].bytes + at, piece_at(at, in[peer].size), MPI_BYTE, peer, ALL_TO_ALL_TAG,
                            processes.comm, &requests[open++]);
             if (peer != me && at < out[peer].size)
-                PMPI_Isend(out[peer].bytes + at, piece_at(at, out[peer].size), MPI_BYTE, peer, ALL_TO_ALL_TAG,
+                processes.calls.isend(out[peer].bytes + at, piece_at(at, out[peer].size), MPI_BYTE, peer, ALL_TO_ALL_TAG,
                            processes.comm, &requests[open++]);
         }
         for (int i = 0; i < open; i++)
