@@ -1,6 +1,8 @@
 # Each folder adds its files to analyzer_sources, and any further library to analyzer_deps.
 analyzer_sources = []
-analyzer_deps = [common_dep, jansson_dep, journal_dep, math_dep, mpi_dep, otf2_dep, patterns_dep, zstd_dep]
+# These are compiled for each MPI library.
+analyzer_mpi_sources = files('with_mpi.c') + mpi_processes_source
+analyzer_deps = [common_dep, jansson_dep, journal_dep, math_dep, otf2_dep, patterns_dep, zstd_dep]
 
 subdir('support')
 subdir('source')
@@ -40,8 +42,17 @@ endif
 
 analyzer_lib = static_library('analyzer', analyzer_sources, dependencies: analyzer_deps,
   c_args: '-DTARRY_LIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir))
-analyzer_dep = declare_dependency(link_with: analyzer_lib, dependencies: analyzer_deps)
+main_lib = static_library('main', 'main.c', dependencies: analyzer_deps)
+tarry_exe = executable('tarry', 'without_mpi.c', link_whole: main_lib, link_with: analyzer_lib,
+  dependencies: analyzer_deps, install: true)
 
-tarry_exe = executable('tarry', 'main.c', dependencies: analyzer_dep, install: true)
+foreach name, mpi : mpi_libraries
+  with_mpi = declare_dependency(dependencies: [analyzer_deps, mpi['dependency']], link_with: [analyzer_lib,
+    static_library('analyzer-' + name, analyzer_mpi_sources, dependencies: [analyzer_deps, mpi['dependency']])])
+  executable('tarry-' + name, link_whole: main_lib, dependencies: with_mpi, install: true)
+  if name == mpi_name
+    analyzer_dep = with_mpi
+  endif
+endforeach
 
 subdir('share')

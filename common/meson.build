@@ -3,6 +3,7 @@ common_sources = files(
   'failure.c',
   'files.c',
   'id_map.c',
+  'mpi_builds.c',
   'packed_reader.c',
   'packing.c',
   'perf_access.c',
@@ -34,8 +35,9 @@ common_dep = declare_dependency(link_with: common_lib, include_directories: root
 
 subdir('journal')
 subdir('otf2')
-journal_deps = [common_dep, mpi_dep, otf2_dep, dependency('libxxhash', include_type: 'system').partial_dependency(
+journal_deps = [common_dep, otf2_dep, dependency('libxxhash', include_type: 'system').partial_dependency(
   compile_args: true, includes: true)]
 journal_lib = static_library('journal', journal_sources, otf2_sources, 'parallel/processes.c',
   dependencies: journal_deps, gnu_symbol_visibility: 'hidden')
+mpi_processes_source = files('parallel/mpi_processes.c')
 journal_dep = declare_dependency(link_with: journal_lib, dependencies: journal_deps)

@@ -7,6 +7,8 @@
 enum run_log_kind {
     RUN_LOG_LOADED = 'l',     /* into this program, which links no MPI */
     RUN_LOG_LOADED_MPI = 'm', /* into this one, which does */
+    RUN_LOG_RECORDER = 'c',   /* that was chosen for that MPI */
+    RUN_LOG_STEP = 's',       /* of Slurm, as JOB.STEP */
     RUN_LOG_REASON = 'r',     /* for which nothing is recorded */
     RUN_LOG_FOLDER = 'f',     /* that the job records into */
 };

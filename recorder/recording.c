@@ -89,8 +89,9 @@ static void stop_in_child(void)
     this_thread = NULL;
 }
 
-bool recording_open(void)
+bool recording_open(struct processes processes)
 {
+    processes_join(processes);
     struct failure failure = {0};
     struct claimed_folder claimed = {0};
     recording.rank = process_index();
@@ -119,6 +120,7 @@ bool recording_open(void)
         return false;
     }
     run_log(RUN_LOG_FOLDER, recording.folder);
+    run_log_step();
     recording.rate = clock_rate();
     recording.poll_gap = (uint64_t)(recording.rate * POLL_GAP_NANOSECONDS / 1e9);
     pthread_atfork(NULL, NULL, stop_in_child);

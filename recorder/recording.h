@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/journal/layout.h"
-#include "common/parallel/processes.h"
+#include "common/parallel/transport.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -26,7 +26,7 @@ extern struct recording recording;
 void recording_prepare(void);
 /* Collective. Makes the journal and attaches the calling thread. When it fails, it does so on all processes,
  * and one of them has said why. */
-bool recording_open(void);
+bool recording_open(struct processes processes);
 /* Has the modules begin the first thread, and starts the watchdog. The window counts from `now`. */
 void recording_run(uint64_t now);
 /* Stops following calls. */

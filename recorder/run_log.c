@@ -37,6 +37,15 @@ void run_log(enum run_log_kind kind, const char *text)
         append(kind, text);
 }
 
+void run_log_step(void)
+{
+    char step[64];
+    if (setting_text("SLURM_JOB_ID") && setting_text("SLURM_STEP_ID")) {
+        snprintf(step, sizeof step, "%s.%s", setting_text("SLURM_JOB_ID"), setting_text("SLURM_STEP_ID"));
+        run_log(RUN_LOG_STEP, step);
+    }
+}
+
 void say_unrecorded(const char *format, ...)
 {
     char text[1024];

@@ -1,6 +1,6 @@
 # Tells the integration tests, the benchmarks and the demo which MPI this build belongs to.
 configure_file(input: 'integration/build.json.in', output: 'build.json',
-  configuration: {'mpicc': mpicc.full_path(), 'flavor': mpi_flavor, 'version': meson.project_version(),
+  configuration: {'mpicc': mpicc.full_path(), 'flavor': mpi_flavor, 'mpi': mpi_name, 'version': meson.project_version(),
     'openmp': has_ompt.to_string()} + mpi_features)
 
 # The benchmarks write their traces with it too.

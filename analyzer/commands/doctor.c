@@ -24,7 +24,6 @@ static int run_doctor(const struct arguments *arguments)
     check_folders(&checkup, output_folder(arguments));
     check_environment(&checkup);
     check_sampling(&checkup);
-    libraries_free(&checkup.recorder_libraries);
 
     const size_t problems = checkup.counts[FINDING_PROBLEM];
     const size_t warnings = checkup.counts[FINDING_WARNING];
@@ -46,7 +45,8 @@ const struct command doctor_command = {
     .operands = "[PROGRAM]",
     .description =
         "Check this installation, the output folder, the TARRY_ variables and whether stacks can be sampled. "
-        "For a PROGRAM, which is not started, also check its MPI library against this build, its linking and "
+        "For a PROGRAM, which is not started, also check its MPI library against this installation, its "
+        "linking and "
         "its debug information. Load the job's modules first. The exit status is 1 when something would "
         "prevent a trace.",
     .examples = "tarry doctor ./app -o $SCRATCH/run1",

@@ -16,3 +16,4 @@ analyzer_sources += files(
   'views.c',
   'whatif.c',
 )
+analyzer_mpi_sources += files('guidelines_run.c')

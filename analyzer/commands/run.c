@@ -1,6 +1,7 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/doctor/executable.h"
 #include "analyzer/doctor/no_recording.h"
+#include "analyzer/launch/forwarding.h"
 #include "analyzer/launch/job.h"
 #include "analyzer/launch/process.h"
 #include "analyzer/model/files.h"
@@ -81,8 +82,20 @@ static char *prepare_folder(const struct arguments *arguments, const struct job 
     return NULL;
 }
 
+/* srun answers SIGTERM by killing its ranks at once, so that they could not move their files off the nodes.
+ */
+static bool signal_slurm_step(const void *log_path)
+{
+    char *log = run_log_read(log_path);
+    struct phrase step = run_log_find(log, RUN_LOG_STEP);
+    free(log);
+    char words[][16] = {"scancel", "--signal=TERM", "--"};
+    return *step.text &&
+           run_process((char *[]){words[0], words[1], words[2], step.text, NULL}, NULL, NULL) == 0;
+}
+
 static int record(const struct arguments *arguments, const struct job *job, const char *preload,
-                  const char *folder)
+                  const char *folder, const char *log_path)
 {
     word_list command = {0};
     word_list settings = {0};
@@ -94,7 +107,9 @@ static int record(const struct arguments *arguments, const struct job *job, cons
         words_print(stderr, &command);
         fputc('\n', stderr);
     }
-    const int status = run_process(command.at, settings.at, NULL);
+    const int status = run_process_until(
+        command.at, settings.at, NULL,
+        (struct termination){job->launcher == LAUNCHER_SLURM ? signal_slurm_step : NULL, log_path});
     words_free(&command);
     words_free(&settings);
     return status;
@@ -111,15 +126,26 @@ static int show_saved(const char *folder)
     return STATUS_OK;
 }
 
+/* srun does not tell which MPI it can start, but that of the job has just worked. */
+static void add_analyzer(const struct job *job, const char *log, word_list *command)
+{
+    char *own = own_path();
+    char *for_job = format_text("%s-%s", own ? own : "tarry", run_log_find(log, RUN_LOG_RECORDER).text);
+    words_add(command, "%s",
+              job->launcher == LAUNCHER_SLURM && job->program && is_executable(for_job) ? for_job
+              : own                                                                     ? own
+                                                                                        : "tarry");
+    free(for_job);
+    free(own);
+}
+
 /* The report is printed here and not by the analysis, whose launcher hides whether there is a terminal. */
 static int analyze(const struct arguments *arguments, const struct job *job, const char *folder,
-                   const char *full_path)
+                   const char *full_path, const char *log)
 {
     word_list command = {0};
     job_launcher(job, &command);
-    char *program = own_path();
-    words_add(&command, "%s", program ? program : "tarry");
-    free(program);
+    add_analyzer(job, log, &command);
     words_add(&command, "analyze");
     words_add(&command, "%s", full_path);
 
@@ -149,13 +175,13 @@ static int record_and_analyze(const struct arguments *arguments, const struct jo
         return STATUS_FAILED;
     char *full_path = realpath(folder, NULL);
     char *log_path = run_log_open(full_path ? full_path : folder);
-    const int job_status = record(arguments, job, preload, full_path ? full_path : folder);
+    const int job_status = record(arguments, job, preload, full_path ? full_path : folder, log_path);
     char *log = run_log_close(log_path);
     int status = STATUS_FAILED;
     if (folder_has_recording(folder)) {
         if (job_status)
             say("the job ended with status %d", job_status);
-        status = analyze(arguments, job, folder, full_path ? full_path : folder);
+        status = analyze(arguments, job, folder, full_path ? full_path : folder, log);
     } else {
         if (job_status != STATUS_NOT_FOUND && job_status != STATUS_CANNOT_RUN)
             explain_no_recording(job, log);
@@ -190,7 +216,10 @@ static int run_job(const struct arguments *arguments)
         return STATUS_FAILED;
     struct job job = job_parse(arguments->operands);
     job.has_sanitizer = may_have_sanitizer(&job);
+    char *env_list = job.launcher == LAUNCHER_OPEN_MPI ? open_mpi_env_list(job.words[job.options - 1]) : NULL;
+    job.env_list = env_list;
     const int status = record_and_analyze(arguments, &job, preload);
+    free(env_list);
     free(preload);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "analyzer/doctor/checks.h"
 
+#include "analyzer/doctor/no_recording.h"
 #include "analyzer/launch/lost_preload.h"
 #include "analyzer/launch/process.h"
 #include "analyzer/support/allocate.h"
@@ -10,28 +11,44 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const struct library *find_mpi_library(const library_list *libraries)
+static const struct library *find_mpi_library(const library_list *libraries)
 {
-    static const char *const prefixes[] = {"libmpi.so",   "libmpich.so", "libmpich_",    "libmpi_ibm.so",
-                                           "libmpi_cray", "libmpi_gnu",  "libmpi_intel", "libmpi_nvidia"};
-    TABLE_EACH (library, libraries)
-        for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-            if (strncmp(library->name, prefixes[i], strlen(prefixes[i])) == 0)
-                return library;
+    TABLE_EACH (library, libraries) {
+        struct executable file;
+        if (library->path && executable_read(library->path, &file) && file.is_mpi_library)
+            return library;
+    }
     return NULL;
 }
 
-static bool is_same_file(const char *a, const char *b)
+/* Lets the recorder choose, in a program that does nothing. */
+static void check_recorder_for(struct checkup *checkup, const struct library *used)
 {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    char *recorder = find_recorder(), *log_path = run_log_open(P_tmpdir);
+    word_list command = {0};
+    words_add(&command, "sh");
+    words_add(&command, "-c");
+    words_add(&command, "LD_PRELOAD=$0 TARRY_TRACE=on exec env true 2>/dev/null");
+    words_add(&command, "%s:%s", recorder ? recorder : "", used->path);
+    run_process(command.at, NULL, NULL);
+    char *log = run_log_close(log_path);
+    const struct phrase chosen = run_log_find(log, RUN_LOG_RECORDER),
+                        reason = run_log_find(log, RUN_LOG_REASON);
+    if (*reason.text)
+        checkup_note(checkup, FINDING_PROBLEM, "With this program, %s.", reason.text);
+    else if (*chosen.text)
+        checkup_note(checkup, FINDING_OK, "The program uses %s, which the recorder for %s fits.", used->path,
+                     chosen.text);
+    else
+        checkup_note(checkup, FINDING_WARNING, "The recorder could not be tried with %s.", used->path);
+    words_free(&command);
+    free(log);
+    free(log_path);
+    free(recorder);
 }
 
 static void check_mpi(struct checkup *checkup, const struct executable *program, const struct library *used)
 {
-    const struct library *ours = find_mpi_library(&checkup->recorder_libraries);
     if (program->defines_mpi && !used)
         checkup_note(
             checkup, FINDING_PROBLEM,
@@ -40,22 +57,9 @@ static void check_mpi(struct checkup *checkup, const struct executable *program,
     else if (!used)
         checkup_note(
             checkup, FINDING_WARNING,
-            "The program links no MPI library. If it loads one later, as Python does, that must be %s.",
-            ours ? ours->name : "the one that Tarry was built for");
-    else if (ours && strcmp(used->name, ours->name) != 0)
-        checkup_note(
-            checkup, FINDING_PROBLEM,
-            "The program uses another MPI library (%s) than this Tarry (%s). Build Tarry with the program's "
-            "mpicc: meson setup build -Dmpicc=PATH",
-            used->name, ours->name);
-    else if (ours && ours->path && used->path && !is_same_file(used->path, ours->path))
-        checkup_note(
-            checkup, FINDING_WARNING,
-            "The program loads %s, and Tarry loads %s. Their interface is the same, but a recorded job gets "
-            "only one of them.",
-            used->path, ours->path);
-    else if (ours)
-        checkup_note(checkup, FINDING_OK, "The program uses the same MPI library, %s.", used->name);
+            "The program links no MPI library. If it loads one later, as Python does, check that file.");
+    else
+        check_recorder_for(checkup, used);
     if (program->defines_mpi && used)
         checkup_note(
             checkup, FINDING_WARNING,

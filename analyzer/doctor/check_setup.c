@@ -6,12 +6,12 @@
 #include "analyzer/support/output.h"
 #include "analyzer/support/phrase.h"
 #include "analyzer/support/suggest.h"
+#include "common/mpi_builds.h"
 #include "common/perf_access.h"
 #include "common/variables.h"
 
 #include <errno.h>
 #include <libgen.h>
-#include <mpi.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,46 +32,47 @@ void checkup_note(struct checkup *checkup, enum finding finding, const char *for
     document_detail(&checkup->document, labels[finding], "%s", text);
 }
 
-static struct phrase phrase_mpi_version(void)
+static void check_launcher(struct checkup *checkup, const char *folder)
 {
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length;
-    MPI_Get_library_version(version, &length);
-    return phrase("%.*s", (int)strcspn(version, ",\n"), version);
+    const enum launcher launcher = launcher_identify("mpirun");
+    const char *family = launcher == LAUNCHER_OPEN_MPI ? "openmpi" : "@(mpich|abi)";
+    if ((launcher == LAUNCHER_OPEN_MPI || launcher == LAUNCHER_HYDRA) &&
+        !find_mpi_builds(folder, RECORDER_PREFIX, family, RECORDER_SUFFIX).count)
+        checkup_note(checkup, FINDING_WARNING,
+                     "The mpirun on PATH belongs to an MPI library that this Tarry was not built for.");
 }
 
-static void check_launcher(struct checkup *checkup)
+static void check_recorders(struct checkup *checkup, const char *path)
 {
-#ifdef OPEN_MPI
-    const enum launcher foreign = LAUNCHER_HYDRA;
-#else
-    const enum launcher foreign = LAUNCHER_OPEN_MPI;
-#endif
-    if (launcher_identify("mpirun") == foreign)
-        checkup_note(
-            checkup, FINDING_WARNING,
-            "The mpirun on PATH belongs to another MPI library. Start the job and the analysis with this "
-            "library's own launcher.");
+    const struct phrase folder = phrase("%.*s", (int)(strrchr(path, '/') - path), path);
+    const struct mpi_builds builds = find_mpi_builds(folder.text, RECORDER_PREFIX, "", RECORDER_SUFFIX);
+    struct phrase names = phrase("%s", builds.count ? "" : "no MPI library");
+    for (size_t i = 0; i < builds.count; i++)
+        phrase_append(&names, "%s%s", i ? ", " : "", builds.names[i]);
+    checkup_note(checkup, builds.count ? FINDING_OK : FINDING_PROBLEM, "The recorder is %s, for %s.", path,
+                 names.text);
+    check_launcher(checkup, folder.text);
 }
 
 void check_installation(struct checkup *checkup)
 {
     char *path = find_recorder();
+    library_list libraries = {0};
     if (!path || !executable_read(path, &checkup->recorder) || !checkup->recorder.elf)
         checkup_note(checkup, FINDING_PROBLEM, "The recorder, libtarry.so, is missing: install Tarry again.");
     else if (strpbrk(path, " :"))
         checkup_note(checkup, FINDING_PROBLEM, "LD_PRELOAD cannot name %s, which has a space or a colon.",
                      path);
-    else if (!libraries_list(path, &checkup->recorder_libraries))
+    else if (!libraries_list(path, &libraries))
         checkup_note(checkup, FINDING_WARNING, "ldd cannot list the libraries of %s.", path);
     else
-        checkup_note(checkup, FINDING_OK, "The recorder is %s, for %s.", path, phrase_mpi_version().text);
+        check_recorders(checkup, path);
     free(path);
-    TABLE_EACH (library, &checkup->recorder_libraries)
+    TABLE_EACH (library, &libraries)
         if (!library->path)
             checkup_note(checkup, FINDING_PROBLEM, "The recorder needs %s, which is not found.",
                          library->name);
-    check_launcher(checkup);
+    libraries_free(&libraries);
 }
 
 /* Tries to make a file in the folder or, if the recorder has yet to make it, in its nearest parent. Returns

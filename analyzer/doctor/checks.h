@@ -11,12 +11,9 @@ struct checkup {
     struct document document;
     size_t counts[FINDING_PROBLEM + 1];
     struct executable recorder;
-    library_list recorder_libraries;
 };
 
 void checkup_note(struct checkup *checkup, enum finding finding, const char *format, ...) PRINTF_LIKE(3);
-/* The first that is an MPI library, or NULL. */
-const struct library *find_mpi_library(const library_list *libraries);
 
 /* Comes first, since it fills in the recorder. */
 void check_installation(struct checkup *checkup);

@@ -18,6 +18,8 @@ static void read_symbols(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, st
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
         executable->defines_mpi |= name && symbol.st_shndx != SHN_UNDEF && strcmp(name, "MPI_Init") == 0;
+        executable->is_mpi_library |=
+            name && symbol.st_shndx != SHN_UNDEF && strcmp(name, "PMPI_Comm_rank") == 0;
         executable->has_sanitizer |= name && strcmp(name, "__asan_init") == 0;
     }
 }

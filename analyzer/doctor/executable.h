@@ -9,7 +9,8 @@
 struct executable {
     bool elf, dynamic;
     unsigned machine, word_class;
-    bool defines_mpi;   /* MPI_Init is inside the file itself */
+    bool defines_mpi; /* MPI_Init is inside the file itself */
+    bool is_mpi_library;
     bool has_sanitizer; /* AddressSanitizer */
     bool has_symbols;
     build_id_text build_id;

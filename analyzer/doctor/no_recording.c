@@ -4,9 +4,7 @@
 #include "analyzer/launch/lost_preload.h"
 #include "analyzer/launch/process.h"
 #include "analyzer/support/allocate.h"
-#include "analyzer/support/phrase.h"
 #include "common/diagnostics.h"
-#include "common/run_log.h"
 #include "common/scratch.h"
 #include "common/small_file.h"
 
@@ -25,18 +23,23 @@ char *run_log_open(const char *folder)
     return path;
 }
 
-char *run_log_close(const char *path)
+char *run_log_read(const char *path)
 {
     const size_t room = 2 * (size_t)RUN_LOG_SIZE;
     char *log = allocate(room, 1);
     read_small_file(path, log, room);
+    return log;
+}
+
+char *run_log_close(const char *path)
+{
+    char *log = run_log_read(path);
     unlink(path);
     unsetenv(RUN_LOG_VARIABLE);
     return log;
 }
 
-/* The text of the last line of this kind, or "". */
-static struct phrase logged(const char *log, enum run_log_kind kind)
+struct phrase run_log_find(const char *log, enum run_log_kind kind)
 {
     struct phrase text = {""};
     for (const char *line = log; *line; line += strspn(line, "\n")) {
@@ -87,8 +90,10 @@ static struct phrase fault_of_command(const struct job *job)
 
 static struct phrase cause_of(const struct job *job, const char *log)
 {
-    const struct phrase reason = logged(log, RUN_LOG_REASON), folder = logged(log, RUN_LOG_FOLDER);
-    const struct phrase with_mpi = logged(log, RUN_LOG_LOADED_MPI), last = logged(log, RUN_LOG_LOADED);
+    const struct phrase reason = run_log_find(log, RUN_LOG_REASON),
+                        folder = run_log_find(log, RUN_LOG_FOLDER);
+    const struct phrase with_mpi = run_log_find(log, RUN_LOG_LOADED_MPI),
+                        last = run_log_find(log, RUN_LOG_LOADED);
     if (*reason.text)
         return reason;
     if (*folder.text)

@@ -1,4 +1,4 @@
-analyzer_sources += files(
+analyzer_mpi_sources += files(
   'checks.c',
   'exchange.c',
   'guidelines.c',

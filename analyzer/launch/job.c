@@ -1,44 +1,12 @@
 #include "analyzer/launch/job.h"
 
+#include "analyzer/launch/forwarding.h"
 #include "analyzer/support/allocate.h"
-#include "analyzer/support/escape.h"
 
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-void words_add(word_list *words, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    TABLE_RESERVE(words, words->count + 2);
-    require_memory(vasprintf(&words->at[words->count++], format, values) >= 0);
-    words->at[words->count] = NULL;
-    va_end(values);
-}
-
-void words_free(word_list *words)
-{
-    TABLE_EACH (word, words)
-        free(*word);
-    TABLE_FREE(words);
-}
-
-void words_print(FILE *out, const word_list *words)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        fputs(i ? " " : "", out);
-        put_shell_word(out, words->at[i]);
-    }
-}
-
-static void words_copy(word_list *words, char *const *from, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        words_add(words, "%s", from[i]);
-}
 
 static bool is_option(const char *word)
 {
@@ -102,11 +70,9 @@ struct job job_parse(char *const *words)
     return job;
 }
 
-/* The VALUE of NAME=VALUE, or NULL. */
-static const char *assigned(const char *setting, const char *name)
+static const char *separator_of(const struct launcher_option *list)
 {
-    const size_t length = strlen(name);
-    return strncmp(setting, name, length) == 0 && setting[length] == '=' ? setting + length + 1 : NULL;
+    return list->words == 3 ? OPEN_MPI_SEPARATOR : SLURM_SEPARATOR;
 }
 
 /* Replaces *value when the option sets this variable, and tells whether it did. */
@@ -120,11 +86,7 @@ static bool read_variable(char *const *at, const struct launcher_option *option,
         if (strcmp(option->value, name) == 0)
             found = option->words == 3 ? at[2] : getenv(name) ? getenv(name) : "";
     } else if (option->role == ROLE_EXPORT_LIST) {
-        for (const char *item = option->value; *item && !found; item += strspn(item, ",")) {
-            found = assigned(item, name);
-            item += strcspn(item, ",");
-        }
-        length = found ? strcspn(found, ",") : 0;
+        found = export_list_value(option->value, separator_of(option), name, &length);
     }
     if (found) {
         free(*value);
@@ -139,7 +101,12 @@ static char *part_variable(const struct job *job, size_t part, const char *name)
     const char *inherited = getenv(name);
     for (size_t i = 0; i < job->options; i++)
         inherited = assigned(job->words[i], name) ? assigned(job->words[i], name) : inherited;
-    char *value = inherited ? format_text("%s", inherited) : NULL;
+    size_t length = SIZE_MAX;
+    const char *listed =
+        job->env_list ? export_list_value(job->env_list, OPEN_MPI_SEPARATOR, name, &length) : NULL;
+    char *value = listed      ? format_text("%.*s", (int)length, listed)
+                  : inherited ? format_text("%s", inherited)
+                              : NULL;
     for (struct cursor cursor = {0}; next_option(job, &cursor);)
         if (cursor.part == part || cursor.option.role == ROLE_GLOBAL)
             read_variable(cursor.at, &cursor.option, name, &value);
@@ -221,30 +188,36 @@ static void add_as_options(enum launcher launcher, const word_list *settings, wo
     }
 }
 
-/* srun takes the values of the variables that --export names from its own environment. */
-static void add_export_list(const char *list, const word_list *settings, word_list *command)
+static bool has_list_option(const struct job *job)
 {
-    char *items = format_text("%s", list);
-    struct text_buffer joined;
-    text_buffer_open(&joined);
-    FILE *out = joined.stream;
-    for (char *rest = items; rest;) {
-        const char *item = strsep(&rest, ",");
-        if (*item && strcasecmp(item, "NONE") != 0 && !assigned(item, "LD_PRELOAD") &&
-            !assigned(item, "TARRY_TRACE"))
-            fprintf(out, ",%s", item);
-    }
-    TABLE_EACH (setting, settings)
-        fprintf(out, ",%.*s", (int)strcspn(*setting, "="), *setting);
-    char *text = text_buffer_close(&joined);
-    words_add(command, "--export=%s", text + 1);
-    free(text);
-    free(items);
+    for (struct cursor cursor = {0}; next_option(job, &cursor);)
+        if (cursor.option.role == ROLE_EXPORT_LIST)
+            return true;
+    return false;
+}
+
+/* Open MPI 4 refuses -x beside its list of variables. */
+static bool takes_x(const struct job *job)
+{
+    return job->launcher == LAUNCHER_OPEN_MPI && !job->env_list && !has_list_option(job);
 }
 
 static bool takes_variable_options(const struct job *job)
 {
-    return job->program && (job->launcher == LAUNCHER_OPEN_MPI || job->launcher == LAUNCHER_HYDRA);
+    return job->program && (takes_x(job) || job->launcher == LAUNCHER_HYDRA);
+}
+
+static void add_list_option(const struct job *job, const char *list, const word_list *settings,
+                            word_list *command)
+{
+    const bool is_slurm = job->launcher == LAUNCHER_SLURM;
+    char *extended = export_list_extend(list, is_slurm ? SLURM_SEPARATOR : OPEN_MPI_SEPARATOR, settings);
+    if (!is_slurm) {
+        words_add(command, "--mca");
+        words_add(command, ENV_LIST_PARAMETER);
+    }
+    words_add(command, "%s%s", is_slurm ? "--export=" : "", extended);
+    free(extended);
 }
 
 /* Copies one part's options, with ours in place of the job's own, and returns the word after them. */
@@ -254,12 +227,12 @@ static char *const *record_options(const struct job *job, char *const *at, const
     for (struct launcher_option option; is_option(*at); at += option.words) {
         option = launcher_read_option(job->launcher, at);
         if (option.role == ROLE_EXPORT_LIST)
-            add_export_list(option.value, settings, command);
+            add_list_option(job, option.value, settings, command);
         else if (!sets_variable(at, &option, "LD_PRELOAD") && !sets_variable(at, &option, "TARRY_TRACE") &&
                  !(job->has_sanitizer && sets_variable(at, &option, "ASAN_OPTIONS")))
             words_copy(command, at, option.words);
     }
-    if (takes_variable_options(job) || job->launcher == LAUNCHER_OPEN_MPI)
+    if (takes_variable_options(job) || takes_x(job))
         add_as_options(job->launcher, settings, command);
     return at;
 }
@@ -267,9 +240,20 @@ static char *const *record_options(const struct job *job, char *const *at, const
 void job_recording(const struct job *job, const char *preload, const char *folder, word_list *command,
                    word_list *settings)
 {
-    if (!takes_variable_options(job))
-        list_settings(job, 0, preload, folder, settings);
     words_copy(command, job->words, job->options);
+    if (!takes_variable_options(job)) {
+        word_list all = {0};
+        list_settings(job, 0, preload, folder, settings);
+        words_copy(&all, settings->at, settings->count);
+        list_inherited(job, 0, &all);
+        if (job->env_list && !has_list_option(job))
+            add_list_option(job, job->env_list, &all, command);
+        if (job->launcher != LAUNCHER_OPEN_MPI)
+            forward_through_srun(&all, settings);
+        if (job->launcher == LAUNCHER_NONE)
+            forward_through_open_mpi(&all, settings);
+        words_free(&all);
+    }
     char *const *at = job->words + job->options;
     for (size_t part = 0; *at; part++) {
         if (job->launcher != LAUNCHER_NONE) {
@@ -286,10 +270,12 @@ void job_recording(const struct job *job, const char *preload, const char *folde
     }
 }
 
-static bool suits_analysis(const struct cursor *cursor)
+/* MPI may need what Open MPI's list sets, and srun without its list passes everything. */
+static bool suits_analysis(const struct job *job, const struct cursor *cursor)
 {
     const enum option_role role = cursor->option.role;
-    return role != ROLE_SIZE && role != ROLE_JOB_ONLY && role != ROLE_EXPORT_LIST &&
+    return role != ROLE_SIZE && role != ROLE_JOB_ONLY &&
+           (role != ROLE_EXPORT_LIST || job->launcher != LAUNCHER_SLURM) &&
            !sets_variable(cursor->at, &cursor->option, "LD_PRELOAD");
 }
 
@@ -308,7 +294,7 @@ void job_launcher(const struct job *job, word_list *command)
             first_size = strtoul(cursor.option.value, NULL, 10);
         if (cursor.option.role == ROLE_SIZE)
             size += strtoul(cursor.option.value, NULL, 10);
-        if (!cursor.part && suits_analysis(&cursor))
+        if (!cursor.part && suits_analysis(job, &cursor))
             words_copy(command, cursor.at, cursor.option.words);
     }
     size = own_hosts ? first_size : size;

@@ -2,25 +2,16 @@
 #pragma once
 
 #include "analyzer/launch/launcher.h"
-#include "analyzer/support/table.h"
-
-#include <stdio.h>
-
-/* Owns its strings. `at` ends with NULL once a word was added. */
-typedef TABLE(char *) word_list;
-
-void words_add(word_list *words, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void words_free(word_list *words);
-/* Quoted for a shell, without a newline. */
-void words_print(FILE *out, const word_list *words);
+#include "analyzer/launch/words.h"
 
 /* Points into the command line, which ends with NULL. */
 struct job {
     char *const *words;
     enum launcher launcher;
-    size_t options;      /* the index of the word after the launcher, which may follow "time" or "env" */
-    const char *program; /* the first one; NULL when a file names the programs */
-    bool has_sanitizer;  /* AddressSanitizer may be in it; for the caller to set */
+    size_t options;       /* the index of the word after the launcher, which may follow "time" or "env" */
+    const char *program;  /* the first one; NULL when a file names the programs */
+    bool has_sanitizer;   /* AddressSanitizer may be in it; for the caller to set */
+    const char *env_list; /* likewise: what open_mpi_env_list gives, or NULL */
 };
 
 struct job job_parse(char *const *words);

@@ -28,7 +28,11 @@ static const struct known_options mpirun_options[] = {
      "output-filename output xml-file xterm stdin timeout wdir wd outfile-pattern errfile-pattern outfile "
      "errfile "
      "prepend-pattern report-pid preload-files "},
-    {ROLE_PLAIN, 2, "mca gmca prtemca pmixmca "},
+    {ROLE_JOB_ONLY, 1, "gwdir gtool output-directory report-uri "},
+    {ROLE_PLAIN, 2, "mca gmca omca gomca prtemca pmixmca gpmixmca prepend-env append-env "},
+    {ROLE_PLAIN, 1,
+     "tmpdir gpath localhost personality pset dvm display runtime-options set-env unset-env amca "},
+    {ROLE_PLAIN, 0, "pmi-port noprefix enable-recovery continuous display-allocation debug-daemons "},
     {ROLE_PLAIN, 1,
      "f default-hostfile rankfile rf map-by rank-by bind-to N npernode ppn "
      "perhost npersocket prefix path launch-agent launcher launcher-exec bootstrap bootstrap-exec rmk iface "
@@ -44,13 +48,16 @@ static const struct known_options srun_options[] = {
     {ROLE_SIZE, 1, "n ntasks "},
     {ROLE_EXPORT_LIST, 1, "export "},
     {ROLE_APP_FILE, 0, "multi-prog "},
-    {ROLE_JOB_ONLY, 0, "l label pty "},
+    {ROLE_JOB_ONLY, 0, "l label pty bcast "},
     {ROLE_JOB_ONLY, 1, "o output e error i input D chdir prolog epilog task-prolog task-epilog "},
     {ROLE_PLAIN, 1,
      "A account C constraint c cpus-per-task J job-name m distribution N nodes p partition q qos t time w "
      "nodelist x exclude G gpus gres mpi cpu-bind mem-bind hint reservation comment ntasks-per-node mem "},
+    {ROLE_PLAIN, 1, "container container-image container-name M clusters network wckey "},
     {ROLE_PLAIN, 0,
      "exclusive overlap exact O overcommit s oversubscribe u unbuffered v verbose Q quiet K k "},
+    {ROLE_PLAIN, 0,
+     "kill-on-bad-exit no-kill contiguous X disable-status E preserve-env spread-job quit-on-interrupt "},
     {0},
 };
 
@@ -105,7 +112,7 @@ static bool looks_like_value(const char *word)
     if (!word || *word == '-' || strcmp(word, ":") == 0)
         return false;
     char *program = find_program(word);
-    const bool found = program || access(word, X_OK) == 0;
+    const bool found = program || is_executable(word);
     free(program);
     return !found;
 }
@@ -129,5 +136,7 @@ struct launcher_option launcher_read_option(enum launcher launcher, char *const 
     while (option.words <= values && words[option.words])
         option.words++;
     option.value = option.words > 1 ? words[1] : "";
+    if (option.words == 3 && option.role == ROLE_PLAIN && strcmp(option.value, ENV_LIST_PARAMETER) == 0)
+        return (struct launcher_option){ROLE_EXPORT_LIST, option.words, words[2]};
     return option;
 }

@@ -18,10 +18,12 @@ enum option_role {
     ROLE_HOSTS,       /* where they run */
     ROLE_VARIABLE,    /* sets a variable for one program */
     ROLE_GLOBAL,      /* sets a variable for all programs */
-    ROLE_EXPORT_LIST, /* srun's --export */
+    ROLE_EXPORT_LIST, /* srun's --export, or Open MPI's ENV_LIST_PARAMETER */
     ROLE_JOB_ONLY,    /* would disturb the analysis, as a redirection of its output does */
     ROLE_APP_FILE     /* the programs are named in a file */
 };
+
+#define ENV_LIST_PARAMETER "mca_base_env_list"
 
 struct launcher_option {
     enum option_role role;

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool is_executable(const char *path)
+bool is_executable(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
@@ -57,17 +57,6 @@ char *find_recorder(void)
 
 static const int relayed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
 enum { RELAYED_COUNT = sizeof relayed_signals / sizeof *relayed_signals };
-static volatile sig_atomic_t child;
-
-/* What the terminal sends has reached the child already, and a second interrupt makes mpirun kill at once. */
-static void relay(int number, siginfo_t *info, void *context)
-{
-    (void)context;
-    const int saved_errno = errno;
-    if (child > 0 && info->si_code != SI_KERNEL)
-        kill(child, number);
-    errno = saved_errno;
-}
 
 static _Noreturn void become(char *const *words, char *const *settings, FILE *out)
 {
@@ -80,39 +69,53 @@ static _Noreturn void become(char *const *words, char *const *settings, FILE *ou
     _exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-static int await_child(const sigset_t *mask)
+/* What the terminal sends has reached the child already, and a second interrupt makes mpirun kill at once. */
+static int await_child(pid_t child, const sigset_t *awaited, struct termination termination)
 {
-    struct sigaction before[RELAYED_COUNT];
-    const struct sigaction action = {.sa_sigaction = relay, .sa_flags = SA_SIGINFO | SA_RESTART};
-    for (size_t i = 0; i < RELAYED_COUNT; i++)
-        sigaction(relayed_signals[i], &action, &before[i]);
-    sigprocmask(SIG_SETMASK, mask, NULL);
     int status = 0;
-    const bool ended = waitpid(child, &status, 0) == child;
-    child = 0;
-    for (size_t i = 0; i < RELAYED_COUNT; i++)
-        sigaction(relayed_signals[i], &before[i], NULL);
-    if (!ended)
+    pid_t ended;
+    while ((ended = waitpid(child, &status, WNOHANG)) == 0) {
+        siginfo_t info;
+        const int number = sigwaitinfo(awaited, &info);
+        if (number <= 0 || number == SIGCHLD || info.si_code == SI_KERNEL)
+            continue;
+        const bool is_first_end = number == SIGTERM && termination.end_gently;
+        if (!is_first_end || !termination.end_gently(termination.context))
+            kill(child, number);
+        if (is_first_end)
+            termination.end_gently = NULL;
+    }
+    if (ended != child)
         return STATUS_CANNOT_RUN;
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-int run_process(char *const *words, char *const *settings, FILE *out)
+int run_process_until(char *const *words, char *const *settings, FILE *out, struct termination termination)
 {
-    sigset_t blocked;
-    sigset_t mask;
-    sigemptyset(&blocked);
+    sigset_t awaited, before;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
     for (size_t i = 0; i < RELAYED_COUNT; i++)
-        sigaddset(&blocked, relayed_signals[i]);
+        sigaddset(&awaited, relayed_signals[i]);
     fflush(NULL);
     signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would discard the status */
-    sigprocmask(SIG_BLOCK, &blocked, &mask);
-    child = fork();
-    if (child > 0)
-        return await_child(&mask);
-    sigprocmask(SIG_SETMASK, &mask, NULL);
-    if (child == 0)
+    sigprocmask(SIG_BLOCK, &awaited, &before);
+    const pid_t child = fork();
+    if (child == 0) {
+        sigprocmask(SIG_SETMASK, &before, NULL);
         become(words, settings, out);
-    say("cannot run %s: %s", words[0], strerror(errno));
-    return STATUS_CANNOT_RUN;
+    }
+    if (child < 0)
+        say("cannot run %s: %s", words[0], strerror(errno));
+    const int status = child < 0 ? STATUS_CANNOT_RUN : await_child(child, &awaited, termination);
+    /* A signal that ended the child may have come to this process too. */
+    while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+int run_process(char *const *words, char *const *settings, FILE *out)
+{
+    return run_process_until(words, settings, out, (struct termination){0});
 }

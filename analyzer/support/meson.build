@@ -5,6 +5,7 @@ analyzer_sources += files(
   'escape.c',
   'exchange.c',
   'interrupt.c',
+  'launch.c',
   'memory_limit.c',
   'output.c',
   'parallel.c',

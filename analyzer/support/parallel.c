@@ -1,7 +1,7 @@
 #include "analyzer/support/parallel.h"
 
+#include "analyzer/support/mpi_start.h"
 #include "common/diagnostics.h"
-#include "common/parallel/mpi_processes.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,31 +11,35 @@
 static bool started;
 static char failure[2048];
 
-static bool under_launcher(void)
+/* What the first process does alone, the others must not do again. */
+static void stay_alone(const struct launch *launch, const char *reason)
 {
-    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+    if (launch->rank > 0)
+        exit(0);
+    say("%s, so one process does the work", reason);
 }
 
-void parallel_start(void)
+void parallel_start(char **words)
 {
-    if (started || !under_launcher())
+    const struct launch launch = launch_find();
+    struct failure obstacle = {0};
+    if (started || launch.size == 1)
         return;
-    /* On one host, Open MPI would spend a quarter of a second probing networks that nobody will use. */
-    const char *all = getenv("OMPI_COMM_WORLD_SIZE");
-    const char *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    if (all && here && strcmp(all, here) == 0 && !getenv("OMPI_MCA_btl") && !getenv("OMPI_MCA_mtl"))
-        setenv("OMPI_MCA_pml", "ob1", 0);
-    MPI_Init(NULL, NULL);
-    processes_use(MPI_COMM_WORLD, WAIT_BUSILY);
-    /* So that the analyzer can be traced like any other program. */
-    processes_call((struct mpi_calls){MPI_Isend, MPI_Irecv, MPI_Wait, MPI_Allreduce, MPI_Alltoall});
+    if (!mpi_start(&launch, words, &obstacle)) {
+        stay_alone(&launch, obstacle.text);
+        return;
+    }
     started = true;
+    if (process_count() == 1 && launch.size > 1) {
+        parallel_finish();
+        stay_alone(&launch, "the MPI library cannot talk to this launcher; " CHOOSE_MPI_ADVICE);
+    }
 }
 
 void parallel_finish(void)
 {
     if (started)
-        MPI_Finalize();
+        mpi_finish();
     started = false;
 }
 
@@ -72,7 +76,7 @@ _Noreturn void abort_analysis(const char *format, ...)
     va_end(arguments);
     say("%s", failure);
     if (process_count() > 1)
-        MPI_Abort(MPI_COMM_WORLD, 1);
+        mpi_abort();
     exit(1);
 }
 

@@ -1,41 +1,23 @@
-#include "common/parallel/mpi_processes.h"
+#include "common/parallel/transport.h"
 
 #include "common/min_max.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-/* MPI counts are ints, so larger transfers go in pieces. */
-enum { PIECE = 1 << 27, SIZED_PIECE = 32 << 10, MAX_OPEN_SENDS = 2 };
-enum { TREE_TAG = 0x7a7, ALL_TO_ALL_TAG = 0x7a9 };
-enum { EAGER_TESTS = 16, NAP_STEP_NANOSECONDS = 10000, MAX_NAP_STEPS = 100 };
+enum { SIZED_PIECE = 32 << 10 };
 
-static struct {
-    MPI_Comm comm;
-    int count, index;
-    enum waiting waiting;
-    struct mpi_calls calls;
-    MPI_Request sends[MAX_OPEN_SENDS];
-    size_t open_sends;
-} processes = {.count = 1, .calls = {PMPI_Isend, PMPI_Irecv, PMPI_Wait, PMPI_Allreduce, PMPI_Alltoall}};
+static struct processes processes = {.count = 1};
 
-void processes_use(MPI_Comm comm, enum waiting waiting)
+void processes_join(struct processes joined)
 {
-    processes.comm = comm;
-    processes.waiting = waiting;
-    PMPI_Comm_size(comm, &processes.count);
-    PMPI_Comm_rank(comm, &processes.index);
+    processes = joined;
 }
 
-void processes_call(struct mpi_calls calls)
+void processes_wait(enum waiting waiting)
 {
-    processes.calls = calls;
-}
-
-MPI_Comm processes_comm(void)
-{
-    return processes.comm;
+    if (processes.transport)
+        processes.transport->set_waiting(waiting);
 }
 
 int process_count(void)
@@ -53,30 +35,6 @@ bool is_root_process(void)
     return processes.index == 0;
 }
 
-void wait_gently(MPI_Request *request)
-{
-    int done = 0;
-    for (long tests = 0; PMPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; tests++) {
-        const long steps = tests / EAGER_TESTS < MAX_NAP_STEPS ? tests / EAGER_TESTS : MAX_NAP_STEPS;
-        /* Open MPI serves some transports on every eighth test only. */
-        if (steps && tests % 8 == 0)
-            nanosleep(&(struct timespec){.tv_nsec = steps * NAP_STEP_NANOSECONDS}, NULL);
-    }
-}
-
-static void complete(MPI_Request *request)
-{
-    if (processes.waiting == WAIT_GENTLY)
-        wait_gently(request);
-    else
-        processes.calls.wait(request, MPI_STATUS_IGNORE);
-}
-
-static int piece_at(size_t at, size_t total)
-{
-    return (int)min_u64(total - at, PIECE);
-}
-
 size_t tree_children(uint32_t index, uint32_t count, uint32_t children[MAX_TREE_CHILDREN])
 {
     size_t found = 0;
@@ -85,36 +43,26 @@ size_t tree_children(uint32_t index, uint32_t count, uint32_t children[MAX_TREE_
     return found;
 }
 
-void sends_finish(void)
-{
-    while (processes.open_sends)
-        complete(&processes.sends[--processes.open_sends]);
-}
-
 void send_start(uint32_t to, const void *bytes, size_t size)
 {
-    for (size_t at = 0; at < size; at += PIECE) {
-        if (processes.open_sends == MAX_OPEN_SENDS)
-            sends_finish();
-        processes.calls.isend((const char *)bytes + at, piece_at(at, size), MPI_BYTE, (int)to, TREE_TAG, processes.comm,
-                   &processes.sends[processes.open_sends++]);
-    }
+    processes.transport->send_start(to, bytes, size);
+}
+
+void sends_finish(void)
+{
+    if (processes.transport)
+        processes.transport->sends_finish();
+}
+
+void receive_bytes(uint32_t from, void *bytes, size_t size)
+{
+    processes.transport->receive(from, bytes, size);
 }
 
 void send_bytes(uint32_t to, const void *bytes, size_t size)
 {
     send_start(to, bytes, size);
     sends_finish();
-}
-
-void receive_bytes(uint32_t from, void *bytes, size_t size)
-{
-    for (size_t at = 0; at < size; at += PIECE) {
-        MPI_Request request;
-        processes.calls.irecv((char *)bytes + at, piece_at(at, size), MPI_BYTE, (int)from, TREE_TAG, processes.comm,
-                   &request);
-        complete(&request);
-    }
 }
 
 /* In small pieces, so that a receiver without memory can still drain the message. */
@@ -178,26 +126,10 @@ void barrier_of_all(void)
     share_failure(&(struct failure){0});
 }
 
-static void flip_signs(uint64_t *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        values[i] ^= UINT64_C(1) << 63;
-}
-
 void all_reduce(enum reduction operation, uint64_t *values, size_t count)
 {
-    if (processes.count == 1)
-        return;
-    const MPI_Op operations[] = {MPI_SUM, MPI_MIN, MPI_MAX, MPI_BOR};
-    /* Some MPI libraries compare unsigned values as signed, so ordered ones travel as signed. */
-    const bool ordered = operation == REDUCE_MIN || operation == REDUCE_MAX;
-    if (ordered)
-        flip_signs(values, count);
-    for (size_t at = 0; at < count; at += PIECE)
-        processes.calls.allreduce(MPI_IN_PLACE, values + at, piece_at(at, count), ordered ? MPI_INT64_T : MPI_UINT64_T,
-                       operations[operation], processes.comm);
-    if (ordered)
-        flip_signs(values, count);
+    if (processes.count > 1)
+        processes.transport->reduce(operation, values, count);
 }
 
 uint64_t all_reduce_one(enum reduction operation, uint64_t value)
@@ -214,7 +146,7 @@ bool all_to_all_sizes(const struct byte_span *out, struct byte_span *in)
     for (int process = 0; process < processes.count; process++)
         sizes[process] = out[process].size;
     if (processes.count > 1)
-        processes.calls.alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes, 1, MPI_UINT64_T, processes.comm);
+        processes.transport->transpose(sizes);
     for (int process = 0; process < processes.count; process++)
         in[process].size = sizes[process];
     free(sizes);
@@ -224,25 +156,7 @@ bool all_to_all_sizes(const struct byte_span *out, struct byte_span *in)
 bool all_to_all(const struct byte_span *out, const struct byte_span *in)
 {
     const int me = processes.index;
-    MPI_Request *requests = calloc((size_t)processes.count, 2 * sizeof(MPI_Request));
-    if (!requests)
-        return false;
-    int open = 1;
-    for (size_t at = 0; open; at += PIECE) {
-        open = 0;
-        for (int peer = 0; peer < processes.count; peer++) {
-            if (peer != me && at < in[peer].size)
-                processes.calls.irecv(in[peer].bytes + at, piece_at(at, in[peer].size), MPI_BYTE, peer, ALL_TO_ALL_TAG,
-                           processes.comm, &requests[open++]);
-            if (peer != me && at < out[peer].size)
-                processes.calls.isend(out[peer].bytes + at, piece_at(at, out[peer].size), MPI_BYTE, peer, ALL_TO_ALL_TAG,
-                           processes.comm, &requests[open++]);
-        }
-        for (int i = 0; i < open; i++)
-            complete(&requests[i]);
-    }
     if (out[me].size)
         memcpy(in[me].bytes, out[me].bytes, out[me].size);
-    free(requests);
-    return true;
+    return processes.count == 1 || processes.transport->exchange(out, in);
 }

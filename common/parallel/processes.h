@@ -1,5 +1,5 @@
 /* The processes that work together, which are a job's ranks or the analyzer's, and their collectives. Until
- * processes_use, there is only this one, and MPI is never touched. Every process must call each function from
+ * processes_join, there is only this one. Every process must call each function from
  * broadcast_from_root on. */
 #pragma once
 
@@ -12,6 +12,11 @@ int process_count(void);
 int process_index(void);
 /* Process 0. */
 bool is_root_process(void);
+
+/* Ranks of a job wait gently, since they may share cores with ranks that still work. */
+enum waiting { WAIT_BUSILY, WAIT_GENTLY };
+
+void processes_wait(enum waiting waiting);
 
 /* A binomial tree, in which every subtree is a range of indices. */
 enum { MAX_TREE_CHILDREN = 32 };

@@ -1,5 +1,6 @@
 #include "recorder/callpath/modules.h"
 
+#include "common/mpi_builds.h"
 #include "common/symbols/debug_sections.h"
 #include "common/symbols/source_frames.h"
 #include "recorder/callpath/python.h"
@@ -144,7 +145,8 @@ static struct module *remember(struct module found)
         return NULL;
     }
     *module = found;
-    module->is_tarry = module->low <= (uintptr_t)module_at && (uintptr_t)module_at < module->high;
+    module->is_tarry = (module->low <= (uintptr_t)module_at && (uintptr_t)module_at < module->high) ||
+                       path_matches("*/" RECORDER_PREFIX "*" RECORDER_SUFFIX, module->path);
     module->is_openmp =
         path_matches("*/libomp[.-]*", module->path) || path_matches("*/lib[gi]omp*", module->path);
     module->role = role_of(module);

@@ -5,7 +5,7 @@
 #include "recorder/thread.h"
 
 /* 0 unless counters were asked for and some of them work. */
-extern size_t counter_count __attribute__((visibility("hidden")));
+extern size_t counter_count;
 #define COUNTING __builtin_expect(counter_count != 0, false)
 
 uint32_t counter_definition(size_t counter);

@@ -2,7 +2,7 @@
 
 #include "common/parallel/mpi_processes.h"
 #include "recorder/clock.h"
-#include "recorder/mpi/key_store.h"
+#include "recorder/loader/key_store.h"
 #include "recorder/run_log.h"
 
 #include <limits.h>

@@ -3,7 +3,6 @@
 #include "recorder/callpath/frame_rule.h"
 #include "recorder/define.h"
 #include "recorder/measure/counters.h"
-#include "recorder/module.h"
 #include "recorder/mpi/skipped.h"
 #include "recorder/survey/survey.h"
 
@@ -189,7 +188,7 @@ void call_end_by_exception(struct call *call)
 }
 
 /* The call gets its time only, as a failed one does. Its wrapper's frame may be gone. */
-static void follow_jump(struct jump *jump)
+void call_follow_jump(struct jump *jump)
 {
     if (this_entry.place != PLACE_MPI)
         return;
@@ -212,10 +211,8 @@ static void follow_jump(struct jump *jump)
     call_end(&call);
 }
 
-static void resume(struct thread *thread)
+void call_note_resume(struct thread *thread)
 {
     if (mpi_of(thread))
         mpi_of(thread)->resumed = true;
 }
-
-const struct recorder_module mpi_module = {.resume = resume, .jump = follow_jump};

@@ -49,6 +49,9 @@ bool call_begin(struct call *call, struct mpi_function *function, uintptr_t fram
 void call_returned(struct call *call);
 void call_end(struct call *call);
 void call_end_by_exception(struct call *call);
+/* The hooks of a module. */
+void call_follow_jump(struct jump *jump);
+void call_note_resume(struct thread *thread);
 
 /* What ends every call, after its records. */
 ALWAYS_INLINE void call_finish(struct call *call)

@@ -1,26 +1,22 @@
-/* For wrappers that are written by hand. */
+/* The ways into a wrapper. */
 #pragma once
 
-#include "recorder/mpi/next.h"
-#include "recorder/mpi/redirect.h"
+#include "recorder/loader/mpi_recorder.h"
 
-/* The three ways in that each generated wrapper has too. `call` passes on to `next`. */
-#define ENTRIES(name, parameters, call)                           \
-    EXPORTED int name parameters                                  \
-    {                                                             \
-        static _Atomic any_function kept;                         \
-        const any_function next = next_function(&kept, __func__); \
-        return call;                                              \
-    }                                                             \
-    EXPORTED int P##name parameters                               \
-    {                                                             \
-        static _Atomic any_function kept;                         \
-        const any_function next = next_function(&kept, __func__); \
-        return call;                                              \
-    }                                                             \
-    static any_function library_##name;                           \
-    static int redirected_##name parameters                       \
-    {                                                             \
-        const any_function next = library_##name;                 \
-        return call;                                              \
+/* `call` passes on to `next`. */
+#define ENTRY(name, way, parameters, call)           \
+    static int name##_##way parameters               \
+    {                                                \
+        const any_function next = after_##name[way]; \
+        return call;                                 \
     }
+#define ENTRIES(name, parameters, call)           \
+    static any_function after_##name[WAYS_IN];    \
+    ENTRY(name, BEFORE_LIBRARY, parameters, call) \
+    ENTRY(name, BEFORE_TOOL, parameters, call)
+
+// clang-format off
+#define WRAPPER(name) {"P" #name, {(any_function)name##_BEFORE_LIBRARY, (any_function)name##_BEFORE_TOOL}, after_##name}
+// clang-format on
+
+extern const struct wrapper lifecycle_wrappers[], session_wrappers[], generated_wrappers[];

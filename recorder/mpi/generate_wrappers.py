@@ -137,21 +137,12 @@ def definition(head: str, lines: list[str]) -> str:
 def wrapper(function: Function, symbol: str, parameters: list[Parameter]) -> str:
     declarations = [each.type + name + each.dimensions for each, name in zip(parameters, function.parameters)]
     declared = ", ".join(declarations) or "void"
-    arguments = ", ".join(function.parameters)
     pointer = f"__typeof__({symbol}) *"
-
-    def traced(following: str) -> str:
-        return f"return traced_{symbol}({', '.join([*function.parameters, f'({pointer}){following}'])});"
-
     traced_parameters = ", ".join([*declarations, pointer + "next"])
-    text = definition(f"static __attribute__((noinline)) int traced_{symbol}({traced_parameters})",
-                      body(function, arguments))
-    text += f"EXPORTED __typeof__({symbol}) P{symbol};\n"
-    for name in (symbol, "P" + symbol):
-        text += definition(f"EXPORTED int {name}({declared})",
-                           ["static _Atomic any_function next;", traced(f'next_function(&next, "{name}")')])
-    text += f"static any_function library_{symbol};\n"
-    return text + definition(f"static int redirected_{symbol}({declared})", [traced(f"library_{symbol}")])
+    arguments = ", ".join([*function.parameters, f"({pointer})next"])
+    return definition(f"static __attribute__((noinline)) int traced_{symbol}({traced_parameters})",
+                      body(function, ", ".join(function.parameters))
+                      ) + f"ENTRIES({symbol}, ({declared}), traced_{symbol}({arguments}))\n"
 
 
 def source(table: Table, library: dict[str, list[Parameter] | None]) -> str:
@@ -164,8 +155,8 @@ def source(table: Table, library: dict[str, list[Parameter] | None]) -> str:
         function = function_for(table, symbol, library[symbol])
         if function:
             parts.append(wrapper(function, symbol, library[symbol] or []))
-            rows += f"    REDIRECT({symbol}),\n"
-    return "\n".join([*parts, f"const struct redirect wrapper_redirects[] = {{\n{rows}    {{0}}}};\n"])
+            rows += f"    WRAPPER({symbol}),\n"
+    return "\n".join([*parts, f"const struct wrapper generated_wrappers[] = {{\n{rows}    {{0}}}};\n"])
 
 
 def main(table: str, header: str, output: str, depfile: str, *command: str) -> None:

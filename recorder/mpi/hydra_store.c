@@ -1,6 +1,6 @@
 /* Hydra, the launcher of the MPICH family. It speaks PMI-1, a line for a line, on a socket that is quiet
  * before and after MPI_Init. Other launchers with such a socket do not let a second client start on it. */
-#include "recorder/mpi/key_store.h"
+#include "recorder/loader/key_store.h"
 
 #include "recorder/settings.h"
 

@@ -6,10 +6,7 @@
 #include "recorder/mpi/agreement.h"
 #include "recorder/mpi/clock_offsets.h"
 #include "recorder/mpi/hooks.h"
-#include "recorder/mpi/other_mpi.h"
-#include "recorder/mpi/redirect.h"
 #include "recorder/openmp/without_mpi.h"
-#include "recorder/run_log.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -23,15 +20,13 @@ static struct mpi_function finalize = {
 static bool is_wanted, has_own_comm;
 static atomic_bool is_claimed;
 static MPI_Comm own_comm;
+static struct processes processes;
 static _Atomic pid_t recorded_process;
 static _Atomic uint32_t finalize_stack = CALLPATH_NONE;
 
 static void prepare_once(void)
 {
-    if (!recording_is_wanted())
-        run_log(RUN_LOG_REASON,
-                "TARRY_TRACE was off, or unset along with LD_PRELOAD, when the program called MPI_Init");
-    is_wanted = recording_is_wanted() && !end_recording_without_mpi() && !found_other_mpi();
+    is_wanted = recording_is_wanted() && !end_recording_without_mpi();
     if (is_wanted)
         recording_prepare();
 }
@@ -74,7 +69,7 @@ void job_use(MPI_Comm own)
     free_own_comm();
     own_comm = own;
     has_own_comm = true;
-    processes_use(own, WAIT_GENTLY);
+    processes = processes_use(own, WAIT_GENTLY);
 }
 
 static void define_cost(enum tarry_rank_property property, uint64_t batch_nanoseconds)
@@ -135,16 +130,11 @@ bool job_start(MPI_Group world, struct mpi_function *function, uint64_t enter, u
 {
     comms_use(world);
     datatypes_start();
-    if (!recording_open()) {
+    if (!recording_open(processes)) {
         free_own_comm();
         return false;
     }
     recorded_process = getpid();
-    if (!redirect_library())
-        define_property(
-            PROPERTY_WARNING,
-            "bypass_possible: the MPI library's symbols could not be redirected, so any calls through dlsym "
-            "on its own handle, or from plug-ins loaded with RTLD_DEEPBIND, are missing");
     comms_start();
     measure_call_cost(function);
     measure_poll_cost();

@@ -121,5 +121,5 @@ ENTRIES(MPI_Init_thread, (int *argc, char ***argv, int required, int *provided),
 ENTRIES(MPI_Finalize, (void), traced_finalize(next))
 ENTRIES(MPI_Pcontrol, (const int level, ...), traced_pcontrol(level, next))
 
-const struct redirect lifecycle_redirects[] = {
-    REDIRECT(MPI_Init), REDIRECT(MPI_Init_thread), REDIRECT(MPI_Finalize), REDIRECT(MPI_Pcontrol), {0}};
+const struct wrapper lifecycle_wrappers[] = {
+    WRAPPER(MPI_Init), WRAPPER(MPI_Init_thread), WRAPPER(MPI_Finalize), WRAPPER(MPI_Pcontrol), {0}};

@@ -24,7 +24,7 @@ static struct mpi_function init = {.name = "MPI_Init", .role = OTF2_REGION_ROLE_
 static struct mpi_function creation = {.name = "MPI_Comm_create_from_group",
                                        .role = OTF2_REGION_ROLE_COLL_OTHER};
 
-/* Our own calls come back to these wrappers, as do those of a tool that stands behind us. */
+/* The calls of a tool that stands behind us come back to these wrappers. */
 static THREAD_LOCAL bool is_inside;
 static atomic_int open_sessions; /* of the program */
 static atomic_bool has_own_session;
@@ -96,28 +96,11 @@ static void at_exit(void)
 }
 
 /* The launcher would take a process that ends with our session open for one that has failed. */
-static void at_quick_end(void)
+void sessions_end_at_quick_exit(void)
 {
     if (has_own_session && !open_sessions)
         at_exit();
 }
-
-/* Each is looked up at the start, since dlsym is not for signal handlers. */
-#define END_BEFORE(name)                                            \
-    static _Atomic any_function next_##name;                        \
-    __attribute__((constructor)) static void find_##name(void)      \
-    {                                                               \
-        next_in_libc(&next_##name, #name);                          \
-    }                                                               \
-    EXPORTED void name(int status)                                  \
-    {                                                               \
-        at_quick_end();                                             \
-        ((void (*)(int))next_in_libc(&next_##name, #name))(status); \
-        __builtin_unreachable();                                    \
-    }
-
-END_BEFORE(_exit)
-END_BEFORE(_Exit)
 
 static void start(uint64_t leave)
 {
@@ -130,7 +113,7 @@ static void start(uint64_t leave)
     }
     /* Again, to come before the handlers of whatever MPI has loaded meanwhile. */
     atexit(at_exit);
-    at_quick_exit(at_quick_end);
+    at_quick_exit(sessions_end_at_quick_exit);
     if (has_early_comms)
         define_property(
             PROPERTY_WARNING,
@@ -279,10 +262,10 @@ ENTRIES(MPI_Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session *s
         traced_session_init(info, handler, session, next))
 ENTRIES(MPI_Session_finalize, (MPI_Session * session), traced_session_finalize(session, next))
 
-const struct redirect session_redirects[] = {REDIRECT(MPI_Session_init), REDIRECT(MPI_Session_finalize), {0}};
+const struct wrapper session_wrappers[] = {WRAPPER(MPI_Session_init), WRAPPER(MPI_Session_finalize), {0}};
 
 #else
 
-const struct redirect session_redirects[] = {{0}};
+const struct wrapper session_wrappers[] = {{0}};
 
 #endif

@@ -15,8 +15,10 @@ int create_from_group(MPI_Group group, const char *tag, MPI_Info info, MPI_Errha
 void sessions_hand_over(void);
 /* When MPI_Finalize ends the recording. */
 void sessions_warn_if_open(void);
+void sessions_end_at_quick_exit(void);
 #else
 #define create_from_group(group, tag, info, handler, made, next) next(group, tag, info, handler, made)
 #define sessions_hand_over() ((void)0)
 #define sessions_warn_if_open() ((void)0)
+#define sessions_end_at_quick_exit NULL
 #endif

@@ -3,10 +3,9 @@
 
 #include "recorder/local_storage.h"
 #include "recorder/mpi/declarations.h"
+#include "recorder/mpi/entries.h"
 #include "recorder/mpi/hooks.h"
-#include "recorder/mpi/next.h"
 #include "recorder/mpi/polls.h"
-#include "recorder/mpi/redirect.h"
 #include "recorder/mpi/sessions.h"
 
 #define IN_PLACE(buffer) ((buffer) == MPI_IN_PLACE)

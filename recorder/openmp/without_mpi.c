@@ -53,7 +53,7 @@ static void start(void)
         return;
     has_begun = true;
     recording_prepare();
-    if (!recording_open())
+    if (!recording_open((struct processes){.count = 1}))
         return;
     recorded_process = getpid();
     atexit(finish);

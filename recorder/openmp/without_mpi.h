@@ -7,8 +7,4 @@
 void record_without_mpi(void);
 
 /* At MPI_Init. Ends such a recording, and returns whether there was one: a process is recorded only once. */
-#if HAS_OMPT
 bool end_recording_without_mpi(void);
-#else
-#define end_recording_without_mpi() false
-#endif

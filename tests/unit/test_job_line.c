@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define OURS "-x LD_PRELOAD=/t/libtarry.so -x TARRY_TRACE=/out"
+#define IN_ENVIRONMENT "LD_PRELOAD=/t/libtarry.so TARRY_TRACE=/out"
+#define WITH_A "LD_PRELOAD=/t/libtarry.so:a.so TARRY_TRACE=/out"
 
 static const struct {
     const char *setting; /* in the environment */
@@ -44,7 +46,25 @@ static const struct {
     {NULL, "srun --export NONE app", "app",
      "LD_PRELOAD=/t/libtarry.so TARRY_TRACE=/out srun --export=LD_PRELOAD,TARRY_TRACE app", "srun"},
     {"LD_PRELOAD=a.so", "./job.sh -n 4 : x", "./job.sh",
-     "LD_PRELOAD=/t/libtarry.so:a.so TARRY_TRACE=/out ./job.sh -n 4 : x", ""},
+     WITH_A " 'OMPI_MCA_orte_launch_agent=env " WITH_A " orted' 'PRTE_MCA_prte_launch_agent=env " WITH_A
+            " prted' ./job.sh -n 4 : x",
+     ""},
+    {"TARRY_FILTER=my filter", "./job.sh", "./job.sh", IN_ENVIRONMENT " ./job.sh", ""},
+    {NULL, "orterun --tmpdir /tmp --new-option /tmp app", "app",
+     "orterun --tmpdir /tmp --new-option /tmp " OURS " app", "orterun --tmpdir /tmp --new-option /tmp"},
+    {NULL, "/none/mpiexec.hydra -gwdir /tmp app", "app",
+     "/none/mpiexec.hydra -gwdir /tmp -env LD_PRELOAD /t/libtarry.so -env TARRY_TRACE /out app",
+     "/none/mpiexec.hydra"},
+    {NULL, "srun --container /tmp --bcast app", "app", IN_ENVIRONMENT " srun --container /tmp --bcast app",
+     "srun --container /tmp"},
+    {NULL, "prterun --omca btl sh app", "app", "prterun --omca btl sh " OURS " app", "prterun --omca btl sh"},
+    {NULL, "orterun -mca mca_base_env_list A=1,2;LD_PRELOAD=a.so app", "app",
+     WITH_A " orterun --mca mca_base_env_list 'A=1,2;LD_PRELOAD;TARRY_TRACE' app", "orterun"},
+    {"SLURM_EXPORT_ENV=NONE", "srun app", "app",
+     IN_ENVIRONMENT " SLURM_EXPORT_ENV=LD_PRELOAD,TARRY_TRACE srun app", "srun"},
+    {"SRUN_EXPORT_ENV=A", "srun app", "app",
+     IN_ENVIRONMENT " SRUN_EXPORT_ENV=A,LD_PRELOAD,TARRY_TRACE srun app", "srun"},
+    {"SLURM_EXPORT_ENV=ALL", "srun app", "app", IN_ENVIRONMENT " srun app", "srun"},
     {NULL, "orterun -n", NULL, "LD_PRELOAD=/t/libtarry.so TARRY_TRACE=/out orterun -n " OURS, ""},
 };
 

@@ -1,6 +1,6 @@
 /* PMIx, as Open MPI and Slurm's pmix plug-in use it. The key goes in just before the MPI library commits its
  * own, with the PMIx library that it has chosen and set up, so Tarry needs only the header. */
-#include "recorder/mpi/key_store.h"
+#include "recorder/loader/key_store.h"
 
 #include "recorder/base/interpose.h"
 #include "recorder/settings.h"
