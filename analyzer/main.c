@@ -33,7 +33,7 @@ static int dispatch(int argc, char **argv)
     if (!command)
         return STATUS_USAGE;
     if (command->parallel)
-        parallel_start(argv);
+        parallel_start();
     const int status = start_command(command, argc - 1, argv + 1);
     /* A launcher may end this process as soon as another one exits with a failure. */
     fflush(stdout);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool mpi_start(const struct launch *launch, char **words, struct failure *obstacle)
+bool mpi_start(const struct launch *launch, struct failure *obstacle)
 {
-    (void)launch, (void)words;
+    (void)launch;
     if (!launch_claim_mpi())
         return failed(obstacle, "this launch has started MPI before, and can do so only once");
     /* On one host, Open MPI would spend a quarter of a second probing networks that nobody will use. */

@@ -9,8 +9,16 @@
 #include <string.h>
 #include <unistd.h>
 
+static char **words;
+
+__attribute__((constructor)) static void keep_command_line(int count, char **arguments)
+{
+    (void)count;
+    words = arguments;
+}
+
 /* Returns only if that fails. */
-static void become_program_for(const char *family, char **words, struct failure *obstacle)
+static void become_program_for(const char *family, struct failure *obstacle)
 {
     char *own = own_path();
     const char *folder = own ? dirname(own) : ".";
@@ -24,13 +32,13 @@ static void become_program_for(const char *family, char **words, struct failure 
     free(own);
 }
 
-bool mpi_start(const struct launch *launch, char **words, struct failure *obstacle)
+bool mpi_start(const struct launch *launch, struct failure *obstacle)
 {
     const char *wanted = NULL;
     for (size_t i = 0; i < sizeof launch->families / sizeof *launch->families && !*obstacle->text; i++)
         if (*launch->families[i]) {
             wanted = wanted ? wanted : launch->families[i];
-            become_program_for(launch->families[i], words, obstacle);
+            become_program_for(launch->families[i], obstacle);
         }
     return wanted ? failed(obstacle, "this Tarry was not built for %s, which the launcher needs", wanted)
                   : failed(obstacle, "srun offers no way to start MPI here; " CHOOSE_MPI_ADVICE);
@@ -44,8 +52,11 @@ void mpi_abort(void)
 {
 }
 
+/* Any library's program can check the options. */
 int run_guidelines(const struct arguments *arguments)
 {
     (void)arguments;
+    if (launch_find().size == 1)
+        become_program_for("", &(struct failure){0});
     return refuse_single_rank();
 }

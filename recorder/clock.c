@@ -8,19 +8,24 @@
 enum { READING_TRIES = 5, TEXT_SIZE = 256 };
 
 bool clock_is_tsc;
+unsigned clock_shift;
 static struct clock_reading first;
 
 struct clock_reading clock_start(enum clock_choice choice)
 {
-#ifdef __x86_64__
     char source[TEXT_SIZE];
     read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
                     sizeof source);
+    const bool is_trusted = strcmp(source, "tsc\n") == 0 || strcmp(source, "arch_sys_counter\n") == 0;
     clock_is_tsc =
-        choice == CLOCK_CHOICE_TSC || (choice == CLOCK_CHOICE_AUTO && strcmp(source, "tsc\n") == 0);
-#else
-    if (choice == CLOCK_CHOICE_TSC)
-        settings_warn("TARRY_CLOCK=tsc needs an x86-64 processor; using the default");
+        processor_counter() && (choice == CLOCK_CHOICE_TSC || (choice == CLOCK_CHOICE_AUTO && is_trusted));
+    if (choice == CLOCK_CHOICE_TSC && !clock_is_tsc)
+        settings_warn("TARRY_CLOCK=tsc needs an x86-64 or AArch64 processor; using the default");
+#ifdef __aarch64__
+    uint64_t rate;
+    __asm__("mrs %0, cntfrq_el0" : "=r"(rate));
+    while (rate && rate << clock_shift < 1000000000)
+        clock_shift++;
 #endif
     return first = clock_read();
 }

@@ -1,4 +1,4 @@
-/* The clock of this process: the CPU's time stamp counter where the kernel trusts it, else CLOCK_MONOTONIC.
+/* The clock of this process: the processor's counter where the kernel trusts it, else CLOCK_MONOTONIC.
  */
 #pragma once
 
@@ -8,6 +8,27 @@
 #include <time.h>
 
 extern bool clock_is_tsc;
+extern unsigned clock_shift; /* brings a slow counter to a billion ticks per second or more */
+
+/* 0 on a processor that has none. */
+static inline uint64_t processor_counter(void)
+{
+    uint64_t ticks = 0;
+#if defined __x86_64__
+    ticks = __builtin_ia32_rdtsc();
+#elif defined __aarch64__
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+    return ticks;
+}
+
+static inline uint64_t ticks_of_counter(uint64_t counter)
+{
+#ifdef __aarch64__
+    counter <<= clock_shift;
+#endif
+    return counter;
+}
 
 static inline uint64_t nanoseconds_of(clockid_t clock)
 {
@@ -18,10 +39,8 @@ static inline uint64_t nanoseconds_of(clockid_t clock)
 
 static inline uint64_t clock_now(void)
 {
-#ifdef __x86_64__
     if (__builtin_expect(clock_is_tsc, true))
-        return __builtin_ia32_rdtsc();
-#endif
+        return ticks_of_counter(processor_counter());
     return nanoseconds_of(CLOCK_MONOTONIC);
 }
 

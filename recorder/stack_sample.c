@@ -3,6 +3,7 @@
  */
 #include "recorder/stack_sample.h"
 
+#include "common/thread_id.h"
 #include "recorder/settings.h"
 #include "recorder/tasks.h"
 
@@ -35,7 +36,7 @@ static bool sample_if_asleep(pid_t thread_id)
 static void on_sample_signal(int signal_number)
 {
     (void)signal_number;
-    pid_t own = gettid();
+    pid_t own = own_thread_id();
     if (!atomic_compare_exchange_strong(&wanted, &own, 0))
         return;
     const int saved_errno = errno;

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/min_max.h"
+#include "common/thread_id.h"
 #include "recorder/base/lock.h"
 #include "recorder/bus_errors.h"
 #include "recorder/callpath/hazards.h"
@@ -141,7 +142,7 @@ struct thread *thread_attach(void)
         thread = new_thread();
     const int error = errno;
     if (thread) {
-        thread->id = gettid();
+        thread->id = own_thread_id();
         thread->errno_at = &errno;
         PUBLISH(thread->state->exited, false);
         pthread_setspecific(exit_key, thread);

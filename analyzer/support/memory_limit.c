@@ -3,6 +3,7 @@
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/table.h"
 #include "common/diagnostics.h"
+#include "common/thread_id.h"
 #include "common/vector.h"
 
 #include <errno.h>
@@ -88,7 +89,7 @@ static int open_scratch_file(const char *folder)
 static bool start_timer(void)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
-    event._sigev_un._tid = gettid();
+    event._sigev_un._tid = own_thread_id();
     if (timer_create(CLOCK_MONOTONIC, &event, &limited.timer) != 0)
         return false;
     const struct sigaction action = {.sa_handler = drop_pages_if_near_limit, .sa_flags = SA_RESTART};

@@ -8,6 +8,6 @@
 #define CHOOSE_MPI_ADVICE "name the right one in " MPI_VARIABLE ", or under srun try --mpi=pmix or --mpi=pmi2"
 
 /* False, with the reason, when MPI cannot be started. */
-bool mpi_start(const struct launch *launch, char **words, struct failure *obstacle);
+bool mpi_start(const struct launch *launch, struct failure *obstacle);
 void mpi_finish(void);
 void mpi_abort(void);

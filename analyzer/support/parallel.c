@@ -19,13 +19,13 @@ static void stay_alone(const struct launch *launch, const char *reason)
     say("%s, so one process does the work", reason);
 }
 
-void parallel_start(char **words)
+void parallel_start(void)
 {
     const struct launch launch = launch_find();
     struct failure obstacle = {0};
     if (started || launch.size == 1)
         return;
-    if (!mpi_start(&launch, words, &obstacle)) {
+    if (!mpi_start(&launch, &obstacle)) {
         stay_alone(&launch, obstacle.text);
         return;
     }

@@ -5,9 +5,9 @@
 #include "analyzer/support/table.h"
 #include "common/parallel/processes.h"
 
-/* Starts MPI if a launcher such as mpirun or srun started several of this process. It may run `words`, its
- * command line, anew as the program for that launcher's MPI. */
-void parallel_start(char **words);
+/* Starts MPI if a launcher such as mpirun or srun started several of this process. It may start this program
+ * anew, as the one for that launcher's MPI. */
+void parallel_start(void);
 void parallel_finish(void);
 /* Whether parallel_start found a launcher. */
 bool parallel_is_launched(void);

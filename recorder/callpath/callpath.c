@@ -425,9 +425,10 @@ __attribute__((noinline)) static uint32_t capture_by_cache(uintptr_t ip, uintptr
 ALWAYS_INLINE uint32_t capture(uintptr_t hint, bool strict)
 {
     struct frame_registers caller = {0};
-#ifdef __x86_64__
-    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    caller = (struct frame_registers){stack_word(frame + 8), frame + 16, stack_word(frame)};
+#if defined __x86_64__ || defined __aarch64__
+    caller =
+        (struct frame_registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),
+                                 stack_word((uintptr_t)__builtin_frame_address(0))};
 #endif
     struct thread_paths *paths = own_paths;
     struct stack_shortcut *shortcut = NULL;

@@ -7,8 +7,14 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-/* DWARF's numbers for the registers of x86-64. */
+/* DWARF's numbers. On another processor, no frame has a rule. */
+#if defined __x86_64__
 enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16 };
+#elif defined __aarch64__
+enum { REGISTER_BP = 29, REGISTER_SP = 31, REGISTER_RETURN = 30 };
+#else
+enum { REGISTER_BP, REGISTER_SP, REGISTER_RETURN = -2 };
+#endif
 
 static VECTOR(struct frame_rule) rules;
 static struct id_map by_address;
@@ -48,7 +54,7 @@ static enum location locate(Dwarf_Frame *frame, int number, int64_t *offset)
     if (count != 2 || ops[0].atom != DW_OP_call_frame_cfa)
         return ELSEWHERE;
     *offset = (int64_t)ops[1].number;
-    if (ops[1].atom == DW_OP_plus_uconst && *offset < 0 && *offset >= INT16_MIN)
+    if (ops[1].atom == DW_OP_plus_uconst && *offset < 0 && *offset >= INT32_MIN)
         return BELOW_TOP;
     return ops[1].atom == DW_OP_breg0 + REGISTER_BP && !*offset ? AT_FRAME_POINTER : ELSEWHERE;
 }
@@ -64,7 +70,10 @@ static bool read_rule(Dwarf_Frame *frame, struct frame_rule *rule)
         rule->kind = FRAME_LAST;
         return true;
     }
-    if (return_address != BELOW_TOP || offset != -8 || !read_top(frame, rule))
+#ifdef __aarch64__
+    rule->saved_ip = (int32_t)offset;
+#endif
+    if (return_address != BELOW_TOP || offset != return_offset(*rule) || !read_top(frame, rule))
         return false;
     const enum location bp = locate(frame, REGISTER_BP, &offset);
     if (rule->kind == FRAME_REALIGNED) {
@@ -72,8 +81,8 @@ static bool read_rule(Dwarf_Frame *frame, struct frame_rule *rule)
         return bp == AT_FRAME_POINTER;
     }
     if (bp == BELOW_TOP)
-        rule->saved_bp = (int16_t)offset;
-    return bp == BELOW_TOP || bp == UNCHANGED || bp == UNDEFINED;
+        rule->saved_bp = (__typeof__(rule->saved_bp))offset;
+    return (bp == BELOW_TOP && rule->saved_bp == offset) || bp == UNCHANGED || bp == UNDEFINED;
 }
 
 static struct frame_rule find_rule(uintptr_t address)

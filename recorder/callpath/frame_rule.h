@@ -1,9 +1,11 @@
-/* How to get from a frame to its caller's on x86-64, boiled down from the unwind tables to a few bytes. */
+/* How to get from a frame to its caller's on x86-64 and AArch64, boiled down from the unwind tables to a few
+ * bytes. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+/* `bp` is the frame pointer: x29 on AArch64. */
 struct frame_registers {
     uintptr_t ip, sp, bp;
 };
@@ -19,7 +21,11 @@ enum frame_kind {
 
 struct frame_rule {
     int32_t offset;
+#ifdef __aarch64__
+    int32_t saved_ip, saved_bp; /* there they lie below the frame's variables */
+#else
     int16_t saved_bp; /* offset from the top; 0 where the function leaves that register alone */
+#endif
     uint8_t kind;
     bool hidden; /* the code is MPI's or Tarry's */
 };
@@ -33,6 +39,28 @@ static inline uintptr_t stack_word(uintptr_t address)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): registers are numbers */
     return *(const uintptr_t *)address;
+}
+
+/* Where the return address lies, from the frame's top. */
+static inline intptr_t return_offset(struct frame_rule rule)
+{
+#ifdef __aarch64__
+    return rule.saved_ip;
+#else
+    (void)rule;
+    return -(intptr_t)sizeof(uintptr_t);
+#endif
+}
+
+/* AArch64 may sign a return address. The instruction does nothing on processors that cannot. */
+static inline uintptr_t without_signature(uintptr_t address)
+{
+#ifdef __aarch64__
+    register uintptr_t link __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(link));
+    address = link;
+#endif
+    return address;
 }
 
 /* Moves to the caller by one of the first three kinds of rule. False, with nothing read, where a wrong unwind
@@ -59,7 +87,7 @@ static inline __attribute__((always_inline)) bool frame_step_with(struct frame_r
         return false;
     if (rule.saved_bp)
         at->bp = word_at(saved_bp_at);
-    at->ip = word_at(top - sizeof top);
+    at->ip = without_signature(word_at(top + (uintptr_t)return_offset(rule)));
     at->sp = top;
     return true;
 }

@@ -9,6 +9,13 @@
 
 enum { LARGEST_SEARCHED_FRAME = 256 << 10, MAX_CANDIDATES = 32, PAGE = 4096, LONGEST_CALL = 7 };
 
+/* Only the instructions of x86-64 are known here. */
+#ifdef __x86_64__
+#define KNOWS_CALLS true
+#else
+#define KNOWS_CALLS false
+#endif
+
 /* What is being unwound, and the page of its stack that was read last. */
 static const struct snapshot *subject;
 static struct {
@@ -43,7 +50,8 @@ static bool follows_call(uintptr_t address, uintptr_t *target)
 {
     enum { DIRECT = 0xe8, DIRECT_SIZE = 5, COMPUTED = 0xff, OPERATION_BITS = 0x38, CALL = 0x10 };
     unsigned char code[LONGEST_CALL];
-    if (!known_module_at(address) || peek_memory(code, address - sizeof code, sizeof code) != sizeof code)
+    if (!KNOWS_CALLS || !known_module_at(address) ||
+        peek_memory(code, address - sizeof code, sizeof code) != sizeof code)
         return false;
     int32_t distance;
     memcpy(&distance, code + sizeof code - sizeof distance, sizeof distance);
@@ -57,7 +65,7 @@ static bool follows_call(uintptr_t address, uintptr_t *target)
 /* The next place from `slot` on that holds a return address, or 0. */
 static uintptr_t find_return_address(uintptr_t slot, uintptr_t end, uintptr_t *target)
 {
-    for (; slot < end; slot += sizeof slot) {
+    for (; KNOWS_CALLS && slot < end; slot += sizeof slot) {
         if (follows_call(word_at(slot), target))
             return slot;
         if (page.start == slot - slot % PAGE && !page.is_readable)

@@ -33,7 +33,7 @@ void stack_shortcut_miss(struct stack_shortcut *shortcut, const struct stack_cac
             add_word(shortcut, bp + (uintptr_t)rule.offset);
         if (rule.saved_bp)
             bp_from = rule.kind == FRAME_REALIGNED ? bp : at.sp + (uintptr_t)rule.saved_bp;
-        add_word(shortcut, at.sp - sizeof at.sp);
+        add_word(shortcut, at.sp + (uintptr_t)return_offset(rule));
     }
     shortcut->words[shortcut->count] = (struct shortcut_word){(uintptr_t)&shortcut->start.sp, 0};
     shortcut->value = stack_step_value(step);

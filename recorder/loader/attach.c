@@ -2,6 +2,7 @@
 #include "recorder/define.h"
 #include "recorder/loader/choice.h"
 #include "recorder/loader/redirect.h"
+#include "recorder/module.h"
 #include "recorder/process.h"
 #include "recorder/run_log.h"
 #include "recorder/settings.h"
@@ -38,7 +39,7 @@ static void attach(const void *address)
     if (outcome == REDIRECTED_NOTHING)
         failed(&failure, "the system does not let the symbols of %s be redirected", library.path);
     if (outcome == REDIRECTED_NOTHING && process_is_first_rank())
-        say_unrecorded("nothing is recorded: %s", failure.text);
+        say_unrecorded("%s; the job runs on unrecorded", failure.text);
     dlerror(); /* or the program would find our failure there */
     errno = saved_errno;
 }

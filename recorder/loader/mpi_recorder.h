@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "recorder/base/interpose.h"
-#include "recorder/module.h"
+#include "recorder/jumps.h"
+#include "recorder/thread.h"
 
 #include <stdbool.h>
 
@@ -24,6 +24,7 @@ struct mpi_recorder {
     const char *interface; /* a digest of the headers; stays first, whatever else changes */
     const struct wrapper *wrappers[WRAPPER_TABLES]; /* each ends with a NULL name */
     bool has_sessions;
+    /* As in module.h. */
     void (*resume)(struct thread *thread);
     void (*jump)(struct jump *jump);
     /* The process is in _exit, perhaps in a signal handler. May be NULL. */

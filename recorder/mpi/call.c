@@ -70,6 +70,16 @@ RARE bool begin_in_general(struct call *call, uint32_t stack)
     return true;
 }
 
+/* On x86-64 the call has left its return address there. */
+static inline uintptr_t site_of(const struct call *call)
+{
+#ifdef __x86_64__
+    return stack_word(call->frame - sizeof call->frame);
+#else
+    return (uintptr_t)call->function;
+#endif
+}
+
 bool call_begin(struct call *call, struct mpi_function *function, uintptr_t frame)
 {
     call->thread = NULL;
@@ -77,7 +87,7 @@ bool call_begin(struct call *call, struct mpi_function *function, uintptr_t fram
     call->function = function;
     if (!thread_enter(frame))
         return false;
-    const uint32_t stack = callpath_capture(stack_word(call->frame - sizeof frame));
+    const uint32_t stack = callpath_capture(site_of(call));
     struct thread *thread = this_thread;
     const struct mpi_thread *mpi = thread ? mpi_of(thread) : NULL;
     if (UNLIKELY(!mpi || (mpi->resumed && thread->recorded) || COUNTING ||

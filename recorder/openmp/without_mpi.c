@@ -18,9 +18,7 @@ static struct clock_reading loaded;
 __attribute__((constructor)) static void note_start(void)
 {
     loaded.nanoseconds = nanoseconds_of(CLOCK_MONOTONIC);
-#ifdef __x86_64__
-    loaded.ticks = __builtin_ia32_rdtsc();
-#endif
+    loaded.ticks = processor_counter();
 }
 
 /* One of several processes may yet load MPI, as Python does. */
@@ -59,7 +57,8 @@ static void start(void)
     atexit(finish);
     struct thread *thread = thread_claim();
     if (thread) {
-        RECORD(thread, EVENT_PROGRAM_BEGIN, clock_is_tsc ? loaded.ticks : loaded.nanoseconds,
+        RECORD(thread, EVENT_PROGRAM_BEGIN,
+               clock_is_tsc ? ticks_of_counter(loaded.ticks) : loaded.nanoseconds,
                define_string(program_invocation_name));
         thread_release(thread);
     }

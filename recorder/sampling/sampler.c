@@ -3,6 +3,7 @@
 
 #include "common/min_max.h"
 #include "common/perf_access.h"
+#include "common/thread_id.h"
 #include "common/variables.h"
 #include "recorder/base/lock.h"
 #include "recorder/callpath/python.h"
@@ -138,7 +139,7 @@ static void find_busy_threads(double seconds)
     for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
         const pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
         uint64_t nanoseconds;
-        if (id <= 0 || id == gettid() || index_of_thread(id) < sampler.threads.count ||
+        if (id <= 0 || id == own_thread_id() || index_of_thread(id) < sampler.threads.count ||
             !read_task_clock(id, TASK_SCHEDULED, &nanoseconds))
             continue;
         const uint32_t now = (uint32_t)(nanoseconds / 1000),

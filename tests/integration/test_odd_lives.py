@@ -142,16 +142,6 @@ def test_another_pmpi_tool_works_beside_the_recorder(tarry_first):
     assert messages("trace") == 4
 
 
-@pytest.mark.mpich
-def test_a_program_of_the_other_mpi_runs_unrecorded_with_one_line():
-    other = "mpich" if FLAVOR == "openmpi" else "openmpi"
-    ring = compiled("ring.c", compiler=need(f"mpicc.{other}"))
-    result = run(need(f"mpirun.{other}"), "-n", 2, "env", f"LD_PRELOAD={LIBRARY}", ring, *RING[1:])
-    [warning] = said(result)
-    assert "was built for" in warning and "hops 4" in result.stdout
-    assert os.listdir() == ["ring"]
-
-
 def test_compressed_recordings_are_read_directly():
     mpirun(2, "pauses", "fast_steps", 20000, trace="trace", env={"TARRY_COMPRESS": "zstd"})
     assert sorted(path.name for path in Path("trace/traces").glob("*.evt*")) == ["0.evt.zst", "1.evt.zst"]

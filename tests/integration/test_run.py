@@ -135,7 +135,7 @@ def doctor(*args, **options):
 @pytest.mark.mpich
 def test_doctor_passes_a_good_program():
     text = doctor(program("ring"), "-o", "new/folder")
-    assert "the same MPI library" in text and "will name source lines" in text and "Ready" in text
+    assert "which the recorder for" in text and "will name source lines" in text and "Ready" in text
     assert os.listdir() == []
 
 
@@ -143,11 +143,6 @@ def test_doctor_warns_of_a_stripped_program_and_of_bad_variables():
     text = doctor(compiled("ring.c", "-s"), env={"TARRY_BUFER": "1M", "TARRY_CLOCK": "sundial"})
     assert "no debug information" in text and "did you mean TARRY_BUFFER?" in text
     assert "TARRY_CLOCK=sundial is not valid" in text
-
-
-def test_doctor_refuses_a_program_of_another_mpi():
-    other = need("mpicc.mpich" if FLAVOR == "openmpi" else "mpicc.openmpi")
-    assert "uses another MPI library" in doctor(compiled("ring.c", compiler=other), status=1)
 
 
 @pytest.mark.parametrize("flags, cause", [(["-static"], "is linked statically, so nothing can be preloaded"),

@@ -80,6 +80,3 @@ def test_other_causes_of_an_empty_run_are_named():
     Path("alone.c").write_text("int main(void) { return 0; }")
     run("cc", "-static", "alone.c", "-o", "alone")
     assert "is linked statically" in cause_of("./alone")
-    other = "mpich" if FLAVOR == "openmpi" else "openmpi"
-    line = [need(f"mpirun.{other}"), "-n", 2, compiled("ring.c", compiler=need(f"mpicc.{other}")), 1, 0, 0]
-    assert "was built for" in cause_of("sh", "-c", shlex.join(map(str, line)), launched=False)

@@ -3,10 +3,10 @@
 # mount and UTS namespaces. The second host has its own of each, and a monotonic clock that is 1000 s ahead.
 set -eu
 
-# mpirun calls this script again in place of ssh.
+# mpirun calls this script again in place of ssh, which passes no variables on.
 if [ "$1" = 192.0.2.2 ]; then
     shift
-    exec ip netns exec second unshare --uts --time --monotonic 1000 --fork sh -c "hostname second; $*"
+    exec env -i "PATH=$PATH" ip netns exec second unshare --uts --time --monotonic 1000 --fork sh -c "hostname second; $*"
 fi
 
 mount -t tmpfs none /run

@@ -11,7 +11,7 @@ int main(int argc, char **argv)
 {
     if (getenv("TINY_BATCHES"))
         batch_sizes = TINY_BATCHES;
-    parallel_start(argv);
+    parallel_start();
     int failures = 0;
     for (int i = 2; i < argc; i++) {
         char anchor[PATH_MAX], output[PATH_MAX];

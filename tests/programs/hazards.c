@@ -1,5 +1,6 @@
 /* hazards SCENARIO [NUMBER]: what a program may do to the recorder inside it. Afterwards, rank 0 is late for
  * ROUNDS barriers, which must be recorded as if nothing had happened. */
+#include "common/thread_id.h"
 #include "tests/programs/scenario.h"
 
 #include <dlfcn.h>
@@ -77,7 +78,7 @@ static void start_timer(void)
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_timer, .sa_flags = SA_RESTART | SA_ONSTACK},
               NULL);
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
-    event._sigev_un._tid = gettid();
+    event._sigev_un._tid = own_thread_id();
     REQUIRE(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
 }
 
