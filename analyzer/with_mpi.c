@@ -8,7 +8,7 @@ bool mpi_start(const struct launch *launch, struct failure *obstacle)
 {
     (void)launch;
     if (!launch_claim_mpi())
-        return failed(obstacle, "this launch has started MPI before, and can do so only once");
+        return failed(obstacle, "a launch can start MPI only once, and this one may have done so");
     /* On one host, Open MPI would spend a quarter of a second probing networks that nobody will use. */
     const char *all = getenv("OMPI_COMM_WORLD_SIZE");
     const char *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");

@@ -78,8 +78,27 @@ static bool claim_in_folder(const char *folder)
     return mark >= 0 ? close(mark) == 0 : errno != EEXIST;
 }
 
+/* Otherwise a script runs this process, and may run more. */
+static bool is_launched_itself(const char *variable)
+{
+    char path[PATH_MAX], *setting = NULL;
+    size_t room = 0;
+    format_path(path, "/proc/%d/environ", getppid());
+    FILE *settings = fopen(path, "re");
+    bool is_inherited = false;
+    while (settings && !is_inherited && getdelim(&setting, &room, '\0', settings) > 0)
+        is_inherited = strncmp(setting, variable, strlen(variable)) == 0;
+    if (settings)
+        fclose(settings);
+    free(setting);
+    return !is_inherited;
+}
+
 bool launch_claim_mpi(void)
 {
+    /* Over a port there is nothing to mark. */
+    if (text_of("PMI_PORT") && text_of("PMI_ID"))
+        return is_launched_itself("PMI_ID=");
     if (text_of("PMI_FD") && !text_of("OMPI_COMM_WORLD_SIZE"))
         return claim_socket((int)number_of("PMI_FD"));
     return !text_of("PMIX_SERVER_TMPDIR") || !text_of("PMIX_NAMESPACE") ||

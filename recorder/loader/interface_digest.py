@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Writes a header with a digest of the headers in some folders: interface_digest.py OUTPUT DEPFILE FOLDER..."""
+"""Writes a header with a digest of the headers in some folders:
+interface_digest.py OUTPUT DEPFILE FOLDER..."""
 import hashlib
 import sys
 from pathlib import Path

@@ -20,7 +20,8 @@ def need_build_for(library):
 
 def installation(*recorders):
     """This build's `tarry` and libtarry.so, with only these recorders and no parallel analysis."""
-    for folder, files in ("bin", [TARRY]), ("lib", [LIBRARY, *(LIBRARY.with_name(name) for name in recorders)]):
+    for folder, files in ("bin", [TARRY]), ("lib",
+                                            [LIBRARY, *(LIBRARY.with_name(name) for name in recorders)]):
         os.makedirs(f"prefix/{folder}")
         for file in files:
             shutil.copy(file, f"prefix/{folder}")
@@ -60,8 +61,10 @@ def test_a_library_that_is_loaded_late_and_privately_is_recorded(flags):
 def test_without_a_recorder_that_fits_the_job_runs_on_with_one_line(is_late):
     prefix, job = installation(), [program("ring")]
     if is_late:
-        job = [compiled("late_loader.c", "-ldl", compiler="cc"),
-               compiled("ring.c", "-shared", "-fPIC", "-Dmain=start", output="ring.so")]
+        job = [
+            compiled("late_loader.c", "-ldl", compiler="cc"),
+            compiled("ring.c", "-shared", "-fPIC", "-Dmain=start", output="ring.so")
+        ]
     result = mpirun(2, *job, env={"LD_PRELOAD": prefix / "lib/libtarry.so", "TARRY_TRACE": "trace"})
     line, = said(result)
     assert "no recorder fits" in line and "hops 6" in result.stdout and not Path("trace").exists()
@@ -109,10 +112,15 @@ def test_a_launched_shell_can_analyze_twice(library, options):
 def test_open_mpis_list_of_variables_is_extended(place):
     os.mkdir(".openmpi")
     Path(".openmpi/mca-params.conf").write_text("mca_base_env_list=OWN=a:b\n" * (place == "file"))
-    env = {"HOME": Path.cwd(), **({"OMPI_MCA_mca_base_env_list": "OWN=a:b"} if place == "environment" else {})}
+    env = {
+        "HOME": Path.cwd(),
+        **({
+            "OMPI_MCA_mca_base_env_list": "OWN=a:b"
+        } if place == "environment" else {})
+    }
     options = ["--mca", "mca_base_env_list", "OWN=a:b"] * (place == "line")
-    result = tarry("run", "--", mpi_tool("mpirun"), *options, "-n", 2, "sh", "-c", 'echo "own $OWN"; exec "$0"',
-                   program("ring"), env=env)
+    result = tarry("run", "--", mpi_tool("mpirun"), *options, "-n", 2, "sh", "-c",
+                   'echo "own $OWN"; exec "$0"', program("ring"), env=env)
     assert_analyzed_once(result)
     assert result.stdout.count("own a:b\n") == 2
 

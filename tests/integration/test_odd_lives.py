@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from events import Archive, said
-from harness import (FLAVOR, LIBRARY, SOURCE, analyze, compiled, launch_line, mpi_tool, mpirun, need,
+from harness import (LIBRARY, SOURCE, analyze, compiled, launch_line, mpi_tool, mpirun, need,
                      need_namespaces, program, run, started)
 
 RING = ("ring", 2, 0, 0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import (FLAVOR, LIBRARY, TARRY, analyze, compiled, mpi_tool, mpirun, need, program, run, started,
+from harness import (LIBRARY, TARRY, analyze, compiled, mpi_tool, mpirun, need, program, run, started,
                      tarry)
 from results import one_line
 

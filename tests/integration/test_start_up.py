@@ -1,12 +1,11 @@
 """All ranks take the same decision to record, and `tarry run` says why a job recorded nothing."""
 import os
-import shlex
 from pathlib import Path
 
 import pytest
 
 from events import said
-from harness import (FLAVOR, LIBRARY, STAND_INS, analyze, compiled, launch_line, mpi_tool, mpirun, need,
+from harness import (FLAVOR, LIBRARY, STAND_INS, analyze, launch_line, mpi_tool, mpirun,
                      program, run, tarry)
 from results import one_line
 
