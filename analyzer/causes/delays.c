@@ -11,7 +11,7 @@
 
 /* So many threads go through time together, each by at least so many waits. */
 enum { BLOCK_THREADS = 128, FEWEST_WAITS = 64 };
-enum { RECENT_QUESTIONS = 1 << 12, FIRST_ANSWER_BYTES = 4096, LEAST_ANSWER_BYTES = 256 };
+enum { RECENT_QUESTIONS = 1 << 12, FIRST_ANSWER_BYTES = 4096, LEAST_ANSWER_BYTES = 512 };
 
 enum blame { BLAME_ALL, BLAME_OUTSIDE_MPI, BLAME_AWAITED_CALL };
 

@@ -313,11 +313,11 @@ static void plan(struct estimate *estimate)
     TABLE_ZEROS(&estimate->proven, estimate->hosts);
 }
 
-void remove_drift(struct drift *drift, struct trace *trace, const struct graph *graph)
+void remove_drift(struct drift *drift, struct trace *trace, const link_table *links)
 {
     struct estimate estimate = {.trace = trace};
     plan(&estimate);
-    gather_link_ends(&estimate.ends, graph, estimate.host_of_rank.at, &estimate.stretches);
+    gather_link_ends(&estimate.ends, trace, links, estimate.host_of_rank.at, &estimate.stretches);
     fit_offsets(&estimate);
     drift->hosts = estimate.hosts;
     drift->largest = apply_offsets(&estimate);

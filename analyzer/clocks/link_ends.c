@@ -7,23 +7,28 @@
 enum { MIN_SAMPLES = 2048, SAMPLES_PER_RANK = 32 };
 
 struct sampling {
-    const struct graph *graph;
+    const struct trace *trace;
     const struct stretches *stretches;
     TABLE(uint64_t) totals; /* by class_of */
 };
 
+static bool is_guaranteed(const struct link *link)
+{
+    return link_family(link->key) <= LINK_EXPOSURE && !link->is_observed;
+}
+
 static size_t class_of(const struct sampling *sampling, const struct link *link)
 {
-    const tick time = sampling->graph->trace->times.at[link->segment + link->awaits];
+    const tick time = sampling->trace->times.at[link->segment + link->awaits];
     return 2 * (size_t)stretch_of(sampling->stretches, time) + (link_family(link->key) == LINK_COLLECTIVE);
 }
 
 /* Goes by the key, so that partners choose alike. The keys of epochs differ with the number of processes. */
 static bool is_sampled(const struct sampling *sampling, const struct link *link)
 {
-    const uint64_t wanted = MIN_SAMPLES + SAMPLES_PER_RANK * sampling->graph->trace->definitions.ranks.count;
+    const uint64_t wanted = MIN_SAMPLES + SAMPLES_PER_RANK * sampling->trace->definitions.ranks.count;
     const double lot = (double)(uint32_t)hash_mix(hash_mix(link->key)) * 0x1p-32;
-    return link_family(link->key) <= LINK_COLLECTIVE &&
+    return link_family(link->key) <= LINK_COLLECTIVE && is_guaranteed(link) &&
            lot * (double)sampling->totals.at[class_of(sampling, link)] < (double)wanted;
 }
 
@@ -74,25 +79,25 @@ static void condense(end_table *ends)
     ends->count = kept;
 }
 
-void gather_link_ends(end_table *ends, const struct graph *graph, const uint32_t *host_of_rank,
+void gather_link_ends(end_table *ends, const struct trace *trace, const link_table *links, const uint32_t *host_of_rank,
                       const struct stretches *stretches)
 {
-    const struct trace *trace = graph->trace;
-    struct sampling sampling = {.graph = graph, .stretches = stretches};
+    struct sampling sampling = {.trace = trace, .stretches = stretches};
     TABLE_ZEROS(&sampling.totals, 2 * (size_t)stretches->count);
-    TABLE_EACH (link, &graph->links)
-        sampling.totals.at[class_of(&sampling, link)]++;
+    TABLE_EACH (link, links)
+        if (is_guaranteed(link))
+            sampling.totals.at[class_of(&sampling, link)]++;
     all_reduce(REDUCE_SUM, sampling.totals.at, sampling.totals.count);
 
     struct exchange exchange = {.record_size = sizeof(struct link_end), .receive = take_end, .context = ends};
     exchange_open(&exchange);
-    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
-        if (trace->rank_states.at[rank] & RANK_DAMAGED)
+    TABLE_EACH (link, links) {
+        if (!is_sampled(&sampling, link))
             continue;
-        const struct link *end = first_link_of(graph, rank + 1);
-        for (const struct link *link = first_link_of(graph, rank); link != end; link++)
-            if (is_sampled(&sampling, link))
-                send_ends(&exchange, trace, link, host_of_rank[rank]);
+        const size_t threads = COUNT_UP_TO(trace->timelines.at, trace->timelines.count, link->segment, leading_u32, NULL);
+        const uint32_t rank = rank_of(trace, trace->first_location + (uint32_t)threads - 1);
+        if (!(trace->rank_states.at[rank] & RANK_DAMAGED))
+            send_ends(&exchange, trace, link, host_of_rank[rank]);
     }
     exchange_close(&exchange);
     TABLE_FREE(&sampling.totals);

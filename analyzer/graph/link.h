@@ -18,8 +18,9 @@ enum link_family {
 struct link {
     uint32_t segment;
     /* On a link that awaits: `count` calls signal, or await, where the flag is set; otherwise one does. */
-    uint32_t count : 28, many_signal : 1, many_await : 1;
+    uint32_t count : 27, many_signal : 1, many_await : 1;
     uint32_t signals : 1, awaits : 1;
+    uint32_t is_observed : 1; /* of a collective whose members met, though MPI does not promise it */
     uint64_t key;
 };
 

@@ -34,7 +34,7 @@ static void plan_slices(struct turns *turns)
     const struct sweep *sweep = turns->sweep;
     const size_t locations = sweep->trace->definitions.locations.count;
     const size_t share = all_reduce_one(REDUCE_SUM, sweep->time_count) / FEWEST_SLICES;
-    turns->slice_steps = max_u64(batch_sizes.slice_steps,
+    turns->slice_steps = max_u64(batch_sizes.slice_steps * ((size_t)process_count() + 2),
                                  min_u64(max_u64(share, locations * FEWEST_STEPS), locations * MOST_STEPS));
     /* At even distances, the samples of threads that are alike would all have the same few times. */
     const size_t stride = turns->slice_steps / SAMPLES_PER_SLICE + 1;

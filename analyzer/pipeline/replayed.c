@@ -6,6 +6,17 @@
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 
+static bool select_and_match(struct replayed *run, const struct analysis_options *options)
+{
+    selection_make(&run->selection, &run->trace, options->ranks, options->window_start, options->window_length);
+    if (!none_failed())
+        return false;
+    if (!options->shows_bursts)
+        survey_weigh(&run->survey, &run->trace);
+    replay_run(&run->replay, &run->trace, &run->selection);
+    return true;
+}
+
 bool replay_trace(struct replayed *run, const struct analysis_options *options, const char *needs_times)
 {
     progress_start(options->verbose);
@@ -14,16 +25,19 @@ bool replay_trace(struct replayed *run, const struct analysis_options *options, 
     struct trace *trace = &run->trace;
     if (!none_failed() || !trace_load(trace, options->trace, &options->symbols))
         return false;
-    if (!trace->measures.is_profile)
-        clocks_correct(&run->clocks, trace, options->correct_clocks);
-    else if (needs_times)
+    const bool clocks_follow = clocks_can_follow_replay(trace, options->correct_clocks);
+    if (trace->measures.is_profile && needs_times)
         fail_later("%s needs a trace, and this is a profile (TARRY_MODE=profile)", needs_times);
-    selection_make(&run->selection, trace, options->ranks, options->window_start, options->window_length);
-    if (!none_failed())
+    if (!trace->measures.is_profile && !clocks_follow)
+        clocks_correct(&run->clocks, trace, options->correct_clocks);
+    if (!select_and_match(run, options))
         return false;
-    if (!options->shows_bursts)
-        survey_weigh(&run->survey, trace);
-    replay_run(&run->replay, trace, &run->selection);
+    if (clocks_follow && clocks_correct_after(&run->clocks, trace, &run->replay)) {
+        replay_free(&run->replay);
+        selection_free(&run->selection);
+        if (!select_and_match(run, options))
+            return false;
+    }
     hang_diagnose(&run->hang, &run->replay);
     join_polling_loops(trace, &run->replay);
     survey_stretch(&run->survey, trace, &run->replay);

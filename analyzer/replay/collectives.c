@@ -28,10 +28,12 @@ static bool add_links(struct replay *replay, const struct collective *collective
                (must_synchronize(summary) || (!replay->order_only && synchronized(&summary->instance)))) {
         link.signals = link.awaits = link.many_signal = link.many_await = 1;
         link.count = summary->present;
+        link.is_observed = !must_synchronize(summary);
     }
     const bool linked = link.signals || link.awaits;
     if (link.signals && collective->start != collective->done) {
         TABLE_PUSH(&replay->links, signal_link(collective->start, link.key));
+        TABLE_LAST(&replay->links)->is_observed = link.is_observed;
         link.signals = 0;
     }
     if (link.signals || link.awaits)

@@ -6,8 +6,8 @@
 struct batch_sizes {
     size_t round_bytes;       /* that a process sends in one round of an exchange */
     size_t round_collectives; /* that it matches in one round */
-    size_t slice_steps;       /* of a sweep, at least */
-    size_t round_steps;       /* that a sweep must take for each process to make a round worth its cost */
+    size_t slice_steps;       /* of a sweep, at least, for each process and two more */
+    size_t round_steps;       /* that a sweep must take for each process and two more to make a round pay */
 };
 
 extern struct batch_sizes batch_sizes;
