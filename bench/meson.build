@@ -28,3 +28,4 @@ executable('one_sided', 'workloads/one_sided.c', dependencies: mpi_dep, override
 executable('long_run', 'workloads/long_run.c', dependencies: mpi_dep, override_options: ['debug=true', 'optimization=2'])
 shared_module('slow_link', 'workloads/slow_link.c', override_options: ['b_sanitize=none'])
 shared_module('wall_time', 'workloads/wall_time.c', dependencies: mpi_dep, override_options: ['b_sanitize=none'])
+shared_module('own_cpu', 'workloads/own_cpu.c', dependencies: mpi_dep, override_options: ['b_sanitize=none'])

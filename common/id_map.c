@@ -1,6 +1,7 @@
 #include "common/id_map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool id_map_grow(struct id_map *map)
 {
@@ -14,6 +15,13 @@ bool id_map_grow(struct id_map *map)
     free(map->slots);
     *map = larger;
     return true;
+}
+
+void id_map_clear(struct id_map *map)
+{
+    if (map->count)
+        memset(map->slots, 0, map->capacity * sizeof *map->slots);
+    map->count = 0;
 }
 
 void id_map_free(struct id_map *map)

@@ -90,5 +90,7 @@ static inline uint32_t id_map_take(struct id_map *map, uint64_t key)
     return value;
 }
 
+/* Keeps its room. */
+void id_map_clear(struct id_map *map);
 /* Leaves an empty map, ready for use. */
 void id_map_free(struct id_map *map);

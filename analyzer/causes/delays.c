@@ -1,8 +1,8 @@
 /* For each wait state, compares what the waiting and the late thread did since they last synchronized.
  *
  * The waiting thread's owner asks the late one's about that stretch, a batch of waits at a time. Those who
- * waited in one collective share a question, so a rank that is always late costs its owner one answer for each
- * process, and not for each rank. */
+ * waited in one collective share a question, so a rank that is always late costs its owner one stretch, and a
+ * copy of the answer for each process. */
 #include "analyzer/causes/search.h"
 #include "analyzer/support/batch_sizes.h"
 #include "analyzer/support/progress.h"
@@ -11,7 +11,7 @@
 
 /* So many threads go through time together, each by at least so many waits. */
 enum { BLOCK_THREADS = 128, FEWEST_WAITS = 64 };
-enum { RECENT_QUESTIONS = 1 << 12, FIRST_ANSWER_BYTES = 4096, LEAST_ANSWER_BYTES = 512 };
+enum { FIRST_ANSWER_BYTES = 4096, LEAST_ANSWER_BYTES = 512 };
 
 enum blame { BLAME_ALL, BLAME_OUTSIDE_MPI, BLAME_AWAITED_CALL };
 
@@ -19,6 +19,8 @@ struct question {
     struct stretch stretch;
     enum blame blame;
 };
+
+typedef TABLE(struct question) question_table;
 
 struct spent {
     uint32_t activity;
@@ -32,6 +34,13 @@ struct answer {
     struct spent spent[];
 } __attribute__((packed, aligned(4)));
 
+/* Where one lies in the queues. */
+struct given_answer {
+    size_t offset;
+    uint32_t size;
+    int process;
+};
+
 struct asked_wait {
     uint32_t location, question;
     size_t wait;
@@ -39,7 +48,7 @@ struct asked_wait {
 
 struct batch {
     TABLE(struct asked_wait) waits;
-    TABLE(struct question) questions;
+    question_table questions;
     TABLE(const struct answer *) answers; /* by question */
 };
 
@@ -51,28 +60,36 @@ struct comparison {
     size_t last_sample; /* that was looked for */
 
     struct batch batch, previous;
-    uint32_t recent[RECENT_QUESTIONS];    /* by a hash; checked before use */
+    question_table received;          /* from all processes */
+    TABLE(struct given_answer) given; /* beside those */
+    struct id_map places;             /* of the questions that are being collected, by a hash */
     struct queues out, back;
 };
 
+/* Returns the place of the question, or of one like it, which then stands for its waits too. */
+static inline uint32_t add_question(question_table *questions, struct id_map *places, const struct question *question)
+{
+    const struct stretch *stretch = &question->stretch;
+    const uint64_t hash = id_pair(stretch->location, stretch->segment) + hash_mix(stretch->since);
+    const uint32_t place = id_map_get(places, hash);
+    struct question *known = place == ID_NONE ? NULL : &questions->at[place];
+    if (known && known->stretch.segment == stretch->segment && known->stretch.since == stretch->since &&
+        known->blame == question->blame) {
+        known->stretch.waits += stretch->waits;
+        return place;
+    }
+    require_memory(id_map_put(places, hash, (uint32_t)questions->count));
+    TABLE_PUSH(questions, *question);
+    return (uint32_t)questions->count - 1;
+}
+
 static uint32_t question_for(struct comparison *comparison, const struct wait *wait, tick since)
 {
-    const enum blame blame = patterns[wait->pattern]->caused_by_awaited_call ? BLAME_AWAITED_CALL
-                             : wait->pattern == PATTERN_WAIT_FOR_PROGRESS    ? BLAME_OUTSIDE_MPI
-                                                                             : BLAME_ALL;
-    uint32_t *recent =
-        &comparison->recent[hash_mix(id_pair(wait->late_location, wait->late_segment) + hash_mix(since)) %
-                            RECENT_QUESTIONS];
-    struct question *known = *recent < comparison->batch.questions.count ? &comparison->batch.questions.at[*recent] : NULL;
-    if (known && known->stretch.segment == wait->late_segment && known->stretch.location == wait->late_location &&
-        known->stretch.since == since && known->blame == blame && known->stretch.waits < MOST_WAITS_OF_STRETCH) {
-        known->stretch.waits++;
-    } else {
-        *recent = (uint32_t)comparison->batch.questions.count;
-        TABLE_PUSH(&comparison->batch.questions,
-                   (struct question){{wait->late_segment, wait->late_location, 1, .since = since}, blame});
-    }
-    return *recent;
+    const struct question question = {{wait->late_segment, wait->late_location, 1, .since = since},
+                                      patterns[wait->pattern]->caused_by_awaited_call ? BLAME_AWAITED_CALL
+                                      : wait->pattern == PATTERN_WAIT_FOR_PROGRESS    ? BLAME_OUTSIDE_MPI
+                                                                                      : BLAME_ALL};
+    return add_question(&comparison->batch.questions, &comparison->places, &question);
 }
 
 static uint32_t end_of_block(const struct comparison *comparison)
@@ -132,7 +149,7 @@ static void keep_time_outside_mpi(struct usage *usage)
             usage->ticks.at[*activity] = 0;
 }
 
-static void answer_question(struct comparison *comparison, const struct question *question, int process)
+static void answer_question(struct comparison *comparison, const struct question *question, uint32_t id, int process)
 {
     struct search *search = comparison->search;
     const struct trace *trace = comparison->trace;
@@ -148,12 +165,26 @@ static void answer_question(struct comparison *comparison, const struct question
     const size_t count = usage->activities.count;
     struct answer *answer =
         queue_room(&comparison->back, process, sizeof *answer + count * sizeof(struct spent));
-    *answer = (struct answer){(uint32_t)search->stretches.count, (uint32_t)count, was_sampled(comparison, stretch),
+    *answer = (struct answer){id, (uint32_t)count, was_sampled(comparison, stretch),
                               until, usage->waiting};
     for (size_t i = 0; i < count; i++)
         answer->spent[i] = (struct spent){usage->activities.at[i], usage->ticks.at[usage->activities.at[i]]};
     usage_clear(usage);
-    TABLE_PUSH(&search->stretches, *stretch);
+}
+
+static void answer_once(struct comparison *comparison, const struct question *question, int process)
+{
+    const byte_table *queues = comparison->back.to.at;
+    const uint32_t place = add_question(&comparison->received, &comparison->places, question);
+    if (place < comparison->given.count) {
+        const struct given_answer *given = &comparison->given.at[place];
+        char *copy = queue_room(&comparison->back, process, given->size);
+        memcpy(copy, queues[given->process].at + given->offset, given->size);
+        return;
+    }
+    const size_t offset = queues[process].count;
+    answer_question(comparison, question, (uint32_t)comparison->search->stretches.count + place, process);
+    TABLE_PUSH(&comparison->given, (struct given_answer){offset, (uint32_t)(queues[process].count - offset), process});
 }
 
 /* Collective. */
@@ -164,11 +195,16 @@ static void ask_and_answer(struct comparison *comparison)
                                        owner_of_location(comparison->trace, question->stretch.location),
                                        sizeof *question) = *question;
     queues_deliver(&comparison->out);
+    id_map_clear(&comparison->places);
+    comparison->received.count = comparison->given.count = 0;
     for (int process = 0; process < process_count(); process++) {
         const struct byte_span part = comparison->out.from.at[process];
         for (size_t at = 0; at < part.size; at += sizeof(struct question))
-            answer_question(comparison, (const struct question *)(part.bytes + at), process);
+            answer_once(comparison, (const struct question *)(part.bytes + at), process);
     }
+    id_map_clear(&comparison->places);
+    TABLE_EACH (question, &comparison->received)
+        TABLE_PUSH(&comparison->search->stretches, question->stretch);
 }
 
 /* Collective. Answers return in the order of their questions. */
@@ -260,6 +296,9 @@ void find_delays(struct search *search)
     }
     batch_free(&comparison->batch);
     batch_free(&comparison->previous);
+    TABLE_FREE(&comparison->received);
+    TABLE_FREE(&comparison->given);
+    id_map_free(&comparison->places);
     queues_free(&comparison->out);
     queues_free(&comparison->back);
 }

@@ -12,19 +12,17 @@ struct share {
     float excess_share; /* of the late thread's time in the activity */
 } __attribute__((packed, aligned(4)));
 
-enum { MOST_WAITS_OF_STRETCH = 127 };
-
 /* What the late thread of a wait state did since the two last synchronized, as its owner keeps it. */
 struct stretch {
     uint32_t segment; /* begins at the moment that was awaited */
-    uint32_t location : 24;
-    uint32_t waits : 7; /* that ended with it, all of one process */
+    uint32_t location;
+    uint32_t waits : 31; /* that ended with it */
     uint32_t is_on_path : 1;
     union {
         tick since;
         tick path_end; /* once it is found to be on the critical path */
     };
-};
+} __attribute__((packed, aligned(4)));
 
 /* What lies behind a wait state. */
 struct delay {

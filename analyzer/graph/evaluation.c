@@ -81,11 +81,21 @@ static inline bool take_step(struct evaluation *evaluation, struct runner *runne
     return false;
 }
 
+static void prefetch_runner(const struct evaluation *evaluation, uint32_t index)
+{
+    const struct runner *runner = &evaluation->runners.at[index];
+    const char *step = runner->next != runner->end ? runner->next : runner->fresh;
+    __builtin_prefetch(step);
+    __builtin_prefetch(runner->state.at);
+}
+
 static void run(struct evaluation *evaluation, uint32_t index)
 {
     struct runner *runner = &evaluation->runners.at[index];
     const size_t step_size = evaluation->sweep->step_size;
     evaluation->sweep->running = evaluation->first_location + index;
+    if (evaluation->ready.count)
+        prefetch_runner(evaluation, *TABLE_LAST(&evaluation->ready));
     while (!runner->slot && (runner->next != runner->end || runner->fresh)) {
         if (runner->next == runner->end) {
             runner->backlog.count = 0;

@@ -5,20 +5,22 @@
 #include "analyzer/support/tree.h"
 #include "common/min_max.h"
 
-/* Steps of one location in a slice. More take memory, and fewer miss the cache when there are many threads. */
-enum { FEWEST_STEPS = 4, MOST_STEPS = 32, FEWEST_SLICES = 24 };
+/* Steps of one location in a slice, and in a turn of the owners. More take memory, and fewer miss the cache
+ * when there are many threads. */
+enum { FEWEST_STEPS = 4, MOST_STEPS = 32, FEWEST_TURNS = 24 };
 enum { SAMPLES_PER_SLICE = 32 };
 enum { TRIAL_ROUNDS = 4 };       /* of a turn, before their work is judged */
 enum { TURNS_TOGETHER = 16 }; /* before the owners try again */
 
 struct producer {
     uint32_t next_slice;
-    bool is_held;
+    int holds; /* a count, since two processes' answers of one turn come in no order of time */
 };
 
 struct turns {
     struct sweep *sweep;
     size_t slice_steps;
+    uint32_t slices_at_once, most_at_once; /* more than one only after the owners' turns have gone well */
     TABLE(tick) bounds;               /* at which the slices end, in the order of the sweep */
     TABLE(struct producer) producers; /* by owned location */
     struct evaluation evaluation;
@@ -29,13 +31,21 @@ struct turns {
     struct queues steps, threads;
 };
 
+/* A slice may come to one process, so it stays well below a process's share of all steps. */
+static void size_slices(struct turns *turns)
+{
+    const size_t locations = turns->sweep->trace->definitions.locations.count, processes = (size_t)process_count();
+    const size_t steps = all_reduce_one(REDUCE_SUM, turns->sweep->time_count);
+    const size_t worthwhile = batch_sizes.slice_steps * (processes + 2);
+    turns->slice_steps = max_u64(min_u64(worthwhile, steps / processes / 4), locations * FEWEST_STEPS);
+    turns->most_at_once = (uint32_t)max_u64(
+        max_u64(worthwhile, min_u64(steps / FEWEST_TURNS, locations * MOST_STEPS)) / turns->slice_steps, 1);
+}
+
 static void plan_slices(struct turns *turns)
 {
     const struct sweep *sweep = turns->sweep;
-    const size_t locations = sweep->trace->definitions.locations.count;
-    const size_t share = all_reduce_one(REDUCE_SUM, sweep->time_count) / FEWEST_SLICES;
-    turns->slice_steps = max_u64(batch_sizes.slice_steps * ((size_t)process_count() + 2),
-                                 min_u64(max_u64(share, locations * FEWEST_STEPS), locations * MOST_STEPS));
+    size_slices(turns);
     /* At even distances, the samples of threads that are alike would all have the same few times. */
     const size_t stride = turns->slice_steps / SAMPLES_PER_SLICE + 1;
     for (size_t first = 0; first < sweep->time_count; first += stride) {
@@ -56,7 +66,7 @@ static void plan_slices(struct turns *turns)
     TABLE_BROADCAST(&turns->bounds);
 }
 
-/* Takes one slice, and then more until there are `least` bytes of steps. */
+/* Takes the turn's slices, and then more until there are `least` bytes of steps. */
 static void produce_thread(struct turns *turns, uint32_t location, struct producer *producer, size_t least)
 {
     struct sweep *sweep = turns->sweep;
@@ -64,7 +74,8 @@ static void produce_thread(struct turns *turns, uint32_t location, struct produc
     table_room(sweep->emitted, sizeof(struct steps_header));
     struct steps_header header = {.location = location};
     do {
-        sweep->produce(sweep, location, turns->bounds.at[producer->next_slice++]);
+        producer->next_slice = (uint32_t)min_u64(producer->next_slice + turns->slices_at_once, turns->bounds.count);
+        sweep->produce(sweep, location, turns->bounds.at[producer->next_slice - 1]);
         header.size = sweep->emitted->count - start - sizeof header;
         header.is_last = producer->next_slice == turns->bounds.count;
     } while (header.size < least && !header.is_last);
@@ -85,7 +96,7 @@ static void produce_slice(struct turns *turns, byte_table *steps)
     steps->count = 0;
     uint32_t location = sweep->trace->first_location;
     TABLE_EACH (producer, &turns->producers) {
-        if (!producer->is_held && producer->next_slice < turns->bounds.count)
+        if (!producer->holds && producer->next_slice < turns->bounds.count)
             produce_thread(turns, location, producer, least);
         location++;
     }
@@ -116,8 +127,8 @@ static void take_answers(struct turns *turns)
         if (answers[i].kind >= 0)
             sweep->take_answer(sweep, &answers[i]);
         else
-            turns->producers.at[answers[i].location - sweep->trace->first_location].is_held =
-                answers[i].kind == ANSWER_HOLD;
+            turns->producers.at[answers[i].location - sweep->trace->first_location].holds +=
+                answers[i].kind == ANSWER_HOLD ? 1 : -1;
 }
 
 static void add_up_tallies(struct turns *turns)
@@ -164,6 +175,7 @@ static void take_turn_spread(struct turns *turns)
     evaluation_admit(&turns->evaluation, &turns->own_steps);
     const bool is_cut_short = !run_in_rounds(turns);
     evaluation_end_turn(&turns->evaluation, is_cut_short);
+    turns->slices_at_once = is_cut_short ? 1 : (uint32_t)min_u64(4ULL * turns->slices_at_once, turns->most_at_once);
     if (is_cut_short) {
         turns->turns_together = TURNS_TOGETHER;
         move_threads(turns, turns->evaluator);
@@ -202,7 +214,7 @@ static void take_turn_together(struct turns *turns)
 void sweep_run(struct sweep *sweep)
 {
     const struct trace *trace = sweep->trace;
-    struct turns turns = {.sweep = sweep};
+    struct turns turns = {.sweep = sweep, .slices_at_once = 1, .evaluator = after(0)};
     plan_slices(&turns);
     TABLE_ZEROS(&turns.producers, trace->timelines.count);
     queues_start(&turns.steps);
@@ -212,9 +224,10 @@ void sweep_run(struct sweep *sweep)
     progress_expect(turns.bounds.count);
     produce(&turns);
     while (turns.all.finished < trace->definitions.locations.count) {
-        progress_advance(turns.turns_together ? 2 : 1);
+        progress_advance(turns.turns_together ? 2 : turns.slices_at_once);
         if (process_count() == 1) {
             run_slice(&turns, &turns.own_steps);
+            turns.slices_at_once = turns.most_at_once;
             produce(&turns);
         } else if (turns.turns_together) {
             take_turn_together(&turns);

@@ -1,6 +1,5 @@
 #include "analyzer/model/files.h"
 
-#include "analyzer/model/json_writer.h"
 #include "analyzer/support/allocate.h"
 #include "analyzer/support/output.h"
 #include "common/diagnostics.h"
@@ -57,11 +56,4 @@ struct saved_result *result_load_with_totals(const char *path, bool always)
     say("%s is damaged: %s is missing; 'tarry analyze' writes a new one", path, missing_total(result));
     result_free(result);
     return NULL;
-}
-
-void result_write(FILE *out, const struct saved_result *result)
-{
-    json_t *tree = result_tree(result);
-    put_json(out, tree);
-    json_decref(tree);
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-static void put_string(FILE *out, const char *text)
+void put_json_string(FILE *out, const char *text)
 {
     putc_unlocked('"', out);
     while (*text) {
@@ -55,6 +55,16 @@ static void put_real(FILE *out, double value)
         fprintf(out, "%.15g", value);
 }
 
+void put_json_number(FILE *out, double number)
+{
+    if (!isfinite(number))
+        fputs("null", out);
+    else if (number == floor(number) && fabs(number) < 0x1p63)
+        put_decimal(out, (long long)number, 0);
+    else
+        put_real(out, number);
+}
+
 static void put_value(FILE *out, const json_t *value, bool top);
 
 static void put_object(FILE *out, const json_t *object, bool top)
@@ -66,7 +76,7 @@ static void put_object(FILE *out, const json_t *object, bool top)
     json_object_foreach ((json_t *)object, key, member) {
         fputs(separator, out);
         separator = top ? ",\n" : ",";
-        put_string(out, key);
+        put_json_string(out, key);
         putc_unlocked(':', out);
         put_value(out, member, false);
     }
@@ -80,7 +90,7 @@ static void put_value(FILE *out, const json_t *value, bool top)
     } else if (json_is_integer(value)) {
         put_decimal(out, json_integer_value(value), 0);
     } else if (json_is_string(value)) {
-        put_string(out, json_string_value(value));
+        put_json_string(out, json_string_value(value));
     } else if (json_is_object(value)) {
         put_object(out, value, top);
     } else if (json_is_array(value)) {

@@ -1,5 +1,6 @@
 #include "analyzer/model/record.h"
 
+#include "analyzer/model/json_writer.h"
 #include "analyzer/support/allocate.h"
 
 #include <math.h>
@@ -177,6 +178,11 @@ static json_t *write_number(double number, json_t *zero)
                                                             : json_real(number);
 }
 
+static bool is_written(const struct shape *shape, const struct shape_field *field, const char *record)
+{
+    return record[field->has] || (field->needed && !shape->needs_nothing);
+}
+
 static json_t *write_value(const struct shape *shape, const void *value, json_t *zero);
 
 static void write_fields(const struct shape *shape, const char *record, json_t *object, json_t *zero)
@@ -185,7 +191,7 @@ static void write_fields(const struct shape *shape, const char *record, json_t *
         const void *member = record + field->offset;
         if (!field->key)
             write_fields(field->shape, member, object, zero);
-        else if (record[field->has] || (field->needed && !shape->needs_nothing))
+        else if (is_written(shape, field, record))
             require_memory(
                 !json_object_set_new_nocheck(object, field->key, write_value(field->shape, member, zero)));
         else if (record[field->null])
@@ -235,6 +241,69 @@ json_t *record_write(const struct shape *shape, const void *value)
     json_decref(zero);
     require_memory(tree != NULL);
     return tree;
+}
+
+static void print_value(FILE *out, const struct shape *shape, const void *value, const char *comma);
+
+/* Returns what precedes the next field. */
+static const char *print_fields(FILE *out, const struct shape *shape, const char *record, const char *before,
+                                const char *comma)
+{
+    for (const struct shape_field *field = shape->fields(); field->shape; field++) {
+        if (!field->key) {
+            before = print_fields(out, field->shape, record + field->offset, before, comma);
+        } else if (is_written(shape, field, record) || record[field->null]) {
+            fprintf(out, "%s\"%s\":", before, field->key);
+            before = comma;
+            if (is_written(shape, field, record))
+                print_value(out, field->shape, record + field->offset, ",");
+            else
+                fputs("null", out);
+        }
+    }
+    return before;
+}
+
+static void print_items(FILE *out, const struct shape *shape, const struct any_list *list)
+{
+    const bool named = shape->kind == SHAPE_NAMED;
+    putc_unlocked(named ? '{' : '[', out);
+    for (size_t i = 0; i < list->count; i++) {
+        const void *item = item_at(shape, list, i);
+        if (i)
+            putc_unlocked(',', out);
+        if (named) {
+            put_json_string(out, ((const saved_text *)item)[-1]);
+            putc_unlocked(':', out);
+        }
+        print_value(out, shape->item, item, ",");
+    }
+    putc_unlocked(named ? '}' : ']', out);
+}
+
+static void print_value(FILE *out, const struct shape *shape, const void *value, const char *comma)
+{
+    if (shape->kind == SHAPE_NUMBER || shape->kind == SHAPE_SIGNED) {
+        put_json_number(out, *(const double *)value);
+    } else if (shape->kind == SHAPE_INDEX) {
+        put_json_number(out, (double)*(const saved_index *)value);
+    } else if (shape->kind == SHAPE_TRUTH) {
+        fputs(*(const saved_truth *)value ? "true" : "false", out);
+    } else if (shape->kind == SHAPE_TEXT) {
+        put_json_string(out, *(const saved_text *)value);
+    } else if (shape->kind == SHAPE_RECORD) {
+        putc_unlocked('{', out);
+        print_fields(out, shape, value, "", comma);
+        putc_unlocked('}', out);
+    } else {
+        print_items(out, shape, value);
+    }
+}
+
+void record_print(FILE *out, const struct shape *shape, const void *value)
+{
+    print_value(out, shape, value, ",\n");
+    putc_unlocked('\n', out);
 }
 
 void record_walk(const struct shape *shape, void *value, record_visitor *visit, void *context)

@@ -15,6 +15,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 enum shape_kind {
     SHAPE_NUMBER,
@@ -165,6 +166,8 @@ bool record_read(const struct shape *shape, void *value, const json_t *json, str
                  struct misfit *misfit);
 /* A new tree. */
 json_t *record_write(const struct shape *shape, const void *value);
+/* What put_json makes of that tree, which for a million ranks would not fit into memory. */
+void record_print(FILE *out, const struct shape *shape, const void *value);
 /* Calls `visit` for every record in `value`, itself included. */
 typedef void record_visitor(const struct shape *shape, void *record, void *context);
 void record_walk(const struct shape *shape, void *value, record_visitor *visit, void *context);

@@ -1,5 +1,6 @@
 #include "analyzer/model/result.h"
 
+#include "analyzer/model/json_writer.h"
 #include "analyzer/model/roles.h"
 #include "analyzer/model/whatif.h"
 #include "analyzer/support/allocate.h"
@@ -55,6 +56,15 @@ json_t *result_tree(const struct saved_result *result)
 {
     json_t *tree = ((const struct owned_result *)result)->tree;
     return tree ? json_incref(tree) : record_write(&shape_result, result);
+}
+
+void result_write(FILE *out, const struct saved_result *result)
+{
+    const json_t *tree = ((const struct owned_result *)result)->tree;
+    if (tree)
+        put_json(out, tree);
+    else
+        record_print(out, &shape_result, result);
 }
 
 void result_free(struct saved_result *result)

@@ -17,5 +17,7 @@ struct pool *result_pool(struct saved_result *result);
 struct saved_result *result_read(json_t *tree, const char *file);
 /* A new reference. Of a result that was read it is that very tree, with the fields of any later release. */
 json_t *result_tree(const struct saved_result *result);
+/* As report.json. */
+void result_write(FILE *out, const struct saved_result *result);
 /* Takes NULL too. */
 void result_free(struct saved_result *result);

@@ -17,7 +17,7 @@ struct sharing {
     TABLE(uint64_t)
     reach; /* by location: the work of all in the activities that it visits; 0 unless a member */
     TABLE(uint64_t) visits_to; /* by activity, for the thread at hand */
-    TABLE(bool) helps;         /* by location */
+    id_table helpers; /* locations */
     double total, members;
     double other_work; /* a member's mean */
     double level;      /* what each member ends up with */
@@ -86,16 +86,14 @@ static void choose_helpers(struct sharing *sharing)
         bool has_member = false;
         for (uint32_t location = rank->first_location; location < rank->end_location; location++)
             has_member |= sharing->reach.at[location] > 0;
-        sharing->helps.at[rank->first_location] = !has_member && computation > sharing->total / 2 &&
-                                                  sharing->visits->waited.at[rank->first_location];
+        if (!has_member && computation > sharing->total / 2 && sharing->visits->waited.at[rank->first_location])
+            TABLE_PUSH(&sharing->helpers, rank->first_location);
     }
 }
 
 static double taken_by(const struct sharing *sharing, size_t location, double level)
 {
-    return sharing->helps.at[location]
-               ? fmin(fmax(level + sharing->other_work - (double)sharing->visits->own.at[location], 0), level)
-               : 0;
+    return fmin(fmax(level + sharing->other_work - (double)sharing->visits->own.at[location], 0), level);
 }
 
 static void find_level(struct sharing *sharing)
@@ -104,8 +102,8 @@ static void find_level(struct sharing *sharing)
     for (int i = 0; i < BISECTIONS; i++) {
         const double level = (low + high) / 2;
         double placed = level * sharing->members;
-        for (size_t location = 0; location < sharing->helps.count; location++)
-            placed += taken_by(sharing, location, level);
+        TABLE_EACH (location, &sharing->helpers)
+            placed += taken_by(sharing, *location, level);
         *(placed < sharing->total ? &low : &high) = level;
     }
     sharing->level = high;
@@ -140,7 +138,6 @@ void balance(struct effects *effects, const struct visits *visits, const double 
     TABLE_ZEROS(&sharing.visits_to, trace->activities.all.count);
     TABLE_ZEROS(&sharing.of_thread, visits->own.count);
     TABLE_ZEROS(&sharing.reach, visits->own.count);
-    TABLE_ZEROS(&sharing.helps, visits->own.count);
     add_up(&sharing);
     choose_members(&sharing);
     choose_helpers(&sharing);
@@ -150,13 +147,13 @@ void balance(struct effects *effects, const struct visits *visits, const double 
         end = count_visits(&sharing, first);
         change_thread(&sharing, effects, first, end, balancing);
     }
-    for (uint32_t location = trace->first_location; location < trace->end_location; location++)
-        for (size_t period = 0; sharing.helps.at[location] && period < visits->periods; period++)
-            effects->handovers.at[(location - trace->first_location) * visits->periods + period].per_waited +=
-                taken_by(&sharing, location, sharing.level) / (double)visits->waited.at[location];
+    TABLE_EACH (location, &sharing.helpers)
+        for (size_t period = 0; is_owned(trace, *location) && period < visits->periods; period++)
+            effects->handovers.at[(*location - trace->first_location) * visits->periods + period].per_waited +=
+                taken_by(&sharing, *location, sharing.level) / (double)visits->waited.at[*location];
     TABLE_FREE(&sharing.of_activity);
     TABLE_FREE(&sharing.visits_to);
     TABLE_FREE(&sharing.of_thread);
     TABLE_FREE(&sharing.reach);
-    TABLE_FREE(&sharing.helps);
+    TABLE_FREE(&sharing.helpers);
 }

@@ -133,15 +133,21 @@ static void index_effects(struct simulation *simulation)
     for (size_t id = 0; id < simulation->of_group.count; id++)
         simulation->of_group.at[id].is_call =
             simulation->trace->activities.all.at[simulation->visits->groups.at[id].activity].kind == ACTIVITY_CALL;
-    uint32_t rows = 0;
+    uint32_t row = 0, rows = 0, location = ID_NONE;
     for (uint32_t i = 0; i < simulation->effects.count; i++) {
-        struct group_effects *group = &simulation->of_group.at[simulation->effects.at[i].group];
-        if (!group->end)
-            *group = (struct group_effects){group->is_call, .first = i, .row = rows++};
-        group->end = i + 1;
+        const uint32_t id = simulation->effects.at[i].group;
+        struct group_effects *group = &simulation->of_group.at[id];
+        if (!group->count++) {
+            row = simulation->visits->groups.at[id].location == location ? row + 1 : 0;
+            location = simulation->visits->groups.at[id].location;
+            rows = (uint32_t)max_u64(rows, row + 1);
+            group->first = i;
+            group->row = row;
+        }
         changed = max_u64(changed, simulation->effects.at[i].lane + 1);
     }
     simulation->changed_lanes = (all_reduce_one(REDUCE_MAX, changed) + LANE_GROUP - 1) / LANE_GROUP * LANE_GROUP;
+    TABLE_ZEROS(&simulation->row_uses, rows);
     TABLE_ZEROS(&simulation->rows, (size_t)rows * 2 * simulation->changed_lanes);
 }
 
@@ -207,6 +213,7 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
     TABLE_FREE(&simulation.effects);
     TABLE_FREE(&simulation.of_group);
     TABLE_FREE(&simulation.rows);
+    TABLE_FREE(&simulation.row_uses);
     for (size_t lane = 0; lane < simulation.lanes; lane++)
         TABLE_FREE(&simulation.handovers[lane]);
     TABLE_FREE(&simulation.removed_in);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { CACHE_LINE = 64, THREADS_AHEAD = 2 };
+
 /* In a table of handovers. */
 static size_t place_of(const struct simulation *simulation, const struct position *position, size_t period)
 {
@@ -38,7 +40,8 @@ static __attribute__((noinline)) void change_network_time(struct simulation *sim
 static __attribute__((noinline)) void fill_row(const struct simulation *simulation, const struct group_effects *group, size_t place,
                      double *row)
 {
-    for (uint32_t i = group->first; i < group->end; i++) {
+    memset(row, 0, 2 * simulation->changed_lanes * sizeof *row);
+    for (uint32_t i = group->first; i < group->first + group->count; i++) {
         const struct effect *effect = &simulation->effects.at[i].effect;
         const uint32_t lane = simulation->effects.at[i].lane;
         row[lane] = effect->factor - 1;
@@ -55,13 +58,15 @@ static void add_row(double *restrict change, const double *restrict row, size_t 
 }
 
 static void apply_effects(struct simulation *simulation, struct position *position,
-                          struct group_effects *group, tick time, tick own)
+                          uint32_t id, tick time, tick own)
 {
+    const struct group_effects *group = &simulation->of_group.at[id];
+    struct row_use *use = &simulation->row_uses.at[group->row];
     double *row = &simulation->rows.at[(size_t)group->row * 2 * simulation->changed_lanes];
     const uint32_t period = period_from(simulation->visits, &position->period, time);
-    if (group->period != period + 1) {
+    if (use->group != id || use->period != period) {
         fill_row(simulation, group, place_of(simulation, position, period), row);
-        group->period = period + 1;
+        *use = (struct row_use){id, period};
     }
     add_row(simulation->change, row, simulation->changed_lanes, (double)(int64_t)own);
     simulation->has_changes = true;
@@ -72,7 +77,7 @@ static void work_until(struct simulation *simulation, struct position *position,
                        struct simulated_step *step)
 {
     const uint32_t *group_of = simulation->visits->group_of.at;
-    struct group_effects *of_group = simulation->of_group.at;
+    const struct group_effects *of_group = simulation->of_group.at;
     const bool changes_calls = simulation->changes_bandwidth || simulation->has_round_trips;
     tick all = 0, in_calls = 0;
     if (!position->is_started)
@@ -85,10 +90,10 @@ static void work_until(struct simulation *simulation, struct position *position,
             continue;
         const tick own = own_ticks(reader, segment);
         all += own;
-        struct group_effects *effects = &of_group[group];
-        if (effects->first < effects->end)
-            apply_effects(simulation, position, effects, reader->times[segment], own);
-        if (!effects->is_call)
+        const struct group_effects effects = of_group[group];
+        if (effects.count)
+            apply_effects(simulation, position, group, reader->times[segment], own);
+        if (!effects.is_call)
             continue;
         in_calls += own;
         if (changes_calls)
@@ -176,6 +181,23 @@ static uint32_t lanes_without(const struct simulation *simulation, struct positi
     }
 }
 
+/* With many threads, each has only a few steps in a turn, and none of its data is in the cache. */
+static void prefetch_thread(const struct simulation *simulation, const struct position *position)
+{
+    const struct trace *trace = simulation->trace;
+    for (size_t line = 0; line < 2; line++) {
+        __builtin_prefetch((char *)&simulation->visits->graph->links.at[position->link] + line * CACHE_LINE);
+        __builtin_prefetch((char *)&trace->times.at[position->segment] + line * CACHE_LINE);
+    }
+    __builtin_prefetch(&simulation->visits->group_of.at[position->segment]);
+    __builtin_prefetch(&trace->activity_of.at[position->segment]);
+    __builtin_prefetch(position->wait);
+    if (position->transfer)
+        __builtin_prefetch(&trace->measures.transfers.at[position->transfer]);
+    if (position->sparse_fence)
+        __builtin_prefetch(&simulation->visits->graph->sparse_fences.at[position->sparse_fence]);
+}
+
 /* Flattened, so that the reader stays in registers. */
 __attribute__((flatten)) void produce_steps(struct sweep *sweep, uint32_t location, tick bound)
 {
@@ -183,6 +205,8 @@ __attribute__((flatten)) void produce_steps(struct sweep *sweep, uint32_t locati
     const struct trace *trace = simulation->trace;
     const struct graph *graph = simulation->visits->graph;
     struct position *position = &simulation->positions.at[location - trace->first_location];
+    if (location + THREADS_AHEAD < trace->end_location && graph->links.count)
+        prefetch_thread(simulation, position + THREADS_AHEAD);
     struct time_reader reader = time_reader_at(simulation->visits, 0);
     reader.wait = position->wait;
     const size_t end = span_of(graph, location)->end_link;

@@ -24,13 +24,16 @@ struct lane_effect {
     struct effect effect;
 };
 
-/* The effects on one group. Its row has them for every changed lane: first the factors less 1, then what is
- * added. */
+/* The effects on one group. While its thread is emitted, a row has them for every changed lane: first the
+ * factors less 1, then what is added. */
 struct group_effects {
-    bool is_call;
-    uint32_t first, end; /* in `effects` */
-    uint32_t row;
-    uint32_t period; /* one more than that for which the row was filled in */
+    uint32_t first; /* in `effects` */
+    uint32_t row : 24, count : 7, is_call : 1;
+};
+
+/* What a row was filled in for. */
+struct row_use {
+    uint32_t group, period;
 };
 
 /* How far an owned thread has been emitted. */
@@ -61,6 +64,7 @@ struct simulation {
     TABLE(struct lane_effect) effects; /* by group */
     TABLE(struct group_effects) of_group;
     TABLE(double) rows;
+    TABLE(struct row_use) row_uses;
     handover_table handovers[MAX_LANES]; /* empty for a lane that needs none */
     uint32_t taking_lanes;               /* a bit for each in which a thread takes on work */
     TABLE(uint32_t) removed_in;          /* by activity: a bit for each lane */

@@ -5,7 +5,7 @@
 
 #include <otf2/OTF2_Events.h>
 
-enum { INSTANCES_PER_HOME = 256 };
+enum { INSTANCES_PER_HOME = 16 };
 enum { OPERATION_SHIFT = 24, IS_FILE = 1 << 29, NEEDS_ALL = 1 << 30 };
 
 struct summary_address {
@@ -22,7 +22,7 @@ int home_of_instance(const struct trace *trace, uint32_t scope, uint32_t number)
     const struct group *group = scope_group(&trace->definitions, scope, 0);
     if (!group->size)
         return 0;
-    const size_t member = group->first + (scope + number / INSTANCES_PER_HOME) % group->size;
+    const size_t member = group->first + hash_mix(id_pair(scope, number / INSTANCES_PER_HOME)) % group->size;
     return trace->owner_of_rank.at[trace->definitions.members.at[member]];
 }
 

@@ -1,12 +1,16 @@
 """How fast and how small the analysis is. Every result is also checked against the trace's known totals."""
+import contextlib
 import json
+import os
+import re
 import resource
 import shutil
+import statistics
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator, Optional, Sequence
 
-from measure import Bench, Failed, Figures, Word, row
+from measure import Bench, Failed, Figures, Missing, Word, row
 from rivals import scorep_build, scout
 
 MEGABYTE = 1 << 20
@@ -22,8 +26,10 @@ class Trace:
         run = bench.run(bench.workload("read_floor"), self.folder / "traces.otf2", self.ranks)
         return {"seconds": run.seconds, "events": int(run.stdout)}
 
-    def analyze(self, bench: Bench, *options: Word, processes: int = 2) -> Figures:
-        figures = bench.analyze(self.folder, *options, processes=processes)
+    def analyze(self, bench: Bench, *options: Word, processes: int = 2, under: Sequence[Word] = ()) -> Figures:
+        """`under` are words that run each process."""
+        figures = bench.with_peak_memory(processes, *under, bench.tarry, "analyze", self.folder, "-o",
+                                         bench.fresh("out"), *options)
         report = bench.report()
         found = {pattern["id"]: pattern["seconds"] for pattern in report["patterns"]}
         for pattern, seconds in self.totals.items():
@@ -43,26 +49,30 @@ def halo_trace(bench: Bench, ranks: int, steps: int, one_sided: bool = True) -> 
     return Trace(folder, ranks, totals)
 
 
-def shape_trace(bench: Bench, shape: str, ranks: int, steps: int) -> Trace:
-    folder = bench.fresh(f"{shape}-{ranks}-{steps}")
-    run = bench.run(bench.workload("shape_trace"), folder, shape, ranks, steps)
+def shape_trace(bench: Bench, shape: str, ranks: int, steps: int, hosts: int = 1) -> Trace:
+    folder = bench.fresh(f"{shape}-{ranks}-{steps}-{hosts}")
+    run = bench.run(bench.workload("shape_trace"), folder, shape, ranks, steps, hosts)
     return Trace(folder, ranks, json.loads(run.stdout))
 
 
-def against_floor(bench: Bench, work: str, trace: Trace, limit: float,
-                  more: dict[str, Callable[[], Figures]]) -> None:
+def against_floor(bench: Bench, work: str, trace: Trace, more: dict[str, Callable[[], Figures]],
+                  journal: Optional[Trace] = None) -> None:
     """Time, memory and the gain from a second process. `more` are other tools' analyses."""
     medians = bench.interleave_figures({
         "floor": lambda: trace.read(bench),
         "two": lambda: trace.analyze(bench),
         "one": lambda: trace.analyze(bench, processes=1),
+        **({"journal": lambda: journal.analyze(bench)} if journal else {}),
         **more
     })
     floor, one, two = medians["floor"], medians["one"], medians["two"]
-    bench.show(f"{work}: 2 processes", two["seconds"], "s", ("read_floor", floor["seconds"]), at_most=limit,
+    bench.show(f"{work}: 2 processes", two["seconds"], "s", ("read_floor", floor["seconds"]), at_most=1.2,
                others=[(name, medians[name]["seconds"]) for name in more])
-    bench.show(f"{work}: 1 process", one["seconds"], "s", ("2 processes", two["seconds"]), at_least=1.6)
-    bench.show(f"{work}: memory per event", two["all"] / floor["events"], "B", at_most=24,
+    if journal:
+        bench.show(f"{work}: 2 processes, from a journal", medians["journal"]["seconds"], "s",
+                   ("read_floor", floor["seconds"]), at_most=0.8)
+    bench.show(f"{work}: 1 process", one["seconds"], "s", ("2 processes", two["seconds"]), at_least=1.75)
+    bench.show(f"{work}: memory per event", two["all"] / floor["events"], "B", at_most=12,
                others=[(name, medians[name]["all"] / floor["events"]) for name in more])
 
 
@@ -70,14 +80,14 @@ def against_floor(bench: Bench, work: str, trace: Trace, limit: float,
 def halo(bench: Bench) -> None:
     """messages and reductions on 16 ranks"""
     steps = bench.size(60_000)
-    against_floor(bench, f"halo 16 x {steps}", halo_trace(bench, 16, steps, one_sided=False), 6, {})
+    against_floor(bench, f"halo 16 x {steps}", halo_trace(bench, 16, steps, one_sided=False), {})
 
 
 @row
 def halo_rma(bench: Bench) -> None:
     """the same with puts and fences"""
     steps = bench.size(60_000)
-    against_floor(bench, f"halo with RMA 16 x {steps}", halo_trace(bench, 16, steps), 4, {})
+    against_floor(bench, f"halo with RMA 16 x {steps}", halo_trace(bench, 16, steps), {})
 
 
 @row
@@ -85,11 +95,13 @@ def chatter_trace(bench: Bench) -> None:
     """Tarry's own recording of chatter"""
     steps = bench.size(1_000_000)
     bench.traced(2, bench.workload("chatter"), steps)
+    bench.traced(2, bench.workload("chatter"), steps, trace="journal", env={"TARRY_FORMAT": "journal"})
     more: dict[str, Callable[[], Figures]] = {}
     if shutil.which("scout.mpi") and shutil.which("scorep"):
         scorep_build(bench, "chatter")(2, steps)
         more["Scalasca"] = lambda: scout(bench, 2, bench.scratch / "scorep")
-    against_floor(bench, f"chatter {steps}", Trace(bench.scratch / "trace", 2, {}), 4, more)
+    against_floor(bench, f"chatter {steps}", Trace(bench.scratch / "trace", 2, {}), more,
+                  Trace(bench.scratch / "journal", 2, {}))
 
 
 @row
@@ -100,7 +112,7 @@ def wide(bench: Bench) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(1024, hard), hard))
     try:
-        against_floor(bench, f"halo with RMA {ranks} x 30", trace, 4, {})
+        against_floor(bench, f"halo with RMA {ranks} x 30", trace, {})
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
@@ -142,22 +154,108 @@ def shapes(bench: Bench) -> None:
 
 @row
 def wide_shapes(bench: Bench) -> None:
-    """the master, the pipeline and the lock at ten times the ranks"""
+    """the master, the pipeline, the lock and new communicators at ten times the ranks"""
     steps = bench.size(1000)
-    for shape in "master", "pipeline", "locks":
+    for shape in "master", "pipeline", "locks", "split":
         show_growth(bench, f"{shape}, 800 x {steps}", shape_trace(bench, shape, 80, steps),
                     shape_trace(bench, shape, 800, steps))
 
 
 @row
-def memory_cap(bench: Bench) -> None:
-    """--memory at a quarter of what the analysis takes without it"""
+def chains(bench: Bench) -> None:
+    """runs that are one long chain of waits, on 2 processes against 1"""
+    for shape, ranks, steps in ("ping-pong", 4, 1_000_000), ("pipeline", 64, 30_000):
+        trace = shape_trace(bench, shape, ranks, bench.size(steps))
+        medians = bench.interleave_figures({"two": lambda: trace.analyze(bench),
+                                            "one": lambda: trace.analyze(bench, processes=1)})
+        bench.show(f"{shape}, {ranks} x {bench.size(steps)}: 2 processes", medians["two"]["seconds"], "s",
+                   ("1 process", medians["one"]["seconds"]), at_most=1)
+
+
+@row
+def early_cycle(bench: Bench) -> None:
+    """a ping-pong whose first two messages contradict each other, against a sound one"""
+    sound, cycle = (shape_trace(bench, shape, 4, bench.size(500_000)) for shape in ("ping-pong", "cycle"))
+    medians = bench.interleave_figures({"sound": lambda: sound.analyze(bench),
+                                        "cycle": lambda: cycle.analyze(bench)})
+    bench.show("an early cycle: largest process", medians["cycle"]["largest"] / MEGABYTE, "MiB",
+               ("without", medians["sound"]["largest"] / MEGABYTE), at_most=1.1)
+
+
+@row
+def hosts(bench: Bench) -> None:
+    """a trace of eight hosts, whose clocks must be checked, against the same of one"""
+    one, eight = (shape_trace(bench, "all-to-all", 64, bench.size(1000), count) for count in (1, 8))
+    medians = bench.interleave_figures({"one": lambda: one.analyze(bench), "eight": lambda: eight.analyze(bench)})
+    bench.show("all-to-all on 8 hosts", medians["eight"]["seconds"], "s", ("1 host", medians["one"]["seconds"]),
+               at_most=1.1)
+
+
+def show_balance(bench: Bench, work: str, trace: Trace) -> None:
+    processes = 64
+    log = bench.scratch / "own_cpu"
+
+    def analyze() -> Figures:
+        log.unlink(missing_ok=True)
+        figures = trace.analyze(bench, processes=processes,
+                                under=["env", f"LD_PRELOAD={bench.workload('libown_cpu.so')}"])
+        seconds = [float(word) for word in log.read_text().split()]
+        return {**figures, "busiest": max(seconds), "mean": statistics.mean(seconds)}
+
+    medians = bench.interleave_figures({work: analyze})[work]
+    bench.show(f"{work}: most CPU time", medians["busiest"], "s", ("mean", medians["mean"]), at_most=1.5)
+    bench.show(f"{work}: most memory", medians["largest"] / MEGABYTE, "MiB",
+               ("mean", medians["all"] / processes / MEGABYTE), at_most=1.5)
+
+
+@row
+def balance(bench: Bench) -> None:
+    """on 64 processes, the busiest one's CPU time outside MPI and its memory, against the mean"""
+    ranks, steps = bench.size(32_768), bench.size(10_000)
+    show_balance(bench, f"halo with RMA {ranks} x 30", halo_trace(bench, ranks, 30))
+    show_balance(bench, f"straggler, 512 x {steps}", shape_trace(bench, "straggler", 512, steps))
+
+
+@row
+def million(bench: Bench) -> None:
+    """1,048,576 ranks, once; the trace has two million files"""
+    ranks = bench.size(1 << 20)
+    trace = halo_trace(bench, ranks, 4)
+    figures = trace.analyze(bench)
+    bench.show(f"halo with RMA {ranks} x 4: memory", figures["all"] / 1e9, "GB", at_most=8)
+    bench.show(f"halo with RMA {ranks} x 4: 2 processes", figures["seconds"], "s")
+    shutil.rmtree(trace.folder)
+
+
+@contextlib.contextmanager
+def memory_cgroup(limit: int) -> Iterator[Path]:
+    """A new group within this process's own, which counts the page cache too."""
+    own = re.search(r"(?m)^\d+:memory:/(.*)", Path("/proc/self/cgroup").read_text())
+    if not own:
+        raise Missing("there is no memory controller of cgroup v1")
+    group = Path("/sys/fs/cgroup/memory", own[1], f"tarry-bench-{os.getpid()}")
+    try:
+        group.mkdir()
+    except OSError as error:
+        raise Missing(f"cannot make a cgroup: {error}")
+    try:
+        (group / "memory.limit_in_bytes").write_text(str(limit))
+        yield group
+    finally:
+        group.rmdir()
+
+
+def capped_trace(bench: Bench) -> tuple[Trace, int]:
+    """With a quarter of the MiB that a process takes for it."""
     trace = halo_trace(bench, 16, 30_000 if bench.quick else 120_000)
-    cap = int(trace.analyze(bench)["largest"] / 4 / MEGABYTE)
+    return trace, int(trace.analyze(bench)["largest"] / 4 / MEGABYTE)
+
+
+def against_uncapped(bench: Bench, trace: Trace, cap: int, under: Sequence[Word] = ()) -> dict[str, Figures]:
     results = {}
 
     def analyze(name: str, *options: Word) -> Figures:
-        figures = trace.analyze(bench, *options)
+        figures = trace.analyze(bench, *options, under=under if options else ())
         results[name] = bench.report()
         return figures
 
@@ -165,7 +263,29 @@ def memory_cap(bench: Bench) -> None:
                                         "capped": lambda: analyze("capped", "--memory", f"{cap}M")})
     if any(results["free"][field] != results["capped"][field] for field in ("seconds", "counts", "patterns")):
         raise Failed("--memory changed the result")
+    return medians
+
+
+@row
+def memory_cap(bench: Bench) -> None:
+    """--memory at a quarter of what the analysis takes without it"""
+    trace, cap = capped_trace(bench)
+    medians = against_uncapped(bench, trace, cap)
     bench.show(f"--memory {cap}M: largest process", medians["capped"]["largest"] / MEGABYTE, "MiB",
                ("cap", cap), at_most=1, others=[("without", medians["free"]["largest"] / MEGABYTE)])
     bench.show(f"--memory {cap}M: time", medians["capped"]["seconds"], "s",
+               ("without", medians["free"]["seconds"]))
+
+
+@row
+def memory_in_cgroup(bench: Bench) -> None:
+    """the same in a cgroup that allows the two processes no more, with their scratch files' pages"""
+    trace, cap = capped_trace(bench)
+    with memory_cgroup(2 * cap * MEGABYTE) as group:
+        medians = against_uncapped(bench, trace, cap,
+                                   ["sh", "-c", 'echo $$ > "$0" && exec "$@"', group / "cgroup.procs"])
+        peak = int((group / "memory.max_usage_in_bytes").read_text())
+    bench.show(f"--memory {cap}M in a cgroup of {2 * cap} MiB: its peak", peak / MEGABYTE, "MiB",
+               ("without", medians["free"]["all"] / MEGABYTE))
+    bench.show(f"--memory {cap}M in a cgroup of {2 * cap} MiB: time", medians["capped"]["seconds"], "s",
                ("without", medians["free"]["seconds"]))

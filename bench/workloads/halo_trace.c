@@ -4,16 +4,20 @@
  *
  * Each step: compute, ring exchange (2 Irecv, 2 Isend, Waitall), Allreduce and, with HALO_RMA, Put and
  * Win_fence. One rank per step computes LAG longer. Prints the event count and the pattern totals as JSON. It
- * keeps one writer open at a time, unlike the tests' builder, so that it reaches tens of thousands of ranks.
+ * keeps one writer open at a time, unlike the tests' builder, so that it reaches a million ranks.
  */
 #include <inttypes.h>
 #include <malloc.h>
 #include <otf2/otf2.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { MAIN, INIT, FINALIZE, COMPUTE, IRECV, ISEND, WAITALL, ALLREDUCE, CREATE, FREE, PUT, FENCE, REGIONS };
 enum { LAG = 50000, STEP = 200000, FIRST = 10000 }; /* nanoseconds */
+enum { CHUNK = 1 << 20 };
+enum { RANKS_AT_ONCE = 1024 }; /* libotf2 searches all of an archive's locations for each new one */
 
 static const struct {
     const char *name;
@@ -169,6 +173,45 @@ static void write_global_definitions(OTF2_GlobalDefWriter *writer, uint64_t even
     free(members);
 }
 
+/* An archive in the folder, which keeps the locations' files that earlier ones have left there. */
+static OTF2_Archive *open_archive(uint64_t definition_chunk)
+{
+    static const OTF2_FlushCallbacks flushing = {flush, NULL};
+    remove("traces.otf2");
+    const bool has_files = rename("traces", "kept") == 0;
+    OTF2_Archive *archive = OTF2_Archive_Open(".", "traces", OTF2_FILEMODE_WRITE, CHUNK, definition_chunk,
+                                              OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
+    if (OTF2_Archive_SetSerialCollectiveCallbacks(archive) != OTF2_SUCCESS ||
+        (has_files && rename("kept", "traces") != 0))
+        exit(1);
+    OTF2_Archive_SetBoolProperty(archive, "OTF2::MPI_COMMUNICATION_COMPLETE", true, true);
+    return archive;
+}
+
+static void close_archive(OTF2_Archive *archive)
+{
+    if (OTF2_Archive_Close(archive) != OTF2_SUCCESS)
+        exit(1);
+}
+
+/* Returns the number of events of each. */
+static uint64_t write_ranks(uint32_t first, uint32_t end)
+{
+    OTF2_Archive *archive = open_archive(OTF2_CHUNK_SIZE_MIN);
+    OTF2_Archive_OpenEvtFiles(archive);
+    uint64_t events = 0;
+    for (uint32_t rank = first; rank < end; rank++)
+        events = write_rank(archive, rank);
+    OTF2_Archive_CloseEvtFiles(archive);
+    OTF2_Archive_OpenDefFiles(archive);
+    for (uint32_t rank = first; rank < end; rank++)
+        OTF2_Archive_CloseDefWriter(archive, OTF2_Archive_GetDefWriter(archive, rank));
+    OTF2_Archive_CloseDefFiles(archive);
+    close_archive(archive);
+    return events;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4 || atoi(argv[2]) < 4) {
@@ -180,25 +223,17 @@ int main(int argc, char **argv)
     one_sided = getenv("HALO_RMA");
     mallopt(M_MMAP_THRESHOLD, 32 << 20); /* libotf2 allocates a chunk per writer */
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    OTF2_Archive *archive = OTF2_Archive_Open(argv[1], "traces", OTF2_FILEMODE_WRITE, 1 << 20, 1 << 20,
-                                              OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    const OTF2_FlushCallbacks flushing = {flush, NULL};
-    OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
-    if (OTF2_Archive_SetSerialCollectiveCallbacks(archive) != OTF2_SUCCESS)
+    if (mkdir(argv[1], 0777) != 0 || chdir(argv[1]) != 0) {
+        perror(argv[1]);
         return 1;
-    OTF2_Archive_SetBoolProperty(archive, "OTF2::MPI_COMMUNICATION_COMPLETE", true, true);
-    OTF2_Archive_OpenEvtFiles(archive);
+    }
     uint64_t events_per_rank = 0;
-    for (uint32_t rank = 0; rank < ranks; rank++)
-        events_per_rank = write_rank(archive, rank);
-    OTF2_Archive_CloseEvtFiles(archive);
-    OTF2_Archive_OpenDefFiles(archive);
-    for (uint32_t rank = 0; rank < ranks; rank++)
-        OTF2_Archive_CloseDefWriter(archive, OTF2_Archive_GetDefWriter(archive, rank));
-    OTF2_Archive_CloseDefFiles(archive);
+    for (uint32_t first = 0; first < ranks; first += RANKS_AT_ONCE)
+        events_per_rank = write_ranks(first, ranks - first > RANKS_AT_ONCE ? first + RANKS_AT_ONCE : ranks);
+    /* A group of all ranks must fit into one chunk. */
+    OTF2_Archive *archive = open_archive(ranks > CHUNK / 8 ? OTF2_CHUNK_SIZE_MAX : CHUNK);
     write_global_definitions(OTF2_Archive_GetGlobalDefWriter(archive), events_per_rank);
-    if (OTF2_Archive_Close(archive) != OTF2_SUCCESS)
-        return 1;
+    close_archive(archive);
 
     const double scale = steps * 1e-9;
     printf("{\"events\": %" PRIu64

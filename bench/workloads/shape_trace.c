@@ -30,6 +30,25 @@ static int64_t communicators(int ranks, int step, int64_t start)
     return 30;
 }
 
+/* Every step makes a communicator of all ranks in another order, for one Allreduce. */
+static int64_t split(int ranks, int step, int64_t start)
+{
+    int *members = calloc((size_t)ranks, sizeof *members);
+    if (!members)
+        abort();
+    for (int place = 0; place < ranks; place++)
+        members[place] = (ranks - place + step) % ranks;
+    const uint32_t comm = define_comm(define_group(members, (size_t)ranks));
+    for (int place = 0; place < ranks; place++) {
+        on_rank(members[place]);
+        CALL(Comm_split, start, start + 5, .at = "main:10");
+        CALL(Allreduce, start + (place ? 10 : 13), start + 20, .comm = comm, .at = "main:11");
+    }
+    free(members);
+    waited += 3LL * (ranks - 1);
+    return 30;
+}
+
 static int64_t all_to_all(int ranks, int step, int64_t start)
 {
     for (int rank = 0; rank < ranks; rank++) {
@@ -142,6 +161,7 @@ static const struct {
     int64_t (*write_step)(int ranks, int step, int64_t start);
 } shapes[] = {
     {"communicators", "wait_at_nxn", communicators},
+    {"split", "wait_at_nxn", split},
     {"all-to-all", "late_sender", all_to_all},
     {"master", "late_sender", master},
     {"pipeline", "late_sender", pipeline},

@@ -2,10 +2,11 @@
 import json
 import os
 import random
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, analyze, mpirun, program, run
+from harness import BUILD, TARRY, analyze, mpirun, program, report_of, run
 
 SEEDS = 24
 # These are counted in integer ticks. Causes are shared out in fractions, and agree to rounding.
@@ -77,7 +78,8 @@ def test_the_halo_benchmark_has_its_closed_form_totals(processes):
     assert {name: report.pattern(name)["seconds"] for name in totals} == pytest.approx(totals, abs=1e-9)
 
 
-@pytest.mark.parametrize("shape", ["communicators", "all-to-all", "master", "pipeline", "locks"])
+@pytest.mark.parametrize("shape", ["communicators", "all-to-all", "master", "pipeline", "locks", "split",
+                                   "ping-pong", "straggler", "cycle"])
 def test_the_other_shapes_have_their_totals(shape):
     (pattern, seconds), = json.loads(run(BUILD / "bench/shape_trace", shape, shape, 12, 200).stdout).items()
     report = analyze(shape, processes=2)
@@ -87,10 +89,35 @@ def test_the_other_shapes_have_their_totals(shape):
 
 
 def test_corrected_clocks():
-    run(program("skewed_traces"))
+    run(program("skewed_traces"), "skewed", "drifting")
     for trace, *options in ["skewed", "--correct-clocks"], ["drifting"]:
         reference = analyze(trace, *options)
         assert reference["clocks"]["violations_removed"] > 1000
         assert reference["counts"]["clock_violations"] == 0
         assert_same(analyze(trace, *options, processes=3), reference)
     assert "Remaining uncertainty" in reference.text
+
+
+@pytest.mark.parametrize("trace, processes", [("contradictory", 3), ("skewed", 2)])
+def test_cycles_are_broken_alike_wherever_the_threads_run(trace, processes):
+    run(program("skewed_traces"), trace)
+    run(program("analyze_many"), "1.json", trace)
+    reference = json.loads(Path(trace, "1.json").read_text())
+    assert reference["counts"]["clock_violations"] > 50
+    mpirun(processes, "analyze_many", "tiny.json", trace, env={"TINY_BATCHES": 1})
+    assert_same(json.loads(Path(trace, "tiny.json").read_text()), reference)
+
+
+def test_sound_clocks_of_several_hosts_take_one_replay():
+    run(BUILD / "bench/shape_trace", "hosts", "all-to-all", 8, 20, 4)
+    run(program("skewed_traces"), "drifting")
+    for trace, replays in ("hosts", 1), ("drifting", 2):
+        phases = analyze(trace, "--verbose").stderr
+        assert (phases.count("matching messages"), phases.count("estimating clock drift")) == (replays, 1)
+
+
+def test_the_analyzer_can_be_traced():
+    run(BUILD / "bench/shape_trace", "ring", "pipeline", 8, 200)
+    report = report_of(2, TARRY, "analyze", "ring")
+    report.assert_whole()
+    assert report["counts"]["collectives"] > 20 and report["counts"]["messages"] > 20

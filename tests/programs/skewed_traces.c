@@ -1,7 +1,10 @@
-/* skewed_traces: writes traces with bad clocks into the folders `skewed`, `drifting` and `contradictory`. */
+/* skewed_traces NAME...: writes traces with bad clocks, of `skewed`, `drifting` and `contradictory`, each
+ * into the folder of its name. */
 #include "tests/builder/builder.h"
 #include "tests/builder/drifting_run.h"
 #include "tests/builder/random_run.h"
+
+#include <string.h>
 
 static int64_t skew(int rank, int64_t time)
 {
@@ -14,7 +17,6 @@ static void write_contradictions(const char *folder)
 {
     enum { RANKS = 6, STEPS = 900 };
     struct random_run random = {.seed = 7};
-    with_clock_error(NULL);
     TRACE(RANKS, .folder = folder);
     for (int64_t step = 0; step < STEPS; step++)
         for (int rank = 0; rank < RANKS; rank++) {
@@ -35,11 +37,18 @@ static void write_contradictions(const char *folder)
     trace_end();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    with_clock_error(skew);
-    write_random_run(&(struct random_run){.seed = 5, .steps = 20000}, "skewed");
-    write_contradictions("contradictory");
-    write_drifting_run((struct drifting_run){.hosts = 4, .ppm = 3, .killed = true}, "drifting");
+    for (char **name = argv + 1; name < argv + argc; name++) {
+        with_clock_error(strcmp(*name, "skewed") == 0 ? skew : NULL);
+        if (strcmp(*name, "skewed") == 0)
+            write_random_run(&(struct random_run){.seed = 5, .steps = 20000}, *name);
+        else if (strcmp(*name, "drifting") == 0)
+            write_drifting_run((struct drifting_run){.hosts = 4, .ppm = 3, .killed = true}, *name);
+        else if (strcmp(*name, "contradictory") == 0)
+            write_contradictions(*name);
+        else
+            return 2;
+    }
     return 0;
 }

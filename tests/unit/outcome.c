@@ -1,5 +1,8 @@
 #include "tests/unit/outcome.h"
 
+#include "analyzer/model/json_writer.h"
+#include "analyzer/support/allocate.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -140,6 +143,19 @@ static void require_consistent_report(void)
         ck_assert_msg(list_entry(field("warnings"), id_of(entry)) == entry, "two warnings %s", id_of(entry));
 }
 
+static void require_file_to_be_the_tree(const struct saved_result *result)
+{
+    struct text_buffer printed, of_tree;
+    text_buffer_open(&printed);
+    text_buffer_open(&of_tree);
+    result_write(printed.stream, result);
+    put_json(of_tree.stream, report);
+    char *texts[] = {text_buffer_close(&printed), text_buffer_close(&of_tree)};
+    ck_assert_msg(strcmp(texts[0], texts[1]) == 0, "report.json differs from the result's tree");
+    free(texts[0]);
+    free(texts[1]);
+}
+
 bool try_analysis(struct analysis_options options)
 {
     trace_end();
@@ -150,6 +166,8 @@ bool try_analysis(struct analysis_options options)
     struct saved_result *result;
     const bool succeeded = analyze_trace(&options, &result);
     report = result ? result_tree(result) : NULL;
+    if (result)
+        require_file_to_be_the_tree(result);
     result_free(result);
     messages = captured_stderr();
     ck_assert_msg(!strstr(messages, "[OTF2]"), "libotf2 spoke: %.1000s", messages);
