@@ -280,6 +280,33 @@ TEST(waits_that_form_a_cycle_end_and_add_up)
     ck_assert_ptr_nonnull(field("causes/0"));
 }
 
+/* Going backwards, rank 0 is held up by the cycle without being in it. */
+TEST(a_cycle_takes_nothing_from_the_waits_before_it)
+{
+    TRACE(4);
+    on_rank(3);
+    region("work", 0, 30);
+    CALL(Send, 30, 30, .peer = 0);
+    on_rank(0);
+    CALL(Recv, 0, 30, .peer = 3);
+    CALL(Send, 30, 30, .peer = 1);
+    on_rank(1);
+    CALL(Recv, 0, 30, .peer = 0);
+    for (int rank = 0; rank < 4; rank++) {
+        on_rank(rank);
+        CALL(Barrier, 40, 41);
+    }
+    for (int rank = 1; rank < 3; rank++) {
+        on_rank(rank);
+        CALL(Recv, 50, 60, .peer = 3 - rank);
+        CALL(Send, 65, 66, .peer = 3 - rank);
+    }
+    ANALYZE();
+    EXPECT_NUMBER("counts/clock_violations", 2);
+    EXPECT_MS("causes/work/direct_seconds", 30);
+    EXPECT_MS("causes/work/seconds", 60);
+}
+
 TEST(the_critical_path_follows_the_waits_back_from_the_last_rank)
 {
     chain(10);
