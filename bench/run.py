@@ -22,7 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, help="runs per side (default: 5, or 1 with --quick)")
     parser.add_argument("--build", type=Path, default=HERE.parent / "build", help="the build folder")
     parser.add_argument("--scratch", type=Path,
-                        help="where to write the traces, up to 4 GB (default: $TMPDIR)")
+                        help="where to write the traces, up to 4 GB, and 9 for million (default: $TMPDIR)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="copy each row's last files to DIR/ROW")
     parser.add_argument("--seed", type=int, default=1, help="chooses the faults of diagnosis (default: 1)")
     parser.add_argument("--case", type=int, action="append", default=[], metavar="N",

@@ -67,7 +67,8 @@ struct comparison {
 };
 
 /* Returns the place of the question, or of one like it, which then stands for its waits too. */
-static inline uint32_t add_question(question_table *questions, struct id_map *places, const struct question *question)
+static inline uint32_t add_question(question_table *questions, struct id_map *places,
+                                    const struct question *question)
 {
     const struct stretch *stretch = &question->stretch;
     const uint64_t hash = id_pair(stretch->location, stretch->segment) + hash_mix(stretch->since);
@@ -149,7 +150,8 @@ static void keep_time_outside_mpi(struct usage *usage)
             usage->ticks.at[*activity] = 0;
 }
 
-static void answer_question(struct comparison *comparison, const struct question *question, uint32_t id, int process)
+static void answer_question(struct comparison *comparison, const struct question *question, uint32_t id,
+                            int process)
 {
     struct search *search = comparison->search;
     const struct trace *trace = comparison->trace;
@@ -165,8 +167,7 @@ static void answer_question(struct comparison *comparison, const struct question
     const size_t count = usage->activities.count;
     struct answer *answer =
         queue_room(&comparison->back, process, sizeof *answer + count * sizeof(struct spent));
-    *answer = (struct answer){id, (uint32_t)count, was_sampled(comparison, stretch),
-                              until, usage->waiting};
+    *answer = (struct answer){id, (uint32_t)count, was_sampled(comparison, stretch), until, usage->waiting};
     for (size_t i = 0; i < count; i++)
         answer->spent[i] = (struct spent){usage->activities.at[i], usage->ticks.at[usage->activities.at[i]]};
     usage_clear(usage);
@@ -184,7 +185,8 @@ static void answer_once(struct comparison *comparison, const struct question *qu
     }
     const size_t offset = queues[process].count;
     answer_question(comparison, question, (uint32_t)comparison->search->stretches.count + place, process);
-    TABLE_PUSH(&comparison->given, (struct given_answer){offset, (uint32_t)(queues[process].count - offset), process});
+    TABLE_PUSH(&comparison->given,
+               (struct given_answer){offset, (uint32_t)(queues[process].count - offset), process});
 }
 
 /* Collective. */
@@ -234,12 +236,13 @@ static void compare(struct search *search, const struct asked_wait *asked, const
         total += spent->ticks - min_u64(spent->ticks, own[spent->activity]);
 
     const double per_tick = total ? 1 / (double)total : 0;
-    const double ticks =
-        (double)selected_ticks(search->selection, rank_of(usage->trace, asked->location), wait->from, wait->to);
+    const double ticks = (double)selected_ticks(search->selection, rank_of(usage->trace, asked->location),
+                                                wait->from, wait->to);
     amount *direct = search->own_direct.at + patterns[wait->pattern]->between_threads;
     const size_t first_share = search->shares.count;
     for (const struct spent *spent = late->spent; spent < end; spent++) {
-        if (spent->ticks <= own[spent->activity] || spent->activity == UNRECORDED || spent->activity == DAMAGED)
+        if (spent->ticks <= own[spent->activity] || spent->activity == UNRECORDED ||
+            spent->activity == DAMAGED)
             continue;
         const int64_t excess = (int64_t)(spent->ticks - own[spent->activity]);
         const double fraction = (double)excess * per_tick;
@@ -278,7 +281,8 @@ void find_delays(struct search *search)
     progress_expect(search->graph->waits.count);
     size_t answer_bytes = FIRST_ANSWER_BYTES; /* for each wait, as far as the last batch shows */
     /* One process compares a batch while another answers the next, or they would take turns to idle. */
-    while (all_reduce_one(REDUCE_OR, comparison->block < trace->end_location || comparison->batch.waits.count)) {
+    while (
+        all_reduce_one(REDUCE_OR, comparison->block < trace->end_location || comparison->batch.waits.count)) {
         struct batch *batch = &comparison->batch;
         const struct batch emptied = comparison->previous;
         comparison->previous = *batch;
@@ -291,7 +295,8 @@ void find_delays(struct search *search)
         TABLE_EACH (asked, &comparison->previous.waits)
             compare(search, asked, comparison->previous.answers.at[asked->question]);
         take_answers(comparison);
-        answer_bytes = max_u64(comparison->back.received.count / (batch->waits.count + 1), LEAST_ANSWER_BYTES);
+        answer_bytes =
+            max_u64(comparison->back.received.count / (batch->waits.count + 1), LEAST_ANSWER_BYTES);
         progress_advance(batch->waits.count);
     }
     batch_free(&comparison->batch);

@@ -27,8 +27,9 @@ struct stretch {
 /* What lies behind a wait state. */
 struct delay {
     tick since, until; /* when the two last synchronized; the moment that was awaited */
-    double per_tick;   /* the fraction that each tick of the late thread's excess and waiting since then takes */
-    double cost;       /* ticks: the selected ones of the wait, and after trace_back also those passed on to it */
+    double
+        per_tick; /* the fraction that each tick of the late thread's excess and waiting since then takes */
+    double cost;  /* ticks: the selected ones of the wait, and after trace_back also those passed on to it */
     size_t first_share;
     uint32_t stretch; /* an index into those of the late thread's owner */
     uint32_t share_count : 30;

@@ -45,7 +45,8 @@ bool clocks_can_follow_replay(const struct trace *trace, bool logical)
     for (uint32_t scope = 0; scope < trace->definitions.scopes.count; scope++)
         if (scope_is_inter(&trace->definitions, scope))
             return false;
-    return !logical && !trace->survey.is_survey && !trace->measures.is_profile && may_drift(&trace->definitions);
+    return !logical && !trace->survey.is_survey && !trace->measures.is_profile &&
+           may_drift(&trace->definitions);
 }
 
 bool clocks_correct_after(struct clocks *clocks, struct trace *trace, const struct replay *replay)

@@ -22,7 +22,8 @@ struct clocks {
 /* Collective. Removes drift from Tarry's recordings of several hosts, and with `logical` the violations of
  * the clock condition from any trace. */
 void clocks_correct(struct clocks *clocks, struct trace *trace, bool logical);
-/* Whether the next function can take the place of that one, which saves a replay where the clocks are right. */
+/* Whether the next function can take the place of that one, which saves a replay where the clocks are right.
+ */
 bool clocks_can_follow_replay(const struct trace *trace, bool logical);
 /* Collective, right after replay_run. True if times have changed, so that the replay is void. */
 bool clocks_correct_after(struct clocks *clocks, struct trace *trace, const struct replay *replay);

@@ -79,8 +79,8 @@ static void condense(end_table *ends)
     ends->count = kept;
 }
 
-void gather_link_ends(end_table *ends, const struct trace *trace, const link_table *links, const uint32_t *host_of_rank,
-                      const struct stretches *stretches)
+void gather_link_ends(end_table *ends, const struct trace *trace, const link_table *links,
+                      const uint32_t *host_of_rank, const struct stretches *stretches)
 {
     struct sampling sampling = {.trace = trace, .stretches = stretches};
     TABLE_ZEROS(&sampling.totals, 2 * (size_t)stretches->count);
@@ -94,7 +94,8 @@ void gather_link_ends(end_table *ends, const struct trace *trace, const link_tab
     TABLE_EACH (link, links) {
         if (!is_sampled(&sampling, link))
             continue;
-        const size_t threads = COUNT_UP_TO(trace->timelines.at, trace->timelines.count, link->segment, leading_u32, NULL);
+        const size_t threads =
+            COUNT_UP_TO(trace->timelines.at, trace->timelines.count, link->segment, leading_u32, NULL);
         const uint32_t rank = rank_of(trace, trace->first_location + (uint32_t)threads - 1);
         if (!(trace->rank_states.at[rank] & RANK_DAMAGED))
             send_ends(&exchange, trace, link, host_of_rank[rank]);

@@ -26,5 +26,5 @@ struct link_end {
 typedef TABLE(struct link_end) end_table;
 
 /* Collective. Sorted by key; within a key, those that signal come first, by host. */
-void gather_link_ends(end_table *ends, const struct trace *trace, const link_table *links, const uint32_t *host_of_rank,
-                      const struct stretches *stretches);
+void gather_link_ends(end_table *ends, const struct trace *trace, const link_table *links,
+                      const uint32_t *host_of_rank, const struct stretches *stretches);

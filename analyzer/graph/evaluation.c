@@ -7,9 +7,10 @@ static void start_runners(struct evaluation *evaluation)
     const struct trace *trace = evaluation->sweep->trace;
     const bool is_spread = evaluation->evaluator == SPREAD;
     evaluation->first_location = is_spread ? trace->first_location : 0;
-    TABLE_ZEROS(&evaluation->runners, is_spread                                  ? trace->timelines.count
-                                      : evaluation->evaluator == process_index() ? trace->definitions.locations.count
-                                                                                 : 0);
+    TABLE_ZEROS(&evaluation->runners, is_spread ? trace->timelines.count
+                                      : evaluation->evaluator == process_index()
+                                          ? trace->definitions.locations.count
+                                          : 0);
 }
 
 void evaluation_start(struct evaluation *evaluation, struct sweep *sweep, int evaluator)
@@ -245,12 +246,13 @@ static void send_runner(const struct evaluation *evaluation, const struct runner
                         struct queues *queues)
 {
     const struct moving moving = {evaluation->first_location + (uint32_t)(runner - evaluation->runners.at),
-                                         runner->has_arrived,
-                                         runner->has_all_steps,
-                                         runner->is_held,
-                                         runner->state.count,
-                                         (size_t)(runner->end - runner->next)};
-    const int process = evaluator == SPREAD ? owner_of_location(evaluation->sweep->trace, moving.location) : evaluator;
+                                  runner->has_arrived,
+                                  runner->has_all_steps,
+                                  runner->is_held,
+                                  runner->state.count,
+                                  (size_t)(runner->end - runner->next)};
+    const int process =
+        evaluator == SPREAD ? owner_of_location(evaluation->sweep->trace, moving.location) : evaluator;
     char *bytes = queue_room(queues, process, sizeof moving + moving.state_size + moving.steps_size);
     memcpy(bytes, &moving, sizeof moving);
     memcpy(bytes + sizeof moving, runner->state.at, moving.state_size);

@@ -9,7 +9,7 @@
  * when there are many threads. */
 enum { FEWEST_STEPS = 4, MOST_STEPS = 32, FEWEST_TURNS = 24 };
 enum { SAMPLES_PER_SLICE = 32 };
-enum { TRIAL_ROUNDS = 4 };       /* of a turn, before their work is judged */
+enum { TRIAL_ROUNDS = 4 };    /* of a turn, before their work is judged */
 enum { TURNS_TOGETHER = 16 }; /* before the owners try again */
 
 struct producer {
@@ -21,8 +21,8 @@ struct turns {
     struct sweep *sweep;
     size_t slice_steps;
     uint32_t slices_at_once, most_at_once; /* more than one only after the owners' turns have gone well */
-    TABLE(tick) bounds;               /* at which the slices end, in the order of the sweep */
-    TABLE(struct producer) producers; /* by owned location */
+    TABLE(tick) bounds;                    /* at which the slices end, in the order of the sweep */
+    TABLE(struct producer) producers;      /* by owned location */
     struct evaluation evaluation;
     struct tallies all;
     int turns_together; /* that are left before the threads go back to their owners */
@@ -34,7 +34,8 @@ struct turns {
 /* A slice may come to one process, so it stays well below a process's share of all steps. */
 static void size_slices(struct turns *turns)
 {
-    const size_t locations = turns->sweep->trace->definitions.locations.count, processes = (size_t)process_count();
+    const size_t locations = turns->sweep->trace->definitions.locations.count,
+                 processes = (size_t)process_count();
     const size_t steps = all_reduce_one(REDUCE_SUM, turns->sweep->time_count);
     const size_t worthwhile = batch_sizes.slice_steps * (processes + 2);
     turns->slice_steps = max_u64(min_u64(worthwhile, steps / processes / 4), locations * FEWEST_STEPS);
@@ -74,7 +75,8 @@ static void produce_thread(struct turns *turns, uint32_t location, struct produc
     table_room(sweep->emitted, sizeof(struct steps_header));
     struct steps_header header = {.location = location};
     do {
-        producer->next_slice = (uint32_t)min_u64(producer->next_slice + turns->slices_at_once, turns->bounds.count);
+        producer->next_slice =
+            (uint32_t)min_u64(producer->next_slice + turns->slices_at_once, turns->bounds.count);
         sweep->produce(sweep, location, turns->bounds.at[producer->next_slice - 1]);
         header.size = sweep->emitted->count - start - sizeof header;
         header.is_last = producer->next_slice == turns->bounds.count;
@@ -149,8 +151,8 @@ static bool run_in_rounds(struct turns *turns)
         evaluation_run(evaluation);
         add_up_tallies(turns);
         if (!turns->all.news)
-            return !turns->all.blocked ||
-                   turns->all.blocked + turns->all.finished < turns->sweep->trace->definitions.locations.count;
+            return !turns->all.blocked || turns->all.blocked + turns->all.finished <
+                                              turns->sweep->trace->definitions.locations.count;
         if (round >= TRIAL_ROUNDS && turns->all.steps < (round - TRIAL_ROUNDS + 1) * per_round)
             return false;
     }
@@ -175,7 +177,8 @@ static void take_turn_spread(struct turns *turns)
     evaluation_admit(&turns->evaluation, &turns->own_steps);
     const bool is_cut_short = !run_in_rounds(turns);
     evaluation_end_turn(&turns->evaluation, is_cut_short);
-    turns->slices_at_once = is_cut_short ? 1 : (uint32_t)min_u64(4ULL * turns->slices_at_once, turns->most_at_once);
+    turns->slices_at_once =
+        is_cut_short ? 1 : (uint32_t)min_u64(4ULL * turns->slices_at_once, turns->most_at_once);
     if (is_cut_short) {
         turns->turns_together = TURNS_TOGETHER;
         move_threads(turns, turns->evaluator);

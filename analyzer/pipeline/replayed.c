@@ -8,7 +8,8 @@
 
 static bool select_and_match(struct replayed *run, const struct analysis_options *options)
 {
-    selection_make(&run->selection, &run->trace, options->ranks, options->window_start, options->window_length);
+    selection_make(&run->selection, &run->trace, options->ranks, options->window_start,
+                   options->window_length);
     if (!none_failed())
         return false;
     if (!options->shows_bursts)

@@ -17,7 +17,7 @@ struct sharing {
     TABLE(uint64_t)
     reach; /* by location: the work of all in the activities that it visits; 0 unless a member */
     TABLE(uint64_t) visits_to; /* by activity, for the thread at hand */
-    id_table helpers; /* locations */
+    id_table helpers;          /* locations */
     double total, members;
     double other_work; /* a member's mean */
     double level;      /* what each member ends up with */
@@ -86,7 +86,8 @@ static void choose_helpers(struct sharing *sharing)
         bool has_member = false;
         for (uint32_t location = rank->first_location; location < rank->end_location; location++)
             has_member |= sharing->reach.at[location] > 0;
-        if (!has_member && computation > sharing->total / 2 && sharing->visits->waited.at[rank->first_location])
+        if (!has_member && computation > sharing->total / 2 &&
+            sharing->visits->waited.at[rank->first_location])
             TABLE_PUSH(&sharing->helpers, rank->first_location);
     }
 }
@@ -149,7 +150,8 @@ void balance(struct effects *effects, const struct visits *visits, const double 
     }
     TABLE_EACH (location, &sharing.helpers)
         for (size_t period = 0; is_owned(trace, *location) && period < visits->periods; period++)
-            effects->handovers.at[(*location - trace->first_location) * visits->periods + period].per_waited +=
+            effects->handovers.at[(*location - trace->first_location) * visits->periods + period]
+                .per_waited +=
                 taken_by(&sharing, *location, sharing.level) / (double)visits->waited.at[*location];
     TABLE_FREE(&sharing.of_activity);
     TABLE_FREE(&sharing.visits_to);

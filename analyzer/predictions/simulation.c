@@ -7,7 +7,8 @@
 #define NO_EFFECT 1e-9 /* shares that add up to 1 do so only nearly */
 
 /* Raises `lanes` to `times`, except those that the step skips. */
-static void raise_unless_skipped(const struct simulated_step *step, double *lanes, double *times, size_t count)
+static void raise_unless_skipped(const struct simulated_step *step, double *lanes, double *times,
+                                 size_t count)
 {
     for (uint32_t skipping = step->link.segment; skipping; skipping &= skipping - 1)
         times[__builtin_ctz(skipping)] = 0;
@@ -132,7 +133,8 @@ static void index_effects(struct simulation *simulation)
     TABLE_ZEROS(&simulation->of_group, simulation->visits->groups.count);
     for (size_t id = 0; id < simulation->of_group.count; id++)
         simulation->of_group.at[id].is_call =
-            simulation->trace->activities.all.at[simulation->visits->groups.at[id].activity].kind == ACTIVITY_CALL;
+            simulation->trace->activities.all.at[simulation->visits->groups.at[id].activity].kind ==
+            ACTIVITY_CALL;
     uint32_t row = 0, rows = 0, location = ID_NONE;
     for (uint32_t i = 0; i < simulation->effects.count; i++) {
         const uint32_t id = simulation->effects.at[i].group;
@@ -146,7 +148,8 @@ static void index_effects(struct simulation *simulation)
         }
         changed = max_u64(changed, simulation->effects.at[i].lane + 1);
     }
-    simulation->changed_lanes = (all_reduce_one(REDUCE_MAX, changed) + LANE_GROUP - 1) / LANE_GROUP * LANE_GROUP;
+    simulation->changed_lanes =
+        (all_reduce_one(REDUCE_MAX, changed) + LANE_GROUP - 1) / LANE_GROUP * LANE_GROUP;
     TABLE_ZEROS(&simulation->row_uses, rows);
     TABLE_ZEROS(&simulation->rows, (size_t)rows * 2 * simulation->changed_lanes);
 }
@@ -167,14 +170,14 @@ static void plan(struct simulation *simulation, struct simulated_run *runs, size
         const uint32_t first = timeline_of(trace, location)->first;
         const struct thread_span *span = span_of(simulation->visits->graph, location);
         TABLE_PUSH(&simulation->positions,
-                   (struct position){.segment = first,
-                                     .link = span->first_link,
-                                     .wait = time_reader_at(simulation->visits, span->first_wait).wait,
-                                     .sparse_fence = COUNT_BELOW(fences->at, fences->count, first, leading_u32, NULL),
-                                     .round_trip = round_trips_before(trace, first),
-                                     .transfer = COUNT_BELOW(trace->measures.transfers.at,
-                                                             trace->measures.transfers.count, first,
-                                                             leading_u32, NULL)});
+                   (struct position){
+                       .segment = first,
+                       .link = span->first_link,
+                       .wait = time_reader_at(simulation->visits, span->first_wait).wait,
+                       .sparse_fence = COUNT_BELOW(fences->at, fences->count, first, leading_u32, NULL),
+                       .round_trip = round_trips_before(trace, first),
+                       .transfer = COUNT_BELOW(trace->measures.transfers.at, trace->measures.transfers.count,
+                                               first, leading_u32, NULL)});
     }
 }
 
@@ -194,7 +197,8 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
     plan(&simulation, runs, count);
     struct sweep sweep = {.trace = trace,
                           .lanes = simulation.lanes,
-                          .step_size = sizeof(struct simulated_step) + simulation.changed_lanes * sizeof(float),
+                          .step_size =
+                              sizeof(struct simulated_step) + simulation.changed_lanes * sizeof(float),
                           .state_size = simulation.lanes * sizeof(double),
                           .context = &simulation,
                           .time_count = graph->links.count,
@@ -202,7 +206,7 @@ static void simulate_together(struct run_model *model, struct simulated_run *run
                           .produce = produce_steps,
                           .arrive = arrive,
                           .depart = depart,
-.due = due};
+                          .due = due};
     sweep_run(&sweep);
     all_combine(simulation.end, sizeof simulation.end, keep_latest_ends);
     const double recorded = (double)(model->visits.selection->end - model->visits.selection->begin);

@@ -19,15 +19,16 @@ static bool advance_to(const id_table *segments, size_t *next, uint32_t segment)
     return *next < segments->count && segments->at[*next] == segment;
 }
 
-static __attribute__((noinline)) void change_network_time(struct simulation *simulation, struct position *position, uint32_t call,
-                                tick own)
+static __attribute__((noinline)) void change_network_time(struct simulation *simulation,
+                                                          struct position *position, uint32_t call, tick own)
 {
     const uint32_t activity = simulation->trace->activity_of.at[call];
     const double moving = simulation->changes_bandwidth
                               ? byte_ticks(simulation->network,
                                            bytes_of_call(simulation->trace, call, &position->transfer), own)
                               : 0;
-    const double hops = advance_to(&simulation->trace->measures.round_trips, &position->round_trip, call) ? 2 : 0;
+    const double hops =
+        advance_to(&simulation->trace->measures.round_trips, &position->round_trip, call) ? 2 : 0;
     if (moving <= 0 && hops <= 0)
         return;
     simulation->has_changes = true;
@@ -37,8 +38,8 @@ static __attribute__((noinline)) void change_network_time(struct simulation *sim
                 moving * (simulation->delays.hidden_tick[lane] - 1) + hops * simulation->delays.hop[lane];
 }
 
-static __attribute__((noinline)) void fill_row(const struct simulation *simulation, const struct group_effects *group, size_t place,
-                     double *row)
+static __attribute__((noinline)) void fill_row(const struct simulation *simulation,
+                                               const struct group_effects *group, size_t place, double *row)
 {
     memset(row, 0, 2 * simulation->changed_lanes * sizeof *row);
     for (uint32_t i = group->first; i < group->first + group->count; i++) {
@@ -57,8 +58,8 @@ static void add_row(double *restrict change, const double *restrict row, size_t 
         change[lane] += row[lane] * own + row[lanes + lane];
 }
 
-static void apply_effects(struct simulation *simulation, struct position *position,
-                          uint32_t id, tick time, tick own)
+static void apply_effects(struct simulation *simulation, struct position *position, uint32_t id, tick time,
+                          tick own)
 {
     const struct group_effects *group = &simulation->of_group.at[id];
     struct row_use *use = &simulation->row_uses.at[group->row];
@@ -73,8 +74,8 @@ static void apply_effects(struct simulation *simulation, struct position *positi
 }
 
 /* Adds up the own time before a segment. */
-static void work_until(struct simulation *simulation, struct position *position, struct time_reader *reader, uint32_t end,
-                       struct simulated_step *step)
+static void work_until(struct simulation *simulation, struct position *position, struct time_reader *reader,
+                       uint32_t end, struct simulated_step *step)
 {
     const uint32_t *group_of = simulation->visits->group_of.at;
     const struct group_effects *of_group = simulation->of_group.at;
@@ -104,11 +105,13 @@ static void work_until(struct simulation *simulation, struct position *position,
     step->in_calls = (double)(int64_t)in_calls;
 }
 
-static void take_on_work(struct simulation *simulation, struct position *position, uint32_t segment, tick waited)
+static void take_on_work(struct simulation *simulation, struct position *position, uint32_t segment,
+                         tick waited)
 {
     position->helped_before = segment + 1;
     const size_t place =
-        place_of(simulation, position, period_from(simulation->visits, &position->period, simulation->trace->times.at[segment]));
+        place_of(simulation, position,
+                 period_from(simulation->visits, &position->period, simulation->trace->times.at[segment]));
     for (uint32_t lanes = simulation->taking_lanes; lanes; lanes &= lanes - 1)
         simulation->change[__builtin_ctz(lanes)] +=
             simulation->handovers[__builtin_ctz(lanes)].at[place].per_waited * (double)(int64_t)waited;
@@ -124,7 +127,8 @@ static void take_changes(float *restrict changes, double *restrict sums, size_t 
 }
 
 static void describe_awaiting(struct simulation *simulation, struct position *position,
-                              const struct time_reader *reader, const struct link *link, tick waited, struct simulated_step *step)
+                              const struct time_reader *reader, const struct link *link, tick waited,
+                              struct simulated_step *step)
 {
     const struct trace *trace = simulation->trace;
     step->waited_until =
@@ -142,7 +146,8 @@ static void describe_awaiting(struct simulation *simulation, struct position *po
     step->handshakes = (uint8_t)handshakes_of(link, hops, bytes);
 }
 
-static void emit(struct sweep *sweep, struct position *position, struct time_reader *reader, const struct link *link, uint32_t skipping)
+static void emit(struct sweep *sweep, struct position *position, struct time_reader *reader,
+                 const struct link *link, uint32_t skipping)
 {
     struct simulation *simulation = sweep->context;
     struct simulated_step *step = sweep_emit(sweep);
@@ -214,7 +219,8 @@ __attribute__((flatten)) void produce_steps(struct sweep *sweep, uint32_t locati
     for (; next < end && reader.times[graph->links.at[next].segment] <= bound; next++) {
         const struct link *link = &graph->links.at[next];
         if (link_family(link->key) != LINK_PARTNERS || simulation->mended_in[FLAW_NEEDLESS_FENCE])
-            emit(sweep, position, &reader, link, link->awaits ? lanes_without(simulation, position, link) : 0);
+            emit(sweep, position, &reader, link,
+                 link->awaits ? lanes_without(simulation, position, link) : 0);
     }
     position->link = next;
     position->wait = reader.wait;

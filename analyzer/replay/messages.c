@@ -293,8 +293,7 @@ static void complete_call(struct matching *matching, uint32_t rank, const struct
     struct replay *replay = matching->replay;
     const uint32_t call = first->call;
     const uint32_t location = location_of(trace, rank, call);
-    const uint64_t link =
-        link_key(family, location, call - timeline_of(trace, location)->first);
+    const uint64_t link = link_key(family, location, call - timeline_of(trace, location)->first);
     struct match match = match_of(trace, family == LINK_MESSAGES ? MATCH_RECEIVE : MATCH_NEIGHBOR, call);
     uint32_t count = 0;
     for (const struct completion *completion = first; completion < end; completion++) {

@@ -69,7 +69,8 @@ struct replay {
 /* Collective. Leaves the trace as it is, so that it can be replayed again with other times. */
 void replay_run(struct replay *replay, const struct trace *trace, const struct selection *selection);
 /* Collective. A replay that does not trust the clocks: it finds no waiting, and links exactly the calls whose
- * order MPI guarantees. In both, the keys of messages and collectives are the same for any number of processes. */
+ * order MPI guarantees. In both, the keys of messages and collectives are the same for any number of
+ * processes. */
 void replay_order(struct replay *replay, const struct trace *trace, const struct selection *selection);
 /* Books the waits, and puts them in the graph's order. */
 void replay_settle(struct replay *replay);

@@ -1,5 +1,5 @@
-/* Preloaded into the analyzer: each process adds a line to the file `own_cpu` with the CPU seconds that it spent
- * outside MPI. With more processes than cores, the time inside is mostly spinning. */
+/* Preloaded into the analyzer: each process adds a line to the file `own_cpu` with the CPU seconds that it
+ * spent outside MPI. With more processes than cores, the time inside is mostly spinning. */
 #include <mpi.h>
 #include <stdio.h>
 #include <time.h>

@@ -197,7 +197,8 @@ int main(int argc, char **argv)
         printf("{\"%s\": %.6f}\n", shapes[i].pattern, (double)waited * 1e-6);
         return 0;
     }
-    fputs("usage: shape_trace DIR SHAPE RANKS STEPS [HOSTS], with RANKS a multiple of 4. The shapes:", stderr);
+    fputs("usage: shape_trace DIR SHAPE RANKS STEPS [HOSTS], with RANKS a multiple of 4. The shapes:",
+          stderr);
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         fprintf(stderr, " %s", shapes[i].name);
     fputs("\n", stderr);
