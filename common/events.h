@@ -88,7 +88,9 @@ enum field_type {
     KIND(RMA_ACQUIRE_LOCK, RmaAcquireLock, 41, true, TARGET_FIELDS(FIELD) FIELD(NUMBER, value) FIELD(BYTE, mode)) \
     KIND(RMA_COMPLETE_BLOCKING, RmaOpCompleteBlocking, 49, true, FIELD(WINDOW, scope) FIELD(NUMBER, value)) \
     KIND(CONTEXT_ENTER, CallingContextEnter, 66, true, FIELD(CONTEXT, subject) FIELD(NUMBER, tag)) \
-    KIND(CONTEXT_LEAVE, CallingContextLeave, 67, true, FIELD(CONTEXT, subject))
+    KIND(CONTEXT_LEAVE, CallingContextLeave, 67, true, FIELD(CONTEXT, subject)) \
+    /* OTF2 3.2's probes, which are only read. A message's id is `value` in the first two, and `sent` in the third. */ \
+    OTHER(PROBE, 0) OTHER(MRECV, 0) OTHER(IMRECV_REQUEST, 0) OTHER(IMRECV, 0)
 // clang-format on
 
 #define EVENT_ID(name, ...) EVENT_##name,

@@ -28,12 +28,12 @@ static bool is_null_peer(uint32_t peer)
     return peer >= UINT32_MAX - 2;
 }
 
-static inline struct message message_of(struct traffic_builder *builder, const struct event *event,
-                                        uint32_t start, uint32_t done)
+struct message traffic_message(struct traffic_builder *builder, const struct event *event, uint32_t start,
+                               uint32_t done)
 {
     const uint32_t peer = traffic_peer(builder, event->scope, event->peer);
-    const bool is_void =
-        peer == ID_NONE || (builder->timeline->trace->survey.is_survey && !event_has(event, ATTRIBUTE_POSITION));
+    const bool is_void = peer == ID_NONE || (builder->timeline->trace->survey.is_survey &&
+                                             !event_has(event, ATTRIBUTE_POSITION));
     if (peer == ID_NONE && !is_null_peer(event->peer))
         traffic_reject(builder);
     return (struct message){start,
@@ -47,7 +47,8 @@ static inline struct message message_of(struct traffic_builder *builder, const s
 static void add_message(struct traffic_builder *builder, const struct event *event, uint32_t call)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
-    const struct message message = message_of(builder, event, call, event->kind == EVENT_ISEND ? 0 : call);
+    const struct message message =
+        traffic_message(builder, event, call, event->kind == EVENT_ISEND ? 0 : call);
     if (event->kind == EVENT_ISEND)
         open_request(builder, event->value, OF_SENDS, traffic->sends.count);
     measures_add_bytes(&builder->timeline->trace->measures, call,
@@ -102,7 +103,7 @@ static bool try_completion(struct traffic_builder *builder, const struct event *
             builder->large_sends.count ? id_map_take(&builder->large_sends, event->value) : ID_NONE;
         measures_add_bytes(&builder->timeline->trace->measures, call, bytes == ID_NONE ? 0 : bytes, false);
     } else if (table == OF_RECEIVES && event->kind == EVENT_IRECV) {
-        *message = message_of(builder, event, message->start, call);
+        *message = traffic_message(builder, event, message->start, call);
         measures_add_bytes(&builder->timeline->trace->measures, call, event->received, true);
         traffic_counts(builder, call)->bytes_received += event->received;
     }
@@ -118,7 +119,7 @@ static void complete_without_start(struct traffic_builder *builder, const struct
     if (!timeline->was_paused)
         traffic_reject(builder);
     if (event->kind == EVENT_IRECV && call)
-        TABLE_PUSH(&timeline->trace->traffic.receives, message_of(builder, event, call - 1, 0));
+        TABLE_PUSH(&timeline->trace->traffic.receives, traffic_message(builder, event, call - 1, 0));
 }
 
 void complete_request(struct traffic_builder *builder, const struct event *event, uint32_t call)
@@ -215,6 +216,12 @@ __attribute__((flatten)) void traffic_add(struct traffic_builder *builder, const
     case EVENT_COLLECTIVE_COMPLETE:
         complete_request(builder, event, call);
         break;
+    case EVENT_PROBE:
+    case EVENT_MRECV:
+    case EVENT_IMRECV_REQUEST:
+    case EVENT_IMRECV:
+        add_probe_record(builder, event, call);
+        break;
     case EVENT_RMA_COLLECTIVE_END:
         add_collective(builder, event, call);
         add_access(builder, event);
@@ -294,6 +301,8 @@ void traffic_end_rank(struct traffic_builder *builder)
     builder->early.count = 0;
     if (builder->requests.count)
         id_map_free(&builder->requests);
+    id_map_free(&builder->claimed);
+    id_map_free(&builder->claimed_requests);
     id_map_free(&builder->file_operations);
     id_map_free(&builder->large_sends);
     id_map_free(&builder->positions);
@@ -314,6 +323,8 @@ void traffic_end_rank(struct traffic_builder *builder)
 void traffic_builder_free(struct traffic_builder *builder)
 {
     id_map_free(&builder->requests);
+    id_map_free(&builder->claimed);
+    id_map_free(&builder->claimed_requests);
     id_map_free(&builder->file_operations);
     id_map_free(&builder->large_sends);
     id_map_free(&builder->positions);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { CACHE_LINE = 64, THREADS_AHEAD = 2 };
+
 /* In a table of handovers. */
 static size_t place_of(const struct simulation *simulation, const struct position *position, size_t period)
 {
@@ -17,15 +19,16 @@ static bool advance_to(const id_table *segments, size_t *next, uint32_t segment)
     return *next < segments->count && segments->at[*next] == segment;
 }
 
-static __attribute__((noinline)) void change_network_time(struct simulation *simulation, struct position *position, uint32_t call,
-                                tick own)
+static __attribute__((noinline)) void change_network_time(struct simulation *simulation,
+                                                          struct position *position, uint32_t call, tick own)
 {
     const uint32_t activity = simulation->trace->activity_of.at[call];
     const double moving = simulation->changes_bandwidth
                               ? byte_ticks(simulation->network,
                                            bytes_of_call(simulation->trace, call, &position->transfer), own)
                               : 0;
-    const double hops = advance_to(&simulation->trace->measures.round_trips, &position->round_trip, call) ? 2 : 0;
+    const double hops =
+        advance_to(&simulation->trace->measures.round_trips, &position->round_trip, call) ? 2 : 0;
     if (moving <= 0 && hops <= 0)
         return;
     simulation->has_changes = true;
@@ -35,10 +38,11 @@ static __attribute__((noinline)) void change_network_time(struct simulation *sim
                 moving * (simulation->delays.hidden_tick[lane] - 1) + hops * simulation->delays.hop[lane];
 }
 
-static __attribute__((noinline)) void fill_row(const struct simulation *simulation, const struct group_effects *group, size_t place,
-                     double *row)
+static __attribute__((noinline)) void fill_row(const struct simulation *simulation,
+                                               const struct group_effects *group, size_t place, double *row)
 {
-    for (uint32_t i = group->first; i < group->end; i++) {
+    memset(row, 0, 2 * simulation->changed_lanes * sizeof *row);
+    for (uint32_t i = group->first; i < group->first + group->count; i++) {
         const struct effect *effect = &simulation->effects.at[i].effect;
         const uint32_t lane = simulation->effects.at[i].lane;
         row[lane] = effect->factor - 1;
@@ -54,25 +58,27 @@ static void add_row(double *restrict change, const double *restrict row, size_t 
         change[lane] += row[lane] * own + row[lanes + lane];
 }
 
-static void apply_effects(struct simulation *simulation, struct position *position,
-                          struct group_effects *group, tick time, tick own)
+static void apply_effects(struct simulation *simulation, struct position *position, uint32_t id, tick time,
+                          tick own)
 {
+    const struct group_effects *group = &simulation->of_group.at[id];
+    struct row_use *use = &simulation->row_uses.at[group->row];
     double *row = &simulation->rows.at[(size_t)group->row * 2 * simulation->changed_lanes];
     const uint32_t period = period_from(simulation->visits, &position->period, time);
-    if (group->period != period + 1) {
+    if (use->group != id || use->period != period) {
         fill_row(simulation, group, place_of(simulation, position, period), row);
-        group->period = period + 1;
+        *use = (struct row_use){id, period};
     }
     add_row(simulation->change, row, simulation->changed_lanes, (double)(int64_t)own);
     simulation->has_changes = true;
 }
 
 /* Adds up the own time before a segment. */
-static void work_until(struct simulation *simulation, struct position *position, struct time_reader *reader, uint32_t end,
-                       struct simulated_step *step)
+static void work_until(struct simulation *simulation, struct position *position, struct time_reader *reader,
+                       uint32_t end, struct simulated_step *step)
 {
     const uint32_t *group_of = simulation->visits->group_of.at;
-    struct group_effects *of_group = simulation->of_group.at;
+    const struct group_effects *of_group = simulation->of_group.at;
     const bool changes_calls = simulation->changes_bandwidth || simulation->has_round_trips;
     tick all = 0, in_calls = 0;
     if (!position->is_started)
@@ -85,10 +91,10 @@ static void work_until(struct simulation *simulation, struct position *position,
             continue;
         const tick own = own_ticks(reader, segment);
         all += own;
-        struct group_effects *effects = &of_group[group];
-        if (effects->first < effects->end)
-            apply_effects(simulation, position, effects, reader->times[segment], own);
-        if (!effects->is_call)
+        const struct group_effects effects = of_group[group];
+        if (effects.count)
+            apply_effects(simulation, position, group, reader->times[segment], own);
+        if (!effects.is_call)
             continue;
         in_calls += own;
         if (changes_calls)
@@ -99,11 +105,13 @@ static void work_until(struct simulation *simulation, struct position *position,
     step->in_calls = (double)(int64_t)in_calls;
 }
 
-static void take_on_work(struct simulation *simulation, struct position *position, uint32_t segment, tick waited)
+static void take_on_work(struct simulation *simulation, struct position *position, uint32_t segment,
+                         tick waited)
 {
     position->helped_before = segment + 1;
     const size_t place =
-        place_of(simulation, position, period_from(simulation->visits, &position->period, simulation->trace->times.at[segment]));
+        place_of(simulation, position,
+                 period_from(simulation->visits, &position->period, simulation->trace->times.at[segment]));
     for (uint32_t lanes = simulation->taking_lanes; lanes; lanes &= lanes - 1)
         simulation->change[__builtin_ctz(lanes)] +=
             simulation->handovers[__builtin_ctz(lanes)].at[place].per_waited * (double)(int64_t)waited;
@@ -119,7 +127,8 @@ static void take_changes(float *restrict changes, double *restrict sums, size_t 
 }
 
 static void describe_awaiting(struct simulation *simulation, struct position *position,
-                              const struct time_reader *reader, const struct link *link, tick waited, struct simulated_step *step)
+                              const struct time_reader *reader, const struct link *link, tick waited,
+                              struct simulated_step *step)
 {
     const struct trace *trace = simulation->trace;
     step->waited_until =
@@ -137,7 +146,8 @@ static void describe_awaiting(struct simulation *simulation, struct position *po
     step->handshakes = (uint8_t)handshakes_of(link, hops, bytes);
 }
 
-static void emit(struct sweep *sweep, struct position *position, struct time_reader *reader, const struct link *link, uint32_t skipping)
+static void emit(struct sweep *sweep, struct position *position, struct time_reader *reader,
+                 const struct link *link, uint32_t skipping)
 {
     struct simulation *simulation = sweep->context;
     struct simulated_step *step = sweep_emit(sweep);
@@ -176,6 +186,23 @@ static uint32_t lanes_without(const struct simulation *simulation, struct positi
     }
 }
 
+/* With many threads, each has only a few steps in a turn, and none of its data is in the cache. */
+static void prefetch_thread(const struct simulation *simulation, const struct position *position)
+{
+    const struct trace *trace = simulation->trace;
+    for (size_t line = 0; line < 2; line++) {
+        __builtin_prefetch((char *)&simulation->visits->graph->links.at[position->link] + line * CACHE_LINE);
+        __builtin_prefetch((char *)&trace->times.at[position->segment] + line * CACHE_LINE);
+    }
+    __builtin_prefetch(&simulation->visits->group_of.at[position->segment]);
+    __builtin_prefetch(&trace->activity_of.at[position->segment]);
+    __builtin_prefetch(position->wait);
+    if (position->transfer)
+        __builtin_prefetch(&trace->measures.transfers.at[position->transfer]);
+    if (position->sparse_fence)
+        __builtin_prefetch(&simulation->visits->graph->sparse_fences.at[position->sparse_fence]);
+}
+
 /* Flattened, so that the reader stays in registers. */
 __attribute__((flatten)) void produce_steps(struct sweep *sweep, uint32_t location, tick bound)
 {
@@ -183,6 +210,8 @@ __attribute__((flatten)) void produce_steps(struct sweep *sweep, uint32_t locati
     const struct trace *trace = simulation->trace;
     const struct graph *graph = simulation->visits->graph;
     struct position *position = &simulation->positions.at[location - trace->first_location];
+    if (location + THREADS_AHEAD < trace->end_location && graph->links.count)
+        prefetch_thread(simulation, position + THREADS_AHEAD);
     struct time_reader reader = time_reader_at(simulation->visits, 0);
     reader.wait = position->wait;
     const size_t end = span_of(graph, location)->end_link;
@@ -190,7 +219,8 @@ __attribute__((flatten)) void produce_steps(struct sweep *sweep, uint32_t locati
     for (; next < end && reader.times[graph->links.at[next].segment] <= bound; next++) {
         const struct link *link = &graph->links.at[next];
         if (link_family(link->key) != LINK_PARTNERS || simulation->mended_in[FLAW_NEEDLESS_FENCE])
-            emit(sweep, position, &reader, link, link->awaits ? lanes_without(simulation, position, link) : 0);
+            emit(sweep, position, &reader, link,
+                 link->awaits ? lanes_without(simulation, position, link) : 0);
     }
     position->link = next;
     position->wait = reader.wait;

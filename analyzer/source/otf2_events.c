@@ -4,7 +4,6 @@
 
 enum { RECORD_TIME = 5, RECORD_ATTRIBUTES = 6, FIRST_EVENT_TYPE = 10, RECORD_METRIC = 31 };
 
-
 static inline uint32_t resolve(const struct event_reader *reader, enum id_space space, uint32_t id)
 {
     if (reader->local.mapped[space]) {
@@ -80,7 +79,8 @@ static inline void read_attributes(const struct event_reader *reader, struct cur
     }
 }
 
-static inline uint64_t read_field(struct event_reader *reader, enum field_type type, struct cursor *body, struct event *event)
+static inline uint64_t read_field(struct event_reader *reader, enum field_type type, struct cursor *body,
+                                  struct event *event)
 {
     if (type == FIELD_BYTE)
         return cursor_byte(body);
@@ -111,6 +111,15 @@ static inline void read_metric(const struct event_reader *reader, struct cursor 
         from = (has_length) ? (body = cursor_record(cursor), &body) : cursor; \
         __VA_ARGS__ break;
 
+/* Those of OTF2 3.2, in the form of EVENT_KINDS. */
+// clang-format off
+#define PROBE_KINDS(KIND, FIELD) \
+    KIND(PROBE, MpiProbe, 89, true, FIELD(NUMBER, peer) FIELD(COMM, scope) FIELD(NUMBER, tag) FIELD(NUMBER, value)) \
+    KIND(MRECV, MpiMrecv, 90, true, FIELD(NUMBER, value) FIELD(NUMBER, received)) \
+    KIND(IMRECV_REQUEST, MpiImrecvRequest, 91, true, FIELD(NUMBER, sent) FIELD(NUMBER, value)) \
+    KIND(IMRECV, MpiImrecv, 92, true, FIELD(NUMBER, value) FIELD(NUMBER, received))
+// clang-format on
+
 /* False for a time stamp or attributes, which precede an event. Unknown types are skipped by their length. */
 static inline bool read_record(struct event_reader *reader, uint8_t type, struct cursor *cursor,
                                struct event *event)
@@ -123,6 +132,7 @@ static inline bool read_record(struct event_reader *reader, uint8_t type, struct
     switch (type) {
         EVENT_KINDS(READ_KIND, EVENT_NOTHING, READ_FIELD,
                     READ_FIXED) // NOLINT(clang-analyzer-deadcode.DeadStores)
+        PROBE_KINDS(READ_KIND, READ_FIELD)
     default:
         body = cursor_record(cursor);
         event->kind = EVENT_SKIPPED;
@@ -147,7 +157,8 @@ static uint8_t first_type_of_next_chunk(struct event_reader *reader)
 }
 
 /* Flattened, since a call with the cursor's address would take it out of the registers. */
-__attribute__((flatten)) size_t event_reader_read(struct event_reader *reader, struct event *events, size_t room)
+__attribute__((flatten)) size_t event_reader_read(struct event_reader *reader, struct event *events,
+                                                  size_t room)
 {
     struct cursor cursor = reader->file.cursor; /* a copy that can live in registers */
     struct event *event = events;
