@@ -165,7 +165,7 @@ endian = 'little'
     if not build.exists():
         run("meson", "setup", build, SOURCE, "--cross-file", KEPT / "arm64.ini", f"-Dmpicc={mpicc}",
             "-Dwerror=true", "-Dopenmp=disabled", timeout=LONG)
-    run("ninja", "-C", build, "unit-tests", "recorder/recorders", "analyzer/tarry", "tests/programs/ring",
+    run("ninja", "-C", build, "unit-tests", "recorders", "analyzer/tarry", "tests/programs/ring",
         timeout=LONG)
     return build
 
