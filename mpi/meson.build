@@ -29,6 +29,8 @@ foreach wrapper_name : wrapper_names
       compile_args += word
     elif word.startswith('-L') or word.startswith('-l') or word.startswith('-Wl,') or word == '-pthread'
       link_args += word
+      # Some wrappers leave that to a module, which need not be loaded where the analysis runs.
+      link_args += word.startswith('-L') and not word.startswith('-L/usr/lib') ? '-Wl,-rpath,' + word.substring(2) : []
       libraries += word.startswith('-l') ? word.substring(2) : []
     endif
   endforeach

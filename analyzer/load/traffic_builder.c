@@ -275,6 +275,10 @@ void traffic_add_leave(struct traffic_builder *builder, const struct event *even
                    (struct collective){.start = call, .done = call, .scope = scope, .kind = MATCH_FILE});
     } else if (names_neighbors(event)) {
         add_neighbor_collective(builder, event, scope);
+    } else if (!event_has(event, ATTRIBUTE_PEER)) {
+        const struct event creation = {
+            .kind = EVENT_COLLECTIVE_END, .mode = OTF2_COLLECTIVE_OP_CREATE_HANDLE, .scope = scope};
+        add_collective(builder, &creation, call);
     }
 }
 

@@ -86,6 +86,9 @@ static void write_definition(const struct writing *writing, uint32_t id)
         OTF2_GlobalDefWriter_WriteString(writer, self, definitions_bytes(writing->table, id, &size));
         break;
     case DEFINE_REGION:
+        /* Scalasca knows MPI's functions by this file. */
+        if (number[1] == OTF2_PARADIGM_MPI)
+            ref[1] = fixed_name(writing, "MPI");
         OTF2_GlobalDefWriter_WriteRegion(writer, self, ref[0], ref[0], writing->empty, number[0], number[1],
                                          number[3], ref[1], number[2], 0);
         break;

@@ -70,6 +70,9 @@ void record_collective(struct call *call, const struct collective *collective, c
         thread_note_collective(call->thread);
     if (request) {
         start_request(call, collective, traffic, request);
+    } else if (call->recorded && collective == &creation) {
+        /* For the Leave, since Scalasca 2.6 aborts at a collective record of this kind. */
+        record_attribute(call->thread, ATTRIBUTE_COMM, comm->id);
     } else if (call->recorded) {
         thread_record(call->thread, EVENT_COLLECTIVE_BEGIN, 0, NULL, 0);
         if (collective->in_place && !has_root(collective->operation))

@@ -1,12 +1,14 @@
 """One installation for every MPI library, and the launchers that start its analysis."""
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from harness import (BUILD, CONFIG, LIBRARY, SOURCE, TARRY, analyze, compiled, mpi_tool, mpirun, need,
-                     need_namespaces, program, run, tarry)
+                     need_namespaces, otf2_print, program, run, tarry)
+from test_recorded_calls import SCENARIOS
 
 OWN_RECORDER = f"libtarry-{CONFIG['mpi']}.so"
 TWO_HOSTS = "unshare", "--net", "--mount", "--uts"
@@ -133,3 +135,10 @@ def test_an_mpirun_inside_a_script_records_on_every_host():
           mpi_tool("mpirun"), "-x", "OWN=1", program("ring"))
     report = analyze("trace")
     assert report["counts"]["messages"] == 6 and "2 hosts" in report.text
+
+
+def test_an_archive_has_what_scalasca_needs():
+    mpirun(4, "every_call", *SCENARIOS, trace="trace")
+    regions = re.findall('REGION .*Name: "MPI_.*', otf2_print("trace", "-G"))
+    assert regions and all('File: "MPI"' in line for line in regions)
+    assert not re.search("MPI_COLLECTIVE_END.*_HANDLE", otf2_print("trace"))

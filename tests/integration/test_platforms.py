@@ -44,7 +44,7 @@ def assert_reports(command, launcher, *job, line):
     shutil.rmtree("trace", ignore_errors=True)
     result = run(
         command, "run", "-o", "trace", "--", launcher, "-n", 2, *job, env={
-            "OMPI_MCA_btl": "self,vader,sm",
+            "OMPI_MCA_btl": "^tcp,openib,ofi,uct",
             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"
         })
     report = analyze("trace", out="again")
