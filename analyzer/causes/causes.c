@@ -16,11 +16,11 @@ void book_cost(struct search *search, struct delay *delay, uint32_t location, do
 }
 
 void causes_find(struct causes *causes, const struct graph *graph, const struct selection *selection,
-                 const struct periods *periods)
+                 const struct periods *periods, path_table *path)
 {
     *causes = (struct causes){0};
-    struct search *search =
-        &(struct search){.graph = graph, .selection = selection, .periods = periods, .found = causes};
+    struct search *search = &(struct search){
+        .graph = graph, .selection = selection, .periods = periods, .found = causes, .path = path};
     usage_start(&search->usage, graph);
 
     progress_phase("finding delays");

@@ -22,7 +22,14 @@ struct causes {
     struct period_costs by_period;
 };
 
-/* Collective. */
+struct path_stretch {
+    uint32_t location;
+    tick from, to;
+};
+
+typedef TABLE(struct path_stretch) path_table;
+
+/* Collective. `path`, unless it is NULL, gets the owned threads' stretches of the critical path. */
 void causes_find(struct causes *causes, const struct graph *graph, const struct selection *selection,
-                 const struct periods *periods);
+                 const struct periods *periods, path_table *path);
 void causes_free(struct causes *causes);

@@ -36,6 +36,7 @@ struct search {
     TABLE(struct share) shares;
     TABLE(amount) own_direct; /* by activity, then direct column */
     struct causes *found;
+    path_table *path; /* or NULL */
 };
 
 /* The steps, each collective. */

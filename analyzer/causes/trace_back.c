@@ -144,6 +144,8 @@ static void add_to_path(struct search *search, uint32_t location, uint32_t segme
                           : 0;
     const uint32_t rank = rank_of(usage->trace, location);
     usage_add(usage, location, later(from, selection->begin), earlier(to, selection->end), segment);
+    if (search->path && from < to)
+        TABLE_PUSH(search->path, (struct path_stretch){location, from, to});
     tick total = 0;
     TABLE_EACH (activity, &usage->activities) {
         sums_add(&search->found->critical_path, *activity, rank / selection->bin_ranks,

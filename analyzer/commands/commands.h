@@ -10,6 +10,7 @@
     X(analyze) \
     X(doctor) \
     X(report) \
+    X(view) \
     X(whatif) \
     X(export) \
     X(diff) \

@@ -76,7 +76,8 @@ const struct command export_command = {
     .operands = "TRACE",
     .description =
         "Write a timeline with a track for each thread: its call paths and MPI calls, the wait states "
-        "inside them, and an arrow for each message. The file is in the JSON form of the Trace Event "
+        "inside them with their causes, the sampled functions, and an arrow for each message. The file is in "
+        "the JSON form of the Trace Event "
         "Format.\n"
         "With --format otf2, write a standard archive of a journal into the folder that -o names. The "
         "journal stays.",

@@ -13,6 +13,7 @@ analyzer_sources += files(
   'run.c',
   'scaling.c',
   'trace_input.c',
+  'view.c',
   'views.c',
   'whatif.c',
 )

@@ -17,7 +17,7 @@ bool write_view(const struct arguments *arguments, const struct shape *shape, co
         json_decref(tree);
     } else if (argument_is(arguments, "format", "html")) {
         struct document document = document_html(output.stream);
-        html_begin(output.stream, phrase("Tarry: %s", arguments->command->name).text);
+        html_begin(output.stream, false, phrase("Tarry: %s", arguments->command->name).text);
         write(&document, record, top);
         html_end(output.stream);
     } else {

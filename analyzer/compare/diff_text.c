@@ -7,6 +7,9 @@
 
 /* Changes below this share of the longer run are not listed. */
 #define LISTED_SHARE 0.001
+/* Growth between these is given as a factor. */
+#define SMALLEST_FACTOR 10
+#define LARGEST_FACTOR 1000
 #define COLUMNS "before\tafter\t   change\t"
 
 static struct phrase phrase_growth(struct saved_change change)
@@ -15,6 +18,11 @@ static struct phrase phrase_growth(struct saved_change change)
         return phrase("%s", change.b > 0 ? "new" : "0%");
     if (change.b <= 0)
         return phrase("gone");
+    /* A factor of thousands only says that there was next to nothing before. */
+    if (change.b >= LARGEST_FACTOR * change.a)
+        return phrase("from ~0");
+    if (change.b >= SMALLEST_FACTOR * change.a)
+        return phrase("x%.0f", change.b / change.a);
     return phrase_percent_change(change.change / change.a);
 }
 
@@ -132,8 +140,10 @@ void diff_write(struct document *document, const void *record, size_t top)
     const struct saved_change total = CHANGE_IN(diff, seconds.total);
     const struct listing listing = {document, top, LISTED_SHARE * fmax(total.a, total.b)};
     put_totals(document, diff);
-    const size_t worse = put_patterns(&listing, diff, true);
-    if (!put_patterns(&listing, diff, false) && !worse)
+    /* What explains the title comes first. */
+    const bool is_slower = CHANGE_IN(diff, seconds.wall).change >= 0;
+    const size_t first = put_patterns(&listing, diff, is_slower);
+    if (!put_patterns(&listing, diff, !is_slower) && !first)
         document_line(document, TONE_PLAIN, "No pattern changed by more than %s of the run.",
                       phrase_percent(LISTED_SHARE).text);
     if (largest_change(&diff->saved.causes) > listing.smallest) {

@@ -29,7 +29,7 @@ static void take_departure(void *context, const void *record, void *answer)
     const tick *call = &gathering->graph->trace->times.at[(uint32_t)departure->key];
     /* A viewer binds the arrow to the slice at its time, which the call's very end would miss. */
     const tick both_begun = later(call[0], earlier(departure->time, call[1]));
-    const struct flow flow = {departure->location, link_owner(departure->key), departure->time,
+    const struct flow flow = {link_owner(departure->key), departure->location, departure->time,
                               both_begun + (call[1] - both_begun) / 2};
     if (is_selected(gathering, flow.receiver, flow.received))
         TABLE_PUSH(gathering->flows, flow);

@@ -1,5 +1,6 @@
 #include "analyzer/export/perfetto.h"
 
+#include "analyzer/chains/wait_causes.h"
 #include "analyzer/export/flows.h"
 #include "analyzer/export/slices.h"
 #include "analyzer/result/values.h"
@@ -24,6 +25,7 @@ struct writer {
     const struct trace *trace;
     tick origin;
     TABLE(char *) quoted; /* by string, made on first use */
+    wait_cause_table causes;
     byte_table chunk;
     struct exchange exchange;
 };
@@ -136,6 +138,53 @@ static void put_activity(struct writer *writer, uint32_t id)
             activity->source.line);
 }
 
+static const char *function_of(struct writer *writer, uint32_t context)
+{
+    const struct functions *functions = &writer->trace->functions;
+    return escaped(writer,
+                   functions->all.at[functions->nodes.at[node_of_context(functions, context)].function].name);
+}
+
+static void put_source(struct writer *writer, const char *key, struct source_line source)
+{
+    if (source.file != NO_TEXT && source.line)
+        put(writer, ",\"%s\":\"%s:%u\"", key, escaped(writer, source.file), source.line);
+}
+
+static struct source_line line_of(const struct trace *trace, uint32_t context)
+{
+    const struct context *frame =
+        context == ID_NONE ? &(struct context){0} : &trace->definitions.contexts.at[context];
+    return (struct source_line){frame->file, frame->line};
+}
+
+static void put_samples(struct writer *writer, const struct slice *slice)
+{
+    put(writer, ",\"cat\":\"sample\",\"name\":\"%s\",\"args\":{\"reason\":\"%s\"",
+        slice->subject == ID_NONE ? reason_names[slice->reason] : function_of(writer, slice->subject),
+        reason_names[slice->reason]);
+    put_source(writer, "source", line_of(writer->trace, slice->subject));
+    put(writer, "}");
+}
+
+static void put_cause(struct writer *writer, const struct wait_cause *cause)
+{
+    const struct trace *trace = writer->trace;
+    const struct activity *activity = &trace->activities.all.at[cause->activity];
+    put(writer, ",\"cause_rank\":%u,\"cause\":\"%s\"", rank_of(trace, cause->location),
+        cause->context != ID_NONE     ? function_of(writer, cause->context)
+        : activity->path == ROOT_PATH ? activity_label(cause->activity)
+                                      : escaped(writer, trace->activities.paths.at[activity->path].name));
+    if (has_threads(trace))
+        put(writer, ",\"cause_thread\":%u", thread_number(trace, cause->location));
+    put_source(writer, "cause_source",
+               cause->context != ID_NONE ? line_of(trace, cause->context) : activity->source);
+    if (cause->context == ID_NONE)
+        put_source(writer, "cause_source_end", activity->source_end);
+    if (cause->reason != NOT_SAMPLED)
+        put(writer, ",\"cause_reason\":\"%s\"", reason_names[cause->reason]);
+}
+
 static void put_slice(struct writer *writer, uint32_t location, const struct slice *slice)
 {
     begin_event(writer, 'X', location);
@@ -146,10 +195,16 @@ static void put_slice(struct writer *writer, uint32_t location, const struct sli
             escaped(writer, writer->trace->activities.paths.at[slice->subject].name));
     } else if (slice->kind == SLICE_ACTIVITY) {
         put_activity(writer, slice->subject);
+    } else if (slice->kind == SLICE_SAMPLES) {
+        put_samples(writer, slice);
     } else {
+        const struct wait_cause *cause = &writer->causes.at[slice->subject];
         const struct wait *wait = &writer->graph->waits.at[slice->subject];
-        put(writer, ",\"cat\":\"wait\",\"name\":\"%s\",\"args\":{\"late_rank\":%u}",
+        put(writer, ",\"cat\":\"wait\",\"name\":\"%s\",\"args\":{\"late_rank\":%u",
             patterns[wait->pattern]->id, rank_of(writer->trace, wait->late_location));
+        if (cause->next == ID_NONE && cause->activity != ID_NONE)
+            put_cause(writer, cause);
+        put(writer, "}");
     }
     put(writer, "}");
 }
@@ -193,7 +248,7 @@ static tick first_event(const struct trace *trace)
 
 void write_perfetto(FILE *out, const struct graph *graph, const struct selection *selection)
 {
-    progress_phase("writing the timeline");
+    progress_phase("following the waits");
     struct destination destination = {out, false};
     flow_table flows = {0};
     gather_flows(&flows, graph, selection);
@@ -202,6 +257,8 @@ void write_perfetto(FILE *out, const struct graph *graph, const struct selection
                             .trace = graph->trace,
                             .origin = first_event(graph->trace),
                             .exchange = {.receive = write_chunk, .context = &destination}};
+    find_wait_causes(graph, &writer.causes);
+    progress_phase("writing the timeline");
     TABLE_ZEROS(&writer.quoted, graph->trace->definitions.strings.strings.count);
     TABLE_ZEROS(&writer.chunk, sizeof(struct chunk_head));
     if (is_root_process())
@@ -228,5 +285,6 @@ void write_perfetto(FILE *out, const struct graph *graph, const struct selection
         free(*text);
     TABLE_FREE(&writer.quoted);
     TABLE_FREE(&writer.chunk);
+    TABLE_FREE(&writer.causes);
     TABLE_FREE(&flows);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/export/slices.h"
 
+#include "analyzer/chains/pieces.h"
 #include "analyzer/support/sort.h"
 
 struct cutter {
@@ -7,6 +8,7 @@ struct cutter {
     slice_table *slices;
     TABLE(size_t) open; /* functions, the outermost first */
     id_table path;      /* of the current segment, the innermost first */
+    piece_table pieces;
 };
 
 /* Only the calls were seen, so a function is taken to run on as long as they all lie below it. */
@@ -21,7 +23,7 @@ static void follow_path(struct cutter *cutter, uint32_t path, tick begin, tick e
         if (depth >= cutter->open.count || cutter->slices->at[cutter->open.at[depth]].subject != function) {
             cutter->open.count = depth;
             TABLE_PUSH(&cutter->open, cutter->slices->count);
-            TABLE_PUSH(cutter->slices, (struct slice){SLICE_FUNCTION, function, begin, end});
+            TABLE_PUSH(cutter->slices, (struct slice){SLICE_FUNCTION, function, begin, .end = end});
         }
         cutter->slices->at[cutter->open.at[depth]].end = end;
     }
@@ -40,7 +42,23 @@ static void add_segment(struct cutter *cutter, uint32_t id, tick begin, tick end
     else
         follow_path(cutter, cutter->trace->activities.paths.at[activity->path].parent, begin, end);
     if (activity->kind != ACTIVITY_UNKNOWN || begin < end)
-        TABLE_PUSH(cutter->slices, (struct slice){SLICE_ACTIVITY, id, begin, end});
+        TABLE_PUSH(cutter->slices, (struct slice){SLICE_ACTIVITY, id, begin, .end = end});
+}
+
+static void add_samples(struct cutter *cutter, struct piece_reader reader)
+{
+    cutter->pieces.count = 0;
+    cut_slices_of(reader, 0, &cutter->pieces);
+    TABLE_EACH (piece, &cutter->pieces)
+        if (piece->reason != NOT_SAMPLED)
+            TABLE_PUSH(cutter->slices, (struct slice){SLICE_SAMPLES, piece->context, piece->begin, piece->end,
+                                                      piece->reason});
+}
+
+static uint64_t begin_of(const void *slice, const void *context)
+{
+    (void)context;
+    return ((const struct slice *)slice)->begin;
 }
 
 void cut_slices(slice_table *slices, const struct graph *graph, const struct selection *selection,
@@ -52,19 +70,28 @@ void cut_slices(slice_table *slices, const struct graph *graph, const struct sel
     const tick to = selection->to;
     struct cutter cutter = {.trace = trace, .slices = slices};
     slices->count = 0;
-    size_t wait = span_of(graph, location)->first_wait;
+    size_t wait = span_of(graph, location)->first_wait, sample = timeline->first_sample;
     for (uint32_t segment = timeline->first; segment < timeline->last; segment++) {
         const tick *times = &trace->times.at[segment];
         if (times[0] < to && (times[1] > from || times[0] >= from))
             add_segment(&cutter, trace->activity_of.at[segment], later(times[0], from),
                         earlier(times[1], to));
+        const size_t first_inside = slices->count;
         for (; wait < graph->waits.count && graph->waits.at[wait].segment == segment; wait++) {
             const struct slice slice = {SLICE_WAIT, (uint32_t)wait, later(graph->waits.at[wait].from, from),
-                                        earlier(graph->waits.at[wait].to, to)};
+                                        .end = earlier(graph->waits.at[wait].to, to)};
             if (slice.begin < slice.end)
                 TABLE_PUSH(slices, slice);
         }
+        while (sample < timeline->end_sample && trace->samples.all.at[sample].segment < segment)
+            sample++;
+        if (sample == timeline->end_sample || trace->samples.all.at[sample].segment != segment)
+            continue;
+        add_samples(&cutter, read_pieces(graph, location, later(times[0], from), earlier(times[1], to)));
+        if (first_inside < slices->count)
+            SORT(slices->at + first_inside, slices->count - first_inside, begin_of, NULL);
     }
     TABLE_FREE(&cutter.open);
     TABLE_FREE(&cutter.path);
+    TABLE_FREE(&cutter.pieces);
 }

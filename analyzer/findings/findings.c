@@ -119,6 +119,8 @@ static struct saved_finding finding_of(const struct saved_result *result, struct
     EACH (seconds, &group->by_rank)
         if (*seconds >= threshold)
             APPEND(pool, ranks, (double)seconds_index);
+    finding.causes = group->causes;
+    finding.cause_shares = group->shares;
     add_trend(result, pool, group, &finding);
     record_finish(&shape_finding, &finding);
     return finding;

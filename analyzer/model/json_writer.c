@@ -47,8 +47,8 @@ static void put_decimal(FILE *out, long long digits, int decimals)
 static void put_real(FILE *out, double value)
 {
     const double size = fabs(value);
-    if (size == 0)
-        putc_unlocked('0', out);
+    if (size < 1e15 && size == floor(size))
+        put_decimal(out, (long long)value, 0);
     else if (size >= 1e-6 && size < 1e3)
         put_decimal(out, llround(value * 1e12), 12);
     else

@@ -150,6 +150,7 @@ struct saved_result *phase_result(const struct saved_result *result, const char 
     COPY(phase, result, executables);
     COPY(phase, result, run);
     COPY(phase, result, survey);
+    COPY(phase, result, chains);
     SET(phase, selection, result->selection);
     SET(&phase->selection, phase, name);
     SET(phase, seconds, times_of(&phase->profile, reported_ranks(result)));

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define NOTABLE_ABSENCE 0.002 /* of the time */
+
 double seconds_of_sites(const struct saved_site_list *sites)
 {
     double sum = 0;
@@ -191,4 +193,25 @@ size_t main_rank_count(const struct saved_numbers *by_rank)
     EACH (value, by_rank)
         count += *value >= threshold;
     return count;
+}
+
+struct time_split split_time(const struct saved_result *result)
+{
+    const struct saved_times *seconds = &result->seconds;
+    struct time_split split = {.for_threads = thread_waiting(result), .for_ranks = rank_waiting(result)};
+    split.total = split.for_threads > 0 ? seconds->thread_total : seconds->total;
+    split.other_mpi = fmax(seconds->mpi - split.for_ranks, 0);
+    split.computing = fmax(split.total - split.for_threads - seconds->mpi, 0);
+    const double absent = split.computing - result->efficiency.parallel * split.total;
+    if (result->efficiency.has_parallel && !seconds->has_thread_total &&
+        absent > NOTABLE_ABSENCE * split.total) {
+        split.absent = absent;
+        split.computing -= absent;
+    }
+    return split;
+}
+
+double start_of_wall(const struct saved_result *result)
+{
+    return result->selection.has_window ? result->selection.window.start : result->run.recorded.start;
 }

@@ -47,6 +47,14 @@ bool pattern_is_threads(const struct saved_pattern *entry);
 /* The sum of those, and the rest of `seconds.waiting`. */
 double thread_waiting(const struct saved_result *result);
 double rank_waiting(const struct saved_result *result);
+/* The parts of all ranks' time, or of all threads' where those waited for each other. `absent` is time within
+ * the wall before a rank began or after it ended. */
+struct time_split {
+    double total, computing, for_threads, for_ranks, other_mpi, absent;
+};
+struct time_split split_time(const struct saved_result *result);
+/* The seconds after MPI_Init at which the wall begins, from which a result counts its moments. */
+double start_of_wall(const struct saved_result *result);
 /* The time of an entry of `profile` on the ranks' main threads, where it adds up to the run. */
 double main_thread_seconds(const struct saved_site *activity);
 const char *pattern_title(const char *id);

@@ -36,7 +36,25 @@
 #define SCHEMA_instance(FIELD, NEEDED, PART) \
     PART(code, site) FIELD(signed, time) FIELD(signed, late_time) FIELD(index, rank) FIELD(index, thread) \
     FIELD(index, late_rank) FIELD(index, late_thread) FIELD(code, late_site) \
-    FIELD(timeline_list, timeline)
+    FIELD(timeline_list, timeline) FIELD(index, chain)
+#define SCHEMA_label(FIELD, NEEDED, PART) \
+    NEEDED(text, kind) NEEDED(text, name) FIELD(text, source) FIELD(text, pattern) FIELD(text, reason) \
+    FIELD(truth, mixed) FIELD(texts, path)
+#define SCHEMA_track(FIELD, NEEDED, PART) \
+    NEEDED(index, rank) FIELD(index, thread) FIELD(index, last_rank) FIELD(numbers, slices) \
+    FIELD(numbers, cells) FIELD(numbers, critical)
+#define SCHEMA_message(FIELD, NEEDED, PART) \
+    NEEDED(index, sender) NEEDED(index, receiver) NEEDED(signed, sent) NEEDED(signed, received)
+#define SCHEMA_picture(FIELD, NEEDED, PART) \
+    NEEDED(signed, begin) NEEDED(number, seconds) NEEDED(label_list, labels) NEEDED(track_list, tracks) \
+    FIELD(message_list, messages) FIELD(number, hidden_messages)
+#define SCHEMA_hop(FIELD, NEEDED, PART) \
+    PART(instance, wait) FIELD(text, pattern) FIELD(number, passed_on) FIELD(number, skipped)
+#define SCHEMA_origin(FIELD, NEEDED, PART) \
+    PART(code, site) FIELD(index, rank) FIELD(index, thread) FIELD(signed, begin) FIELD(signed, end) \
+    FIELD(number, share) FIELD(code, function) FIELD(index, finding)
+#define SCHEMA_chain(FIELD, NEEDED, PART) \
+    FIELD(hop_list, hops) FIELD(origin, origin) FIELD(picture, picture)
 #define SCHEMA_pattern(FIELD, NEEDED, PART) \
     NEEDED(text, id) FIELD(text, parent) FIELD(number, seconds) FIELD(number, instances) \
     FIELD(numbers, by_rank) FIELD(numbers, by_late_rank) FIELD(site_list, sites) \
@@ -109,7 +127,8 @@
     NEEDED(text, id) NEEDED(text, text) FIELD(text, evidence) FIELD(text, advice) FIELD(text, gain) \
     FIELD(number, gain_seconds) FIELD(number, seconds) FIELD(text, reason) FIELD(text, function) \
     FIELD(text, source) FIELD(texts, path) FIELD(numbers, ranks) PART(prediction, predicted) \
-    FIELD(text, trend) FIELD(truth, moves) FIELD(text, course) FIELD(numbers, course_causes)
+    FIELD(text, trend) FIELD(truth, moves) FIELD(text, course) FIELD(numbers, course_causes) \
+    FIELD(index, chain) FIELD(numbers, causes) FIELD(numbers, cause_shares) /* these two are not saved */
 #define SCHEMA_window_use(FIELD, NEEDED, PART) \
     FIELD(index, rank) FIELD(text, function) FIELD(number, calls) NEEDED(number, operations) \
     FIELD(number, completed) FIELD(number, bytes) FIELD(number, seconds) FIELD(number, waiting_seconds)
@@ -152,7 +171,8 @@
     FIELD(mpi_function_list, mpi_functions) FIELD(file_list, files) FIELD(excess_list, excess) \
     FIELD(sampling, sampling) FIELD(finding_list, findings) FIELD(prediction, all_findings) \
     FIELD(network, network) FIELD(tolerance, latency_tolerance) \
-    FIELD(rma_window_list, windows) FIELD(flaw_list, flaws) FIELD(survey, survey) FIELD(course, course)
+    FIELD(rma_window_list, windows) FIELD(flaw_list, flaws) FIELD(survey, survey) FIELD(course, course) \
+    FIELD(chain_list, chains)
 
 /* Each after those that it holds. */
 #define RESULT_RECORDS(X) \
@@ -161,5 +181,6 @@
     X(warning) X(name) X(labels) X(window) X(run) X(selection) X(drift) X(clocks) X(map) \
     X(thread) X(open_item) X(position) X(near_miss) X(hang) X(excess) X(sampling) X(prediction) \
     X(network) X(tolerance) X(finding) X(window_use) X(rma_window) X(flaw) X(survey) \
-    X(period) X(main_cause) X(stage) X(course) X(result)
+    X(period) X(main_cause) X(stage) X(course) \
+    X(label) X(track) X(message) X(picture) X(hop) X(origin) X(chain) X(result)
 // clang-format on

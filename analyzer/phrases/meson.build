@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'chains.c',
   'predictions.c',
   'ranks.c',
   'sites.c',

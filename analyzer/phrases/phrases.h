@@ -19,6 +19,12 @@ struct phrase phrase_programs(const struct saved_result *result);
 
 /* "rank 3 (node7)". Here and below, a job on one host goes without its name. */
 struct phrase phrase_rank(const struct saved_result *result, size_t rank);
+/* "thread 2 of rank 3", or the rank alone. */
+struct phrase phrase_thread(const struct saved_result *result, size_t rank, bool has_thread, size_t thread);
+/* Of a chain with an origin: "Rank 1 was in react (a.c:22) for 5 ms longer than rank 0.", and what shows
+ * that. */
+struct phrase phrase_origin(const struct saved_result *result, const struct saved_chain *chain);
+struct phrase phrase_origin_evidence(const struct saved_chain *chain);
 /* One of a pattern's `worst`: "rank 1 waited in MPI_Recv for rank 0 to reach MPI_Send" */
 struct phrase phrase_instance(const struct saved_result *result, const struct saved_instance *worst);
 /* "ranks 0, 2-4", from their rising numbers. */

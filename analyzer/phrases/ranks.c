@@ -61,8 +61,7 @@ struct phrase phrase_main_ranks(const struct saved_result *result, const struct 
     return *notes.text ? phrase("%s (%s)", ranks.text, notes.text) : ranks;
 }
 
-static struct phrase phrase_thread(const struct saved_result *result, size_t rank, bool has_thread,
-                                   size_t thread)
+struct phrase phrase_thread(const struct saved_result *result, size_t rank, bool has_thread, size_t thread)
 {
     const struct phrase owner = phrase_rank(result, rank);
     return has_thread ? phrase("thread %zu of %s", thread, owner.text) : owner;

@@ -4,11 +4,12 @@
 #include "analyzer/findings/course.h"
 #include "analyzer/pipeline/gains.h"
 #include "analyzer/pipeline/replayed.h"
+#include "analyzer/pipeline/typical_waits.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/progress.h"
 #include "common/diagnostics.h"
 
-static struct saved_result *diagnose(const struct replayed *run)
+struct saved_result *diagnose(const struct replayed *run, struct kept_diagnosis *kept)
 {
     struct profile profile = {0};
     struct sampled_profile sampled = {0};
@@ -22,7 +23,7 @@ static struct saved_result *diagnose(const struct replayed *run)
     sampled_profile_make(&sampled, &run->graph, &run->selection);
     if (!run->trace.measures.is_profile) {
         period_times_make(&period_times, &run->graph, &run->selection);
-        causes_find(&causes, &run->graph, &run->selection, &period_times.periods);
+        causes_find(&causes, &run->graph, &run->selection, &period_times.periods, kept ? &kept->path : NULL);
         parts.period_times = &period_times;
         parts.causes = &causes;
     }
@@ -32,7 +33,11 @@ static struct saved_result *diagnose(const struct replayed *run)
         SET(&result->course, stages, find_stages(result, parts.pool));
     progress_phase("predicting gains");
     add_findings(&parts, result);
-    TABLE_FREE(&parts.cause_activities);
+    add_chains(&parts, result);
+    if (kept)
+        kept->cause_activities = parts.cause_activities;
+    else
+        TABLE_FREE(&parts.cause_activities);
     causes_free(&causes);
     profile_free(&profile);
     sampled_profile_free(&sampled);
@@ -45,7 +50,7 @@ bool analyze_trace(const struct analysis_options *options, struct saved_result *
     struct replayed run = {0};
     const bool replayed = replay_trace(&run, options, options->window_length > 0 ? "--window" : NULL);
     if (replayed)
-        *result = diagnose(&run);
+        *result = diagnose(&run, NULL);
     replayed_finish(&run);
     return replayed;
 }

@@ -22,6 +22,15 @@ struct replayed {
 bool replay_trace(struct replayed *run, const struct analysis_options *options, const char *needs_times);
 void replayed_finish(struct replayed *run);
 
+/* What a timeline needs beside the result. The caller frees both. */
+struct kept_diagnosis {
+    path_table path;
+    id_table cause_activities; /* as in a struct result */
+};
+
+/* Collective: all later stages. The root gets the result, and the others NULL. `kept` may be NULL. */
+struct saved_result *diagnose(const struct replayed *run, struct kept_diagnosis *kept);
+
 /* With no later stage yet. */
 struct result result_of(const struct replayed *run);
 /* Collective. The same, with a saved result that has only the root's `warnings` and `complete`. */

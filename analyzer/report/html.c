@@ -13,17 +13,16 @@ enum { VERDICT_TOP = 3, TABLE_TOP = 10 };
 
 static void put_time_bar(FILE *out, const struct view *view)
 {
-    const double mpi = view->result->seconds.mpi;
-    const double waiting = rank_waiting(view->result);
-    const double threads = thread_waiting(view->result);
-    const double total = threads > 0 ? view->result->seconds.thread_total : view->result->seconds.total;
+    const struct time_split split = split_time(view->result);
+    const double total = split.total;
     const struct {
         const char *class, *name;
         double seconds;
     } parts[] = {
-        {"computing", "computing", total - mpi - threads},
-        {"waiting", "waiting", waiting + threads},
-        {"mpi", waiting > 0 ? "other MPI" : "MPI", mpi - waiting},
+        {"computing", "computing", split.computing},
+        {"waiting", "waiting", split.for_ranks + split.for_threads},
+        {"mpi", split.for_ranks > 0 ? "other MPI" : "MPI", split.other_mpi},
+        {"absent", "not begun, or ended", split.absent},
     };
     enum { PARTS = sizeof parts / sizeof *parts };
     fputs("<div class=\"split\">", out);
@@ -47,8 +46,10 @@ static void put_verdict(FILE *out, const struct view *view)
     section_opening(view);
     document_end(view->document);
     put_time_bar(out, view);
-    fputs("</header>\n<div class=\"columns\">\n<div class=\"stack\">\n", out);
+    fputs("</header>\n<div id=\"findings\">\n", out);
     section_causes(view);
+    document_end(view->document);
+    fputs("</div>\n<div id=\"timelines\"></div>\n<div class=\"columns\">\n<div class=\"stack\">\n", out);
     section_course(view);
     section_efficiency(view);
     document_end(view->document);
@@ -92,13 +93,14 @@ static void put_tables(const struct view *view)
     document_end(view->document);
 }
 
-void render_html(FILE *out, const struct saved_result *result)
+void render_served_html(FILE *out, const struct saved_result *result, const struct served_timeline *timeline)
 {
     struct document document = document_html(out);
     const struct phrase programs = phrase_programs(result);
-    html_begin(out, phrase("Tarry: %s on %s", *programs.text ? programs.text : "a run",
-                           phrase_count((double)result->ranks, "rank").text)
-                        .text);
+    html_begin(out, timeline,
+               phrase("Tarry: %s on %s", *programs.text ? programs.text : "a run",
+                      phrase_count((double)result->ranks, "rank").text)
+                   .text);
     put_verdict(out, &(struct view){&document, result, VERDICT_TOP, true});
     fputs("<div id=\"views\"><noscript>The linked views, maps and timelines need "
           "JavaScript.</noscript></div>\n",
@@ -106,9 +108,18 @@ void render_html(FILE *out, const struct saved_result *result)
     put_tables(&(struct view){&document, result, TABLE_TOP, false});
 
     json_t *data = page_data_of(result);
+    json_object_set_new(data, "served",
+                        timeline ? json_pack("{sfsfsf}", "begin", timeline->begin, "end", timeline->end,
+                                             "threads", (double)timeline->threads)
+                                 : json_null());
     fputs("<script id=\"data\" type=\"application/json\">", out);
     put_json(out, data);
     json_decref(data);
     fprintf(out, "</script>\n<script>\n%s</script>\n", page_script);
     html_end(out);
+}
+
+void render_html(FILE *out, const struct saved_result *result)
+{
+    render_served_html(out, result, NULL);
 }

@@ -8,6 +8,7 @@ analyzer_sources += files(
   'cube_anchor.c',
   'html.c',
   'html_page.c',
+  'page_chains.c',
   'page_data.c',
   'plot.c',
   'section_causes.c',

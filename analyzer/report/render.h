@@ -26,5 +26,12 @@ void render_csv(FILE *out, const struct saved_result *result, const struct repor
 /* False, with nothing written, unless the section has a table of its own. */
 bool render_csv_table(FILE *out, const struct saved_result *result, const struct report_options *options);
 void render_html(FILE *out, const struct saved_result *result);
+/* What a server can draw. Times count like the result's moments. */
+struct served_timeline {
+    double begin, end;
+    size_t threads;
+};
+/* The same page with a timeline, for which it asks its server. NULL leaves that out. */
+void render_served_html(FILE *out, const struct saved_result *result, const struct served_timeline *timeline);
 /* False after saying what failed. */
 bool render_cube(FILE *out, const struct saved_result *result);

@@ -6,8 +6,8 @@
 #define NOTABLE_UNPLACED 0.02
 
 /* `last` is the finding above it, or NULL. */
-static void put_finding(const struct view *view, const struct saved_finding *finding, size_t number,
-                        const struct saved_finding *last)
+static void put_finding(const struct view *view, const struct saved_finding_list *findings,
+                        const struct saved_finding *finding, size_t number, const struct saved_finding *last)
 {
     document_item(view->document, number, "%s", finding->text);
     if (!view->brief && finding->path.count > 1)
@@ -22,6 +22,9 @@ static void put_finding(const struct view *view, const struct saved_finding *fin
         document_detail(view->document, "Gain", "%s", finding->gain);
     if (!last || !text_is(finding->advice, last->advice))
         document_detail(view->document, "Advice", "%s", finding->advice);
+    if (view->document->html)
+        fprintf(view->document->out, "<a class=\"show-me\" href=\"#finding=%td\">Show me</a>\n",
+                finding - findings->at + 1);
 }
 
 static bool is_small(const struct view *view, const struct saved_finding_list *findings,
@@ -38,9 +41,20 @@ static void put_findings(const struct view *view, const struct saved_finding_lis
     EACH (finding, findings) {
         if (shown == view->top || is_small(view, findings, finding))
             continue;
-        put_finding(view, finding, ++shown, last);
+        put_finding(view, findings, finding, ++shown, last);
         last = finding;
     }
+    if (!view->document->html || shown == findings->count)
+        return;
+    document_fold(view->document, "%s",
+                  phrase_count((double)(findings->count - shown), "smaller finding").text);
+    size_t skipped = 0;
+    EACH (finding, findings)
+        if (skipped < view->top && !is_small(view, findings, finding))
+            skipped++;
+        else
+            put_finding(view, findings, finding, ++shown, NULL);
+    document_unfold(view->document);
 }
 
 /* The doubts of the findings that were shown, each once. */

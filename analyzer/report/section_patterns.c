@@ -184,8 +184,8 @@ static void put_worst(const struct view *view, const struct saved_pattern *entry
             document_heading(view->document, "Longest instances");
             document_table(view->document, "length\tat\twho");
         }
-        document_row(view->document, "%s\t%.3f s\t%s", phrase_seconds(worst->site.seconds).text, worst->time,
-                     phrase_instance(view->result, worst).text);
+        document_row(view->document, "%s\t%.3f s\t%s", phrase_seconds(worst->site.seconds).text,
+                     start_of_wall(view->result) + worst->time, phrase_instance(view->result, worst).text);
     }
 }
 

@@ -107,7 +107,7 @@ static void put_near_misses(const struct view *view, const struct saved_hang *ha
                       phrase_number(hang->near_miss_count).text);
 }
 
-static struct phrase phrase_place(const struct saved_position *entry)
+struct phrase phrase_stuck_place(const struct saved_position *entry)
 {
     if (*entry->call)
         return phrase("in %s", phrase_site(&entry->site).text);
@@ -193,7 +193,7 @@ static void put_group(const struct view *view, const struct saved_position_list 
     const size_t rank = first->rank;
     struct phrase line = phrase(
         "%s: %s", ranges.count > 1 ? phrase_ranges(&ranges).text : phrase_rank(view->result, rank).text,
-        phrase_place(first).text);
+        phrase_stuck_place(first).text);
     if (shortest > 0)
         phrase_append(&line, ", for %s%s", phrase_seconds(shortest).text, ranges.count > 1 ? " or more" : "");
     if (first->waits_for.count && same_peers)
@@ -215,7 +215,7 @@ static ranking group_alike(const struct saved_position_list *stuck)
     ranking groups = {0};
     EACH (entry, stuck) {
         char *path = site_path_joined(&entry->site, ">");
-        char *key = format_text("%s %s", path, phrase_place(entry).text);
+        char *key = format_text("%s %s", path, phrase_stuck_place(entry).text);
         const uint32_t id = string_table_add(&places, key);
         require_memory(id != ID_NONE);
         while (id >= groups.count)

@@ -31,28 +31,20 @@ static void put_title(const struct view *view)
 
 static void put_time_split(const struct view *view)
 {
-    const double total = view->result->seconds.total;
-    const double mpi = view->result->seconds.mpi;
-    const double waiting = rank_waiting(view->result);
-    if (thread_waiting(view->result) > 0)
-        document_line(
-            view->document, TONE_PLAIN,
-            "Of %s over all threads: %s computing, %s waiting for other threads, %s waiting for other ranks, "
-            "%s other MPI.",
-            phrase_seconds(view->result->seconds.thread_total).text,
-            phrase_seconds(fmax(view->result->seconds.thread_total - thread_waiting(view->result) - mpi, 0))
-                .text,
-            phrase_seconds(thread_waiting(view->result)).text, phrase_seconds(waiting).text,
-            phrase_seconds(fmax(mpi - waiting, 0)).text);
-    else if (result_is_profile(view->result))
-        document_line(view->document, TONE_PLAIN, "Of %s over all ranks: %s computing, %s in MPI.",
-                      phrase_seconds(total).text, phrase_seconds(fmax(total - mpi, 0)).text,
-                      phrase_seconds(mpi).text);
+    const struct time_split split = split_time(view->result);
+    struct phrase parts = phrase("%s computing", phrase_seconds(split.computing).text);
+    if (split.for_threads > 0)
+        phrase_append(&parts, ", %s waiting for other threads", phrase_seconds(split.for_threads).text);
+    if (result_is_profile(view->result))
+        phrase_append(&parts, ", %s in MPI", phrase_seconds(view->result->seconds.mpi).text);
     else
-        document_line(view->document, TONE_PLAIN,
-                      "Of %s over all ranks: %s computing, %s waiting for other ranks, %s other MPI.",
-                      phrase_seconds(total).text, phrase_seconds(fmax(total - mpi, 0)).text,
-                      phrase_seconds(waiting).text, phrase_seconds(fmax(mpi - waiting, 0)).text);
+        phrase_append(&parts, ", %s waiting for other ranks, %s other MPI",
+                      phrase_seconds(split.for_ranks).text, phrase_seconds(split.other_mpi).text);
+    if (split.absent > 0)
+        phrase_append(&parts, ", %s before a rank began or after it ended",
+                      phrase_seconds(split.absent).text);
+    document_line(view->document, TONE_PLAIN, "Of %s over all %s: %s.", phrase_seconds(split.total).text,
+                  split.for_threads > 0 ? "threads" : "ranks", parts.text);
 }
 
 static void put_efficiency(const struct view *view)

@@ -42,6 +42,9 @@ static inline bool is_shown(const struct view *view, double seconds)
 /* "forces (solver.c:40)", or the name alone. */
 struct phrase phrase_code_at(const char *function, const char *source);
 
+/* "in MPI_Recv in solve (solve.c:42)", "outside MPI, since ..." */
+struct phrase phrase_stuck_place(const struct saved_position *entry);
+
 /* The title, the summary and the warnings. */
 void section_opening(const struct view *view);
 void section_stuck(const struct view *view);

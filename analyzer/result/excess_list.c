@@ -1,6 +1,6 @@
 /* `excess`, and each cause's `reasons` and `functions`. */
 #include "analyzer/model/queries.h"
-#include "analyzer/result/values.h"
+#include "analyzer/result/pictures.h"
 #include "analyzer/support/sort.h"
 
 #include <math.h>
@@ -23,15 +23,7 @@ static void set_place(struct result *result, struct saved_excess *saved, const s
         caller = result->trace->definitions.contexts.at[caller].parent;
     SET(saved, call_source,
         context_source(result, caller == ID_NONE ? ID_NONE : functions->of_context.at[caller].context));
-    size_t depth = 0;
-    for (uint32_t node = node_of_context(functions, entry->context); node != ROOT_NODE;
-         node = functions->nodes.at[node].parent)
-        depth++;
-    SET(saved, path,
-        (struct saved_texts){pool_allocate(result->pool, depth, sizeof(saved_text)), depth, depth});
-    for (uint32_t node = node_of_context(functions, entry->context); node != ROOT_NODE;
-         node = functions->nodes.at[node].parent)
-        saved->path.at[--depth] = function_name(result, functions->nodes.at[node].function);
+    SET(saved, path, node_path(result, node_of_context(functions, entry->context)));
 }
 
 /* glibc's debug information knows `munmap` as `__GI_munmap`, `__munmap` or the like. */

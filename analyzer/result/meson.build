@@ -8,6 +8,7 @@ analyzer_sources += files(
   'measure_lists.c',
   'mpi_function_list.c',
   'pattern_list.c',
+  'pictures.c',
   'prediction_list.c',
   'profile_list.c',
   'result.c',

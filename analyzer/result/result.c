@@ -33,9 +33,10 @@ static void add_totals(struct result *result)
     SET(saved, left_out, (double)problems[PROBLEM_LEFT_OUT]);
 }
 
-static void find_roles(struct result *result)
+void start_names(struct result *result)
 {
     const struct definitions *definitions = &result->trace->definitions;
+    TABLE_ZEROS(&result->names, definitions->strings.strings.count);
     TABLE_ZEROS(&result->roles, definitions->strings.strings.count);
     SET(result->saved, openmp, false);
     TABLE_EACH (region, &definitions->regions)
@@ -46,13 +47,18 @@ static void find_roles(struct result *result)
         }
 }
 
+void free_names(struct result *result)
+{
+    TABLE_FREE(&result->names);
+    TABLE_FREE(&result->roles);
+}
+
 struct saved_result *result_build(struct result *result)
 {
     const struct trace *trace = result->trace;
     struct saved_result *saved = result->saved = result_new();
     result->pool = result_pool(saved);
-    TABLE_ZEROS(&result->names, trace->definitions.strings.strings.count);
-    find_roles(result);
+    start_names(result);
     SET(saved, format, REPORT_FORMAT);
     SET(saved, ranks, trace->definitions.ranks.count);
     SET(saved, events, (double)trace->events);
@@ -84,8 +90,7 @@ struct saved_result *result_build(struct result *result)
     }
     gather_survey(result);
 
-    TABLE_FREE(&result->names);
-    TABLE_FREE(&result->roles);
+    free_names(result);
     TABLE_FREE(&result->counters);
     sums_free(&result->instructions);
     record_finish(&shape_result, saved);

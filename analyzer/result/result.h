@@ -40,6 +40,10 @@ struct result {
 /* Collective. The root gets the result, and the others NULL. */
 struct saved_result *result_build(struct result *result);
 
+/* Around any use of values.h outside result_build. The result needs its `saved` and `pool`. */
+void start_names(struct result *result);
+void free_names(struct result *result);
+
 /* On the root, after result_build: what a report has besides the scenarios. */
 void add_predictions(struct result *result, const struct predictions *predictions);
 struct saved_prediction prediction_value(const struct result *result, const struct predictions *predictions,

@@ -1,5 +1,5 @@
 /* Each pattern's longest instances, with a little of the two timelines around them. */
-#include "analyzer/result/values.h"
+#include "analyzer/result/pictures.h"
 #include "analyzer/support/exchange.h"
 #include "common/min_max.h"
 
@@ -60,11 +60,6 @@ static void cut_slices(const struct trace *trace, const struct worst_wait *worst
     }
 }
 
-static double time_value(const struct result *result, tick time)
-{
-    return seconds_of(result->trace, (double)(int64_t)(time - result->selection->begin));
-}
-
 static struct saved_instance instance_value(struct result *result, const struct worst_wait *worst,
                                             uint32_t instance, const struct slice *slices, size_t count)
 {
@@ -78,14 +73,14 @@ static struct saved_instance instance_value(struct result *result, const struct 
         struct saved_slice shown = {0};
         SET(&shown, name, activity_name(result, slice->activity));
         SET(&shown, mpi, trace->activities.all.at[slice->activity].role != ROLE_USER);
-        SET(&shown, begin, time_value(result, slice->begin));
-        SET(&shown, end, time_value(result, later(slice->begin, slice->end)));
+        SET(&shown, begin, moment_value(result, slice->begin));
+        SET(&shown, end, moment_value(result, later(slice->begin, slice->end)));
         APPEND(result->pool, &lists[slice->side], shown);
     }
     struct saved_instance value = {.site = site_value(result, sites[WAITING])};
     SET(&value.site, seconds, seconds_value(result, (double)worst->ticks));
-    SET(&value, time, time_value(result, later(worst->wait.from, result->selection->from)));
-    SET(&value, late_time, time_value(result, worst->wait.to));
+    SET(&value, time, moment_value(result, later(worst->wait.from, result->selection->from)));
+    SET(&value, late_time, moment_value(result, worst->wait.to));
     SET(&value, late_site, site_value(result, sites[AWAITED]));
     SET(&value, rank, rank_of(trace, worst->location));
     SET(&value, late_rank, rank_of(trace, worst->wait.late_location));

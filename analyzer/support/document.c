@@ -227,6 +227,20 @@ void document_detail(struct document *document, const char *label, const char *f
     put_wrapped(document, TONE_PLAIN, text, ITEM_INDENT + label_width);
 }
 
+void document_fold(struct document *document, const char *format, ...)
+{
+    FORMAT_INTO(text, format);
+    close_block(document);
+    fputs("<details>", document->out);
+    put_element(document, "summary", "faint", text);
+}
+
+void document_unfold(struct document *document)
+{
+    close_block(document);
+    fputs("</details>\n", document->out);
+}
+
 static void put_cells(struct document *document, char *text, bool header)
 {
     const enum tone tone = header ? TONE_FAINT : TONE_PLAIN;

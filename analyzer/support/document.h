@@ -38,6 +38,10 @@ void document_command(struct document *document, const char *format, ...) PRINTF
 void document_item(struct document *document, size_t number, const char *format, ...) PRINTF_LIKE(3);
 void document_detail(struct document *document, const char *label, const char *format, ...) PRINTF_LIKE(3);
 
+/* In HTML only: what stands between the two is hidden until the reader opens it. */
+void document_fold(struct document *document, const char *format, ...) PRINTF_LIKE(2);
+void document_unfold(struct document *document);
+
 /* Tabs separate the cells. The last column is free text, and takes any further tabs; the others hold figures.
  */
 void document_table(struct document *document, const char *header);

@@ -87,7 +87,7 @@ LOOP_TEST(a_speed_up_gains_no_more_than_its_part_of_the_critical_path, 60)
     simulate(&model, &faster, 1);
     struct causes causes;
     const struct periods periods = periods_of(&run.selection);
-    causes_find(&causes, &run.graph, &run.selection, &periods);
+    causes_find(&causes, &run.graph, &run.selection, &periods, NULL);
     double stays = 0;
     for (struct sums_row row = {0}; sums_next_row(&causes.critical_path, &row);) {
         double ticks = ticks_in(row.sum);

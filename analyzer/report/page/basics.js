@@ -3,6 +3,8 @@
 /** @type {PageData} */
 const data = JSON.parse(byId("data").textContent || "");
 
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+
 /** @param {string} id */
 function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
@@ -62,29 +64,86 @@ function bytesText(bytes) {
   return `${Number((bytes / 1024 ** unit).toPrecision(3))} ${units[unit]}`;
 }
 
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function countText(count, noun) {
+  return `${Math.round(count).toLocaleString("en")} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+}
+
 /** @param {number} share */
 function percentText(share) {
   return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
 }
 
 /**
- * @param {number} first
- * @param {number} count
+ * With the digits that tell moments `step` seconds apart.
+ * @param {number} moment as the result counts it
+ * @param {number} step
  */
-function ranksText(first, count) {
-  const last = Math.min(first + count, data.ranks) - 1;
-  return last > first ? `ranks ${first}–${last}` : `rank ${first}`;
+function momentText(moment, step) {
+  const seconds = data.start + moment;
+  const [size, unit] = data.start + data.wall < 1 ? [1e-3, "ms"] : [1, "s"];
+  return `${(seconds / size).toFixed(clamp(Math.ceil(-Math.log10(step / size) - 1e-9), 0, 9))} ${unit}`;
 }
 
 /**
- * @param {Code|null} code
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
+function clamp(value, least, most) {
+  return Math.max(Math.min(value, most), least);
+}
+
+/** @param {number[]} values */
+function indexOfLargest(values) {
+  return values.reduce((best, value, index) => (value > values[best] ? index : best), 0);
+}
+
+/** @param {number[]} codes four digits each, after their exponent from -12 */
+function unpack(codes) {
+  return codes.map((code) => (code % 1e4) * 10 ** (Math.floor(code / 1e4) - 15));
+}
+
+/**
+ * @param {string} label
+ * @param {() => void} action
+ * @param {Record<string, string|number>} attributes
+ */
+function button(label, action, attributes = {}) {
+  const node = element("button", attributes, label);
+  node.addEventListener("click", action);
+  return node;
+}
+
+/**
+ * Runs the action for the event's key, unless that is one of the browser's, such as Alt+Left.
+ * @param {KeyboardEvent} event
+ * @param {Record<string, () => void>} actions
+ */
+function pressKey(event, actions) {
+  const action = (event.shiftKey && actions[`Shift+${event.key}`]) || actions[event.key];
+  if (!action || event.altKey || event.ctrlKey || event.metaKey) return false;
+  event.preventDefault();
+  action();
+  return true;
+}
+
+/**
+ * @param {Code[]} quotes
+ * @param {number|null} index
  * @param {string} caption
  */
-function codeView(code, caption) {
-  if (!code) return "";
-  const lines = code.lines.map((text, index) => {
-    const number = code.first + index;
-    return element(number === code.line ? "mark" : "span", {}, `${String(number).padStart(5)}  ${text}\n`);
+function codeView(quotes, index, caption) {
+  if (index === null) return "";
+  const code = quotes[index];
+  const indent = Math.min(...code.lines.filter((text) => text.trim()).map((text) => text.search(/\S/)));
+  const lines = code.lines.map((text, offset) => {
+    const number = code.first + offset;
+    return element(number === code.line ? "mark" : "span", {},
+      `${String(number).padStart(5)}  ${text.slice(indent)}`);
   });
   return element("figure", {class: "code"}, element("figcaption", {}, caption + code.name),
     element("pre", {}, ...lines));

@@ -3,7 +3,6 @@
 const LIGHT_SCALE = [[247, 246, 242], [253, 208, 120], [230, 120, 20], [150, 45, 20], [50, 10, 30]];
 const DARK_SCALE = [[28, 32, 39], [90, 40, 70], [190, 75, 35], [245, 165, 45], [255, 245, 190]];
 const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
-const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
 /** @param {number} share from 0 to 1 */
 function scaleColour(share) {
@@ -42,56 +41,105 @@ function rankAxis(grid, direction) {
  * @property {string} rowTitle
  * @property {string} columnTitle
  * @property {HTMLElement} columnAxis
- * @property {string} largest the label of the scale's upper end
- * @property {(row: number, column: number, seconds: number) => string} describe
+ * @property {number[][]} values
+ * @property {(value: number) => string} scaleText
+ * @property {(row: number, column: number) => string} describe
+ * @property {(row: number) => string} [describeRow] if a whole row says more than its largest cell
+ * @property {boolean} [ofWaiting] which is known only for the reported ranks
  */
+
+const FAINTEST_SHARE = 0.06;
 
 class MapView {
   /**
    * @param {Grid} grid
    * @param {MapDesign} design
-   * @param {(first: number, count: number) => void} chooseRanks
    */
-  constructor(grid, design, chooseRanks) {
+  constructor(grid, design) {
     this.grid = grid;
     this.design = design;
-    this.columns = Math.max(...grid.rows.map((row) => row.length));
-    this.canvas = element("canvas", {width: this.columns, height: grid.rows.length});
+    const {values} = design;
+    this.columns = Math.max(...values.map((row) => row.length));
+    this.largest = Math.max(...values.map((row) => Math.max(...row))) || 1;
+    this.canvas = element("canvas", {width: this.columns, height: values.length});
     this.marker = element("div", {class: "marker"});
+    this.chosen = element("div", {class: "marker chosen"});
     this.scale = element("span", {class: "scale"});
     this.readout = element("p", {class: "readout", "aria-live": "polite"});
     this.area = element("div", {class: "area", tabindex: 0, role: "application",
-      "aria-label": `${design.title}. Arrow keys move, Enter chooses the row's ranks.`}, this.canvas,
-        this.marker);
+      "aria-label": `${design.title}. Arrow keys move, and Enter chooses the cell.`},
+    this.canvas, this.chosen, this.marker);
     this.section = element("section", {id: design.id}, element("h2", {}, design.title),
       element("div", {class: "map"}, element("span", {class: "title down"}, design.rowTitle),
         rankAxis(grid, "down"), this.area, design.columnAxis,
-          element("span", {class: "title"}, design.columnTitle)),
-      element("p", {class: "legend"}, "0", this.scale, design.largest), this.readout);
+        element("span", {class: "title"}, design.columnTitle)),
+      element("p", {class: "legend"}, "0", this.scale, design.scaleText(this.largest)), this.readout);
 
-    this.row = Math.max(grid.rows.findIndex((row) => row.includes(data.largestWeight)), 0);
-    this.column = Math.max(grid.rows[this.row].indexOf(data.largestWeight), 0);
+    this.row = indexOfLargest(values.map((row) => (design.describeRow ? sum(row) : Math.max(...row))));
+    this.column = indexOfLargest(values[this.row]);
     this.point(this.row, this.column);
+    if (design.describeRow) this.readout.textContent = design.describeRow(this.row);
     this.readout.prepend("Most: ");
-    this.choose = () => chooseRanks(this.row * grid.ranksPerRow, grid.ranksPerRow);
     this.area.addEventListener("mousemove", (event) => this.hover(event));
     this.area.addEventListener("click", (event) => {
       this.hover(event);
       this.choose();
     });
-    this.area.addEventListener("keydown", (event) => this.press(event));
+    this.area.addEventListener("keydown", (event) => pressKey(event, {
+      ArrowUp: () => this.point(this.row - 1, this.column),
+      ArrowDown: () => this.point(this.row + 1, this.column),
+      ArrowLeft: () => this.point(this.row, this.column - 1),
+      ArrowRight: () => this.point(this.row, this.column + 1),
+      Enter: () => this.choose(),
+    }));
     darkScheme.addEventListener("change", () => this.paint());
     this.paint();
+    onSelection(["ranks", "time"], () => this.showSelection());
   }
 
   paint() {
     const context = this.canvas.getContext("2d");
     if (!context) return;
-    this.grid.rows.forEach((row, y) => row.forEach((weight, x) => {
-      context.fillStyle = scaleColour(weight / data.largestWeight);
+    this.design.values.forEach((row, y) => row.forEach((value, x) => {
+      context.fillStyle = this.isExcluded(y) ? "#8a8f98"
+        : scaleColour(value && Math.max(value / this.largest, FAINTEST_SHARE));
       context.fillRect(x, y, 1, 1);
     }));
     this.scale.style.background = `linear-gradient(to right,${QUARTERS.map(scaleColour).join()})`;
+  }
+
+  /** @param {number} row */
+  isExcluded(row) {
+    return this.design.ofWaiting && !reportedInRow(this.grid, row);
+  }
+
+  choose() {
+    const {ranksPerRow, secondsPerColumn: step} = this.grid;
+    const ranks = rangeKey(this.row * ranksPerRow, ranksPerRow);
+    chooseAnew(step ? {ranks, time: timeKey(this.column * step, (this.column + 1) * step)} : {ranks});
+  }
+
+  showSelection() {
+    const ranks = ranksOf(selection.ranks);
+    const {ranksPerRow, secondsPerColumn: step} = this.grid;
+    const time = step ? chosenTime() : null;
+    const [first, last] = ranks ? [ranks[0], ranks[ranks.length - 1]] : [0, data.ranks - 1];
+    const [left, right] =
+      (time || [0, Infinity]).map((moment) => clamp(moment / (step || 1), 0, this.columns));
+    this.chosen.hidden = !ranks && !time;
+    this.place(this.chosen, Math.floor(first / ranksPerRow), Math.floor(last / ranksPerRow) + 1, left, right);
+  }
+
+  /**
+   * @param {HTMLElement} box
+   * @param {number[]} edges in cells: top, bottom, left and right
+   */
+  place(box, ...[top, bottom, left, right]) {
+    const rows = this.design.values.length;
+    Object.assign(box.style, {
+      top: `${(100 * top) / rows}%`, height: `${(100 * (bottom - top)) / rows}%`,
+      left: `${(100 * left) / this.columns}%`, width: `${(100 * (right - left)) / this.columns}%`,
+    });
   }
 
   /**
@@ -99,33 +147,19 @@ class MapView {
    * @param {number} column
    */
   point(row, column) {
-    const rows = this.grid.rows.length;
-    this.row = Math.min(Math.max(row, 0), rows - 1);
-    this.column = Math.min(Math.max(column, 0), this.columns - 1);
-    Object.assign(this.marker.style, {
-      top: `${(100 * this.row) / rows}%`, height: `${100 / rows}%`,
-      left: `${(100 * this.column) / this.columns}%`, width: `${100 / this.columns}%`,
-    });
-    const seconds = (this.grid.largest * (this.grid.rows[this.row][this.column] || 0)) / data.largestWeight;
-    this.readout.textContent = this.design.describe(this.row, this.column, seconds);
+    this.row = clamp(row, 0, this.design.values.length - 1);
+    this.column = clamp(column, 0, this.columns - 1);
+    this.place(this.marker, this.row, this.row + 1, this.column, this.column + 1);
+    this.readout.textContent = this.isExcluded(this.row)
+      ? `${rowRanks(this.grid, this.row)}: excluded from this report`
+      : this.design.describe(this.row, this.column);
   }
 
   /** @param {MouseEvent} event */
   hover(event) {
     const box = this.canvas.getBoundingClientRect();
-    this.point(Math.floor((this.grid.rows.length * (event.clientY - box.top)) / box.height),
+    this.point(Math.floor((this.design.values.length * (event.clientY - box.top)) / box.height),
       Math.floor((this.columns * (event.clientX - box.left)) / box.width));
-  }
-
-  /** @param {KeyboardEvent} event */
-  press(event) {
-    /** @type {Record<string, number[]>} */
-    const steps = {ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1],
-      Enter: [0, 0]};
-    if (!steps[event.key]) return;
-    event.preventDefault();
-    this.point(this.row + steps[event.key][0], this.column + steps[event.key][1]);
-    if (event.key === "Enter") this.choose();
   }
 }
 
@@ -134,23 +168,38 @@ class MapView {
  * @param {number} row
  */
 function rowRanks(grid, row) {
-  return ranksText(row * grid.ranksPerRow, grid.ranksPerRow);
+  return rankLabel(rangeKey(row * grid.ranksPerRow, grid.ranksPerRow));
 }
 
 /**
  * @param {Grid} grid
+ * @param {number} row
+ */
+function reportedInRow(grid, row) {
+  return reportedBefore[Math.min((row + 1) * grid.ranksPerRow, data.ranks)] -
+    reportedBefore[Math.min(row * grid.ranksPerRow, data.ranks)];
+}
+
+/**
+ * The last row may have fewer ranks than the others, and the last column less time.
+ * @param {Grid} grid
  * @returns {MapDesign}
  */
 function heatMapDesign(grid) {
-  const length = grid.secondsPerColumn * grid.rows[0].length;
-  const cellSeconds = grid.secondsPerColumn * grid.ranksPerRow || 1;
+  const step = grid.secondsPerColumn;
+  const seconds = grid.rows.map(unpack);
+  const length = step * seconds[0].length;
+  const covered = Math.min(length, data.wall);
+  const values = seconds.map((cells, row) => cells.map((value, column) =>
+    Math.min(value / (reportedInRow(grid, row) * clamp(covered - column * step, 0, step)), 1) || 0));
   return {
-    id: "heat-map", title: "When ranks waited", rowTitle: "rank", columnTitle: "time since the start",
-    columnAxis: axis(QUARTERS.map((part) => secondsText(part * length))),
-    largest: `${percentText(grid.largest / cellSeconds)} of the time waiting`,
-    describe: (row, column, seconds) =>
-      `${rowRanks(grid, row)} waited ${percentText(seconds / cellSeconds)} ` +
-      `of the time at ${secondsText(column * grid.secondsPerColumn)}`,
+    id: "heat-map", title: "When ranks waited", rowTitle: "rank", columnTitle: "time since MPI_Init", values,
+    columnAxis: axis(QUARTERS.map((part) => momentText(part * length, length / 100))), ofWaiting: true,
+    scaleText: (share) => `${percentText(share)} of the time waiting`,
+    describe: (row, column) => `${rowRanks(grid, row)} waited ${percentText(values[row][column] || 0)} ` +
+      `of the time at ${momentText(column * step, step)}`,
+    describeRow: (row) => `${rowRanks(grid, row)} waited ` +
+      `${percentText(sum(seconds[row]) / (reportedInRow(grid, row) * covered) || 0)} of the time`,
   };
 }
 
@@ -159,12 +208,12 @@ function heatMapDesign(grid) {
  * @returns {MapDesign}
  */
 function waitMatrixDesign(grid) {
+  const values = grid.rows.map(unpack);
   return {
-    id: "wait-matrix", title: "Who waited for whom", rowTitle: "this rank waited",
-      columnTitle: "for this rank",
-    columnAxis: rankAxis(grid, "across"), largest: secondsText(grid.largest),
-    describe: (row, column, seconds) =>
-      `${rowRanks(grid, row)} waited ${secondsText(seconds)} for ${rowRanks(grid, column)}`,
+    id: "wait-matrix", title: "Who waited for whom", rowTitle: "this rank waited", ofWaiting: true,
+    columnTitle: "for this rank", columnAxis: rankAxis(grid, "across"), values, scaleText: secondsText,
+    describe: (row, column) =>
+      `${rowRanks(grid, row)} waited ${secondsText(values[row][column] || 0)} for ${rowRanks(grid, column)}`,
   };
 }
 
@@ -173,10 +222,14 @@ function waitMatrixDesign(grid) {
  * @returns {MapDesign}
  */
 function bytesMatrixDesign(grid) {
+  const values = grid.rows.map(unpack);
   return {
     id: "bytes-matrix", title: "Who sent to whom", rowTitle: "sender", columnTitle: "receiver",
-    columnAxis: rankAxis(grid, "across"), largest: bytesText(grid.largest),
-    describe: (row, column, bytes) =>
-      `${rowRanks(grid, row)} sent ${bytesText(bytes)} to ${rowRanks(grid, column)}`,
+    columnAxis: rankAxis(grid, "across"), values, scaleText: bytesText,
+    describe: (row, column) => {
+      const count = unpack(grid.messages[row] || [])[column];
+      return `${rowRanks(grid, row)} sent ${bytesText(values[row][column] || 0)} to ${rowRanks(grid, column)}` +
+        (count ? ` in ${count >= 1e4 ? "about " : ""}${countText(count, "transfer")}` : "");
+    },
   };
 }

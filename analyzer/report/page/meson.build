@@ -1,6 +1,7 @@
 page_assets = {
   'page_style': files('document.css', 'views.css'),
-  'page_script': files('basics.js', 'tree.js', 'model.js', 'explorer.js', 'maps.js', 'instances.js', 'main.js'),
+  'page_script': files('basics.js', 'selection.js', 'tree.js', 'model.js', 'explorer.js', 'lists.js', 'maps.js',
+    'colours.js', 'painter.js', 'picture.js', 'chain.js', 'timeline.js', 'main.js'),
 }
 
 foreach name, parts : page_assets

@@ -1,97 +1,141 @@
-// Seconds by metric, call path and rank, and the three trees that show one dimension each.
+// Seconds by metric, call path, function and rank, and the three trees that show one dimension each.
 
-const ALL = "all";
-const LISTED_BINS = 64;
-const BINS_PER_GROUP = 32;
+const LISTED_RANKS = 64;
+const RANKS_PER_GROUP = 32;
+const LISTED_HOSTS = 256;
 
-/** @typedef {{metric: string, call: string, ranks: string}} Choice a key from each tree */
+for (const metric of data.metrics) {
+  if (metric.byRank) metric.byRank = unpack(metric.byRank);
+  for (const site of metric.sites) site.bins = unpack(site.bins);
+}
 
-/** @type {Metric} */
-const allWaiting = {
-  id: "waiting", parent: "", waiting: false, threads: false, title: "Waiting", advice: "", worst: [],
-  meaning: "Time that ranks spent waiting for other ranks.",
-  sites: data.metrics.filter((metric) => metric.waiting).flatMap((metric) => metric.sites),
-};
-/** @type {Metric} */
-const threadWaiting = {
-  ...allWaiting, id: "threads", title: "Waiting between threads",
-  meaning: "Time that OpenMP threads waited or stood idle, summed over the threads.",
-  sites: data.metrics.filter((metric) => metric.threads).flatMap((metric) => metric.sites),
-};
-const metrics = [...[allWaiting, threadWaiting].filter((metric) => metric.sites.length), ...data.metrics];
+/**
+ * @param {string} id
+ * @param {string} title
+ * @param {string} meaning
+ * @param {Metric[]} parts
+ * @returns {Metric[]}
+ */
+function sumOfMetrics(id, title, meaning, parts) {
+  if (!parts.length) return [];
+  const sites = parts.flatMap((part) => part.sites);
+  const lists = parts.flatMap((part) => (part.byRank ? [part.byRank] : []));
+  const byRank = lists.length === parts.length
+    ? allRanks.map((rank) => sum(lists.map((list) => list[rank]))) : undefined;
+  return [{id, title, meaning, sites, byRank, whole: parts[0].whole, parent: "", waiting: false,
+    threads: false,
+    advice: "", worst: []}];
+}
 
-/** @param {string} id */
+const metrics = [
+  ...sumOfMetrics("waiting", "Waiting", "Time that ranks spent waiting for other ranks.",
+    data.metrics.filter((metric) => metric.waiting)),
+  ...sumOfMetrics("threads", "Waiting between threads",
+    "Time that OpenMP threads waited or stood idle, summed over the threads.",
+    data.metrics.filter((metric) => metric.threads)),
+  ...data.metrics,
+];
+
+/**
+ * The first stands in for an unknown one.
+ * @param {string} id
+ */
 function metricOf(id) {
-  return metrics.find((metric) => metric.id === id) || allWaiting;
+  return metrics.find((metric) => metric.id === id) || metrics[0] || {title: id, sites: [], worst: []};
 }
 
 /** @param {Metric} metric */
 function parentOf(metric) {
-  if (metric.parent) return metric.parent;
-  return metric.waiting ? allWaiting.id : metric.threads ? threadWaiting.id : "";
+  return metric.parent || (metric.waiting ? "waiting" : metric.threads ? "threads" : "");
+}
+
+/**
+ * Causes and the critical path may lie on ranks that --ranks left out.
+ * @param {Metric} metric
+ * @param {number} first
+ * @param {number} count
+ */
+function isExcluded(metric, first, count) {
+  return !["cause", "critical_path"].includes(metric.id) &&
+    reportedBefore[Math.min(first + count, data.ranks)] === reportedBefore[first];
 }
 
 /** @param {Site} site */
 function callKey(site) {
-  return [ALL, ...site.path].join("/");
-}
-
-/**
- * @param {Site} site
- * @param {string} call
- */
-function isUnder(site, call) {
-  return `${callKey(site)}/`.startsWith(`${call}/`);
-}
-
-/**
- * A key of the rank tree is "all", "host NAME", "bins FIRST COUNT", or that with a thread's number after it.
- * Null stands for all bins.
- * @param {string} key
- */
-function binsOf(key) {
-  if (key === ALL) return null;
-  if (key.startsWith("host ")) {
-    return [...data.hosts.keys()].filter((bin) => key === `host ${data.hosts[bin]}`);
-  }
-  const [first, count] = key.split(" ").slice(1).map(Number);
-  return Array.from({length: Math.max(Math.min(count, data.bins - first), 0)}, (_, index) => first + index);
-}
-
-/** @param {string} key */
-function rankLabel(key) {
-  if (key === ALL) return "all ranks";
-  if (key.startsWith("host ")) return key;
-  const [first, count] = key.split(" ").slice(1).map(Number);
-  return ranksText(first * data.binRanks, count * data.binRanks);
-}
-
-/**
- * @param {Site} site
- * @param {number[]|null} bins
- */
-function secondsOf(site, bins) {
-  return bins ? (site.seconds * sum(bins.map((bin) => site.weights[bin]))) / (sum(site.weights) || 1)
-    : site.seconds;
+  return site.path.join(".");
 }
 
 /** @param {Choice} choice */
+function siteOf(choice) {
+  return metricOf(choice.pattern).sites.find((site) => callKey(site) === choice.call);
+}
+
+/** @param {Choice} choice */
+function callLabel(choice) {
+  const site = siteOf(choice);
+  return site ? site.label : (choice.call && data.names[Number(choice.call.split(".").pop())]) || "all code";
+}
+
+/**
+ * How much of a site is the function's: all if that is on its path, or else what the samples blame on it.
+ * @param {Site} site
+ * @param {string} name
+ */
+function shareOfFunction(site, name) {
+  if (!name || [...site.path, site.call].some((id) => data.names[id] === name)) return 1;
+  return sum(site.blamed.map(([id, seconds]) => (data.names[id] === name ? seconds : 0))) / site.seconds || 0;
+}
+
+/**
+ * The sites of a choice, each with its share.
+ * @param {Choice} choice
+ */
 function chosenSites(choice) {
-  return metricOf(choice.metric).sites.filter((site) => isUnder(site, choice.call));
+  return metricOf(choice.pattern).sites
+    .filter((site) => !choice.call || `${callKey(site)}.`.startsWith(`${choice.call}.`))
+    .map((site) => ({site, share: shareOfFunction(site, choice.function)})).filter(({share}) => share > 0);
 }
 
-/** @param {Choice} choice */
-function chosenSeconds(choice) {
-  const bins = binsOf(choice.ranks);
-  return sum(chosenSites(choice).map((site) => secondsOf(site, bins)));
+/**
+ * The seconds of each rank where those are known, and else of each bin.
+ * @param {Choice} choice
+ */
+function secondsByRank(choice) {
+  const {byRank} = metricOf(choice.pattern);
+  if (byRank && !choice.call && !choice.function) return {width: 1, seconds: byRank};
+  /** @type {number[]} */
+  const seconds = new Array(data.bins).fill(0);
+  for (const {site, share} of chosenSites(choice)) {
+    site.bins.forEach((value, bin) => (seconds[bin] += share * value));
+  }
+  return {width: data.binRanks, seconds};
+}
+
+/**
+ * @param {number[]} ranks
+ * @param {number} width
+ */
+function binsOf(ranks, width) {
+  return [...new Set(ranks.map((rank) => Math.floor(rank / width)))];
+}
+
+/**
+ * @param {Choice} choice
+ * @param {number[]|null} ranks
+ */
+function chosenSeconds(choice, ranks) {
+  if (!ranks) return sum(chosenSites(choice).map(({site, share}) => share * site.seconds));
+  const {width, seconds} = secondsByRank(choice);
+  return sum(binsOf(ranks, width).map((bin) => seconds[bin]));
 }
 
 /** @param {Choice} choice */
 function metricTree(choice) {
+  const ranks = ranksOf(choice.ranks);
   /** @type {TreeNode[]} */
   const nodes = metrics.map((metric) => ({
-    key: metric.id, label: metric.title, seconds: chosenSeconds({...choice, metric: metric.id}),
-    children: [], open: true,
+    key: metric.id, label: metric.title, seconds: chosenSeconds({...choice, pattern: metric.id}, ranks),
+    excluded: Boolean(ranks && ranks.every((rank) => isExcluded(metric, rank, 1))), children: [], open: true,
   }));
   return nodes.filter((node, index) => {
     const parent = nodes.find((other) => other !== node && other.key === parentOf(metrics[index]));
@@ -102,15 +146,17 @@ function metricTree(choice) {
 
 /** @param {Choice} choice */
 function callTree(choice) {
-  const bins = binsOf(choice.ranks);
+  const ranks = ranksOf(choice.ranks);
+  const bins = ranks && binsOf(ranks, data.binRanks);
+  const excluded = Boolean(ranks && ranks.every((rank) => isExcluded(metricOf(choice.pattern), rank, 1)));
   /** @type {TreeNode} */
-  const root = {key: ALL, label: "all code", seconds: 0, children: [], open: true};
-  const nodes = new Map([[ALL, root]]);
-  for (const site of metricOf(choice.metric).sites) {
-    const seconds = secondsOf(site, bins);
+  const root = {key: "", label: "all code", seconds: 0, excluded, children: [], open: true};
+  const nodes = new Map([["", root]]);
+  for (const {site, share} of excluded ? [] : chosenSites({...choice, call: ""})) {
+    const seconds = share * (bins ? sum(bins.map((bin) => site.bins[bin])) : site.seconds);
     root.seconds += seconds;
     site.path.reduce((parent, name) => {
-      const key = `${parent.key}/${name}`;
+      const key = parent.key ? `${parent.key}.${name}` : String(name);
       const node = nodes.get(key) || {key, label: data.names[name], seconds: 0, children: [], open: false};
       if (!nodes.has(key)) parent.children.push(node);
       nodes.set(key, node);
@@ -120,28 +166,9 @@ function callTree(choice) {
   }
   for (const node of nodes.values()) {
     node.children.sort((a, b) => b.seconds - a.seconds);
-    node.open = node.seconds >= 0.1 * root.seconds || choice.call.startsWith(`${node.key}/`);
+    node.open = node.seconds >= 0.1 * root.seconds || choice.call.startsWith(`${node.key}.`);
   }
   return [root];
-}
-
-/** @param {Choice} choice */
-function secondsByBin(choice) {
-  /** @type {number[]} */
-  const seconds = new Array(data.bins).fill(0);
-  for (const site of chosenSites(choice)) {
-    const scale = site.seconds / (sum(site.weights) || 1);
-    site.weights.forEach((weight, bin) => (seconds[bin] += scale * weight));
-  }
-  return seconds;
-}
-
-/** The keys of the level between all ranks and single bins; none for a small run on one host. */
-function rankGroups() {
-  const hosts = [...new Set(data.hosts)];
-  if (hosts.length > 1) return hosts.map((host) => `host ${host}`);
-  const count = data.bins > LISTED_BINS ? Math.ceil(data.bins / BINS_PER_GROUP) : 0;
-  return Array.from({length: count}, (_, group) => `bins ${group * BINS_PER_GROUP} ${BINS_PER_GROUP}`);
 }
 
 /** @type {Map<number, PageData["threads"]>} */
@@ -157,35 +184,61 @@ for (const thread of data.threads) {
  * @returns {TreeNode[]}
  */
 function threadNodes(choice, rank) {
+  const threads = threadsOfRank.get(rank);
+  if (!threads || choice.call || choice.function) return [];
   const ids = metrics
-    .filter((metric) => metric.id === choice.metric || (!metric.parent && parentOf(metric) === choice.metric))
+    .filter((metric) => metric.id === choice.pattern ||
+      (!metric.parent && parentOf(metric) === choice.pattern))
     .map((metric) => metric.id);
-  const threads = choice.call === ALL ? threadsOfRank.get(rank) || [] : [];
   const nodes = threads.map(({thread, seconds}) => ({
-    key: `bins ${rank} 1 ${thread}`, label: `thread ${thread}`, children: [], open: false,
+    key: `${rank} thread ${thread}`, label: `thread ${thread}`, children: [], open: false,
     seconds: sum(ids.map((id) => seconds[id] || 0)),
   }));
   return nodes.some((node) => node.seconds > 0) ? nodes : [];
 }
 
 /**
+ * @param {string} key
+ * @param {TreeNode[]} children
  * @param {Choice} choice
- * @param {number[]} seconds by bin
+ * @returns {TreeNode}
+ */
+function rankGroup(key, children, choice) {
+  return {
+    key, label: rankLabel(key), children, seconds: sum(children.map((child) => child.seconds)),
+    excluded: children.every((child) => child.excluded),
+    open: data.ranks <= LISTED_RANKS || children.some((child) => child.open || child.key === choice.ranks),
+  };
+}
+
+/**
+ * Ranks stand under their hosts, or else in ranges of ranges.
+ * @param {Choice} choice
+ * @param {{width: number, seconds: number[]}} byRank
  * @returns {TreeNode[]}
  */
-function rankTree(choice, seconds) {
-  const leaves = seconds.map((value, bin) => {
-    const key = `bins ${bin} 1`;
-    const open = data.ranks === 1 || choice.ranks.startsWith(`${key} `);
-    return {key, label: rankLabel(key), seconds: value, children: threadNodes(choice, bin), open};
+function rankTree(choice, {width, seconds}) {
+  const metric = metricOf(choice.pattern);
+  /** @type {TreeNode[]} */
+  let nodes = seconds.map((value, bin) => {
+    const key = rangeKey(bin * width, width);
+    return {
+      key, label: rankLabel(key), seconds: value, excluded: isExcluded(metric, bin * width, width),
+      children: threadNodes(choice, bin), open: data.ranks === 1 || choice.ranks.startsWith(`${key} `),
+    };
   });
-  const groups = rankGroups().map((key) => {
-    const children = (binsOf(key) || []).map((bin) => leaves[bin]);
-    const open = data.bins <= LISTED_BINS ||
-      children.some((child) => child.open || child.key === choice.ranks);
-    return {key, label: rankLabel(key), seconds: sum(children.map((child) => child.seconds)), children, open};
-  });
-  const total = chosenSeconds({...choice, ranks: ALL});
-  return [{key: ALL, label: "all ranks", seconds: total, children: groups.length ? groups : leaves,
-    open: true}];
+  /** @type {Map<string, TreeNode[]>} */
+  const ofHost = new Map(data.hosts.map(([name]) => [name, []]));
+  if (width === 1 && ofHost.size > 1 && ofHost.size <= LISTED_HOSTS) {
+    nodes.forEach((node, rank) => (ofHost.get(hosts[rank]) || []).push(node));
+    nodes = [...ofHost].map(([name, children]) => rankGroup(`host ${name}`, children, choice));
+  } else {
+    for (let size = width * RANKS_PER_GROUP; nodes.length > LISTED_RANKS; size *= RANKS_PER_GROUP) {
+      const below = nodes;
+      nodes = Array.from({length: Math.ceil(below.length / RANKS_PER_GROUP)}, (_, group) =>
+        rankGroup(rangeKey(group * size, size),
+          below.slice(group * RANKS_PER_GROUP, (group + 1) * RANKS_PER_GROUP), choice));
+    }
+  }
+  return [{...rankGroup("", nodes, choice), seconds: chosenSeconds(choice, null), open: true}];
 }

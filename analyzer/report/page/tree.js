@@ -3,6 +3,7 @@
  * @property {string} key unique in its tree
  * @property {string} label
  * @property {number} seconds
+ * @property {boolean} [excluded] from the report, so that its seconds are not known
  * @property {TreeNode[]} children
  * @property {boolean} open until the reader says otherwise
  */
@@ -64,7 +65,7 @@ class Tree {
       "aria-selected": String(node.key === this.selected), class: node.seconds > 0 ? "row" : "row empty",
       style: `padding-left:${Math.min(level - 1, 12) * 0.8}em`,
     }, twisty, element("span", {class: "name"}, node.label),
-    element("span", {class: "value"}, secondsText(node.seconds)),
+    element("span", {class: "value"}, node.excluded ? "excluded" : secondsText(node.seconds)),
     element("span", {class: "bar"}, element("span", {style: `width:${width}%`})));
     if (node.children.length) row.setAttribute("aria-expanded", String(open));
     if (node.key === this.selected) this.list.setAttribute("aria-activedescendant", row.id);
@@ -92,7 +93,7 @@ class Tree {
     const index = Math.max(this.rows.findIndex((row) => row.node.key === this.selected), 0);
     const {node, parent} = this.rows[index];
     const last = this.rows.length - 1;
-    const go = (/** @type {number} */ to) => this.select(this.rows[Math.min(Math.max(to, 0), last)].node.key);
+    const go = (/** @type {number} */ to) => this.select(this.rows[clamp(to, 0, last)].node.key);
     /** @type {Record<string, () => void>} */
     const actions = {
       ArrowDown: () => go(index + 1),
@@ -103,9 +104,7 @@ class Tree {
       ArrowLeft: () => (this.isOpen(node) ? this.setOpen(node, false) : this.select(parent || node.key)),
       Enter: () => this.setOpen(node, !this.isOpen(node)),
     };
-    if (!actions[event.key]) return;
-    event.preventDefault();
-    actions[event.key]();
+    if (!pressKey(event, actions)) return;
     const row = this.list.querySelector("[aria-selected=true]");
     if (row) row.scrollIntoView({block: "nearest"});
   }

@@ -1,0 +1,237 @@
+// Draws a picture on a canvas, whose text keeps its size at any width.
+
+const AXIS_HEIGHT = 22;
+const FONT = "12px system-ui, sans-serif";
+const FULL_SHARE = 255;
+const FEWEST_LETTERS = 10;
+const FADING = 0.6;
+
+/**
+ * @typedef {object} Scene
+ * @property {Picture} picture
+ * @property {number} begin
+ * @property {number} end the moments at the two edges
+ * @property {Chain|null} chain
+ * @property {(label: Label) => boolean} isFaded
+ * @property {(track: Track) => boolean} isChosen
+ */
+
+/**
+ * A cell's first number has four bytes of shares, and its second two labels.
+ * @param {number[]} cells
+ * @param {number} column
+ */
+function cellAt(cells, column) {
+  const shares = cells[2 * column];
+  const labels = cells[2 * column + 1];
+  return {
+    computing: (shares >>> 24) / FULL_SHARE, calls: ((shares >>> 16) & 255) / FULL_SHARE,
+    waiting: ((shares >>> 8) & 255) / FULL_SHARE, critical: (shares & 255) / FULL_SHARE,
+    function: Math.floor(labels / 2 ** 20), wait: labels % 2 ** 20,
+  };
+}
+
+/** @param {Track} track */
+function trackName(track) {
+  const last = track.last_rank === undefined ? track.rank : track.last_rank;
+  return rankLabel(rangeKey(track.rank, last - track.rank + 1)) + (track.thread ? ` t${track.thread}` : "");
+}
+
+class Painter {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Scene} scene
+   */
+  constructor(canvas, scene) {
+    this.scene = scene;
+    this.tracks = scene.picture.tracks;
+    this.row = clamp(Math.floor(384 / this.tracks.length), 6, 34);
+    this.bar = this.row - (this.row > 20 ? 10 : this.row > 9 ? 2 : 1);
+    this.width = canvas.clientWidth;
+    this.height = this.row * this.tracks.length + AXIS_HEIGHT;
+    canvas.style.height = `${this.height}px`;
+    canvas.width = Math.round(this.width * devicePixelRatio);
+    canvas.height = Math.round(this.height * devicePixelRatio);
+    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.context.scale(devicePixelRatio, devicePixelRatio);
+    Object.assign(this.context, {font: FONT, textBaseline: "middle", imageSmoothingEnabled: false});
+    this.left = 8 + Math.max(0,
+      ...this.tracks.map((track) => this.context.measureText(trackName(track)).width));
+    this.ink = darkScheme.matches ? [240, 242, 246] : [20, 22, 28];
+    this.paper = darkScheme.matches ? [26, 30, 37] : [255, 255, 255];
+    this.colours = scene.picture.labels.map((label) => colourOf(label).map((value, part) =>
+      (scene.isFaded(label) ? value + FADING * (this.paper[part] - value) : value)));
+    /** How much of the picture each label covers. */
+    this.areas = this.colours.map(() => 0);
+  }
+
+  /** @param {number} moment */
+  x(moment) {
+    const {begin, end} = this.scene;
+    return this.left + ((moment - begin) / (end - begin)) * (this.width - this.left);
+  }
+
+  /** @param {number} x */
+  momentAt(x) {
+    const {begin, end} = this.scene;
+    return begin + clamp((x - this.left) / (this.width - this.left), 0, 1) * (end - begin);
+  }
+
+  /** @param {number} offset into the picture */
+  edge(offset) {
+    return clamp(this.x(this.scene.picture.begin + offset), this.left - 2, this.width + 2);
+  }
+
+  paint() {
+    const {context} = this;
+    this.paintAxes();
+    context.save();
+    context.beginPath();
+    context.rect(this.left, 0, this.width - this.left, this.height - AXIS_HEIGHT + 2);
+    context.clip();
+    this.paintCells();
+    this.tracks.forEach((track, row) => this.paintSlices(track, row * this.row + 1));
+    this.paintMessages();
+    if (this.scene.chain) this.paintChain(this.scene.chain);
+    context.restore();
+  }
+
+  paintAxes() {
+    const {context, scene} = this;
+    const every = Math.ceil(14 / this.row);
+    Object.assign(context, {fillStyle: cssColour(this.ink), textAlign: "right"});
+    this.tracks.forEach((track, row) => {
+      if (scene.isChosen(track)) context.fillRect(this.left - 4, row * this.row + 1, 3, this.bar);
+      if (row % every) return;
+      context.fillText(trackName(track), this.left - 7, row * this.row + Math.max(this.bar / 2 + 1, 7));
+    });
+    const least = ((scene.end - scene.begin) * 100) / Math.max(this.width - this.left, 1);
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
+    context.textAlign = "center";
+    for (let count = 0, first = Math.ceil((data.start + scene.begin) / step); count < 50; count++) {
+      const moment = (first + count) * step - data.start;
+      if (!(moment <= scene.end)) break;
+      const text = momentText(moment, step);
+      const half = context.measureText(text).width / 2;
+      context.fillRect(this.x(moment), this.height - AXIS_HEIGHT, 1, 5);
+      context.fillText(text, clamp(this.x(moment), half, this.width - half), this.height - 8);
+    }
+  }
+
+  /** Each cell is a stack of its shares. Pixels are set one by one, which is far faster than rectangles. */
+  paintCells() {
+    const columns = Math.max(0, ...this.tracks.map((track) => (track.cells || []).length / 2));
+    if (!columns) return;
+    const {bar, paper, ink} = this;
+    const image = new ImageData(columns, this.row * this.tracks.length);
+    const strip = bar > 12 ? 3 : bar > 6 ? 2 : 1;
+    this.tracks.forEach(({cells}, row) => {
+      for (let column = 0; cells && column < columns; column++) {
+        const cell = cellAt(cells, column);
+        const [own, wait] = [this.colours[cell.function], this.colours[cell.wait]];
+        this.areas[cell.function] += cell.computing / columns;
+        this.areas[cell.wait] += cell.waiting / columns;
+        for (let y = 0; y < bar; y++) {
+          const computing = clamp(cell.computing * bar - y, 0, 1);
+          const busy = clamp((cell.computing + cell.calls) * bar - y, 0, 1);
+          const all = clamp((cell.computing + cell.calls + cell.waiting) * bar - y, 0, 1);
+          const marked = y >= bar - strip && cell.critical ? 0.25 + 0.75 * cell.critical : 0;
+          const at = 4 * ((row * this.row + y) * columns + column);
+          for (let part = 0; part < 3; part++) {
+            const value = computing * own[part] + (busy - computing) * KIND_COLOURS.call[part] +
+              (all - busy) * wait[part] + (1 - all) * paper[part];
+            image.data[at + part] = value + marked * (ink[part] - value);
+          }
+          image.data[at + 3] = 255;
+        }
+      }
+    });
+    const sheet = element("canvas", {width: image.width, height: image.height});
+    /** @type {CanvasRenderingContext2D} */ (sheet.getContext("2d")).putImageData(image, 0, 0);
+    const {begin, seconds} = this.scene.picture;
+    this.context.drawImage(sheet, this.x(begin), 1, this.x(begin + seconds) - this.x(begin), image.height);
+  }
+
+  /**
+   * @param {Track} track
+   * @param {number} y
+   */
+  paintSlices({slices = [], critical = []}, y) {
+    const {context, bar} = this;
+    const styles = this.colours.map(cssColour);
+    for (let at = 0; at < slices.length; at += 3) {
+      const [left, right, label] = [this.edge(slices[at]), this.edge(slices[at + 1]), slices[at + 2]];
+      this.areas[label] += (right - left) / this.width;
+      context.fillStyle = styles[label] || "transparent";
+      context.fillRect(left, y, Math.max(right - left - (right - left > 6 ? 0.5 : 0), 0.3), bar);
+      if (bar < 14 || right - left < 36 || !styles[label]) continue;
+      let text = labelText(this.scene.picture.labels[label], true);
+      const fits = Math.floor((text.length * (right - left - 8)) / context.measureText(text).width);
+      if (fits < Math.min(text.length, FEWEST_LETTERS)) continue;
+      if (fits < text.length) text = `${text.slice(0, fits - 2)}…`;
+      context.fillStyle = inkOn(this.colours[label]);
+      context.fillText(text, (left + right) / 2, y + bar / 2, right - left);
+    }
+    context.fillStyle = cssColour(this.ink);
+    for (let at = 0; at < critical.length; at += 2) {
+      const left = this.edge(critical[at]);
+      context.fillRect(left, y + bar - (bar > 20 ? 0 : 2), this.edge(critical[at + 1]) - left, bar > 20
+        ? 3 : 2);
+    }
+  }
+
+  paintMessages() {
+    const {context} = this;
+    const {begin, messages = []} = this.scene.picture;
+    Object.assign(context, {strokeStyle: cssColour(this.ink), lineWidth: 1,
+      globalAlpha: clamp(40 / messages.length, 0.15, 0.55)});
+    context.beginPath();
+    for (const {sender, receiver, sent, received} of messages) {
+      context.moveTo(this.x(begin + sent), sender * this.row + this.bar / 2);
+      context.lineTo(this.x(begin + received), receiver * this.row + this.bar / 2);
+    }
+    context.stroke();
+    context.globalAlpha = 1;
+  }
+
+  /**
+   * The top of the thread's bar, or NaN.
+   * @param {Thread|null} thread
+   */
+  topOf(thread) {
+    const row = this.tracks.findIndex((track) => thread && (track.last_rank === undefined
+      ? track.rank === thread.rank && (track.thread || 0) === thread.thread
+      : track.rank <= thread.rank && thread.rank <= track.last_rank));
+    return row < 0 ? NaN : row * this.row + 1;
+  }
+
+  /**
+   * @param {number} y
+   * @param {number} begin
+   * @param {number} end
+   */
+  outline(y, begin, end) {
+    const [left, right] = [begin, end].map((moment) => this.edge(moment - this.scene.picture.begin));
+    this.context.strokeRect(left, y, Math.max(right - left, 2), this.bar);
+  }
+
+  /** @param {Chain} chain */
+  paintChain({hops, origin}) {
+    const {context, bar} = this;
+    Object.assign(context,
+      {strokeStyle: cssColour(this.ink), fillStyle: cssColour(this.ink), lineWidth: 1.5});
+    for (const hop of hops) {
+      const [from, to] = [this.topOf(hop.late), this.topOf(hop.waiter)];
+      const [x1, x2] = [this.x(hop.lateTime), this.x(hop.time + hop.seconds)];
+      const down = from < to ? 1 : -1;
+      const tip = to + bar / 2 - (down * bar) / 4;
+      this.outline(to, hop.time, hop.time + hop.seconds);
+      if (from === to || Number.isNaN(from + to)) continue;
+      context.stroke(new Path2D(`M${x1} ${from + bar / 2}L${x2} ${tip}`));
+      context.fill(new Path2D(`M${x2} ${tip}l-5 ${-9 * down}h10z M${x1 - 4} ${from + bar / 2}a4 4 0 1 0 0 -.1z`));
+    }
+    Object.assign(context, {strokeStyle: "#e0245e", lineWidth: 3});
+    if (origin) this.outline(this.topOf(origin.thread), origin.begin, origin.end);
+  }
+}
