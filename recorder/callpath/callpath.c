@@ -279,8 +279,7 @@ static uint32_t value_of_stack(const struct callpath_sample *stack)
     return stack_is_interpreted(stack) ? INTERPRETED : node_of_stack(stack, NULL, 0);
 }
 
-/* `key` stands for the native stack. */
-static uint32_t capture_interpreted(struct thread_paths *paths, uint64_t key)
+static uint32_t name_interpreted(struct thread_paths *paths, uint64_t key)
 {
     python_read_frames(&paths->python);
     const struct script_frame *script = paths->python.frames.at;
@@ -294,6 +293,21 @@ static uint32_t capture_interpreted(struct thread_paths *paths, uint64_t key)
         unwind(&paths->stack);
         node = node_of_stack(&paths->stack, script, depth);
         id_map_put(&paths->by_hash, key, node);
+        lock_release(&lock);
+    }
+    return node;
+}
+
+/* `key` stands for the native stack. */
+static uint32_t capture_interpreted(struct thread_paths *paths, uint64_t key)
+{
+    const uint64_t frames = python_frames_key(&paths->python), whole = hash_mix(frames + hash_mix(key));
+    uint32_t node = frames ? id_map_get(&paths->by_hash, whole) : ID_NONE;
+    if (node != ID_NONE)
+        return node;
+    node = name_interpreted(paths, key);
+    if (frames && paths->python.key_lasts && take_lock()) {
+        id_map_put(&paths->by_hash, whole, node);
         lock_release(&lock);
     }
     return node;
@@ -333,7 +347,8 @@ static const struct stack_step *find_or_learn(struct frame_registers caller, boo
         stack_cache_free(&paths->cache);
         id_map_free(&paths->by_hash);
         for (size_t i = 0; i < STACK_SHORTCUTS; i++)
-            paths->shortcuts[i].start.sp = 0;
+            if (paths->shortcuts[i].start.sp) /* the others may have no memory yet */
+                paths->shortcuts[i].start.sp = 0;
     }
     if (paths && caller.ip) {
         struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
@@ -392,9 +407,10 @@ __attribute__((noinline)) static uint32_t capture_slowly(struct frame_registers 
 }
 
 /* `shortcut` is NULL where the thread's caches do not hold. */
-__attribute__((noinline)) static uint32_t capture_by_cache(struct frame_registers caller,
+__attribute__((noinline)) static uint32_t capture_by_cache(uintptr_t ip, uintptr_t sp, uintptr_t bp,
                                                            struct stack_shortcut *shortcut, bool strict)
 {
+    const struct frame_registers caller = {ip, sp, bp};
     if (!shortcut)
         return capture_slowly(caller, NULL, strict);
     const struct thread_paths *paths = own_paths;
@@ -415,12 +431,13 @@ ALWAYS_INLINE uint32_t capture(uintptr_t hint, bool strict)
 #endif
     struct thread_paths *paths = own_paths;
     struct stack_shortcut *shortcut = NULL;
-    if (caller.ip && paths && paths->unloads == atomic_load_explicit(&unloads, memory_order_acquire)) {
-        shortcut = &paths->shortcuts[(hash_mix(hint ^ caller.sp << 24) >> 40) % STACK_SHORTCUTS];
-        if (stack_shortcut_matches(shortcut, caller))
+    if (LIKELY(caller.ip && paths &&
+               paths->unloads == atomic_load_explicit(&unloads, memory_order_acquire))) {
+        shortcut = &paths->shortcuts[((hint ^ caller.sp << 24) * HASH_FACTOR >> 56) % STACK_SHORTCUTS];
+        if (LIKELY(stack_shortcut_matches(shortcut, caller)))
             return shortcut->value;
     }
-    return capture_by_cache(caller, shortcut, strict);
+    return capture_by_cache(caller.ip, caller.sp, caller.bp, shortcut, strict);
 }
 
 __attribute__((noinline)) uint32_t callpath_capture(uintptr_t hint)

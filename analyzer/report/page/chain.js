@@ -48,9 +48,9 @@ function fittingChain() {
     ...patternsWithWaits.flatMap((pattern) => pattern.worst.map((_, place) => longestWait(pattern, place)))];
   const fitting = all.filter(({chain: {picture}}) => picture.tracks.some(({rank}) => ranks.has(rank)) &&
     (!selection.function || picture.labels.some(({name}) => name === selection.function)));
-  return fitting.find(({chain: {picture}}) => picture.begin < end && picture.begin +
-    picture.seconds > begin) ||
-    fitting[0] || all[0] || null;
+  const timely = fitting.filter(({chain: {picture}}) =>
+    picture.begin < end && picture.begin + picture.seconds > begin);
+  return timely[0] || fitting[0] || all[0] || null;
 }
 
 /**
@@ -60,7 +60,8 @@ function fittingChain() {
 function hopItem(hop, {chain, quotes}) {
   const isLast = hop === chain.hops[chain.hops.length - 1];
   const [own, late] = hop.code;
-  const text = `At ${momentText(hop.time, hop.seconds / 10)}, for ${secondsText(hop.seconds)}, ${hop.sentence}.`;
+  const text = `At ${momentText(hop.time, hop.seconds / 10)}, for ${secondsText(hop.seconds)}, ` +
+    `${hop.sentence}.`;
   const passing = isLast
     ? "" : ` That rank had waited itself, which was ${percentText(hop.passedOn)} of its delay.`;
   const parts = [text, element("span", {class: "faint"}, passing)];
@@ -89,7 +90,7 @@ function stuckView(rank) {
   const threads = [...chain];
   if (!threads.length) return [element("p", {}, `It is not known where rank ${rank} was stuck.`)];
   const [last, , place, awaited] = threads[threads.length - 1];
-  const answer = next ? `The ranks wait in a circle: rank ${last} waits for rank ${awaited}, so none can go on.`
+  const answer = next ? `The ranks wait in a circle, which rank ${last} closes by waiting for ${awaited}.`
     : awaited >= 0 ? `It ends at rank ${awaited}, which was not in a call.`
       : `It ends at rank ${last}, which was ${data.stuck.places[place].text}.`;
   const left = Math.max(threads.length - LISTED_STUCK, 0);

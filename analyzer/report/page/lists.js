@@ -44,9 +44,8 @@ class ListView {
     // Tab reaches the first row, and the arrow keys the others.
     this.body.addEventListener("keydown", (event) => {
       const buttons = [...this.body.querySelectorAll("button")];
-      const step = (/** @type {number} */ by) => () =>
-        buttons[clamp(buttons.findIndex((each) => each === event.target) + by, 0,
-          buttons.length - 1)].focus();
+      const at = buttons.findIndex((each) => each === event.target);
+      const step = (/** @type {number} */ by) => () => buttons[clamp(at + by, 0, buttons.length - 1)].focus();
       pressKey(event, {ArrowDown: step(1), ArrowUp: step(-1)});
     });
     this.show();
@@ -66,8 +65,8 @@ class ListView {
       ...row.values.map((value) =>
         element("td", {class: "figure"}, value === null ? "excluded" : secondsText(value))))));
     this.count.textContent = rows.length > LISTED_ROWS
-      ? `The first ${LISTED_ROWS} of ${rows.length.toLocaleString("en")}.` : rows.length
-        ? "" : "Nothing matches.";
+      ? `The first ${LISTED_ROWS} of ${rows.length.toLocaleString("en")}.`
+      : rows.length ? "" : "Nothing matches.";
     this.mark();
   }
 
@@ -81,8 +80,7 @@ class ListView {
 /** @returns {ListDesign} */
 function rankListDesign() {
   const titles = new Map([["cause", "caused waiting"], ["waiting", "waited"],
-    ["critical_path", "critical path"],
-    ["profile", "all time"]]);
+    ["critical_path", "critical path"], ["profile", "all time"]]);
   const known = [...titles.keys()].filter((id) => metricOf(id).id === id)
     .map((pattern) => ({metric: metricOf(pattern), ...secondsByRank({...NOTHING, pattern})}));
   const width = Math.min(...known.map((column) => column.width));

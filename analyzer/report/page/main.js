@@ -16,8 +16,8 @@ function drawViews() {
     addMap(data.bytesMatrix, bytesMatrixDesign);
     const ranks = rankListDesign();
     byId("views").replaceChildren(new Explorer().section, maps,
-      element("div", {class: "columns"}, ranks.rows.length
-        ? new ListView(ranks).section : "", functionList()));
+      element("div", {class: "columns"},
+        ranks.rows.length ? new ListView(ranks).section : "", functionList()));
   }
 
   const showAnswer = () => {

@@ -228,7 +228,8 @@ function bytesMatrixDesign(grid) {
     columnAxis: rankAxis(grid, "across"), values, scaleText: bytesText,
     describe: (row, column) => {
       const count = unpack(grid.messages[row] || [])[column];
-      return `${rowRanks(grid, row)} sent ${bytesText(values[row][column] || 0)} to ${rowRanks(grid, column)}` +
+      const bytes = bytesText(values[row][column] || 0);
+      return `${rowRanks(grid, row)} sent ${bytes} to ${rowRanks(grid, column)}` +
         (count ? ` in ${count >= 1e4 ? "about " : ""}${countText(count, "transfer")}` : "");
     },
   };

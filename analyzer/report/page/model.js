@@ -23,8 +23,7 @@ function sumOfMetrics(id, title, meaning, parts) {
   const byRank = lists.length === parts.length
     ? allRanks.map((rank) => sum(lists.map((list) => list[rank]))) : undefined;
   return [{id, title, meaning, sites, byRank, whole: parts[0].whole, parent: "", waiting: false,
-    threads: false,
-    advice: "", worst: []}];
+    threads: false, advice: "", worst: []}];
 }
 
 const metrics = [

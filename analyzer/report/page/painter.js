@@ -55,8 +55,8 @@ class Painter {
     this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     this.context.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(this.context, {font: FONT, textBaseline: "middle", imageSmoothingEnabled: false});
-    this.left = 8 + Math.max(0,
-      ...this.tracks.map((track) => this.context.measureText(trackName(track)).width));
+    const names = this.tracks.map(trackName);
+    this.left = 8 + Math.max(0, ...names.map((name) => this.context.measureText(name).width));
     this.ink = darkScheme.matches ? [240, 242, 246] : [20, 22, 28];
     this.paper = darkScheme.matches ? [26, 30, 37] : [255, 255, 255];
     this.colours = scene.picture.labels.map((label) => colourOf(label).map((value, part) =>
@@ -176,8 +176,7 @@ class Painter {
     context.fillStyle = cssColour(this.ink);
     for (let at = 0; at < critical.length; at += 2) {
       const left = this.edge(critical[at]);
-      context.fillRect(left, y + bar - (bar > 20 ? 0 : 2), this.edge(critical[at + 1]) - left, bar > 20
-        ? 3 : 2);
+      context.fillRect(left, y + bar - (bar > 20 ? 0 : 2), this.edge(critical[at + 1]) - left, 2);
     }
   }
 
@@ -229,7 +228,8 @@ class Painter {
       this.outline(to, hop.time, hop.time + hop.seconds);
       if (from === to || Number.isNaN(from + to)) continue;
       context.stroke(new Path2D(`M${x1} ${from + bar / 2}L${x2} ${tip}`));
-      context.fill(new Path2D(`M${x2} ${tip}l-5 ${-9 * down}h10z M${x1 - 4} ${from + bar / 2}a4 4 0 1 0 0 -.1z`));
+      context.fill(new Path2D(`M${x2} ${tip}l-5 ${-9 * down}h10z`));
+      context.fill(new Path2D(`M${x1 - 4} ${from + bar / 2}a4 4 0 1 0 0 -.1z`));
     }
     Object.assign(context, {strokeStyle: "#e0245e", lineWidth: 3});
     if (origin) this.outline(this.topOf(origin.thread), origin.begin, origin.end);

@@ -163,7 +163,7 @@ function selectionBar() {
       finding: `finding ${selection.finding}`, pattern: metricOf(selection.pattern).title,
       call: callLabel(selection), function: selection.function, ranks: rankLabel(selection.ranks),
       time: [begin, end].map((moment) => momentText(moment, (end - begin) / 20)).join(" to "),
-        wait: "one wait",
+      wait: "one wait",
     };
     const chosen = PARTS.filter((part) => selection[part]);
     reset.disabled = !chosen.length;
