@@ -1,6 +1,7 @@
 #pragma once
 
-#include "analyzer/support/exchange.h"
+#include "analyzer/support/parallel.h"
+#include "analyzer/support/tree.h"
 
 /* Collective. Appends the other processes' items to the root's TABLE, and empties theirs. */
 #define TABLE_GATHER(table)                                                                                 \

@@ -2,6 +2,7 @@
 
 #include "analyzer/chains/gather.h"
 #include "analyzer/chains/last_meeting.h"
+#include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
 #include "patterns/pattern.h"

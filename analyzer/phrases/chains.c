@@ -12,14 +12,12 @@ static struct phrase phrase_doing(const struct saved_origin *origin)
     const char *doing = "was";
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         doing = text_is(origin->site.reason, words[i][0]) ? words[i][1] : doing;
-    const struct saved_site *function = &origin->function;
-    if (!function->path.count)
-        return phrase("%s in %s%s", doing,
-                      text_is(origin->site.kind, "between") || text_is(origin->site.kind, "region") ? "the "
-                                                                                                    : "",
-                      phrase_activity(&origin->site).text);
-    return phrase("%s in %s%s", doing, phrase_function(site_function(function, 0)).text,
-                  *function->source ? phrase(" (%s)", function->source).text : "");
+    const struct saved_site *code = origin->function.path.count ? &origin->function : &origin->site;
+    if (code == &origin->site && !text_is(code->kind, "region"))
+        return phrase("%s in %s%s", doing, text_is(code->kind, "between") ? "the " : "",
+                      phrase_activity(code).text);
+    return phrase("%s in %s%s", doing, phrase_function(site_function(code, 0)).text,
+                  *code->source ? phrase(" (%s)", code->source).text : "");
 }
 
 struct phrase phrase_origin(const struct saved_result *result, const struct saved_chain *chain)
@@ -42,7 +40,7 @@ struct phrase phrase_origin_evidence(const struct saved_chain *chain)
 {
     const struct saved_origin *origin = &chain->origin;
     if (!chain->hops.count)
-        return phrase("This costs time whether or not anybody waits.");
+        return phrase("No wait is typical of this finding, so this is only a place where it happens.");
     struct phrase evidence =
         phrase("That explains %s of why it was late.", phrase_percent(origin->share).text);
     if (origin->site.samples > 0)

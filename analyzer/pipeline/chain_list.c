@@ -25,6 +25,16 @@ static uint64_t length_of_piece(const void *piece, const void *context)
     return ((const struct piece *)piece)->end - ((const struct piece *)piece)->begin;
 }
 
+static bool is_asked_for(const struct activities *activities, const struct chain_request *request,
+                         const struct piece *piece)
+{
+    if (request->activity == ID_NONE)
+        return piece->reason == request->reason;
+    return piece->activity == request->activity ||
+           (piece->kind == PIECE_CALL &&
+            call_site_key(activities, piece->activity) == call_site_key(activities, request->activity));
+}
+
 static bool find_place(const struct graph *graph, const struct chain_request *request, tick from, tick to,
                        struct hop *hop)
 {
@@ -32,8 +42,7 @@ static bool find_place(const struct graph *graph, const struct chain_request *re
     size_t count = 0;
     struct piece_reader reader = read_pieces(graph, request->location, from, to);
     while (count < COMPARED_PLACES && next_piece(&reader, &found[count]))
-        count += request->activity != ID_NONE ? found[count].activity == request->activity
-                                              : found[count].reason == request->reason;
+        count += is_asked_for(&graph->trace->activities, request, &found[count]);
     if (!count)
         return false;
     SORT(found, count, length_of_piece, NULL);
@@ -61,7 +70,7 @@ static void follow_requests(const struct result *parts, const chain_request_tabl
     hop_table starts = {0};
     for (uint32_t chain = 0; chain < requests->count; chain++) {
         const struct chain_request *request = &requests->at[chain];
-        if (owner_of_location(parts->trace, request->location) != process_index())
+        if (!is_owned(parts->trace, request->location))
             continue;
         const size_t wait = first_wait_after(graph, request->location, request->time);
         struct hop place = {.chain = chain, .location = request->location};

@@ -16,7 +16,7 @@ void gather_slices(const struct graph *graph, const struct track_request *reques
 {
     for (uint32_t track = 0; track < count; track++) {
         const struct track_request *request = &requests[track];
-        if (owner_of_location(graph->trace, request->location) != process_index())
+        if (!is_owned(graph->trace, request->location))
             continue;
         const struct piece_reader reader = read_pieces(graph, request->location, request->from, request->to);
         const size_t first = slices->count;

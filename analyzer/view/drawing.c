@@ -33,6 +33,15 @@ static struct grid grid_for(const struct question *question)
     return grid;
 }
 
+static uint32_t wait_label(struct picture_maker *maker, uint32_t pattern)
+{
+    if (pattern < STUCK_PATTERN)
+        return label_for(maker, NO_SUBJECT, &(struct piece){.kind = PIECE_WAIT, .pattern = (uint8_t)pattern});
+    const struct piece stuck = {
+        .activity = pattern - STUCK_PATTERN, .kind = PIECE_STUCK, .reason = NOT_SAMPLED};
+    return label_for(maker, subject_of(maker->result->trace, &stuck), &stuck);
+}
+
 static void add_cells(struct picture_maker *maker, const struct grid *grid, size_t row, uint32_t threads)
 {
     struct pool *pool = maker->result->pool;
@@ -47,20 +56,13 @@ static void add_cells(struct picture_maker *maker, const struct grid *grid, size
         double shares = 0;
         for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
             shares = shares * (FULL_SHARE + 1) + fmax(round(FULL_SHARE * fmin(parts[i], 1)), parts[i] > 0);
-        const bool is_stuck = tile->pattern.value == STUCK_PATTERN;
-        const struct piece wait = {.kind = is_stuck ? PIECE_STUCK : PIECE_WAIT,
-                                   .pattern = (uint8_t)tile->pattern.value};
         const uint32_t subject = tile->subject.lead > 0 ? tile->subject.value : NO_SUBJECT;
         const uint64_t computing = label_for(maker, subject, &(struct piece){.kind = PIECE_COMPUTING});
         cells->at[cells->count++] = shares;
         cells->at[cells->count++] =
-            (double)(computing << LABEL_BITS | (tile->waiting > 0 ? label_for(maker, NO_SUBJECT, &wait) : 0));
+            (double)(computing << LABEL_BITS |
+                     (tile->waiting > 0 ? wait_label(maker, tile->pattern.value) : 0));
     }
-}
-
-static bool is_owned(const struct viewer *viewer, uint32_t location)
-{
-    return owner_of_location(&viewer->run.trace, location) == process_index();
 }
 
 typedef TABLE(struct track_request) track_table;
@@ -72,7 +74,7 @@ static void choose_detailed(const struct viewer *viewer, const struct question *
     TABLE(uint64_t) pieces = {0};
     TABLE_ZEROS(&pieces, count);
     for (uint32_t location = question->first; location < question->end; location++)
-        if (is_owned(viewer, location)) {
+        if (is_owned(&viewer->run.trace, location)) {
             const struct piece_reader reader =
                 read_pieces(&viewer->run.graph, location, question->from, question->to);
             pieces.at[location - question->first] = pieces_left(&reader);

@@ -10,7 +10,8 @@ enum {
     SEGMENTS_PER_TILE = 32,
     FEWEST_TILES = 1 << 14,
     FEWEST_COLUMNS = 512,
-    FEWEST_ROWS = 32, /* of a level of groups */
+    COLUMNS_PER_SEGMENT = 4, /* of a thread, at most: finer ones would cost more to paint than they save */
+    FEWEST_ROWS = 64,        /* of a level of groups */
     LEVEL_FACTOR = 4,
     SAMPLE_VOTES = 64
 };
@@ -86,7 +87,8 @@ static void paint_thread(const struct tile_index *index, const struct grid *grid
                 tile->calls += ticks;
             } else {
                 tile->waiting += ticks;
-                cast_vote(&tile->pattern, piece.kind == PIECE_STUCK ? STUCK_PATTERN : piece.pattern, ticks);
+                cast_vote(&tile->pattern,
+                          piece.kind == PIECE_STUCK ? STUCK_PATTERN + piece.activity : piece.pattern, ticks);
             }
         }
     }
@@ -130,17 +132,20 @@ void tile_index_make(struct tile_index *index, const struct graph *graph, const 
 {
     const struct trace *trace = graph->trace;
     const uint32_t locations = (uint32_t)trace->definitions.locations.count;
-    const uint64_t tiles =
-        max_u64(all_reduce_one(REDUCE_SUM, trace->times.count + trace->samples.all.count) / SEGMENTS_PER_TILE,
-                FEWEST_TILES);
+    const uint64_t segments = all_reduce_one(REDUCE_SUM, trace->times.count + trace->samples.all.count);
+    const uint64_t tiles = max_u64(segments / SEGMENTS_PER_TILE, FEWEST_TILES);
+    const uint64_t finest = max_u64(COLUMNS_PER_SEGMENT * segments / locations, FEWEST_COLUMNS);
     *index = (struct tile_index){.graph = graph, .path = path};
     for (uint32_t threads = 1; threads == 1 || locations / threads >= FEWEST_ROWS; threads *= LEVEL_FACTOR) {
-        const uint32_t rows = (locations + threads - 1) / threads, columns = (uint32_t)(tiles / rows);
+        const uint32_t rows = (locations + threads - 1) / threads,
+                       columns = (uint32_t)min_u64(tiles / rows, finest);
         if (columns < FEWEST_COLUMNS)
             continue;
         TABLE_PUSH(&index->levels, own_part(trace, (struct grid){threads, 0, rows, columns, begin,
                                                                  .width = (end - begin) / columns + 1}));
         paint(index, TABLE_LAST(&index->levels));
+        if (columns == finest)
+            break;
     }
 }
 

@@ -9,6 +9,7 @@
 #include "analyzer/chains/pieces.h"
 #include "patterns/pattern.h"
 
+/* In place of a pattern, this plus an activity stands for a call that never returned. */
 enum { STUCK_PATTERN = PATTERN_COUNT };
 
 /* Ticks. */

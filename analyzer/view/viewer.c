@@ -11,29 +11,22 @@
 
 enum { MOST_HOPS = 1 << 16 };
 
-/* A counting sort of records that begin with an owned location. Each thread's come out in reverse if
- * `reverses`. */
-static void group_by_thread(const struct trace *trace, void *records, size_t count, size_t size,
-                            bool reverses)
+/* A counting sort, since a sender's flows alternate between its receivers. */
+static void group_by_receiver(const struct trace *trace, flow_table *flows)
 {
-    if (!count)
-        return;
     TABLE(size_t) places = {0};
-    byte_table copy = {0};
+    flow_table sorted = {0};
     TABLE_ZEROS(&places, trace->timelines.count + 1);
-    TABLE_ZEROS(&copy, count * size);
-    memcpy(copy.at, records, count * size);
-    for (size_t i = 0; i < count; i++)
-        places.at[leading_u32(copy.at + i * size, NULL) - trace->first_location + 1]++;
+    TABLE_ZEROS(&sorted, flows->count);
+    TABLE_EACH (flow, flows)
+        places.at[flow->receiver - trace->first_location + 1]++;
     for (size_t i = 1; i < places.count; i++)
         places.at[i] += places.at[i - 1];
-    for (size_t i = 0; i < count; i++) {
-        const char *record = copy.at + (reverses ? count - 1 - i : i) * size;
-        memcpy((char *)records + places.at[leading_u32(record, NULL) - trace->first_location]++ * size,
-               record, size);
-    }
+    TABLE_EACH (flow, flows)
+        sorted.at[places.at[flow->receiver - trace->first_location]++] = *flow;
     TABLE_FREE(&places);
-    TABLE_FREE(&copy);
+    TABLE_FREE(flows);
+    *flows = sorted;
 }
 
 static uint64_t start_of_stretch(const void *stretch, const void *context)
@@ -51,11 +44,10 @@ static void make_index(struct viewer *viewer)
     struct selection all = {0};
     selection_make(&all, trace, NULL, 0, 0);
     TABLE_RESERVE(path, 1);
-    TABLE_RESERVE(flows, 1);
     gather_flows(flows, &viewer->run.graph, &all);
     selection_free(&all);
-    group_by_thread(trace, flows->at, flows->count, sizeof *flows->at, false);
-    group_by_thread(trace, path->at, path->count, sizeof *path->at, true);
+    group_by_receiver(trace, flows);
+    SORT(path->at, path->count, leading_u32, NULL);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         size_t first = COUNT_BELOW(flows->at, flows->count, location, leading_u32, NULL);
         SORT(flows->at + first, COUNT_UP_TO(flows->at, flows->count, location, leading_u32, NULL) - first,

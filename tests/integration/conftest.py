@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "pages")
 import harness  # noqa: E402 (after the line that makes its assertions explain themselves)
 
 # A shell starts background commands with SIGINT ignored, which our children would inherit.

@@ -153,6 +153,16 @@ def tarry(*args, processes=1, **options):
     return run(TARRY, *args, **options) if processes == 1 else mpirun(processes, TARRY, *args, **options)
 
 
+@contextlib.contextmanager
+def serving(*args, processes=1):
+    """Runs `tarry view`, and gives the address that it printed."""
+    line = [TARRY, "view", *args] if processes == 1 else launch_line(processes, TARRY, "view", *args)
+    with started(*line) as server:
+        address = server.stdout.readline().strip()
+        assert address, server.stderr.read()
+        yield address
+
+
 class Report(dict):
     """report.json, with what the analysis printed as `text` and `stderr`."""
 

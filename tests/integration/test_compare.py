@@ -40,7 +40,7 @@ def test_diff_says_what_got_better_and_worse():
     after["patterns"][1]["id"] = "wait_at_barrier"
     text = one_line(diff(sample(), after).stdout)
     assert text.startswith("The run time went from 2.00 s to 1.50 s (-25%)")
-    worse, better = text.split("Worse")[1].split("Better")
+    better, worse = text.split("Better")[1].split("Worse")
     assert "0 s 800 ms +800 ms new wait_at_barrier" in worse
     assert "1.50 s 500 ms -1.00 s -67% - MPI_Recv in solve (solve.c:45), was solve.c:42" in better
     assert "-2.00 s -80% computation in solve from MPI_Recv (solve.c:45) to MPI_Send (solve.c:60)" in better
@@ -166,3 +166,14 @@ def test_a_result_with_a_missing_or_mistyped_field_is_refused(place, value, word
     good, bad = saved(sample(), "good"), saved(damaged, "bad")
     for command in ["diff", good, bad, "--fail-above", 10], ["report", bad]:
         assert words in tarry(*command, status=1).stderr
+
+
+@pytest.mark.parametrize("before, growth", [(2, "+100%"), (0.1, "x40"), (2.9e-5, "from ~0"), (0, "new")])
+def test_diff_gives_large_growth_as_a_factor_or_in_words(before, growth):
+    assert f" {growth} waiting" in one_line(diff(receives({10: before}), receives({10: 4})).stdout)
+
+
+@pytest.mark.parametrize("wall, order", [(8.2, ["Better", "Worse"]), (12, ["Worse", "Better"])])
+def test_diff_lists_first_what_explains_the_run_time(wall, order):
+    after = renamed(receives({10: 1}, wall), {"late_sender": "late_receiver"})
+    assert [line for line in diff(receives({10: 2}), after).stdout.splitlines() if line in order] == order

@@ -91,3 +91,21 @@ def test_damage_is_said_and_a_failure_keeps_the_old_file(ring):
     assert Path("old.json").read_bytes() == old and sorted(os.listdir()) == ["cut", "old.json"]
     assert "-o" in tarry("export", ring, status=2).stderr
     assert "perfetto" in tarry("export", ring, "-o", "x", "--format", "paraver", status=2).stderr
+
+
+@pytest.mark.parametrize("processes", [1, 3])
+def test_each_wait_has_the_cause_at_the_end_of_its_chain(processes):
+    run(program("relay_trace"), "relay", 20, 'sl"ow')
+    waits = [event["args"] for event in of_phase(exported("relay", processes=processes), "X", "wait")]
+    assert {wait["late_rank"] for wait in waits} == set(range(19))
+    assert {(wait["cause_rank"], wait["cause"]) for wait in waits} == {(0, 'sl"ow')}
+
+
+def test_sampled_functions_lie_inside_the_computation(ring):
+    timeline = exported(ring)
+    asleep = [event for event in of_phase(timeline, "X", "sample") if event["args"]["reason"] == "blocked"]
+    assert sum(event["dur"] for event in asleep if event["pid"] == 1) > 300e3
+    assert ("main", "sleep_ms") in {(stack[0], stack[-1]) for stack in stacks(timeline)}
+    longest = max(of_phase(timeline, "X", "wait"), key=lambda event: event["dur"])["args"]
+    assert (longest["cause_rank"], longest["cause"], longest["cause_reason"]) == (0, "sleep_ms", "blocked")
+    assert "program.h:" in longest["cause_source"]

@@ -25,6 +25,7 @@ unit_suites = {
   'active_target': [outcome_dep],
   'against_reference': [outcome_dep, declare_dependency(sources: 'reference.c')],
   'causes': [outcome_dep],
+  'chains': [outcome_dep],
   'clocks': [outcome_dep],
   'collectives': [outcome_dep],
   'course': [outcome_dep],

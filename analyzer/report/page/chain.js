@@ -42,11 +42,12 @@ function longestWait(pattern, place) {
 
 /** The first of the page's own chains that has the chosen ranks and function, and lies in the chosen time. */
 function fittingChain() {
-  const ranks = new Set(ranksOf(selection.ranks) || allRanks);
+  const ranks = ranksOf(selection.ranks);
   const [begin, end] = chosenTime() || [-Infinity, Infinity];
   const all = [...findingChains.flatMap((each) => (each ? [each] : [])),
     ...patternsWithWaits.flatMap((pattern) => pattern.worst.map((_, place) => longestWait(pattern, place)))];
-  const fitting = all.filter(({chain: {picture}}) => picture.tracks.some(({rank}) => ranks.has(rank)) &&
+  const fitting = all.filter(({chain: {picture}}) =>
+    (!ranks || picture.tracks.some(({rank}) => ranks.includes(rank))) &&
     (!selection.function || picture.labels.some(({name}) => name === selection.function)));
   const timely = fitting.filter(({chain: {picture}}) =>
     picture.begin < end && picture.begin + picture.seconds > begin);
@@ -90,7 +91,7 @@ function stuckView(rank) {
   const threads = [...chain];
   if (!threads.length) return [element("p", {}, `It is not known where rank ${rank} was stuck.`)];
   const [last, , place, awaited] = threads[threads.length - 1];
-  const answer = next ? `The ranks wait in a circle, which rank ${last} closes by waiting for ${awaited}.`
+  const answer = next ? `The waiting runs in a circle, which closes where rank ${last} waits for ${awaited}.`
     : awaited >= 0 ? `It ends at rank ${awaited}, which was not in a call.`
       : `It ends at rank ${last}, which was ${data.stuck.places[place].text}.`;
   const left = Math.max(threads.length - LISTED_STUCK, 0);
@@ -215,6 +216,7 @@ class ChainView {
    * @param {(Node|string)[]} otherwise
    */
   show(explanation, ...otherwise) {
+    if (explanation && explanation.chain === this.chain) return;
     const chain = this.chain = explanation && explanation.chain;
     this.picture.box.hidden = !chain || !chain.picture.tracks.length;
     this.zoom.hidden = !chain || !data.served;
@@ -242,7 +244,7 @@ class ChainView {
       element("ol", {class: "hops"}, ...hops.map((hop) => hopItem(hop, explanation)))));
     if (this.picture.box.hidden) return;
     this.picture.show({picture, chain, begin: picture.begin, end: picture.begin + (picture.seconds || 1e-9),
-      isFaded: () => false, isChosen: () => false});
+      isFaded: () => false, chosenRanks: []});
   }
 }
 

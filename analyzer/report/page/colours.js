@@ -62,7 +62,8 @@ function keyOf(label) {
 function labelText(label, isBrief) {
   const reason = REASONS.get(label.reason);
   const place = label.name + (label.source && !isBrief ? ` (${label.source})` : "");
-  const isBetween = label.kind === "computing" && label.name && !isFunction(label);
+  if (!label.name) return keyOf(label);
+  const isBetween = label.kind === "computing" && !isFunction(label);
   const text = label.kind === "wait" ? `waits in ${place}${isBrief ? "" : `: ${patternTitle(label.pattern)}`}`
     : label.kind === "stuck" ? `stuck in ${place}`
       : isBetween ? `computing${label.name.startsWith("(") ? "" : ` in ${label.name}`}, ${label.source}`

@@ -79,7 +79,8 @@ class Explorer {
     const site = siteOf(choice);
     const bins = ranks ? binsOf(ranks, data.binRanks) : [];
     const binned = bins.map((bin) => rangeKey(bin * data.binRanks, data.binRanks));
-    const splitsBins = ranks && (ranksOf(binned.join()) || []).length > ranks.length;
+    const splitsBins = ranks &&
+      sum(bins.map((bin) => Math.min(data.binRanks, data.ranks - bin * data.binRanks))) > ranks.length;
     const wider = bins.length > 4 ? `their bins of ${data.binRanks} ranks` : rankLabel(binned.join());
     const parts = [metric.title, callLabel(choice), choice.function,
       splitsBins && width > 1 ? wider : rankLabel(choice.ranks)];

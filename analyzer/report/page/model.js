@@ -111,11 +111,12 @@ function secondsByRank(choice) {
 }
 
 /**
- * @param {number[]} ranks
+ * @param {number[]} ranks in rising order
  * @param {number} width
  */
 function binsOf(ranks, width) {
-  return [...new Set(ranks.map((rank) => Math.floor(rank / width)))];
+  if (width === 1) return ranks;
+  return ranks.map((rank) => Math.floor(rank / width)).filter((bin, at, bins) => bin !== bins[at - 1]);
 }
 
 /**
@@ -197,47 +198,35 @@ function threadNodes(choice, rank) {
 }
 
 /**
- * @param {string} key
- * @param {TreeNode[]} children
- * @param {Choice} choice
- * @returns {TreeNode}
- */
-function rankGroup(key, children, choice) {
-  return {
-    key, label: rankLabel(key), children, seconds: sum(children.map((child) => child.seconds)),
-    excluded: children.every((child) => child.excluded),
-    open: data.ranks <= LISTED_RANKS || children.some((child) => child.open || child.key === choice.ranks),
-  };
-}
-
-/**
- * Ranks stand under their hosts, or else in ranges of ranges.
+ * Ranks stand under their hosts, or else in ranges of ranges. Rows are made only when they are shown.
  * @param {Choice} choice
  * @param {{width: number, seconds: number[]}} byRank
  * @returns {TreeNode[]}
  */
 function rankTree(choice, {width, seconds}) {
   const metric = metricOf(choice.pattern);
-  /** @type {TreeNode[]} */
-  let nodes = seconds.map((value, bin) => {
-    const key = rangeKey(bin * width, width);
-    return {
-      key, label: rankLabel(key), seconds: value, excluded: isExcluded(metric, bin * width, width),
-      children: threadNodes(choice, bin), open: data.ranks === 1 || choice.ranks.startsWith(`${key} `),
-    };
+  const chosen = ranksOf(choice.ranks) || [];
+  /** @type {(key: string, bins: number[], size: number) => TreeNode} */
+  const group = (key, bins, size) => ({
+    key, label: rankLabel(key), seconds: sum(bins.map((bin) => seconds[bin])),
+    excluded: bins.every((bin) => isExcluded(metric, bin * width, width)),
+    open: size ? data.ranks <= LISTED_RANKS || (chosen.length < bins.length * width &&
+      [chosen[0], chosen[chosen.length - 1]].every((rank) => bins.includes(Math.floor(rank / width))))
+      : data.ranks === 1 || choice.ranks.startsWith(`${key} `),
+    get children() {
+      const children = size ? parts(bins, size) : threadNodes(choice, bins[0]);
+      Object.defineProperty(this, "children", {value: children});
+      return children;
+    },
   });
-  /** @type {Map<string, TreeNode[]>} */
-  const ofHost = new Map(data.hosts.map(([name]) => [name, []]));
-  if (width === 1 && ofHost.size > 1 && ofHost.size <= LISTED_HOSTS) {
-    nodes.forEach((node, rank) => (ofHost.get(hosts[rank]) || []).push(node));
-    nodes = [...ofHost].map(([name, children]) => rankGroup(`host ${name}`, children, choice));
-  } else {
-    for (let size = width * RANKS_PER_GROUP; nodes.length > LISTED_RANKS; size *= RANKS_PER_GROUP) {
-      const below = nodes;
-      nodes = Array.from({length: Math.ceil(below.length / RANKS_PER_GROUP)}, (_, group) =>
-        rankGroup(rangeKey(group * size, size),
-          below.slice(group * RANKS_PER_GROUP, (group + 1) * RANKS_PER_GROUP), choice));
-    }
-  }
-  return [{...rankGroup("", nodes, choice), seconds: chosenSeconds(choice, null), open: true}];
+  /** @type {(bins: number[], size: number) => TreeNode[]} */
+  const parts = (bins, size) => Array.from({length: Math.ceil(bins.length / size)}, (_, part) =>
+    group(rangeKey(bins[part * size] * width, size * width), bins.slice(part * size, (part + 1) * size),
+      Math.floor(size / RANKS_PER_GROUP)));
+  let size = 1;
+  while (seconds.length / size > LISTED_RANKS) size *= RANKS_PER_GROUP;
+  const children = width === 1 && ranksOfHost.size > 1 && ranksOfHost.size <= LISTED_HOSTS
+    ? [...ranksOfHost].map(([name, ranks]) => group(`host ${name}`, ranks, 1))
+    : parts(allRanks.slice(0, seconds.length), size);
+  return [{key: "", label: rankLabel(""), seconds: chosenSeconds(choice, null), open: true, children}];
 }

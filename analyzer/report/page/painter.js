@@ -13,7 +13,7 @@ const FADING = 0.6;
  * @property {number} end the moments at the two edges
  * @property {Chain|null} chain
  * @property {(label: Label) => boolean} isFaded
- * @property {(track: Track) => boolean} isChosen
+ * @property {number[]} chosenRanks in rising order
  */
 
 /**
@@ -90,7 +90,10 @@ class Painter {
     context.rect(this.left, 0, this.width - this.left, this.height - AXIS_HEIGHT + 2);
     context.clip();
     this.paintCells();
-    this.tracks.forEach((track, row) => this.paintSlices(track, row * this.row + 1));
+    this.tracks.forEach((track, row) => {
+      this.paintSlices(track, row * this.row + 1);
+      if (track.cells) this.nameFullCells(track.cells, row * this.row + 1);
+    });
     this.paintMessages();
     if (this.scene.chain) this.paintChain(this.scene.chain);
     context.restore();
@@ -100,12 +103,17 @@ class Painter {
     const {context, scene} = this;
     const every = Math.ceil(14 / this.row);
     Object.assign(context, {fillStyle: cssColour(this.ink), textAlign: "right"});
+    let next = 0;
     this.tracks.forEach((track, row) => {
-      if (scene.isChosen(track)) context.fillRect(this.left - 4, row * this.row + 1, 3, this.bar);
+      while (scene.chosenRanks[next] < track.rank) next++;
+      const isChosen = scene.chosenRanks[next] <= (track.last_rank || track.rank);
+      if (isChosen) context.fillRect(this.left - 4, row * this.row + 1, 3, this.bar);
       if (row % every) return;
       context.fillText(trackName(track), this.left - 7, row * this.row + Math.max(this.bar / 2 + 1, 7));
     });
-    const least = ((scene.end - scene.begin) * 100) / Math.max(this.width - this.left, 1);
+    const span = scene.end - scene.begin;
+    const room = context.measureText(momentText(scene.end, span / 10)).width + 16;
+    const least = (span * room) / Math.max(this.width - this.left, 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
     context.textAlign = "center";
@@ -154,6 +162,40 @@ class Painter {
   }
 
   /**
+   * Writes a label into its bar, if enough of it fits.
+   * @param {number[]} place the label, the bar's two ends, and its top
+   */
+  name(...[label, left, right, y]) {
+    const {context, bar} = this;
+    if (bar < 14 || right - left < 36) return;
+    const text = labelText(this.scene.picture.labels[label], true);
+    const fits = Math.floor((text.length * (right - left - 8)) / context.measureText(text).width);
+    if (fits < Math.min(text.length, FEWEST_LETTERS)) return;
+    context.fillStyle = inkOn(this.colours[label]);
+    context.fillText(fits < text.length ? `${text.slice(0, fits - 2)}…` : text, (left + right) / 2,
+      y + bar / 2, right - left);
+  }
+
+  /**
+   * One long call or function keeps its name among many short ones.
+   * @param {number[]} cells
+   * @param {number} y
+   */
+  nameFullCells(cells, y) {
+    const columns = cells.length / 2;
+    const width = this.scene.picture.seconds / columns;
+    const labelAt = (/** @type {number} */ column) => {
+      const cell = cellAt(cells, column);
+      return cell.waiting === 1 ? cell.wait : cell.computing === 1 ? cell.function : -1;
+    };
+    for (let first = 0, end = 0; this.bar >= 14 && first < columns; first = end) {
+      const label = labelAt(first);
+      while (end < columns && labelAt(end) === label) end++;
+      if (label >= 0) this.name(label, this.edge(first * width), this.edge(end * width), y);
+    }
+  }
+
+  /**
    * @param {Track} track
    * @param {number} y
    */
@@ -165,13 +207,7 @@ class Painter {
       this.areas[label] += (right - left) / this.width;
       context.fillStyle = styles[label] || "transparent";
       context.fillRect(left, y, Math.max(right - left - (right - left > 6 ? 0.5 : 0), 0.3), bar);
-      if (bar < 14 || right - left < 36 || !styles[label]) continue;
-      let text = labelText(this.scene.picture.labels[label], true);
-      const fits = Math.floor((text.length * (right - left - 8)) / context.measureText(text).width);
-      if (fits < Math.min(text.length, FEWEST_LETTERS)) continue;
-      if (fits < text.length) text = `${text.slice(0, fits - 2)}…`;
-      context.fillStyle = inkOn(this.colours[label]);
-      context.fillText(text, (left + right) / 2, y + bar / 2, right - left);
+      if (styles[label]) this.name(label, left, right, y);
     }
     context.fillStyle = cssColour(this.ink);
     for (let at = 0; at < critical.length; at += 2) {

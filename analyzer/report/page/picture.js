@@ -84,7 +84,7 @@ class PictureView {
       /** @type {[number, string][]} */
       const parts = [[cell.waiting, `waiting, mainly ${patternTitle(labels[cell.wait].pattern) || "stuck"}`],
         [cell.calls, "other MPI"],
-        [cell.computing, `outside MPI, mainly ${labelText(labels[cell.function], true) || "computing"}`]];
+        [cell.computing, `outside MPI, mainly ${labelText(labels[cell.function], true)}`]];
       const texts = parts.filter(([share]) => share).map(([share, text]) =>
         `${share < 0.01 ? "under 1" : Math.round(100 * share)}% ${text}`);
       return {track, begin: begin + column * width, end: begin + (column + 1) * width,

@@ -124,19 +124,28 @@ const allRanks = Array.from({length: data.ranks}, (_, rank) => rank);
 /** By rank. */
 const hosts = data.hosts.flatMap(([name, count]) => new Array(count).fill(name));
 
+/** @type {Map<string, number[]>} */
+const ranksOfHost = new Map(data.hosts.map(([name]) => [name, []]));
+hosts.forEach((name, rank) => (ranksOfHost.get(name) || []).push(rank));
+/** Every view asks for the chosen ranks, which may be many. */
+let lastRanks = {key: "", ranks: /** @type {number[]} */ ([])};
+
 /**
- * In rising order; null stands for all.
+ * In rising order, and not to be changed; null stands for all.
  * @param {string} key
  */
 function ranksOf(key) {
-  const isChosen = new Uint8Array(data.ranks);
-  for (const range of /^\d/.test(key) ? key.split(" ")[0].split(",") : []) {
-    const ends = range.split("-").map(Number);
-    isChosen.fill(1, ends[0], ends[ends.length - 1] + 1);
+  if (!/^\d/.test(key)) return (key.startsWith("host ") && ranksOfHost.get(key.slice("host ".length))) ||
+    null;
+  if (key !== lastRanks.key) {
+    const isChosen = new Uint8Array(data.ranks);
+    for (const range of key.split(" ")[0].split(",")) {
+      const ends = range.split("-").map(Number);
+      isChosen.fill(1, ends[0], ends[ends.length - 1] + 1);
+    }
+    lastRanks = {key, ranks: allRanks.filter((rank) => isChosen[rank])};
   }
-  const host = key.startsWith("host ") ? key.slice("host ".length) : null;
-  const ranks = key ? allRanks.filter((rank) => isChosen[rank] || hosts[rank] === host) : [];
-  return ranks.length ? ranks : null;
+  return lastRanks.ranks.length ? lastRanks.ranks : null;
 }
 
 /** @param {string} key */

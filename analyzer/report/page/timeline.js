@@ -206,14 +206,13 @@ class Timeline {
     const ranks = ranksOf(selection.ranks) || [];
     const metric = metricOf(selection.pattern);
     const pattern = selection.pattern && (metric.parent || ((metric.waiting || metric.threads) && metric.id));
-    const name = selection.function;
+    const name = selection.finding ? "" : selection.function;
     this.view.show({
       picture: this.picture, begin, end, chain: this.chains.chain,
       isFaded: (label) => (label.kind === "wait" ? Boolean(pattern) && label.pattern !== pattern
         : label.kind !== "stuck" && Boolean(name) && label.name !== name &&
           !(label.path || []).includes(name)),
-      isChosen: (track) =>
-        ranks.some((rank) => rank >= track.rank && rank <= (track.last_rank || track.rank)),
+      chosenRanks: ranks,
     });
   }
 }
