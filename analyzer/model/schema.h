@@ -40,6 +40,7 @@
 #define SCHEMA_label(FIELD, NEEDED, PART) \
     NEEDED(text, kind) NEEDED(text, name) FIELD(text, source) FIELD(text, pattern) FIELD(text, reason) \
     FIELD(truth, mixed) FIELD(texts, path)
+/* Only the answers of `tarry view` have groups, cells, the critical path, messages and labels' paths. */
 #define SCHEMA_track(FIELD, NEEDED, PART) \
     NEEDED(index, rank) FIELD(index, thread) FIELD(index, last_rank) FIELD(numbers, slices) \
     FIELD(numbers, cells) FIELD(numbers, critical)

@@ -13,25 +13,32 @@
 #include <math.h>
 
 #define WELL_EXPLAINED 0.7 /* of the best share that any wait has */
-enum { DRAWN_WAITS = 1024, HOPS_OF_DRAWN = 32, SEGMENTS_OF_DRAWN = 1024, MOST_HOPS = 1024 };
+enum { DRAWN_WAITS = 512, HOPS_OF_DRAWN = 16, SEGMENTS_OF_DRAWN = 1024, MOST_HOPS = 1024, DRAWS = 2 };
 
-/* Takes the wait at every `step` ticks of a thread's waiting, from an offset of its own. */
-static void draw_waits(const struct result *parts, tick step, hop_table *starts)
+typedef TABLE(bool) rank_set;
+
+/* Takes the wait at every `step` ticks of a thread's waiting for one of the late ranks, from an offset of its
+ * own. Returns those ticks. */
+static tick draw_waits(const struct result *parts, const rank_set *late, tick step, hop_table *starts)
 {
     const struct trace *trace = parts->trace;
     const struct graph *graph = parts->graph;
+    tick all = 0;
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const uint32_t rank = rank_of(trace, location);
-        tick waited = hash_mix(hash_mix(location + 1)) % step;
+        tick next = all + hash_mix(hash_mix(location + 1)) % step;
         for (size_t i = span_of(graph, location)->first_wait; i < span_of(graph, location)->end_wait; i++) {
-            waited += selected_ticks(parts->selection, rank, graph->waits.at[i].from, graph->waits.at[i].to);
-            if (waited < step)
+            const struct wait *wait = &graph->waits.at[i];
+            if (!late->count || late->at[rank_of(trace, wait->late_location)])
+                all += selected_ticks(parts->selection, rank, wait->from, wait->to);
+            if (all <= next || !starts)
                 continue;
-            waited %= step;
+            next += ((all - next - 1) / step + 1) * step;
             TABLE_PUSH(starts, first_hop(graph, (uint32_t)(starts->count * process_count() + process_index()),
                                          location, i));
         }
     }
+    return all;
 }
 
 struct candidate {
@@ -111,19 +118,53 @@ static bool costs_waiting(const struct saved_result *saved, const struct saved_f
     return true;
 }
 
-static void request_findings(const struct result *parts, struct saved_result *saved,
-                             const struct origins *origins, const hop_table *hops, tick step,
-                             chain_request_table *requests)
+/* Replaces the places of the findings that explain one of the waits, and leaves the late ranks of the others.
+ */
+static void request_typical(const struct origins *origins, const hop_table *hops, tick step,
+                            chain_request_table *requests, rank_set *late)
 {
+    const struct saved_result *saved = origins->saved;
+    late->count = 0;
     for (uint32_t index = 0; index < saved->findings.count; index++) {
-        struct saved_finding *finding = &saved->findings.at[index];
-        const struct hop *typical =
-            costs_waiting(saved, finding) ? typical_wait(origins, index, hops, step) : NULL;
-        SET(finding, chain, requests->count);
-        TABLE_PUSH(requests,
-                   typical ? (struct chain_request){typical->location, index, .time = typical->wait.from}
-                           : place_request(parts, finding));
+        const struct saved_finding *finding = &saved->findings.at[index];
+        if (!requests->at[index].is_place || !costs_waiting(saved, finding))
+            continue;
+        const struct hop *typical = typical_wait(origins, index, hops, step);
+        if (typical) {
+            requests->at[index] =
+                (struct chain_request){typical->location, index, .time = typical->wait.from};
+            continue;
+        }
+        if (!late->count)
+            TABLE_ZEROS(late, saved->ranks);
+        EACH (rank, &finding->ranks)
+            late->at[(size_t)*rank] = true;
     }
+}
+
+/* Collective. A second draw, among the waits for their own ranks, serves the findings that the first missed.
+ */
+static void request_findings(const struct result *parts, struct saved_result *saved,
+                             const struct origins *origins, chain_request_table *requests)
+{
+    for (size_t index = 0; saved && index < saved->findings.count; index++) {
+        SET(&saved->findings.at[index], chain, index);
+        TABLE_PUSH(requests, place_request(parts, &saved->findings.at[index]));
+    }
+    rank_set late = {0};
+    for (int draw = 0; draw < DRAWS && all_reduce_one(REDUCE_OR, draw ? late.count : requests->count);
+         draw++) {
+        TABLE_BROADCAST(&late);
+        const tick step = all_reduce_one(REDUCE_SUM, draw_waits(parts, &late, 1, NULL)) / DRAWN_WAITS + 1;
+        hop_table starts = {0}, hops = {0};
+        draw_waits(parts, &late, step, &starts);
+        follow_chains(parts->graph, &starts, (struct chain_limits){HOPS_OF_DRAWN, SEGMENTS_OF_DRAWN}, &hops);
+        gather_hops(&hops);
+        if (saved)
+            request_typical(origins, &hops, step, requests, &late);
+        TABLE_FREE(&hops);
+    }
+    TABLE_FREE(&late);
 }
 
 static void request_longest(const struct result *parts, struct saved_result *saved,
@@ -149,19 +190,12 @@ void add_chains(struct result *parts, struct saved_result *saved)
     if (parts->trace->measures.is_profile || parts->survey->factors.count)
         return;
     progress_phase("following typical waits");
-    tick step = saved ? ticks_of(parts->trace, saved->seconds.waiting) / DRAWN_WAITS + 1 : 0;
-    broadcast_from_root(&step, sizeof step);
-    hop_table starts = {0}, hops = {0};
-    draw_waits(parts, step, &starts);
-    follow_chains(parts->graph, &starts, (struct chain_limits){HOPS_OF_DRAWN, SEGMENTS_OF_DRAWN}, &hops);
-    gather_hops(&hops);
-
     struct origins origins;
     chain_request_table requests = {0};
     origins_start(&origins, parts->trace, saved, &parts->cause_activities);
+    request_findings(parts, saved, &origins, &requests);
     if (saved) {
         start_names(parts);
-        request_findings(parts, saved, &origins, &hops, step, &requests);
         request_longest(parts, saved, &requests);
     }
     const struct saved_chain_list chains = chain_list(parts, &origins, &requests, MOST_HOPS);
@@ -170,5 +204,4 @@ void add_chains(struct result *parts, struct saved_result *saved)
     free_names(parts);
     origins_free(&origins);
     TABLE_FREE(&requests);
-    TABLE_FREE(&hops);
 }

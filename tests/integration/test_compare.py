@@ -41,9 +41,10 @@ def test_diff_says_what_got_better_and_worse():
     text = one_line(diff(sample(), after).stdout)
     assert text.startswith("The run time went from 2.00 s to 1.50 s (-25%)")
     better, worse = text.split("Better")[1].split("Worse")
+    worse, causes = worse.split("Causes")
     assert "0 s 800 ms +800 ms new wait_at_barrier" in worse
     assert "1.50 s 500 ms -1.00 s -67% - MPI_Recv in solve (solve.c:45), was solve.c:42" in better
-    assert "-2.00 s -80% computation in solve from MPI_Recv (solve.c:45) to MPI_Send (solve.c:60)" in better
+    assert "-2.00 s -80% computation in solve from MPI_Recv (solve.c:45) to MPI_Send (solve.c:60)" in causes
     assert "lock_contention" not in text
     assert "No pattern changed" in diff(hostile(), hostile()).stdout
 

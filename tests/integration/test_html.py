@@ -98,7 +98,7 @@ def test_an_address_that_fits_nothing_shows_everything(page):
 @pytest.mark.parametrize("view", ["#patterns", "#heat-map .area", "#chain canvas"])
 def test_the_views_leave_alt_left_to_the_browser(page, view):
     page.open(sample())
-    page.driver.execute_script("addEventListener('keydown', (event) => (window.taken = event.defaultPrevented))")
+    page.driver.execute_script("onkeydown = (event) => void (window.taken = event.defaultPrevented)")
     page.in_sight(view).send_keys(Keys.ALT, Keys.LEFT)
     assert page.driver.execute_script("return window.taken") is False
     page.in_sight(view).send_keys(Keys.LEFT)
@@ -110,7 +110,8 @@ def test_ranks_and_functions_are_searched_and_sorted(page):
     assert page.texts("#ranks-list tbody button")[:2] == ["rank 0 (alder)", "rank 3 (birch)"]
     page.click("#ranks-list th:nth-child(3) button")
     assert page.texts("#ranks-list tbody tr")[0] == "rank 1 (alder) 100 ms 1.30 s 0 s"
-    for query, found in ("birch", ["rank 2 (birch)", "rank 3 (birch)"]), ("0-1", ["rank 1 (alder)", "rank 0 (alder)"]):
+    for query, found in (("birch", ["rank 2 (birch)", "rank 3 (birch)"]),
+                         ("0-1", ["rank 1 (alder)", "rank 0 (alder)"])):
         page.in_sight("#ranks-list input").send_keys(Keys.BACKSPACE * 5, query)
         assert page.texts("#ranks-list tbody button") == found
     page.click("#function-list th:nth-child(4) button")
@@ -159,7 +160,8 @@ def test_one_rank_among_4096_is_named_and_can_be_clicked(page):
     page.resize(960)
     page.open({"format": 1, "ranks": 4096, "bin_ranks": 4,
                "seconds": {"wall": 1, "total": 4096, "mpi": 6, "waiting": site["seconds"]},
-               "patterns": [{"id": "late_sender", "seconds": site["seconds"], "by_rank": by_rank, "sites": [site]}]})
+               "patterns": [{"id": "late_sender", "seconds": site["seconds"], "by_rank": by_rank,
+                             "sites": [site]}]})
     assert page.text("#most") == "Most: rank 2917, 1.00 s"
     assert page.one(".spread g").size["width"] > 5
     page.pointer(".spread svg", 2900 / 4096, 0.5).click().perform()

@@ -133,7 +133,8 @@ def test_a_hung_job_shows_its_circle_with_the_source(page):
         job.wait()
     with serving("hung") as address, page.visiting(address):
         assert "runs in a circle" in page.text(".answer")
-        assert [line.split()[1].split("(")[0] for line in page.texts("#chain mark")] == ["MPI_Ssend", "MPI_Wait"]
+        calls = [line.split()[1].split("(")[0] for line in page.texts("#chain mark")]
+        assert calls == ["MPI_Ssend", "MPI_Wait"]
         page.pointer(TIMELINE, 0.5, 0.55).click().perform()
         assert page.text("#chain li").startswith("Rank 1 was in MPI_Wait in deadlock (endings.c:")
 

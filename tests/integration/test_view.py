@@ -78,7 +78,8 @@ def seconds_in(picture):
     """By kind, over all threads."""
     sums = collections.Counter()
     for track in picture["tracks"]:
-        slices, shares, critical = track.get("slices", []), track.get("cells", [])[::2], track.get("critical", [])
+        slices, critical = track.get("slices", []), track.get("critical", [])
+        shares = track.get("cells", [])[::2]
         for begin, end, label in zip(slices[::3], slices[1::3], slices[2::3]):
             sums[picture["labels"][label]["kind"]] += end - begin
         sums["critical"] += sum(critical[1::2]) - sum(critical[::2])
@@ -118,7 +119,8 @@ def test_a_wait_is_followed_across_processes_and_messages_join_its_ranks(process
         assert ask(address, "chain", first=0, last=0, begin=0.05, end=0.05) is None
         picture = ask(address, "picture", **{**WHOLE, "first": 8, "last": 12, "end": 0.13})
         assert sorted((message["sender"], message["receiver"], message["sent"])
-                      for message in picture["messages"]) == [(row, row + 1, (108 + row) / 1000) for row in range(4)]
+                      for message in picture["messages"]) == [
+            (row, row + 1, (108 + row) / 1000) for row in range(4)]
 
 
 def test_a_survey_shows_its_bursts_at_their_own_length():

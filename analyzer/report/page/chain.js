@@ -64,7 +64,7 @@ function hopItem(hop, {chain, quotes}) {
   const text = `At ${momentText(hop.time, hop.seconds / 10)}, for ${secondsText(hop.seconds)}, ` +
     `${hop.sentence}.`;
   const passing = isLast
-    ? "" : ` That rank had waited itself, which was ${percentText(hop.passedOn)} of its delay.`;
+    ? "" : ` The latter had waited itself, which was ${percentText(hop.passedOn)} of its delay.`;
   const parts = [text, element("span", {class: "faint"}, passing)];
   return element("li", {}, own === null && late === null ? element("p", {}, ...parts)
     : element("details", chain.origin || !isLast ? {} : {open: ""}, element("summary", {}, ...parts),

@@ -13,6 +13,7 @@ const REASONS = new Map([
   ["io", [[126, 66, 170], "file I/O"]], ["blocked", [[98, 84, 150], "asleep or blocked"]],
   ["preempted", [[190, 70, 140], "without a core"]], ["kernel", [[110, 88, 70], "in the kernel"]]]);
 const waitingPatterns = data.metrics.filter((metric) => metric.waiting || metric.threads);
+const OTHER_CALLS = waitingPatterns.some(({threads}) => threads) ? "other MPI or OpenMP" : "other MPI";
 const functionsByTime = data.functions.map((row) => row.name);
 
 /** @param {Label} label */
@@ -52,7 +53,7 @@ function keyOf(label) {
   if (reason) return reason[1];
   if (label.kind === "wait") return `waiting: ${patternTitle(label.pattern)}`;
   if (label.kind === "computing") return isFunction(label) ? label.name : "computing";
-  return {call: "other MPI", stuck: "call that never returned", other: "idle, or not recorded"}[label.kind];
+  return {call: OTHER_CALLS, stuck: "call that never returned", other: "idle, or not recorded"}[label.kind];
 }
 
 /**
@@ -62,7 +63,7 @@ function keyOf(label) {
 function labelText(label, isBrief) {
   const reason = REASONS.get(label.reason);
   const place = label.name + (label.source && !isBrief ? ` (${label.source})` : "");
-  if (!label.name) return keyOf(label);
+  if (!label.name) return label.kind === "wait" ? patternTitle(label.pattern) : keyOf(label);
   const isBetween = label.kind === "computing" && !isFunction(label);
   const text = label.kind === "wait" ? `waits in ${place}${isBrief ? "" : `: ${patternTitle(label.pattern)}`}`
     : label.kind === "stuck" ? `stuck in ${place}`

@@ -123,7 +123,8 @@ class Painter {
       const text = momentText(moment, step);
       const half = context.measureText(text).width / 2;
       context.fillRect(this.x(moment), this.height - AXIS_HEIGHT, 1, 5);
-      context.fillText(text, clamp(this.x(moment), half, this.width - half), this.height - 8);
+      const x = Math.min(this.x(moment), this.width - half);
+      if (this.x(moment) - x < 10) context.fillText(text, x, this.height - 8);
     }
   }
 

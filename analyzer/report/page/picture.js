@@ -53,7 +53,7 @@ class PictureView {
     const {labels, tracks, messages, hidden_messages: hidden} = scene.picture;
     /** @type {Map<string, {colour: Colour, area: number}>} */
     const keys = new Map();
-    if (tracks.some((track) => track.cells)) keys.set("other MPI", {colour: KIND_COLOURS.call, area: 1});
+    if (tracks.some((track) => track.cells)) keys.set(OTHER_CALLS, {colour: KIND_COLOURS.call, area: 1});
     labels.forEach((label, index) => {
       const key = keys.get(keyOf(label)) || {colour: colourOf(label), area: 0};
       key.area += painter.areas[index] * (label.kind === "computing" ? 1 : 10);
@@ -83,7 +83,7 @@ class PictureView {
       const cell = cellAt(cells, column);
       /** @type {[number, string][]} */
       const parts = [[cell.waiting, `waiting, mainly ${patternTitle(labels[cell.wait].pattern) || "stuck"}`],
-        [cell.calls, "other MPI"],
+        [cell.calls, OTHER_CALLS],
         [cell.computing, `outside MPI, mainly ${labelText(labels[cell.function], true)}`]];
       const texts = parts.filter(([share]) => share).map(([share, text]) =>
         `${share < 0.01 ? "under 1" : Math.round(100 * share)}% ${text}`);
