@@ -26,7 +26,9 @@ static void take_departure(void *context, const void *record, void *answer)
     (void)answer;
     const struct gathering *gathering = context;
     const struct departure *departure = record;
-    const tick *call = &gathering->graph->trace->times.at[(uint32_t)departure->key];
+    const struct trace *trace = gathering->graph->trace;
+    const tick *call =
+        &trace->times.at[timeline_of(trace, link_owner(departure->key))->first + (uint32_t)departure->key];
     /* A viewer binds the arrow to the slice at its time, which the call's very end would miss. */
     const tick both_begun = later(call[0], earlier(departure->time, call[1]));
     const struct flow flow = {link_owner(departure->key), departure->location, departure->time,
