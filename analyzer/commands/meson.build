@@ -17,3 +17,4 @@ analyzer_sources += files(
   'views.c',
   'whatif.c',
 )
+analyzer_mpi_sources += files('guidelines_run.c')
