@@ -125,7 +125,7 @@ static void request_typical(const struct origins *origins, const hop_table *hops
 {
     const struct saved_result *saved = origins->saved;
     late->count = 0;
-    for (uint32_t index = 0; index < saved->findings.count; index++) {
+    for (uint32_t index = 0; index < requests->count; index++) {
         const struct saved_finding *finding = &saved->findings.at[index];
         if (!requests->at[index].is_place || !costs_waiting(saved, finding))
             continue;

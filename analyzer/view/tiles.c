@@ -6,6 +6,8 @@
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
 
+#include <assert.h>
+
 enum {
     SEGMENTS_PER_TILE = 32,
     FEWEST_TILES = 1 << 14,
@@ -58,6 +60,7 @@ static struct brush brush_for(const struct grid *grid, uint32_t location)
 static inline struct tile *next_tile(struct brush *brush, tick *from, tick to, float *ticks)
 {
     const struct grid *grid = brush->grid;
+    assert(grid->width);
     if (*from >= brush->edge) {
         const tick steps = *from - brush->edge < grid->width ? 1 : (*from - brush->edge) / grid->width + 1;
         brush->tile += steps;

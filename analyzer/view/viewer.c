@@ -7,7 +7,6 @@
 #include "analyzer/support/progress.h"
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
-#include "common/parallel/mpi_processes.h"
 
 enum { MOST_HOPS = 1 << 16 };
 
@@ -132,11 +131,9 @@ static json_t *answer_chain(struct viewer *viewer, struct result *parts, const s
 /* Collective. The others must not keep a shared node's cores busy while the reader thinks. */
 static void share_question(struct question *question)
 {
-    if (parallel_is_launched())
-        processes_use(processes_comm(), WAIT_GENTLY);
+    processes_wait(WAIT_GENTLY);
     broadcast_from_root(question, sizeof *question);
-    if (parallel_is_launched())
-        processes_use(processes_comm(), WAIT_BUSILY);
+    processes_wait(WAIT_BUSILY);
 }
 
 static json_t *answer(struct viewer *viewer, const struct question *question)
