@@ -78,11 +78,10 @@ static void put_overview(const struct view *view, const char *folder)
     if (!folder)
         return;
     document_heading(view->document, "More");
-    document_command(view->document, "%s/report.html", folder);
+    document_command(view->document, "%s/report.html%s", folder,
+                     result_is_profile(view->result) ? "" : "    (with a timeline: tarry view TRACE)");
     document_command(view->document, "tarry report %s --section all    (or --pattern ID)",
                      phrase_shell_word(folder).text);
-    if (*view->result->run.trace && !result_is_profile(view->result))
-        document_command(view->document, "tarry view %s", phrase_shell_word(view->result->run.trace).text);
 }
 
 void render_text(FILE *out, const struct saved_result *result, const struct report_options *options)
