@@ -11,8 +11,9 @@
 enum {
     MOST_SLICES = 16000,
     MOST_MESSAGES = 600,
-    MOST_PAINTED = 1 << 23, /* threads times columns */
+    MOST_PAINTED = 200 << 15, /* threads times columns */
     FEWEST_COLUMNS = 100,
+    MOST_COLUMNS_OF_GROUPS = 400,
     MESSAGES_IN_FLIGHT = 4, /* per thread, that arrive after the picture's end */
     FULL_SHARE = 255,
     LABEL_BITS = 20
@@ -25,8 +26,10 @@ static struct grid grid_for(const struct question *question)
         grid.threads *= 2;
     grid.first_row = question->first / grid.threads;
     grid.rows = (question->end - 1) / grid.threads + 1 - grid.first_row;
+    const uint64_t wanted =
+        grid.threads > 1 ? min_u64(question->columns, MOST_COLUMNS_OF_GROUPS) : question->columns;
     const uint64_t columns =
-        min_u64(question->columns, max_u64(MOST_PAINTED / (question->end - question->first), FEWEST_COLUMNS));
+        min_u64(wanted, max_u64(MOST_PAINTED / (question->end - question->first), FEWEST_COLUMNS));
     const tick span = question->to - question->from;
     grid.width = (span + columns - 1) / columns;
     grid.columns = (uint32_t)((span + grid.width - 1) / grid.width);

@@ -46,30 +46,52 @@ static void add_tile(struct tile *sum, const struct tile *tile)
 /* Moves along one row of a grid. */
 struct brush {
     const struct grid *grid;
-    struct tile *row, *tile;
+    struct tile *tile;
     tick edge; /* where the tile ends */
 };
 
 static struct brush brush_for(const struct grid *grid, uint32_t location)
 {
     struct tile *row = grid->tiles.at + (size_t)(location / grid->threads - grid->first_row) * grid->columns;
-    return (struct brush){grid, row, row, grid->begin + grid->width};
+    return (struct brush){grid, row, grid->begin + grid->width};
 }
 
-/* Gives the tile at `*from`, and moves that on by the ticks that lie in it. Times must rise. */
-static inline struct tile *next_tile(struct brush *brush, tick *from, tick to, float *ticks)
+/* Gives the tile at `*from`, and moves that on by the ticks that lie in it, or in each of `count` whole tiles
+ * from it on. Times must rise. */
+static inline struct tile *next_tiles(struct brush *brush, tick *from, tick to, float *ticks, size_t *count)
 {
-    const struct grid *grid = brush->grid;
-    assert(grid->width);
+    const tick width = brush->grid->width;
+    assert(width);
     if (*from >= brush->edge) {
-        const tick steps = *from - brush->edge < grid->width ? 1 : (*from - brush->edge) / grid->width + 1;
+        const tick steps = *from - brush->edge < width ? 1 : (*from - brush->edge) / width + 1;
         brush->tile += steps;
-        brush->edge += steps * grid->width;
+        brush->edge += steps * width;
     }
-    const tick stop = earlier(to, brush->edge);
-    *ticks = (float)(int64_t)(stop - *from);
-    *from = stop;
+    const tick length = earlier(to, brush->edge) - *from;
+    *count = length == width ? (to - *from) / width : 1;
+    *ticks = (float)(int64_t)length;
+    *from += *count * length;
     return brush->tile;
+}
+
+static inline void paint_piece(struct tile *tiles, size_t count, float ticks, const struct piece *piece,
+                               uint32_t subject)
+{
+    const float votes = piece->reason == NOT_SAMPLED ? ticks : SAMPLE_VOTES * ticks;
+    const uint32_t pattern = piece->kind == PIECE_STUCK ? STUCK_PATTERN + piece->activity : piece->pattern;
+    if (piece->kind == PIECE_COMPUTING)
+        for (struct tile *tile = tiles; tile < tiles + count; tile++) {
+            tile->computing += ticks;
+            cast_vote(&tile->subject, subject, votes);
+        }
+    else if (piece->kind == PIECE_CALL)
+        for (struct tile *tile = tiles; tile < tiles + count; tile++)
+            tile->calls += ticks;
+    else
+        for (struct tile *tile = tiles; tile < tiles + count; tile++) {
+            tile->waiting += ticks;
+            cast_vote(&tile->pattern, pattern, ticks);
+        }
 }
 
 static void paint_thread(const struct tile_index *index, const struct grid *grid, uint32_t location)
@@ -78,31 +100,21 @@ static void paint_thread(const struct tile_index *index, const struct grid *grid
     struct brush brush = brush_for(grid, location);
     struct piece_reader reader = read_pieces(index->graph, location, grid->begin, end);
     float ticks;
-    for (struct piece piece; next_piece(&reader, &piece);) {
-        const uint32_t subject = subject_of(index->graph->trace, &piece);
-        const float votes = piece.reason == NOT_SAMPLED ? 1 : SAMPLE_VOTES;
+    size_t count;
+    for (struct piece piece; next_piece(&reader, &piece);)
         while (piece.begin < piece.end && piece.kind != PIECE_OTHER) {
-            struct tile *tile = next_tile(&brush, &piece.begin, piece.end, &ticks);
-            if (piece.kind == PIECE_COMPUTING) {
-                tile->computing += ticks;
-                cast_vote(&tile->subject, subject, votes * ticks);
-            } else if (piece.kind == PIECE_CALL) {
-                tile->calls += ticks;
-            } else {
-                tile->waiting += ticks;
-                cast_vote(&tile->pattern,
-                          piece.kind == PIECE_STUCK ? STUCK_PATTERN + piece.activity : piece.pattern, ticks);
-            }
+            struct tile *tiles = next_tiles(&brush, &piece.begin, piece.end, &ticks, &count);
+            paint_piece(tiles, count, ticks, &piece, subject_of(index->graph->trace, &piece));
         }
-    }
     brush = brush_for(grid, location);
     const struct path_stretch *last;
     tick from = grid->begin;
     for (const struct path_stretch *stretch = path_from(index->path, location, from, &last);
          stretch != last && stretch->from < end; stretch++)
         for (from = later(from, stretch->from); from < earlier(stretch->to, end);) {
-            struct tile *tile = next_tile(&brush, &from, earlier(stretch->to, end), &ticks);
-            tile->critical += ticks;
+            struct tile *tiles = next_tiles(&brush, &from, earlier(stretch->to, end), &ticks, &count);
+            for (size_t i = 0; i < count; i++)
+                tiles[i].critical += ticks;
         }
 }
 

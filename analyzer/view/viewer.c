@@ -86,6 +86,8 @@ bool viewer_open(struct viewer *viewer, const struct analysis_options *options)
     origins_start(&viewer->origins, &viewer->run.trace, viewer->result, &viewer->diagnosis.cause_activities);
     make_index(viewer);
     progress_phase(NULL);
+    /* From here on they share their cores with a node's other users, and perhaps with the browser. */
+    processes_wait(WAIT_GENTLY);
     return true;
 }
 
@@ -128,14 +130,6 @@ static json_t *answer_chain(struct viewer *viewer, struct result *parts, const s
     return json_pack("{soso}", "chain", chain, "quotes", quotes_finish(&quotes));
 }
 
-/* Collective. The others must not keep a shared node's cores busy while the reader thinks. */
-static void share_question(struct question *question)
-{
-    processes_wait(WAIT_GENTLY);
-    broadcast_from_root(question, sizeof *question);
-    processes_wait(WAIT_BUSILY);
-}
-
 static json_t *answer(struct viewer *viewer, const struct question *question)
 {
     struct result parts = result_of(&viewer->run);
@@ -156,14 +150,14 @@ static json_t *answer(struct viewer *viewer, const struct question *question)
 
 json_t *viewer_ask(struct viewer *viewer, struct question question)
 {
-    share_question(&question);
+    broadcast_from_root(&question, sizeof question);
     return answer(viewer, &question);
 }
 
 void viewer_close(struct viewer *viewer, bool is_open)
 {
     for (struct question question = {ASK_NOTHING_MORE, .first = 0}; is_open;) {
-        share_question(&question);
+        broadcast_from_root(&question, sizeof question);
         is_open = question.kind != ASK_NOTHING_MORE;
         if (is_open)
             json_decref(answer(viewer, &question));

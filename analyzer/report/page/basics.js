@@ -44,7 +44,9 @@ function shape(tag, attributes, ...children) {
 
 /** @param {number[]} values */
 function sum(values) {
-  return values.reduce((total, value) => total + value, 0);
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
 }
 
 /** @param {number} seconds */

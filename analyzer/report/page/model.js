@@ -116,7 +116,24 @@ function secondsByRank(choice) {
  */
 function binsOf(ranks, width) {
   if (width === 1) return ranks;
-  return ranks.map((rank) => Math.floor(rank / width)).filter((bin, at, bins) => bin !== bins[at - 1]);
+  const bins = [];
+  for (let at = 0, end = 0; at < ranks.length; at++) {
+    if (ranks[at] < end) continue;
+    const bin = Math.floor(ranks[at] / width);
+    bins.push(bin);
+    end = (bin + 1) * width;
+  }
+  return bins;
+}
+
+/**
+ * @param {number[]} values
+ * @param {number[]} places
+ */
+function sumAt(values, places) {
+  let total = 0;
+  for (const place of places) total += values[place];
+  return total;
 }
 
 /**
@@ -126,7 +143,7 @@ function binsOf(ranks, width) {
 function chosenSeconds(choice, ranks) {
   if (!ranks) return sum(chosenSites(choice).map(({site, share}) => share * site.seconds));
   const {width, seconds} = secondsByRank(choice);
-  return sum(binsOf(ranks, width).map((bin) => seconds[bin]));
+  return sumAt(seconds, binsOf(ranks, width));
 }
 
 /** @param {Choice} choice */
@@ -153,7 +170,7 @@ function callTree(choice) {
   const root = {key: "", label: "all code", seconds: 0, excluded, children: [], open: true};
   const nodes = new Map([["", root]]);
   for (const {site, share} of excluded ? [] : chosenSites({...choice, call: ""})) {
-    const seconds = share * (bins ? sum(bins.map((bin) => site.bins[bin])) : site.seconds);
+    const seconds = share * (bins ? sumAt(site.bins, bins) : site.seconds);
     root.seconds += seconds;
     site.path.reduce((parent, name) => {
       const key = parent.key ? `${parent.key}.${name}` : String(name);
@@ -208,7 +225,7 @@ function rankTree(choice, {width, seconds}) {
   const chosen = ranksOf(choice.ranks) || [];
   /** @type {(key: string, bins: number[], size: number) => TreeNode} */
   const group = (key, bins, size) => ({
-    key, label: rankLabel(key), seconds: sum(bins.map((bin) => seconds[bin])),
+    key, label: rankLabel(key), seconds: sumAt(seconds, bins),
     excluded: bins.every((bin) => isExcluded(metric, bin * width, width)),
     open: size ? data.ranks <= LISTED_RANKS || (chosen.length < bins.length * width &&
       [chosen[0], chosen[chosen.length - 1]].every((rank) => bins.includes(Math.floor(rank / width))))

@@ -37,6 +37,9 @@ function trackName(track) {
   return rankLabel(rangeKey(track.rank, last - track.rank + 1)) + (track.thread ? ` t${track.thread}` : "");
 }
 
+/** @type {WeakMap<Picture, {look: string, canvas: HTMLCanvasElement, areas: number[]}>} */
+const sheets = new WeakMap();
+
 class Painter {
   /**
    * @param {HTMLCanvasElement} canvas
@@ -128,12 +131,32 @@ class Painter {
     }
   }
 
-  /** Each cell is a stack of its shares. Pixels are set one by one, which is far faster than rectangles. */
+  /** A zoom first stretches the picture at hand, whose cells need not be painted again. */
   paintCells() {
+    const {picture} = this.scene;
     const columns = Math.max(0, ...this.tracks.map((track) => (track.cells || []).length / 2));
     if (!columns) return;
+    const look = String([this.ink, this.colours]);
+    let sheet = sheets.get(picture);
+    if (!sheet || sheet.look !== look) sheet = {look, canvas: this.sheetOf(columns), areas: this.areas};
+    sheets.set(picture, sheet);
+    this.areas = [...sheet.areas];
+    const [left, right] = [picture.begin, picture.begin + picture.seconds].map((moment) => this.x(moment));
+    this.context.drawImage(sheet.canvas, left, 1, right - left, sheet.canvas.height);
+  }
+
+  /**
+   * Each cell is a stack of its shares, or in a thin bar their blend. Pixels are set one by one, which is
+   * far faster than rectangles.
+   * @param {number} columns
+   */
+  sheetOf(columns) {
     const {bar, paper, ink} = this;
     const image = new ImageData(columns, this.row * this.tracks.length);
+    const pixels = image.data;
+    const words = new Uint32Array(pixels.buffer);
+    const levels = bar > 6 ? bar : 1;
+    const grey = KIND_COLOURS.call;
     const strip = bar > 12 ? 3 : bar > 6 ? 2 : 1;
     this.tracks.forEach(({cells}, row) => {
       for (let column = 0; cells && column < columns; column++) {
@@ -142,24 +165,28 @@ class Painter {
         this.areas[cell.function] += cell.computing / columns;
         this.areas[cell.wait] += cell.waiting / columns;
         for (let y = 0; y < bar; y++) {
-          const computing = clamp(cell.computing * bar - y, 0, 1);
-          const busy = clamp((cell.computing + cell.calls) * bar - y, 0, 1);
-          const all = clamp((cell.computing + cell.calls + cell.waiting) * bar - y, 0, 1);
           const marked = y >= bar - strip && cell.critical ? 0.25 + 0.75 * cell.critical : 0;
           const at = 4 * ((row * this.row + y) * columns + column);
-          for (let part = 0; part < 3; part++) {
-            const value = computing * own[part] + (busy - computing) * KIND_COLOURS.call[part] +
-              (all - busy) * wait[part] + (1 - all) * paper[part];
-            image.data[at + part] = value + marked * (ink[part] - value);
+          if (y && levels === 1 && !marked) {
+            words[at / 4] = words[at / 4 - columns];
+            continue;
           }
-          image.data[at + 3] = 255;
+          const level = y % levels;
+          const computing = clamp(cell.computing * levels - level, 0, 1);
+          const busy = clamp((cell.computing + cell.calls) * levels - level, 0, 1);
+          const all = clamp((cell.computing + cell.calls + cell.waiting) * levels - level, 0, 1);
+          for (let part = 0; part < 3; part++) {
+            const value = computing * own[part] + (busy - computing) * grey[part] +
+              (all - busy) * wait[part] + (1 - all) * paper[part];
+            pixels[at + part] = value + marked * (ink[part] - value);
+          }
+          pixels[at + 3] = 255;
         }
       }
     });
     const sheet = element("canvas", {width: image.width, height: image.height});
     /** @type {CanvasRenderingContext2D} */ (sheet.getContext("2d")).putImageData(image, 0, 0);
-    const {begin, seconds} = this.scene.picture;
-    this.context.drawImage(sheet, this.x(begin), 1, this.x(begin + seconds) - this.x(begin), image.height);
+    return sheet;
   }
 
   /**
@@ -220,14 +247,17 @@ class Painter {
   paintMessages() {
     const {context} = this;
     const {begin, messages = []} = this.scene.picture;
-    Object.assign(context, {strokeStyle: cssColour(this.ink), lineWidth: 1,
-      globalAlpha: clamp(40 / messages.length, 0.15, 0.55)});
-    context.beginPath();
+    Object.assign(context, {strokeStyle: cssColour(this.ink), lineWidth: 1});
     for (const {sender, receiver, sent, received} of messages) {
-      context.moveTo(this.x(begin + sent), sender * this.row + this.bar / 2);
-      context.lineTo(this.x(begin + received), receiver * this.row + this.bar / 2);
+      const [from, to] = [this.x(begin + sent), this.x(begin + received)];
+      // Those that lay unread for long would hatch the bars.
+      context.globalAlpha = from < this.left || to > this.width
+        ? 0.1 : clamp(40 / messages.length, 0.2, 0.55);
+      context.beginPath();
+      context.moveTo(from, sender * this.row + this.bar / 2);
+      context.lineTo(to, receiver * this.row + this.bar / 2);
+      context.stroke();
     }
-    context.stroke();
     context.globalAlpha = 1;
   }
 

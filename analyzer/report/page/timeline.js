@@ -178,7 +178,8 @@ class Timeline {
 
   /** The old picture is stretched at once. Only one request is under way, and the last wish comes next. */
   async update() {
-    this.draw();
+    // The request goes out first, so that the server works meanwhile.
+    Promise.resolve().then(() => this.draw());
     if (this.isAsking) return;
     this.isAsking = true;
     this.section.setAttribute("aria-busy", "true");

@@ -37,12 +37,11 @@ class Tree {
    */
   show(roots, selected) {
     Object.assign(this, {roots, selected, rows: []});
-    const scroll = this.list.scrollTop;
+    // Nothing here reads the layout, so the list keeps its scroll position.
     this.list.replaceChildren();
     this.list.removeAttribute("aria-activedescendant");
     const whole = Math.max(...roots.map((root) => root.seconds));
     for (const root of roots) this.add(root, undefined, 1, whole);
-    this.list.scrollTop = scroll;
   }
 
   /** @param {TreeNode} node */
