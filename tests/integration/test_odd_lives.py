@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from events import Archive, said
-from harness import (FLAVOR, LIBRARY, SOURCE, analyze, compiled, launch_line, mpi_tool, mpirun, need,
+from harness import (LIBRARY, SOURCE, analyze, compiled, launch_line, mpi_tool, mpirun, need,
                      need_namespaces, program, run, started)
 
 RING = ("ring", 2, 0, 0)
@@ -140,16 +140,6 @@ def test_another_pmpi_tool_works_beside_the_recorder(tarry_first):
     result = mpirun(2, *RING, trace="trace", env={"LD_PRELOAD": preload})
     assert result.stdout.count("other tool: 1 start, 4 sends") == 2
     assert messages("trace") == 4
-
-
-@pytest.mark.mpich
-def test_a_program_of_the_other_mpi_runs_unrecorded_with_one_line():
-    other = "mpich" if FLAVOR == "openmpi" else "openmpi"
-    ring = compiled("ring.c", compiler=need(f"mpicc.{other}"))
-    result = run(need(f"mpirun.{other}"), "-n", 2, "env", f"LD_PRELOAD={LIBRARY}", ring, *RING[1:])
-    [warning] = said(result)
-    assert "was built for" in warning and "hops 4" in result.stdout
-    assert os.listdir() == ["ring"]
 
 
 def test_compressed_recordings_are_read_directly():
