@@ -73,11 +73,13 @@ static inline uint32_t add_question(question_table *questions, struct id_map *pl
     const struct stretch *stretch = &question->stretch;
     const uint64_t hash = id_pair(stretch->location, stretch->segment) + hash_mix(stretch->since);
     const uint32_t place = id_map_get(places, hash);
-    struct question *known = place == ID_NONE ? NULL : &questions->at[place];
-    if (known && known->stretch.segment == stretch->segment && known->stretch.since == stretch->since &&
-        known->blame == question->blame) {
-        known->stretch.waits += stretch->waits;
-        return place;
+    if (place != ID_NONE) {
+        struct question *known = &questions->at[place];
+        if (known->stretch.segment == stretch->segment && known->stretch.since == stretch->since &&
+            known->blame == question->blame) {
+            known->stretch.waits += stretch->waits;
+            return place;
+        }
     }
     require_memory(id_map_put(places, hash, (uint32_t)questions->count));
     TABLE_PUSH(questions, *question);
@@ -110,7 +112,7 @@ static void take_waits(struct comparison *comparison, size_t batch)
 {
     const struct graph *graph = comparison->search->graph;
     const uint32_t first = comparison->block, end = end_of_block(comparison);
-    const size_t share = max_u64(batch / (end - first), min_u64(FEWEST_WAITS, batch));
+    const size_t share = max_u64(batch / max_u64(end - first, 1), min_u64(FEWEST_WAITS, batch));
     tick bound = UINT64_MAX;
     for (uint32_t location = first; location < end; location++)
         if (comparison->next_wait[location - first] + share < span_of(graph, location)->end_wait)

@@ -122,7 +122,8 @@ static void weigh_delays(struct weighing *weighing)
 {
     const struct trace *trace = weighing->trace;
     const struct graph *graph = weighing->search->graph;
-    struct exchange exchange = {.record_size = sizeof(struct notice), .receive = take_notice, .context = weighing};
+    struct exchange exchange = {
+        .record_size = sizeof(struct notice), .receive = take_notice, .context = weighing};
     exchange_open(&exchange);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct timeline *timeline = timeline_of(trace, location);
@@ -225,8 +226,8 @@ void weigh_samples(const struct search *search, weighted_table *weighted)
         for (size_t i = timeline_of(trace, location)->first_sample;
              i < timeline_of(trace, location)->end_sample; i++)
             if (weighing.late.at[i] > 0)
-                TABLE_PUSH(weighted,
-                           (struct weighted_sample){i, rank_of(trace, location), ticks_in(weighing.late.at[i])});
+                TABLE_PUSH(weighted, (struct weighted_sample){i, rank_of(trace, location),
+                                                              ticks_in(weighing.late.at[i])});
     SORT(weighing.waiters.at, weighing.waiters.count, late_rank_of, NULL);
     SORT(weighing.waiters.at, weighing.waiters.count, leading_u64, NULL);
     TABLE_EACH (waiter, &weighing.waiters)

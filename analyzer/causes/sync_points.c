@@ -141,8 +141,8 @@ static tick last_synchronization(struct history *history, uint32_t location, con
     if (pattern->between_threads)
         return earlier(later(since, history->team_synchronized), wait->from);
     for (size_t i = 0; i < history->scope_count && history->scopes[i].time > since; i++)
-        if (member_side(trace->membership, history->scopes[i].scope,
-                        rank_of(trace, wait->late_location)) >= 0)
+        if (member_side(trace->membership, history->scopes[i].scope, rank_of(trace, wait->late_location)) >=
+            0)
             since = history->scopes[i].time;
     return earlier(since, wait->from);
 }

@@ -38,10 +38,8 @@ struct tracer {
     double signal[LANE_GROUP];
 };
 
-static void emit_wait(struct sweep *sweep, const struct search *search, size_t index)
+static void emit_wait(struct sweep *sweep, const struct wait *wait, const struct delay *delay, size_t index)
 {
-    const struct wait *wait = &search->graph->waits.at[index];
-    const struct delay *delay = &search->delays.at[index];
     *(struct backward_step *)sweep_emit(sweep) = (struct backward_step){
         signal_link((uint32_t)index, link_key(LINK_WAIT, wait->late_location, delay->stretch)), wait->from,
         wait->to, delay->cost, delay->passes_on ? delay->per_tick : 0};
@@ -59,16 +57,19 @@ static void produce(struct sweep *sweep, uint32_t location, tick bound)
     }
     for (;;) {
         const struct wait *wait = left->waits > first_wait ? &search->graph->waits.at[left->waits - 1] : NULL;
-        const struct stretch *stretch =
-            left->stretches > left->first_stretch ? &search->stretches.at[tracer->order.at[left->stretches - 1]] : NULL;
+        const struct stretch *stretch = left->stretches > left->first_stretch
+                                            ? &search->stretches.at[tracer->order.at[left->stretches - 1]]
+                                            : NULL;
         if (wait && (!stretch || wait->segment >= stretch->segment)) {
             if (wait->to < bound)
                 return;
-            emit_wait(sweep, search, --left->waits);
+            left->waits--;
+            emit_wait(sweep, wait, &search->delays.at[left->waits], left->waits);
         } else if (stretch && tracer->trace->times.at[stretch->segment] >= bound) {
             const uint32_t id = tracer->order.at[--left->stretches];
             *(struct backward_step *)sweep_emit(sweep) = (struct backward_step){
-                await_link(id, link_key(LINK_WAIT, location, id), stretch->waits), .from = stretch->since, .to = tracer->trace->times.at[stretch->segment]};
+                await_link(id, link_key(LINK_WAIT, location, id), stretch->waits), .from = stretch->since,
+                .to = tracer->trace->times.at[stretch->segment]};
         } else {
             return;
         }
@@ -119,9 +120,12 @@ static const double *arrive(struct sweep *sweep, byte_table *state, const void *
     }
     passed_on += thread->rate * (double)(step->to - step->from);
     if (passed_on > 0)
-        sweep_answer(sweep, (struct sweep_answer){sweep->running, step->link.segment, COST, .real = passed_on});
+        sweep_answer(sweep,
+                     (struct sweep_answer){sweep->running, step->link.segment, COST, .real = passed_on});
     if (step->from < thread->path_start) {
-        path_end = (double)overlap(0, earlier(thread->path_start, step->to), tracer->trace->wall_begin, UINT64_MAX) + 1;
+        path_end =
+            (double)overlap(0, earlier(thread->path_start, step->to), tracer->trace->wall_begin, UINT64_MAX) +
+            1;
         thread->path_start = 0;
     }
     tracer->signal[COST] = (passed_on + step->cost) * step->per_tick;
@@ -137,7 +141,8 @@ static void depart(struct sweep *sweep, byte_table *state, const void *record, c
     if (awaited[PATH_END] > 0) {
         const tick end = sweep->trace->wall_begin + (tick)awaited[PATH_END] - 1;
         ((struct thread_state *)state->at)->path_start = end;
-        sweep_answer(sweep, (struct sweep_answer){sweep->running, step->link.segment, PATH_END, .whole = end});
+        sweep_answer(sweep,
+                     (struct sweep_answer){sweep->running, step->link.segment, PATH_END, .whole = end});
     }
 }
 
@@ -284,7 +289,7 @@ void trace_back(struct search *search)
                           .produce = produce,
                           .arrive = arrive,
                           .depart = depart,
-.due = due,
+                          .due = due,
                           .take_answer = take_answer};
     order_stretches(&tracer);
     start_path(&tracer);

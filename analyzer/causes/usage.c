@@ -48,8 +48,9 @@ void usage_clear(struct usage *usage)
 size_t first_wait_from(const struct usage *usage, uint32_t location, uint32_t segment)
 {
     struct thread_index *thread = thread_index_of(usage, location);
-    return thread->last_asked = COUNT_BELOW_NEAR(usage->graph->waits.at, span_of(usage->graph, location)->end_wait,
-                                                 segment, leading_u32, thread->last_asked);
+    return thread->last_asked =
+               COUNT_BELOW_NEAR(usage->graph->waits.at, span_of(usage->graph, location)->end_wait, segment,
+                                leading_u32, thread->last_asked);
 }
 
 static void add_segments(struct usage *usage, uint32_t location, uint32_t first, uint32_t end, tick from,
@@ -59,15 +60,15 @@ static void add_segments(struct usage *usage, uint32_t location, uint32_t first,
     const uint32_t *activity_of = usage->trace->activity_of.at;
     tick *restrict sums = usage->ticks.at;
     bool *restrict listed = usage->listed.at;
-    uint32_t *restrict next_listed = usage->activities.at + usage->activities.count;
+    size_t count = usage->activities.count;
     for (uint32_t segment = first; segment < end; segment++) {
         const uint32_t activity = activity_of[segment];
         if (!listed[activity])
-            *next_listed++ = activity;
+            usage->activities.at[count++] = activity;
         listed[activity] = true;
         sums[activity] += overlap(times[segment], times[segment + 1], from, to);
     }
-    usage->activities.count = (size_t)(next_listed - usage->activities.at);
+    usage->activities.count = count;
     const struct wait *waits = usage->graph->waits.at;
     const size_t end_wait = span_of(usage->graph, location)->end_wait;
     size_t at = first_wait_from(usage, location, first);

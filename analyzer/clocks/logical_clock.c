@@ -47,7 +47,7 @@ struct logical_clock {
     tick origin; /* of the signals, which are doubles */
     double signal[LANE_GROUP];
     TABLE(struct point) points;
-    TABLE(size_t) first, next;       /* points, by owned rank; `first` has one more */
+    TABLE(size_t) first, next; /* points, by owned rank; `first` has one more */
     TABLE(struct deadline) deadlines;
 };
 
@@ -164,7 +164,7 @@ static void amortize_forward(struct logical_clock *clock)
                           .produce = produce,
                           .arrive = arrive,
                           .depart = depart,
-.due = due,
+                          .due = due,
                           .take_answer = take_jump};
     sweep_run(&sweep);
     for (size_t rank = 0; rank < clock->next.count; rank++)

@@ -1,4 +1,5 @@
-/* One process's part in running the steps of a sweep: its threads, and the signals that they send or await. */
+/* One process's part in running the steps of a sweep: its threads, and the signals that they send or await.
+ */
 #pragma once
 
 #include "analyzer/graph/slots.h"

@@ -4,8 +4,8 @@
 
 void slots_start(struct slots *slots, const struct sweep *sweep, int home)
 {
-    *slots =
-        (struct slots){.sweep = sweep, .home = home, .size = sizeof(struct slot) + sweep->lanes * sizeof(double)};
+    *slots = (struct slots){
+        .sweep = sweep, .home = home, .size = sizeof(struct slot) + sweep->lanes * sizeof(double)};
     queues_start(&slots->news);
 }
 
@@ -28,10 +28,10 @@ static inline uint32_t add_slot(struct slots *slots, uint64_t key)
         id = slots_count(slots);
         table_room(&slots->all, slots->size);
     }
-    *slot_at(slots, id) = (struct slot){
-        .key = key,
-        .is_used = true,
-        .is_home = slots->home != SPREAD || home_of_link(slots->sweep->trace, key) == process_index()};
+    *slot_at(slots, id) = (struct slot){.key = key,
+                                        .is_used = true,
+                                        .is_home = slots->home != SPREAD ||
+                                                   home_of_link(slots->sweep->trace, key) == process_index()};
     require_memory(id_map_put(&slots->ids, key, id));
     return id;
 }

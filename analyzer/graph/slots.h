@@ -59,6 +59,7 @@ void slots_force(struct slots *slots, uint32_t id);
 /* Collective. One round between the processes, once no runner is ready. Returns the records that this one
  * sent. */
 size_t slots_trade(struct slots *slots);
-/* These two give the keys other homes. The second takes a copy of a slot, and ignores who was blocked on it. */
+/* These two give the keys other homes. The second takes a copy of a slot, and ignores who was blocked on it.
+ */
 void slots_clear(struct slots *slots, int home);
 void slots_adopt(struct slots *slots, const struct slot *slot);

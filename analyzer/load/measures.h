@@ -45,8 +45,8 @@ struct measures {
     TABLE(struct activity_total) totals; /* by ascending location */
     TABLE(struct counter_gain) gains;
     TABLE(struct large_transfer) transfers; /* by call */
-    id_table round_trips; /* ascending: calls that complete a one-sided operation on another rank */
-    TABLE(uint64_t) throttled;   /* 1 or 0, by the string of a function's name */
+    id_table round_trips;      /* ascending: calls that complete a one-sided operation on another rank */
+    TABLE(uint64_t) throttled; /* 1 or 0, by the string of a function's name */
 
     uint32_t ranks_per_row, side;
     TABLE(uint8_t) row_of_rank;
@@ -72,10 +72,10 @@ static inline void measures_add_bytes(struct measures *measures, uint32_t call, 
     if (!call || bytes < LARGE_TRANSFER_BYTES)
         return;
     uint64_t kibibytes = min_u64(bytes >> 10, INT32_MAX);
-    const struct large_transfer *last = measures->transfers.count ? TABLE_LAST(&measures->transfers) : NULL;
-    if (last && last->call == call && last->is_message_in == is_message_in &&
-        last->kibibytes + kibibytes <= INT32_MAX) {
-        kibibytes += last->kibibytes;
+    const struct large_transfer last =
+        measures->transfers.count ? *TABLE_LAST(&measures->transfers) : (struct large_transfer){0};
+    if (last.call == call && last.is_message_in == is_message_in && last.kibibytes + kibibytes <= INT32_MAX) {
+        kibibytes += last.kibibytes;
         measures->transfers.count--;
     }
     TABLE_PUSH(&measures->transfers, (struct large_transfer){call, (uint32_t)kibibytes, is_message_in});

@@ -165,7 +165,8 @@ static inline bool take_event(struct rank_reader *reader, const struct event *ev
 }
 
 /* Either this stamp or the one before is wrong, so the segments that touch them are given up. */
-static __attribute__((noinline)) bool take_event_out_of_order(struct rank_reader *reader, struct time_guard *guard, struct event *event)
+static __attribute__((noinline)) bool take_event_out_of_order(struct rank_reader *reader,
+                                                              struct time_guard *guard, struct event *event)
 {
     struct timeline_builder *timeline = &reader->timeline;
     struct trace *trace = timeline->trace;
@@ -211,8 +212,8 @@ static bool clock_is_lost(const struct time_guard *guard)
     return guard->faults > 1;
 }
 
-static __attribute__((flatten)) bool take_batch(struct rank_reader *reader, struct time_guard *guard, struct event *events,
-                       size_t count)
+static __attribute__((flatten)) bool take_batch(struct rank_reader *reader, struct time_guard *guard,
+                                                struct event *events, size_t count)
 {
     for (struct event *event = events; event < events + count && !clock_is_lost(guard); event++) {
         if (event->time < guard->last || event->time > guard->latest_plausible) {

@@ -43,7 +43,8 @@ static inline void close_gap(struct timeline_builder *builder, tick time, uint32
             ? idle_activity(&builder->frames, next)
             : gap_activity(&builder->frames, builder->enclosing, builder->previous, next);
     const id_table *activity_of = &builder->trace->activity_of;
-    for (uint32_t *of = activity_of->at + builder->unnamed, *end = activity_of->at + activity_of->count; of < end; of++)
+    for (uint32_t *of = activity_of->at + builder->unnamed, *end = activity_of->at + activity_of->count;
+         of < end; of++)
         if (*of == UNNAMED)
             *of = activity;
     builder->unnamed = 0;
@@ -121,7 +122,8 @@ static void interrupt_call(struct timeline_builder *builder)
     builder->call = 0;
 }
 
-__attribute__((flatten)) bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region, uint32_t context)
+__attribute__((flatten)) bool builder_enter(struct timeline_builder *builder, tick time, uint32_t region,
+                                            uint32_t context)
 {
     const enum call_role role = builder->trace->definitions.regions.at[region].role;
     const uint32_t frame = frame_entered(
@@ -197,7 +199,8 @@ static bool unwind_to(struct timeline_builder *builder, uint32_t region)
     return depth > 0;
 }
 
-__attribute__((flatten)) void builder_leave(struct timeline_builder *builder, const struct event *event, uint32_t region)
+__attribute__((flatten)) void builder_leave(struct timeline_builder *builder, const struct event *event,
+                                            uint32_t region)
 {
     if ((!builder->stack.count || TABLE_LAST(&builder->stack)->region != region) &&
         !unwind_to(builder, region))

@@ -32,8 +32,8 @@ static inline struct message message_of(struct traffic_builder *builder, const s
                                         uint32_t start, uint32_t done)
 {
     const uint32_t peer = traffic_peer(builder, event->scope, event->peer);
-    const bool is_void =
-        peer == ID_NONE || (builder->timeline->trace->survey.is_survey && !event_has(event, ATTRIBUTE_POSITION));
+    const bool is_void = peer == ID_NONE || (builder->timeline->trace->survey.is_survey &&
+                                             !event_has(event, ATTRIBUTE_POSITION));
     if (peer == ID_NONE && !is_null_peer(event->peer))
         traffic_reject(builder);
     return (struct message){start,

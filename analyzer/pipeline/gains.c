@@ -147,7 +147,8 @@ static void predict_flaws(struct result *parts, struct saved_result *saved, stru
     for (size_t i = 0; saved && i < saved->flaws.count; i++) {
         if (!may_replace_causes(saved, &saved->flaws.at[i]))
             continue;
-        add_scenario(&predictions, parts, &(struct remedy){.flaw = flaw_named(saved->flaws.at[i].id)});
+        add_scenario(&predictions, parts,
+                     &(struct remedy){.function = "", .flaw = flaw_named(saved->flaws.at[i].id)});
         TABLE_PUSH(&asked, &saved->flaws.at[i]);
     }
     if (all_reduce_one(REDUCE_MAX, asked.count))

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-#define SLOWEST_TRANSFER 4.0   /* times the usual: beyond that, a call stalled for some other reason */
-#define LEAST_AWAITED 0.05     /* of all bytes: enough to fit to those that were waited for */
+#define SLOWEST_TRANSFER 4.0 /* times the usual: beyond that, a call stalled for some other reason */
+#define LEAST_AWAITED 0.05   /* of all bytes: enough to fit to those that were waited for */
 
 enum { BINS_PER_OCTAVE = 32, OCTAVES = 64, LOWEST_OCTAVE = -24 };
 

@@ -36,7 +36,7 @@ struct grouping {
     TABLE(struct sampled_visit) sampled;
     TABLE(struct group_sums) sums;
     TABLE(double) sampled_ticks; /* by group */
-    id_table visited; /* the groups of the period at hand */
+    id_table visited;            /* the groups of the period at hand */
 };
 
 static bool counts(const struct grouping *grouping, const struct timeline *timeline,
@@ -45,8 +45,7 @@ static bool counts(const struct grouping *grouping, const struct timeline *timel
     const struct selection *selection = grouping->visits->selection;
     const tick time = sample_time(grouping->trace, sample);
     return !(sample->flags & SAMPLE_OF_OTHER_THREAD) && sample->segment < last_of_run(timeline) &&
-           time >= selection->begin && time < selection->end &&
-           length_of(grouping->trace, sample->segment) &&
+           time >= selection->begin && time < selection->end && length_of(grouping->trace, sample->segment) &&
            shows_own_time(grouping->visits->graph, sample);
 }
 
@@ -57,7 +56,8 @@ static void add_group(struct grouping *grouping, uint32_t location, uint32_t act
     TABLE_PUSH(&grouping->sampled_ticks, 0);
 }
 
-static inline struct activity_groups *groups_of(struct grouping *grouping, uint32_t location, uint32_t activity)
+static inline struct activity_groups *groups_of(struct grouping *grouping, uint32_t location,
+                                                uint32_t activity)
 {
     struct activity_groups *own = &grouping->of_activity.at[activity];
     if (own->of != location + 1) {
@@ -111,13 +111,13 @@ static void add_length_groups(struct grouping *grouping, uint32_t location)
     const struct trace *trace = grouping->trace;
     const struct timeline *timeline = timeline_of(trace, location);
     struct time_reader reader =
- time_reader_at(grouping->visits, span_of(grouping->visits->graph, location)->first_wait);
+        time_reader_at(grouping->visits, span_of(grouping->visits->graph, location)->first_wait);
     grouping->sampled.count = 0;
     for (size_t i = timeline->first_sample; i < timeline->end_sample; i++) {
         const uint32_t segment = trace->samples.all.at[i].segment;
         if (counts(grouping, timeline, &trace->samples.all.at[i]))
-            TABLE_PUSH(&grouping->sampled, (struct sampled_visit){own_ticks(&reader, segment),
-                                                                  trace->activity_of.at[segment]});
+            TABLE_PUSH(&grouping->sampled,
+                       (struct sampled_visit){own_ticks(&reader, segment), trace->activity_of.at[segment]});
     }
     const struct sampled_visit *visits = grouping->sampled.at;
     SORT(grouping->sampled.at, grouping->sampled.count, leading_u64, NULL);

@@ -49,8 +49,8 @@ struct visits {
 void visits_make(struct visits *visits, const struct graph *graph, const struct selection *selection);
 void visits_free(struct visits *visits);
 
-/* Reads the selected time of segments that come in order. It is meant to be a local variable, which saves each
- * look-up the way through the graph and the trace. */
+/* Reads the selected time of segments that come in order. It is meant to be a local variable, which saves
+ * each look-up the way through the graph and the trace. */
 struct time_reader {
     const tick *times;
     const struct wait *wait, *end_wait; /* no further than the next segment's first */
@@ -103,7 +103,8 @@ static inline uint32_t period_from(const struct visits *visits, struct period_cu
 {
     const struct selection *selection = visits->selection;
     if (time >= cursor->end) {
-        cursor->period = (uint32_t)(overlap(0, time, selection->begin, selection->end) / visits->period_length);
+        cursor->period =
+            (uint32_t)(overlap(0, time, selection->begin, selection->end) / visits->period_length);
         cursor->end = selection->begin + (cursor->period + 1) * visits->period_length;
     }
     return cursor->period;

@@ -14,8 +14,8 @@ struct notice {
 struct fencing {
     struct replay *replay;
     const struct trace *trace;
-    TABLE(bool) is_sparse; /* by scope */
-    id_table partners;     /* beside the collectives: the signals that each awaits */
+    TABLE(bool) is_sparse;    /* by scope */
+    id_table partners;        /* beside the collectives: the signals that each awaits */
     TABLE(size_t) last_found; /* by owned rank, among its collectives */
 };
 
@@ -76,8 +76,9 @@ static void take_notice(void *context, const void *record, void *answer)
         load->last_operation = later(load->last_operation, traffic->last_operation);
         load->origins += traffic->origin != traffic->target;
         const struct collective *opening =
-            notice->origin_key ? find_collective(fencing, traffic->target, traffic->scope, traffic->number - 1)
-                               : NULL;
+            notice->origin_key
+                ? find_collective(fencing, traffic->target, traffic->scope, traffic->number - 1)
+                : NULL;
         if (is_fence(trace, opening) && is_fence(trace, closing)) {
             TABLE_PUSH(&replay->links, signal_link(opening->done, notice->origin_key));
             fencing->partners.at[index]++;

@@ -4,7 +4,6 @@
 
 enum { RECORD_TIME = 5, RECORD_ATTRIBUTES = 6, FIRST_EVENT_TYPE = 10, RECORD_METRIC = 31 };
 
-
 static inline uint32_t resolve(const struct event_reader *reader, enum id_space space, uint32_t id)
 {
     if (reader->local.mapped[space]) {
@@ -80,7 +79,8 @@ static inline void read_attributes(const struct event_reader *reader, struct cur
     }
 }
 
-static inline uint64_t read_field(struct event_reader *reader, enum field_type type, struct cursor *body, struct event *event)
+static inline uint64_t read_field(struct event_reader *reader, enum field_type type, struct cursor *body,
+                                  struct event *event)
 {
     if (type == FIELD_BYTE)
         return cursor_byte(body);
@@ -147,7 +147,8 @@ static uint8_t first_type_of_next_chunk(struct event_reader *reader)
 }
 
 /* Flattened, since a call with the cursor's address would take it out of the registers. */
-__attribute__((flatten)) size_t event_reader_read(struct event_reader *reader, struct event *events, size_t room)
+__attribute__((flatten)) size_t event_reader_read(struct event_reader *reader, struct event *events,
+                                                  size_t room)
 {
     struct cursor cursor = reader->file.cursor; /* a copy that can live in registers */
     struct event *event = events;

@@ -15,7 +15,7 @@
 // NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers
 #define TABLE_ITEM_SIZE(table) sizeof(__typeof__(*(table)->at))
 #define TABLE_RESERVE(table, wanted)                                                      \
-    (__builtin_expect((wanted) > (table)->capacity, 0)                                                         \
+    (__builtin_expect((wanted) > (table)->capacity, 0)                                    \
          ? table_grow(&(table)->at, &(table)->capacity, (wanted), TABLE_ITEM_SIZE(table)) \
          : (void)0)
 /* The value must not be read from this same table's new slot. */

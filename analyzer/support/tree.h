@@ -7,7 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Appends the bytes of the child after `*child`, which starts at 0 and becomes that one. False after the last.
+/* Appends the bytes of the child after `*child`, which starts at 0 and becomes that one. False after the
+ * last.
  */
 bool receive_from_child(uint32_t *child, byte_table *bytes);
 /* Does nothing on the root. */

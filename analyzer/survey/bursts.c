@@ -1,7 +1,7 @@
 /* Finds the times at which all ranks recorded. */
 #include "analyzer/support/parallel.h"
-#include "analyzer/support/tree.h"
 #include "analyzer/support/sort.h"
+#include "analyzer/support/tree.h"
 #include "analyzer/survey/survey.h"
 
 typedef TABLE(struct burst) burst_table;

@@ -36,7 +36,7 @@ struct examination {
     const struct trace *trace;
     id_table function_of; /* by activity: the first with the same name */
     struct crowded_targets crowded;
-    TABLE(struct series) series; /* by owned location */
+    TABLE(struct series) series;  /* by owned location */
     size_t next_wait, next_fence; /* where the last ones were found */
 
     /* Of the rank at hand. */

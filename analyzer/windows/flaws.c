@@ -73,7 +73,8 @@ static bool aims_at(const struct id_map *targets, const struct window_call *call
 static bool is_sparse_fence(struct examination *examination, uint32_t call)
 {
     const id_table *fences = &examination->replay->sparse_fences;
-    const size_t place = COUNT_BELOW_NEAR(fences->at, fences->count, call, leading_u32, examination->next_fence);
+    const size_t place =
+        COUNT_BELOW_NEAR(fences->at, fences->count, call, leading_u32, examination->next_fence);
     examination->next_fence = place;
     return place < fences->count && fences->at[place] == call;
 }

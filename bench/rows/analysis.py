@@ -26,7 +26,8 @@ class Trace:
         run = bench.run(bench.workload("read_floor"), self.folder / "traces.otf2", self.ranks)
         return {"seconds": run.seconds, "events": int(run.stdout)}
 
-    def analyze(self, bench: Bench, *options: Word, processes: int = 2, under: Sequence[Word] = ()) -> Figures:
+    def analyze(self, bench: Bench, *options: Word, processes: int = 2,
+                under: Sequence[Word] = ()) -> Figures:
         """`under` are words that run each process."""
         figures = bench.with_peak_memory(processes, *under, bench.tarry, "analyze", self.folder, "-o",
                                          bench.fresh("out"), *options)
@@ -186,9 +187,10 @@ def early_cycle(bench: Bench) -> None:
 def hosts(bench: Bench) -> None:
     """a trace of eight hosts, whose clocks must be checked, against the same of one"""
     one, eight = (shape_trace(bench, "all-to-all", 64, bench.size(1000), count) for count in (1, 8))
-    medians = bench.interleave_figures({"one": lambda: one.analyze(bench), "eight": lambda: eight.analyze(bench)})
-    bench.show("all-to-all on 8 hosts", medians["eight"]["seconds"], "s", ("1 host", medians["one"]["seconds"]),
-               at_most=1.1)
+    medians = bench.interleave_figures({"one": lambda: one.analyze(bench),
+                                        "eight": lambda: eight.analyze(bench)})
+    bench.show("all-to-all on 8 hosts", medians["eight"]["seconds"], "s",
+               ("1 host", medians["one"]["seconds"]), at_most=1.1)
 
 
 def show_balance(bench: Bench, work: str, trace: Trace) -> None:
