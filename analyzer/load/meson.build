@@ -7,6 +7,7 @@ analyzer_sources += files(
   'load.c',
   'measure_reader.c',
   'note_records.c',
+  'probe_records.c',
   'rank_reader.c',
   'sample_reader.c',
   'selection.c',

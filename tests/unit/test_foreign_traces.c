@@ -1,6 +1,9 @@
 /* Archives as other tools write them. */
 #include "tests/unit/outcome.h"
 
+#include <stdio.h>
+#include <string.h>
+
 /* Writes the send whose receive finish_late_sender() adds. */
 static void begin_foreign(void)
 {
@@ -158,4 +161,56 @@ TEST(a_receive_that_never_completes_invents_no_late_receiver)
     CALL(Send, 50, 51, .peer = 0);
     analyze_damaged();
     EXPECT_BY_RANK("patterns/late_receiver/by_rank", 0, 0);
+}
+
+/* The libotf2 at hand may lack these records, so one with like fields is written, and its type is changed. */
+static void retype(const unsigned char old[4], unsigned char type)
+{
+    unsigned char bytes[4096];
+    FILE *file = fopen("trace/traces/0.evt", "r+");
+    ck_assert_ptr_nonnull(file);
+    const unsigned char *found = memmem(bytes, fread(bytes, 1, sizeof bytes, file), old, 4);
+    ck_assert_ptr_nonnull(found);
+    fseek(file, found - bytes, SEEK_SET);
+    fputc(type, file);
+    fclose(file);
+}
+
+static void call_with_pair(const char *name, int enter, int leave, uint32_t first, uint64_t second)
+{
+    enter_region(name, enter);
+    OTF2_EvtWriter_ParameterUnsignedInt(event_writer(), NULL, ticks(leave), first, second);
+    leave_region(name, leave);
+}
+
+static void call_with_envelope(const char *name, int enter, int leave, uint64_t message)
+{
+    enter_region(name, enter);
+    OTF2_EvtWriter_MpiSend(event_writer(), NULL, ticks(leave), 1, 0, 0, message);
+    leave_region(name, leave);
+}
+
+TEST(the_probes_of_otf2_3_2_wait_and_take_their_messages)
+{
+    enum { SEND = 14, PARAMETER = 34, PROBE = 89, MRECV, IMRECV_REQUEST, IMRECV };
+    TRACE(2);
+    call_with_envelope("MPI_Mprobe", 10, 21, 7);
+    call_with_pair("MPI_Mrecv", 22, 23, 7, 8);
+    call_with_envelope("MPI_Probe", 24, 31, OTF2_UNDEFINED_UINT64);
+    call_with_envelope("MPI_Improbe", 32, 33, 8);
+    call_with_pair("MPI_Imrecv", 34, 35, 8, 9);
+    call_with_pair("MPI_Wait", 36, 37, 9, 8);
+    on_rank(1);
+    CALL(Send, 20, 21, .peer = 0);
+    CALL(Send, 30, 31, .peer = 0);
+    trace_end();
+    retype((unsigned char[]){SEND, 6, 1, 1}, PROBE);
+    retype((unsigned char[]){SEND, 5, 1, 1}, PROBE);
+    retype((unsigned char[]){SEND, 6, 1, 1}, PROBE);
+    retype((unsigned char[]){PARAMETER, 4, 1, 7}, MRECV);
+    retype((unsigned char[]){PARAMETER, 4, 1, 8}, IMRECV_REQUEST);
+    retype((unsigned char[]){PARAMETER, 4, 1, 9}, IMRECV);
+    EXPECT_WAITS({"wait_at_probe", {10 + 6}});
+    EXPECT_NUMBER("counts/messages", 2);
+    EXPECT_NUMBER("counts/unmatched_messages", 0);
 }
