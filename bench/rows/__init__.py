@@ -1,0 +1,1 @@
+"""Each module adds rows to the benchmark."""
