@@ -21,11 +21,11 @@ static void book_costs(struct search *search)
 }
 
 void causes_find(struct causes *causes, const struct graph *graph, const struct selection *selection,
-                 const struct periods *periods)
+                 const struct periods *periods, path_table *path)
 {
     *causes = (struct causes){0};
-    struct search *search =
-        &(struct search){.graph = graph, .selection = selection, .periods = periods, .found = causes};
+    struct search *search = &(struct search){
+        .graph = graph, .selection = selection, .periods = periods, .found = causes, .path = path};
     usage_start(&search->usage, graph);
 
     progress_phase("finding delays");

@@ -78,7 +78,8 @@ static void put_overview(const struct view *view, const char *folder)
     if (!folder)
         return;
     document_heading(view->document, "More");
-    document_command(view->document, "%s/report.html", folder);
+    document_command(view->document, "%s/report.html%s", folder,
+                     result_is_profile(view->result) ? "" : "    (with a timeline: tarry view TRACE)");
     document_command(view->document, "tarry report %s --section all    (or --pattern ID)",
                      phrase_shell_word(folder).text);
 }
