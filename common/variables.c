@@ -101,12 +101,13 @@ const struct variable recorder_variables[] = {
     {"TARRY_CALLPATHS", "full|site|off", "full", "Whole call paths, the caller only, or none.", NULL},
     {"TARRY_SAMPLE", "a rate from 1 to 5000, on or off", "on: 151 at most, and falling",
      "The samples per second and thread, which show what a late rank was doing.", is_sample_rate},
-    {"TARRY_CLOCK", "auto|tsc|monotonic", "auto", "The clock; auto is tsc where the kernel itself uses that.",
-     NULL},
+    {"TARRY_CLOCK", "auto|tsc|monotonic", "auto",
+     "The clock. tsc is the processor's counter, and auto takes it where the kernel does.", NULL},
     {"TARRY_FILTER", "a readable file", "none", "Rules that say which instrumented functions are recorded.",
      is_file},
     {"TARRY_THROTTLE", "on|off", "on", "Whether tiny, hot instrumented functions stop being recorded.", NULL},
     {"TARRY_COUNTERS", "names separated by commas", "none", "The perf or PAPI events to count.", is_text},
+    {"TARRY_MPI", "a name such as mpich or openmpi-5.0", "the launcher's", "For the analysis, not the recorder: the MPI library that it uses under a launcher.", is_text},
     {0},
 };
 

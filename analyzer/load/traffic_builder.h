@@ -16,10 +16,11 @@ struct scope_tally {
 
 struct traffic_builder {
     struct timeline_builder *timeline;
-    struct id_map requests;            /* open ones of this rank, to a table and an index */
-    struct id_map file_operations;     /* open ones, to an activity and a direction */
-    struct id_map large_sends;         /* open ones, to their bytes */
-    struct id_map positions;           /* in a survey: the next one of each channel that has notes */
+    struct id_map requests;                  /* open ones of this rank, to a table and an index */
+    struct id_map claimed, claimed_requests; /* probed messages, and their requests, to a receive */
+    struct id_map file_operations;           /* open ones, to an activity and a direction */
+    struct id_map large_sends;               /* open ones, to their bytes */
+    struct id_map positions;                 /* in a survey: the next one of each channel that has notes */
     uint64_t accessed_bytes;           /* of large one-sided operations that no call has completed yet */
     bool has_open_fetch, has_open_put; /* of any size, to another rank */
     TABLE(struct early_completion) early;
@@ -41,6 +42,9 @@ void traffic_builder_free(struct traffic_builder *builder);
 
 /* For the files that read one family of records each. */
 void traffic_reject(struct traffic_builder *builder);
+struct message traffic_message(struct traffic_builder *builder, const struct event *event, uint32_t start,
+                               uint32_t done);
+void add_probe_record(struct traffic_builder *builder, const struct event *event, uint32_t call);
 void add_access(struct traffic_builder *builder, const struct event *event);
 /* Takes a Leave or a note that names a window. */
 void add_window_attributes(struct traffic_builder *builder, const struct event *event);

@@ -111,6 +111,15 @@ static inline void read_metric(const struct event_reader *reader, struct cursor 
         from = (has_length) ? (body = cursor_record(cursor), &body) : cursor; \
         __VA_ARGS__ break;
 
+/* Those of OTF2 3.2, in the form of EVENT_KINDS. */
+// clang-format off
+#define PROBE_KINDS(KIND, FIELD) \
+    KIND(PROBE, MpiProbe, 89, true, FIELD(NUMBER, peer) FIELD(COMM, scope) FIELD(NUMBER, tag) FIELD(NUMBER, value)) \
+    KIND(MRECV, MpiMrecv, 90, true, FIELD(NUMBER, value) FIELD(NUMBER, received)) \
+    KIND(IMRECV_REQUEST, MpiImrecvRequest, 91, true, FIELD(NUMBER, sent) FIELD(NUMBER, value)) \
+    KIND(IMRECV, MpiImrecv, 92, true, FIELD(NUMBER, value) FIELD(NUMBER, received))
+// clang-format on
+
 /* False for a time stamp or attributes, which precede an event. Unknown types are skipped by their length. */
 static inline bool read_record(struct event_reader *reader, uint8_t type, struct cursor *cursor,
                                struct event *event)
@@ -123,6 +132,7 @@ static inline bool read_record(struct event_reader *reader, uint8_t type, struct
     switch (type) {
         EVENT_KINDS(READ_KIND, EVENT_NOTHING, READ_FIELD,
                     READ_FIXED) // NOLINT(clang-analyzer-deadcode.DeadStores)
+        PROBE_KINDS(READ_KIND, READ_FIELD)
     default:
         body = cursor_record(cursor);
         event->kind = EVENT_SKIPPED;
