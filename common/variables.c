@@ -107,7 +107,8 @@ const struct variable recorder_variables[] = {
      is_file},
     {"TARRY_THROTTLE", "on|off", "on", "Whether tiny, hot instrumented functions stop being recorded.", NULL},
     {"TARRY_COUNTERS", "names separated by commas", "none", "The perf or PAPI events to count.", is_text},
-    {"TARRY_MPI", "a name such as mpich or openmpi-5.0", "the launcher's", "For the analysis, not the recorder: the MPI library that it uses under a launcher.", is_text},
+    {"TARRY_MPI", "a name such as mpich or openmpi-5.0", "the launcher's",
+     "For the analysis, not the recorder: the MPI library that it uses under a launcher.", is_text},
     {0},
 };
 

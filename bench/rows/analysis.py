@@ -7,6 +7,7 @@ import resource
 import shutil
 import statistics
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, Optional, Sequence
 
@@ -63,7 +64,7 @@ def against_floor(bench: Bench, work: str, trace: Trace, more: dict[str, Callabl
         "floor": lambda: trace.read(bench),
         "two": lambda: trace.analyze(bench),
         "one": lambda: trace.analyze(bench, processes=1),
-        **({"journal": lambda: journal.analyze(bench)} if journal else {}),
+        **({"journal": partial(journal.analyze, bench)} if journal else {}),
         **more
     })
     floor, one, two = medians["floor"], medians["one"], medians["two"]

@@ -15,6 +15,41 @@ static const struct comm unknown_comm = {.id = ID_NONE, .groups = {ID_NONE, ID_N
 struct comm world_comm;
 static MPI_Group world_group;
 
+enum { MEMBERS_AT_ONCE = 16 };
+
+/* Whether the members with these ranks go on at the stride of the two before `members`, which it fills in. */
+static bool continues_stride(MPI_Group group, const int *ranks, int count, int *members)
+{
+    int size, places[MEMBERS_AT_ONCE];
+    PMPI_Group_size(world_group, &size);
+    const int64_t stride = (int64_t)members[-1] - members[-2], last = members[-1] + stride * count;
+    if (members[-2] == MPI_UNDEFINED || members[-1] == MPI_UNDEFINED || !stride || last < 0 || last >= size)
+        return false;
+    for (int i = 0; i < count; i++)
+        members[i] = members[i - 1] + (int)stride;
+    MPI_Group guessed;
+    if (PMPI_Group_incl(world_group, count, members, &guessed) != MPI_SUCCESS)
+        return false;
+    bool is_right = PMPI_Group_translate_ranks(group, count, ranks, guessed, places) == MPI_SUCCESS;
+    for (int i = 0; is_right && i < count; i++)
+        is_right = places[i] == i;
+    PMPI_Group_free(&guessed);
+    return is_right;
+}
+
+/* Open MPI searches the whole target group for each member. Most groups have long runs at one stride, which a
+ * small target confirms. */
+static bool find_in_world(MPI_Group group, const int *ranks, int count, int *members)
+{
+    for (int at = 0; at < count; at += MEMBERS_AT_ONCE) {
+        const int part = count - at < MEMBERS_AT_ONCE ? count - at : MEMBERS_AT_ONCE;
+        if ((!at || !continues_stride(group, ranks + at, part, members + at)) &&
+            PMPI_Group_translate_ranks(group, part, ranks + at, world_group, members + at) != MPI_SUCCESS)
+            return false;
+    }
+    return true;
+}
+
 /* Defines the members with these ranks in the group. `first` gets the first one's rank in MPI_COMM_WORLD. */
 static uint32_t define_members(MPI_Group group, const int *ranks, int count, int *first)
 {
@@ -23,8 +58,7 @@ static uint32_t define_members(MPI_Group group, const int *ranks, int count, int
         recording_had_memory(false);
         return ID_NONE;
     }
-    bool inside =
-        !count || PMPI_Group_translate_ranks(group, count, ranks, world_group, members) == MPI_SUCCESS;
+    bool inside = find_in_world(group, ranks, count, members);
     for (int i = 0; i < count; i++)
         inside &= members[i] != MPI_UNDEFINED;
     const uint32_t id = inside ? define_group(members, (size_t)count) : ID_NONE;

@@ -72,11 +72,12 @@ def libraries(tmp_path_factory):
 @pytest.mark.parametrize("library", ["openmpi", "mpich", "openmpi-5", "mpich-5"])
 def test_one_prefix_serves_c_and_fortran(libraries, library):
     command, tool = libraries[0], libraries[1][library].format
-    run(tool("mpicc"), "-g", "-D_GNU_SOURCE", f"-I{SOURCE}", SOURCE / "tests/programs/ring.c", "-o", "c",
-        env=WRAPPERS)
+    found = [f"-Wl,-rpath,{tool('../lib')}"] * library.endswith("-5")
+    run(tool("mpicc"), *found, "-g", "-D_GNU_SOURCE", f"-I{SOURCE}", SOURCE / "tests/programs/ring.c", "-o",
+        "c", env=WRAPPERS)
     assert_reports(command, tool("mpirun"), "./c", 2, 100, line="ring.c:")
     Path("late.f90").write_text(LATE_FORTRAN)
-    run(tool("mpifort"), "-g", "late.f90", "-o", "fortran", env=WRAPPERS)
+    run(tool("mpifort"), *found, "-g", "late.f90", "-o", "fortran", env=WRAPPERS)
     assert_reports(command, tool("mpirun"), "./fortran", line="late.f90:5")
 
 

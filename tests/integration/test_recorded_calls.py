@@ -237,3 +237,13 @@ def test_fortran_gives_the_events_of_c(binding, events_in_c):
     flags = f"-D{binding}", "-fallow-argument-mismatch", *["-DMPIX"] * CONFIG["mpix_collectives"]
     mpirun(2, compiled("bindings.F90", *flags), trace="trace", mca=WINDOWS)
     assert events_without_times("trace") == events_in_c
+
+
+@pytest.mark.openmpi
+def test_large_communicators_have_their_members_in_order():
+    ranks = list(range(20))
+    mpirun(len(ranks), compiled("reordered.c"), trace="large")
+    large = Archive("large")
+    barriers = large.records(0, "MPI_COLLECTIVE_END")
+    assert [large.members(barrier["Communicator"]) for barrier in barriers] == [
+        ranks[::-1], [*ranks[:17], 18, 17, 19], ranks[::2] + ranks[1::2]]
