@@ -245,5 +245,5 @@ def test_large_communicators_have_their_members_in_order():
     mpirun(len(ranks), compiled("reordered.c"), trace="large")
     large = Archive("large")
     barriers = large.records(0, "MPI_COLLECTIVE_END")
-    assert [large.members(barrier["Communicator"]) for barrier in barriers] == [
+    assert [large.members(barrier["Communicator"])[0] for barrier in barriers] == [
         ranks[::-1], [*ranks[:17], 18, 17, 19], ranks[::2] + ranks[1::2]]
