@@ -86,7 +86,9 @@ enum { WORD_BYTES = 8 };
     X(SURVEY_CLASS, "tarry::survey_class")                                 \
     X(SURVEY_PERIOD, "tarry::survey_period")                               \
     X(LAST_CALL_ENTER, "tarry::last_call_enter")                           \
-    X(LAST_CALL_LEAVE, "tarry::last_call_leave")
+    X(LAST_CALL_LEAVE, "tarry::last_call_leave")                           \
+    X(LAUNCHES_WORK, "tarry::launches_work")                               \
+    X(AWAITS_WORK, "tarry::awaits_work")
 
 /* X(id, name): string-valued LocationGroupProperty definitions. */
 #define TARRY_RANK_PROPERTIES(X)               \
