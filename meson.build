@@ -28,9 +28,11 @@ subdir('common')
 subdir('patterns')
 subdir('recorder')
 subdir('analyzer')
+# Only programs for the tests and benchmarks link it.
+opencl_dep = has_opencl ? dependency('OpenCL', required: false) : dependency('', required: false)
 subdir('tests')
 subdir('bench')
 subdir('docs/examples')
 
-summary({'MPI libraries': mpi_libraries.keys(), 'OpenMP': has_ompt, 'PAPI': has_papi, 'PMIx': has_pmix,
-  'tests': check_dep.found()})
+summary({'MPI libraries': mpi_libraries.keys(), 'OpenMP': has_ompt, 'OpenCL': has_opencl,
+  'CUDA': has_cupti, 'PAPI': has_papi, 'PMIx': has_pmix, 'tests': check_dep.found()})

@@ -14,6 +14,10 @@ if openmp_dep.found()
   bench_workloads += {'regions': [mpi_dep, openmp_dep]}
 endif
 
+if opencl_dep.found()
+  bench_workloads += {'launches': [mpi_dep, opencl_dep]}
+endif
+
 foreach name, needs : bench_workloads
   executable(name, 'workloads/@0@.c'.format(name), dependencies: needs)
 endforeach

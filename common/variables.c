@@ -68,6 +68,39 @@ static bool is_sample_rate(const char *value)
     return parse_sample_rate(value, &(unsigned){0});
 }
 
+/* 0 unless the item, which ends at a comma, names one. */
+static unsigned gpu_interface_of(const char *item)
+{
+    static const char *const names[] = {"opencl", "openmp", "cuda"};
+    item += strspn(item, BLANKS);
+    const size_t length = strcspn(item, "," BLANKS);
+    const char next = item[length + strspn(item + length, BLANKS)];
+    for (unsigned i = 0; i < sizeof names / sizeof *names && (!next || next == ','); i++)
+        if (strlen(names[i]) == length && strncasecmp(item, names[i], length) == 0)
+            return 1U << i;
+    return 0;
+}
+
+bool parse_gpu_interfaces(const char *value, unsigned *interfaces)
+{
+    *interfaces = means_off(value) ? 0 : GPU_AUTO;
+    if (means_off(value) || is_word(value, "auto", strlen("auto")))
+        return true;
+    unsigned named = 0;
+    for (const char *item = value; item; item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL) {
+        if (!gpu_interface_of(item))
+            return false;
+        named |= gpu_interface_of(item);
+    }
+    *interfaces = named;
+    return true;
+}
+
+static bool is_gpu_list(const char *value)
+{
+    return parse_gpu_interfaces(value, &(unsigned){0});
+}
+
 static bool is_file(const char *value)
 {
     return access(value, R_OK) == 0;
@@ -101,6 +134,8 @@ const struct variable recorder_variables[] = {
     {"TARRY_CALLPATHS", "full|site|off", "full", "Whole call paths, the caller only, or none.", NULL},
     {"TARRY_SAMPLE", "a rate from 1 to 5000, on or off", "on: 151 at most, and falling",
      "The samples per second and thread, which show what a late rank was doing.", is_sample_rate},
+    {"TARRY_GPU", "auto, off, or a list of opencl, openmp and cuda, with commas", "auto",
+     "Whose kernels and copies are recorded. auto is opencl,openmp.", is_gpu_list},
     {"TARRY_CLOCK", "auto|tsc|monotonic", "auto",
      "The clock. tsc is the processor's counter, and auto takes it where the kernel does.", NULL},
     {"TARRY_FILTER", "a readable file", "none", "Rules that say which instrumented functions are recorded.",

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum entry_place { PLACE_PROGRAM, PLACE_RECORDER, PLACE_MPI };
+enum entry_place { PLACE_PROGRAM, PLACE_RECORDER, PLACE_MPI, PLACE_DEVICE };
 
 /* Work that has to wait until the recorder's data is consistent. */
 enum due { DUE_JUMP = 1, DUE_GIVE_BACK = 2 };

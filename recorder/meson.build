@@ -1,4 +1,5 @@
 subdir('callpath')
+subdir('devices')
 subdir('loader')
 subdir('measure')
 subdir('mpi')
@@ -27,6 +28,7 @@ recorder_sources = files(
   'tasks.c',
   'thread.c',
   'watchdog.c',
+  'without_mpi.c',
 )
 
 # -fexceptions lets a wrapper end its call when an error handler throws through it. A vector load of fields that
@@ -37,9 +39,9 @@ system_deps = [dependency('threads'), cc.find_library('dl', required: false)]
 
 # It is never unloaded, since its thread and its callbacks outlive any dlclose.
 libtarry = shared_library('tarry', recorder_sources, callpath_sources, loader_sources, interface_digest,
-  measure_sources, openmp_sources, sampling_sources, survey_sources,
+  device_sources, measure_sources, openmp_sources, sampling_sources, survey_sources,
   c_args: [recorder_args, '-fno-semantic-interposition'],
-  dependencies: [journal_dep, ompt_dep, papi_dep, pmix_dep, system_deps],
+  dependencies: [journal_dep, devices_dep, ompt_dep, papi_dep, pmix_dep, system_deps],
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],
   link_depends: 'exports.map',
   install: true)

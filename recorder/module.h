@@ -10,6 +10,9 @@
 struct thread;
 
 struct recorder_module {
+    /* The library with this address is starting; with NULL, any may have been loaded. Nothing is set up yet.
+     */
+    void (*notice_library)(const void *address);
     /* The settings have been read; the journal may not come to be. */
     void (*prepare)(void);
     /* The journal is open, so definitions can be made. */

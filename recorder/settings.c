@@ -53,6 +53,19 @@ unsigned setting_choice(const char *name)
     return text ? (unsigned)variable_choice(variable_find(name), text) : 0;
 }
 
+bool trace_is_wanted(void)
+{
+    return recording_is_wanted() && setting_choice("TARRY_MODE") == MODE_TRACE;
+}
+
+bool gpu_is_wanted(unsigned interface)
+{
+    unsigned interfaces;
+    const char *text = setting_text("TARRY_GPU");
+    parse_gpu_interfaces(text ? text : "auto", &interfaces);
+    return interfaces & interface && recording_is_wanted() && setting_choice("TARRY_MODE") != MODE_SURVEY;
+}
+
 static uint64_t setting_size(const char *name, uint64_t standard)
 {
     uint64_t bytes;

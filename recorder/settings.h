@@ -31,6 +31,9 @@ extern struct settings settings;
 /* Whether this process is to be recorded at all. */
 bool recording_is_wanted(void);
 void settings_read(void);
+/* These two need no settings_read. `interface` is an enum gpu_interface. */
+bool gpu_is_wanted(unsigned interface);
+bool trace_is_wanted(void);
 
 /* The variable's value; NULL when it is unset or empty. */
 const char *setting_text(const char *name);

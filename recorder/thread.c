@@ -98,7 +98,8 @@ static struct thread_state *create_file(struct journal_file *file, const char *p
                                (room / page - 1) * page);
 }
 
-static struct thread *new_thread(void)
+/* `stream_name` is ID_NONE for a thread. */
+static struct thread *new_thread(uint32_t stream_name, unsigned paradigm)
 {
     char path[PATH_MAX];
     errno = EAGAIN;
@@ -116,7 +117,12 @@ static struct thread *new_thread(void)
     thread->sink = thread_write_to_journal;
     thread->index = count;
     thread->state->serial = MAX_JOURNAL_THREADS + thread->index;
-    pause_adopt_thread(thread);
+    if (stream_name == ID_NONE) {
+        pause_adopt_thread(thread);
+    } else {
+        thread->state->is_stream = true;
+        define((struct definition){DEFINE_STREAM, {stream_name}, {thread->index, paradigm}}, NULL, 0);
+    }
     threads[thread->index] = thread;
     count++;
     recording.state->threads = settings.survey ? 1 : count;
@@ -126,7 +132,7 @@ static struct thread *new_thread(void)
 static struct thread *exited_thread(void)
 {
     for (uint32_t i = 1; count >= THREADS_BEFORE_REUSE && i < count; i++)
-        if (!threads[i]->id)
+        if (!threads[i]->id && !threads[i]->state->is_stream)
             return threads[i];
     return NULL;
 }
@@ -139,7 +145,7 @@ struct thread *thread_attach(void)
         pthread_key_create(&exit_key, note_exit);
     struct thread *thread = exited_thread();
     if (!thread)
-        thread = new_thread();
+        thread = new_thread(ID_NONE, 0);
     const int error = errno;
     if (thread) {
         thread->id = own_thread_id();
@@ -167,6 +173,17 @@ struct thread *thread_attach_late(void)
     }
     errno = saved_errno;
     return thread;
+}
+
+struct thread *thread_add_stream(uint32_t name, unsigned paradigm)
+{
+    lock_take(&lock);
+    struct thread *stream = name == ID_NONE ? NULL : new_thread(name, paradigm);
+    const int error = errno;
+    lock_release(&lock);
+    if (!stream)
+        recording_fail("the file for a device's stream", error);
+    return stream;
 }
 
 void thread_write_to_journal(struct thread *thread)

@@ -50,7 +50,11 @@ struct thread *thread_attach(void);
 /* The same for a thread that turns up while the recording is live, which a failure ends. Keeps errno. */
 struct thread *thread_attach_late(void);
 
-/* Threads are never freed, and any thread may look at the list. */
+/* Adds a location for a device's stream, which no thread owns: its writers take turns, and end with
+ * thread_commit. `name` is a definition, and `paradigm` OTF2's. NULL, and the recording ends, on failure. */
+struct thread *thread_add_stream(uint32_t name, unsigned paradigm);
+
+/* Threads and streams are never freed, and any thread may look at the list. */
 uint32_t thread_count(void);
 struct thread *thread_at(uint32_t index);
 

@@ -97,6 +97,8 @@ static void look_for_stalls(void)
         struct thread *thread = thread_at(i);
         if (i == sightings.count && !VECTOR_PUSH(&sightings, (struct sighting){0}))
             break;
+        if (thread->state->is_stream)
+            continue;
         struct sighting *sighting = &sightings.at[i];
         const uint64_t serial = PEEK(thread->state->serial);
         if (sighting->serial != serial)

@@ -7,15 +7,15 @@
 #define ADD(type, id, ...) \
     definition_records_add(records, DEFINES_##type, (struct definition_record){id, {__VA_ARGS__}})
 
-static void add_group(struct definition_records *records, uint32_t self, const struct rank_run *runs,
-                      size_t size)
+static void add_group(struct definition_records *records, uint32_t self, const struct definition *group,
+                      const struct rank_run *runs, size_t size)
 {
     const uint32_t first = (uint32_t)records->members.count;
     for (size_t i = 0; i < size / sizeof *runs; i++)
         for (uint32_t step = 0; step < runs[i].count; step++)
             TABLE_PUSH(&records->members, (uint32_t)(runs[i].first + step * runs[i].stride));
-    ADD(GROUP, self, first, (uint32_t)records->members.count - first, OTF2_GROUP_TYPE_COMM_GROUP,
-        OTF2_PARADIGM_MPI);
+    ADD(GROUP, self, first, (uint32_t)records->members.count - first, group_type(group),
+        group_paradigm(group));
 }
 
 static void add_definition(struct definition_records *records, struct definitions *definitions,
@@ -37,7 +37,7 @@ static void add_definition(struct definition_records *records, struct definition
         ADD(REGION, self, ref[0], ref[1], number[2], number[0], number[1], number[3]);
         break;
     case DEFINE_GROUP:
-        add_group(records, self, bytes, size);
+        add_group(records, self, definition, bytes, size);
         break;
     case DEFINE_COMM:
         definition_records_add(records, ref[2] == ID_NONE ? DEFINES_COMM : DEFINES_INTER_COMM,
@@ -61,7 +61,7 @@ static void add_definition(struct definition_records *records, struct definition
         ADD(PROCESS, number[0], ref[0], ref[1]);
         break;
     case DEFINE_LOCATION:
-        ADD(LOCATION, otf2_location(number[0], number[1]), ref[0], OTF2_LOCATION_TYPE_CPU_THREAD, number[0]);
+        ADD(LOCATION, otf2_location(number[0], number[1]), ref[0], location_type(definition), number[0]);
         break;
     case DEFINE_PROPERTY:
         ADD(PROCESS_PROPERTY, number[0], ref[0], ref[1]);

@@ -102,7 +102,7 @@ static void open_location(struct source *source, uint32_t location)
     struct traced_rank *rank = &own->journal.ranks[place->rank - own->journal.first];
     if (own->events.rank != rank)
         begin_rank(own, rank);
-    thread_events_open(&own->events, location - source->definitions->ranks.at[place->rank].first_location);
+    thread_events_open(&own->events, thread_of_location(place->id));
     own->lacks_files |= own->events.damaged;
     source->damage = SOURCE_WHOLE;
     source->events = 0;

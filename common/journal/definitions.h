@@ -5,14 +5,16 @@
 #include "common/parallel/processes.h"
 #include "common/string_table.h"
 
+#include <otf2/OTF2_Definitions.h>
+
 /* New kinds go last.       references                            numbers                 bytes */
 enum definition_kind {
-    DEFINE_STRING,    /*                                                                  the text */
-    DEFINE_REGION,    /* name, file?                           role, paradigm, line, flags */
-    DEFINE_GROUP,     /*                                                                  struct rank_run[] */
-    DEFINE_COMM,      /* name, group, second group?, parent?   sequence, tag */
-    DEFINE_WINDOW,    /* name, communicator                    sequence */
-    DEFINE_IO_FILE,   /* name */
+    DEFINE_STRING,  /*                                                                  the text */
+    DEFINE_REGION,  /* name, file?                           role, paradigm, line, flags */
+    DEFINE_GROUP,   /*                                       a device's paradigm, type   struct rank_run[] */
+    DEFINE_COMM,    /* name, group, second group?, parent?   sequence, tag */
+    DEFINE_WINDOW,  /* name, communicator                    sequence */
+    DEFINE_IO_FILE, /* name */
     DEFINE_IO_HANDLE, /* name, file, communicator? */
     DEFINE_STACK, /*                                       what callpath_capture gave; becomes a context */
     /* A reader makes the rest. */
@@ -20,9 +22,10 @@ enum definition_kind {
     DEFINE_CONTEXT,  /* region, source?, parent?, module?     address (low, high), caller only */
     DEFINE_HOST,     /* name */
     DEFINE_RANK,     /* name, host                             rank */
-    DEFINE_LOCATION, /* name                                   rank, thread, events (low, high) */
+    DEFINE_LOCATION, /* name, stream?                          rank, thread, events (low, high) */
     DEFINE_PROPERTY, /* name, value                            rank */
     DEFINE_COUNTER,  /* name, unit                             1 if from PAPI; made by the recorder */
+    DEFINE_STREAM,   /* name                                   thread, paradigm; by the recorder */
     DEFINITION_KIND_COUNT
 };
 
@@ -46,6 +49,24 @@ static inline void definition_fields(const struct definition *definition, size_t
         fields[1 + DEFINITION_PARTS + i] = definition->numbers[i];
     }
     fields[DEFINITION_FIELDS - 1] = size;
+}
+
+static inline OTF2_LocationType location_type(const struct definition *location)
+{
+    return location->references[1] == ID_NONE ? OTF2_LOCATION_TYPE_CPU_THREAD
+                                              : OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
+}
+
+/* A device's groups list no members: one stands for all streams of its paradigm, and one for whichever uses
+ * it. */
+static inline OTF2_GroupType group_type(const struct definition *group)
+{
+    return group->numbers[0] ? (OTF2_GroupType)group->numbers[1] : OTF2_GROUP_TYPE_COMM_GROUP;
+}
+
+static inline OTF2_Paradigm group_paradigm(const struct definition *group)
+{
+    return group->numbers[0] ? (OTF2_Paradigm)group->numbers[0] : OTF2_PARADIGM_MPI;
 }
 
 /* The ranks first, first + stride, ... of MPI_COMM_WORLD. The stride wraps around, so it can count down. */

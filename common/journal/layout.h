@@ -170,4 +170,5 @@ struct thread_state {
      * size, so one store replaces them. */
     uint64_t totals;
     uint64_t has_survey; /* see survey_layout.h */
+    uint64_t is_stream;  /* of a device; the rest of the state then means nothing */
 };

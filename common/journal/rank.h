@@ -80,6 +80,11 @@ static inline uint64_t otf2_location(uint32_t rank, uint32_t thread)
     return id_pair(thread, rank);
 }
 
+static inline uint32_t thread_of_location(uint64_t otf2_id)
+{
+    return (uint32_t)(otf2_id >> 32);
+}
+
 static inline struct clock_reading rank_latest_reading(const struct traced_rank *rank)
 {
     return rank->state.latest[rank->state.beat & 1];

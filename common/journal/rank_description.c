@@ -74,14 +74,27 @@ static void define_rank(struct traced_rank *rank)
     definitions_add(table, itself, NULL, 0);
 }
 
-static void define_location(struct traced_rank *rank, uint32_t thread, uint64_t events)
+/* Maps a location to its definition as a stream. The first is always the main thread. */
+static struct id_map streams_of(struct traced_rank *rank)
+{
+    struct id_map streams = {0};
+    for (size_t id = 0; id < rank->ids.count; id++) {
+        const uint32_t stream = rank_definition(rank, id, DEFINE_STREAM);
+        const uint32_t thread = stream == ID_NONE ? 0 : definitions_get(rank->table, stream)->numbers[0];
+        rank->table->out_of_memory |= thread && !id_map_put(&streams, thread, stream);
+    }
+    return streams;
+}
+
+static void define_location(struct traced_rank *rank, uint32_t thread, uint32_t stream, uint64_t events)
 {
     char name[32] = "Master thread";
     if (thread)
         snprintf(name, sizeof name, "Thread %u", thread);
-    const struct definition location = {DEFINE_LOCATION,
-                                        {definitions_add_string(rank->table, name)},
-                                        {rank->rank, thread, (uint32_t)events, (uint32_t)(events >> 32)}};
+    const uint32_t text = stream == ID_NONE ? definitions_add_string(rank->table, name)
+                                            : definitions_get(rank->table, stream)->references[0];
+    const struct definition location = {
+        DEFINE_LOCATION, {text, stream}, {rank->rank, thread, (uint32_t)events, (uint32_t)(events >> 32)}};
     definitions_add(rank->table, location, NULL, 0);
 }
 
@@ -91,8 +104,10 @@ void rank_describe(struct traced_rank *rank, const uint64_t *events, uint64_t fo
     static const char *const names[] = {TARRY_RANK_PROPERTIES(PROPERTY_NAME)};
     struct definition_table *table = rank->table;
     define_rank(rank);
+    struct id_map streams = streams_of(rank);
     for (uint32_t thread = 0; thread < rank->state.threads; thread++)
-        define_location(rank, thread, events ? events[thread] : 0);
+        define_location(rank, thread, id_map_get(&streams, thread), events ? events[thread] : 0);
+    id_map_free(&streams);
     add_outcome(rank, foreign_calls);
     for (size_t i = 0; i < rank->properties.count; i++) {
         const struct rank_property *property = &rank->properties.at[i];

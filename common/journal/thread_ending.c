@@ -131,6 +131,10 @@ void add_ending(struct thread_events *events)
     const struct traced_rank *rank = events->rank;
     const struct thread_state *threads = events->states, *state = &threads[events->thread];
     events->next.attributes_set = 0;
+    if (state->is_stream) {
+        leave_open_regions(events, 0);
+        return;
+    }
     if (state->polls.site_count && state->polls.first > events->last_enter && !events->paused)
         add_open_polls(events, &state->polls);
 

@@ -2,6 +2,8 @@
 
 #include "common/archive_names.h"
 
+#include <stdlib.h>
+
 enum { MACHINE_NODE = 0, LOCATIONS_GROUP = 0, MPI_IO_PARADIGM = 0 };
 
 #define ATTRIBUTE_ROW(id, name, type) {name, type},
@@ -42,17 +44,41 @@ static OTF2_StringRef fixed_name(const struct writing *writing, const char *text
     return otf2_id(writing->table, definitions_add_string(writing->table, text));
 }
 
+static void write_streams_group(const struct writing *writing, uint32_t id, OTF2_Paradigm paradigm)
+{
+    const struct definition_table *table = writing->table;
+    VECTOR(uint64_t) streams = {0};
+    for (uint32_t other = 0; other < table->otf2_ids.count; other++) {
+        const struct definition *location = definitions_get(table, other);
+        if (location->kind == DEFINE_LOCATION && location->references[1] != ID_NONE &&
+            definitions_get(table, location->references[1])->numbers[1] == paradigm &&
+            !VECTOR_PUSH(&streams, otf2_location(location->numbers[0], location->numbers[1])))
+            break; /* no record refers to its members */
+    }
+    OTF2_GlobalDefWriter_WriteGroup(writing->writer, otf2_id(table, id), writing->empty,
+                                    OTF2_GROUP_TYPE_COMM_LOCATIONS, paradigm, OTF2_GROUP_FLAG_NONE,
+                                    (uint32_t)streams.count, streams.at);
+    free(streams.at);
+}
+
 static void write_group(const struct writing *writing, uint32_t id)
 {
     size_t size;
     const struct rank_run *runs = definitions_bytes(writing->table, id, &size);
+    const struct definition *group = definitions_get(writing->table, id);
     uint32_t count = 0;
     for (size_t i = 0; i < size / sizeof *runs; i++)
         for (uint32_t step = 0; step < runs[i].count; step++)
             writing->members[count++] = (uint32_t)(runs[i].first + step * runs[i].stride);
     OTF2_GlobalDefWriter_WriteGroup(writing->writer, otf2_id(writing->table, id), writing->empty,
-                                    OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
-                                    count, writing->members);
+                                    group_type(group), group_paradigm(group), OTF2_GROUP_FLAG_NONE, count,
+                                    writing->members);
+}
+
+static bool is_of_mpi(const struct definition_table *table, const struct definition *window)
+{
+    const struct definition *comm = definitions_get(table, window->references[1]);
+    return group_paradigm(definitions_get(table, comm->references[1])) == OTF2_PARADIGM_MPI;
 }
 
 static void write_place(const struct writing *writing, uint32_t context, OTF2_StringRef module,
@@ -93,7 +119,10 @@ static void write_definition(const struct writing *writing, uint32_t id)
                                          number[3], ref[1], number[2], 0);
         break;
     case DEFINE_GROUP:
-        write_group(writing, id);
+        if (group_type(definition) == OTF2_GROUP_TYPE_COMM_LOCATIONS)
+            write_streams_group(writing, id, group_paradigm(definition));
+        else
+            write_group(writing, id);
         break;
     case DEFINE_COMM:
         if (ref[2] == OTF2_UNDEFINED_GROUP)
@@ -104,7 +133,9 @@ static void write_definition(const struct writing *writing, uint32_t id)
         break;
     case DEFINE_WINDOW:
         OTF2_GlobalDefWriter_WriteRmaWin(writer, self, ref[0], ref[1],
-                                         OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
+                                         is_of_mpi(writing->table, definition)
+                                             ? OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS
+                                             : OTF2_RMA_WIN_FLAG_NONE);
         break;
     case DEFINE_IO_FILE:
         OTF2_GlobalDefWriter_WriteIoRegularFile(writer, self, ref[0], MACHINE_NODE);
@@ -132,7 +163,7 @@ static void write_definition(const struct writing *writing, uint32_t id)
         break;
     case DEFINE_LOCATION:
         OTF2_GlobalDefWriter_WriteLocation(writer, otf2_location(number[0], number[1]), ref[0],
-                                           OTF2_LOCATION_TYPE_CPU_THREAD, id_pair(number[3], number[2]),
+                                           location_type(definition), id_pair(number[3], number[2]),
                                            number[0]);
         break;
     case DEFINE_PROPERTY:
@@ -147,6 +178,7 @@ static void write_definition(const struct writing *writing, uint32_t id)
                                               OTF2_RECORDER_KIND_CPU);
         break;
     case DEFINE_STACK:
+    case DEFINE_STREAM:
     case DEFINITION_KIND_COUNT:
         break;
     }

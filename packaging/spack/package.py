@@ -12,6 +12,7 @@ class Tarry(MesonPackage):
     license("BSD-3-Clause")
     version("0.1.0")
     variant("papi", default=False, description="Record PAPI counters")
+    variant("opencl", default=True, description="Record OpenCL")
     requires("platform=linux")
 
     depends_on("c", type="build")
@@ -27,7 +28,9 @@ class Tarry(MesonPackage):
     depends_on("jansson")
     depends_on("libarchive")
     depends_on("libmicrohttpd")
+    depends_on("opencl-c-headers@2020.12.18:", type="build", when="+opencl")
     depends_on("papi", when="+papi")
 
     def meson_args(self) -> list[str]:
-        return [f"-Dmpicc={self.spec['mpi'].mpicc}", "-Dtests=disabled"]
+        opencl = "enabled" if self.spec.satisfies("+opencl") else "disabled"
+        return [f"-Dmpicc={self.spec['mpi'].mpicc}", f"-Dopencl={opencl}", "-Dtests=disabled"]

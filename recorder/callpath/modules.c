@@ -34,7 +34,9 @@ static const struct {
     {"*/libomp.so*", MODULE_HIDDEN},          {"*/libiomp5.so*", MODULE_HIDDEN},
     {"*/python[0-9]*", MODULE_INTERPRETER},   {"*/python", MODULE_INTERPRETER},
     {"*/libpython*.so*", MODULE_INTERPRETER}, {"*/libffi.so*", MODULE_INTERPRETER},
-    {"*/_ctypes.*.so", MODULE_INTERPRETER},
+    {"*/_ctypes.*.so", MODULE_INTERPRETER},   {"*/pyopencl/_cl.*", MODULE_HIDDEN},
+    {"*/libomptarget.*", MODULE_HIDDEN},      {"*/libcuda.so*", MODULE_HIDDEN},
+    {"*/libcudart.so*", MODULE_HIDDEN},       {"*/libcupti.so*", MODULE_HIDDEN},
 };
 
 /* A pattern covers as many trailing parts of the path as it has slashes. */

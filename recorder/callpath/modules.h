@@ -8,7 +8,7 @@
 
 enum module_role {
     MODULE_PROGRAM,
-    MODULE_HIDDEN,      /* MPI with its language bindings, the OpenMP runtimes with OMPT, and Tarry */
+    MODULE_HIDDEN,      /* MPI, CUDA, the OpenMP runtimes with OMPT, language bindings, and Tarry */
     MODULE_RUNTIME,     /* the languages' libraries, which also call `main` and start threads */
     MODULE_INTERPRETER, /* Python's own machine code */
 };

@@ -26,6 +26,7 @@ static void attach(const void *address)
 {
     static atomic_bool has_tried;
     struct loaded_file library;
+    CALL_MODULES(notice_library, address);
     if (has_tried || !find_loaded_file(&library, is_mpi_library, address) || !recording_is_wanted() ||
         atomic_exchange(&has_tried, true))
         return;

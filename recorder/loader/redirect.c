@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 struct changes {
-    const struct mpi_recorder *recorder;
+    const void *spared; /* an address in the file whose calls keep going straight to the library */
     struct id_map old;
     VECTOR(uintptr_t) new;
     bool has_missed;
@@ -45,26 +45,41 @@ static void wrap(const struct loaded_file *library, const struct wrapper *wrappe
     redirect(library, wrapper->name + 1, wrapper->entries[BEFORE_LIBRARY], changes);
 }
 
-/* The recorder's own calls keep going straight to the library. */
 static bool rebind_and_go_on(const struct loaded_file *file, const void *context)
 {
     struct changes *changes = *(struct changes *const *)context;
-    if (!file_holds(file, changes->recorder))
+    if (!file_holds(file, changes->spared))
         changes->has_missed |= !rebind(file, &changes->old, changes->new.at);
     return false;
 }
 
+static enum redirection rebind_all(struct changes *changes)
+{
+    find_loaded_file(&(struct loaded_file){0}, rebind_and_go_on, &changes);
+    id_map_free(&changes->old);
+    free(changes->new.at);
+    return changes->has_missed ? REDIRECTED_MOST : REDIRECTED_ALL;
+}
+
 enum redirection redirect_calls(const struct loaded_file *library, const struct mpi_recorder *recorder)
 {
-    struct changes changes = {.recorder = recorder};
+    struct changes changes = {.spared = recorder};
     if (!open_symbols(library, true))
         return REDIRECTED_NOTHING;
     for (size_t i = 0; i < WRAPPER_TABLES; i++)
         for (const struct wrapper *wrapper = recorder->wrappers[i]; wrapper->name; wrapper++)
             wrap(library, wrapper, &changes);
     open_symbols(library, false);
-    find_loaded_file(&(struct loaded_file){0}, rebind_and_go_on, &(struct changes *){&changes});
-    id_map_free(&changes.old);
-    free(changes.new.at);
-    return changes.has_missed ? REDIRECTED_MOST : REDIRECTED_ALL;
+    return rebind_all(&changes);
+}
+
+enum redirection redirect_functions(const struct loaded_file *library, const struct redirected_function *list)
+{
+    struct changes changes = {.spared = library->dynamic};
+    if (!open_symbols(library, true))
+        return REDIRECTED_NOTHING;
+    for (; list->name; list++)
+        redirect(library, list->name, list->wrapper, &changes);
+    open_symbols(library, false);
+    return rebind_all(&changes);
 }

@@ -11,3 +11,12 @@
 enum redirection { REDIRECTED_NOTHING, REDIRECTED_MOST, REDIRECTED_ALL };
 
 enum redirection redirect_calls(const struct loaded_file *library, const struct mpi_recorder *recorder);
+
+struct redirected_function {
+    const char *name;
+    any_function wrapper;
+};
+
+/* The same for any library, with a list that ends with a NULL name. Its own bound calls stay as they are. */
+enum redirection redirect_functions(const struct loaded_file *library,
+                                    const struct redirected_function *list);

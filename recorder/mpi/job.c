@@ -6,7 +6,7 @@
 #include "recorder/mpi/agreement.h"
 #include "recorder/mpi/clock_offsets.h"
 #include "recorder/mpi/hooks.h"
-#include "recorder/openmp/without_mpi.h"
+#include "recorder/without_mpi.h"
 
 #include <errno.h>
 #include <stdio.h>

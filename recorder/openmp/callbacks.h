@@ -28,3 +28,13 @@ void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
 void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t mutex, const void *return_address);
 void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t mutex, const void *return_address);
 void locks_forget_thread(void);
+
+/* target.c */
+void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device, ompt_data_t *task,
+               ompt_data_t *target_task, ompt_data_t *data, const void *return_address);
+void on_target_data(ompt_scope_endpoint_t endpoint, ompt_data_t *target_task, ompt_data_t *data,
+                    ompt_id_t *operation, ompt_target_data_op_t kind, void *source, int source_device,
+                    void *destination, int destination_device, size_t bytes, const void *return_address);
+void on_target_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *data, ompt_id_t *operation,
+                      unsigned teams);
+void target_forget_thread(void);

@@ -1,4 +1,4 @@
-openmp_sources = files('runtimes.c', 'without_mpi.c')
+openmp_sources = files('runtimes.c')
 
 # omp-tools.h lies among clang's own headers, which must not hide those of the compiler in use.
 ompt_args = []
@@ -8,6 +8,6 @@ if not cc.has_header('omp-tools.h') and clang.found()
 endif
 has_ompt = cc.has_header('omp-tools.h', args: ompt_args, required: get_option('openmp'))
 if has_ompt
-  openmp_sources += files('constructs.c', 'locks.c', 'tasks.c', 'teams.c', 'tool.c')
+  openmp_sources += files('constructs.c', 'locks.c', 'target.c', 'tasks.c', 'teams.c', 'tool.c')
 endif
 ompt_dep = declare_dependency(compile_args: ompt_args + ['-DHAS_OMPT=@0@'.format(has_ompt.to_int())])

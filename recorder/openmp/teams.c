@@ -1,7 +1,7 @@
 /* Parallel regions, worksharing, and waiting in barriers and for tasks. */
 #include "recorder/openmp/callbacks.h"
 #include "recorder/openmp/constructs.h"
-#include "recorder/openmp/without_mpi.h"
+#include "recorder/without_mpi.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
 /* Makes the library an OMPT tool: the OpenMP runtime looks for ompt_start_tool when it starts. */
+#include "common/variables.h"
 #include "recorder/openmp/callbacks.h"
 #include "recorder/openmp/constructs.h"
 #include "recorder/settings.h"
@@ -12,6 +13,7 @@ static void on_thread_end(ompt_data_t *thread)
     constructs_forget_thread();
     teams_forget_thread();
     locks_forget_thread();
+    target_forget_thread();
 }
 
 /* The conditional has the compiler check the signature. */
@@ -35,6 +37,11 @@ static int initialize(ompt_function_lookup_t look_up, int device, ompt_data_t *t
     FOLLOW(mutex_acquire, mutex_acquire, on_mutex_acquire);
     FOLLOW(mutex_acquired, mutex, on_mutex_acquired);
     FOLLOW(mutex_released, mutex, on_mutex_released);
+    if (gpu_is_wanted(GPU_OPENMP)) {
+        FOLLOW(target_emi, target_emi, on_target);
+        FOLLOW(target_data_op_emi, target_data_op_emi, on_target_data);
+        FOLLOW(target_submit_emi, target_submit_emi, on_target_submit);
+    }
     return 1;
 }
 
@@ -48,5 +55,5 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
     (void)version, (void)runtime;
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
     /* The settings may not have been read yet. Only a trace has waits between threads. */
-    return recording_is_wanted() && setting_choice("TARRY_MODE") == 0 ? &tool : NULL;
+    return trace_is_wanted() ? &tool : NULL;
 }

@@ -8,6 +8,7 @@
 #include "recorder/base/lock.h"
 #include "recorder/callpath/python.h"
 #include "recorder/define.h"
+#include "recorder/devices/driver_threads.h"
 #include "recorder/module.h"
 #include "recorder/pause.h"
 #include "recorder/process.h"
@@ -140,7 +141,7 @@ static void find_busy_threads(double seconds)
         const pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
         uint64_t nanoseconds;
         if (id <= 0 || id == own_thread_id() || index_of_thread(id) < sampler.threads.count ||
-            !read_task_clock(id, TASK_SCHEDULED, &nanoseconds))
+            is_driver_thread(id) || !read_task_clock(id, TASK_SCHEDULED, &nanoseconds))
             continue;
         const uint32_t now = (uint32_t)(nanoseconds / 1000),
                        before = id_map_get(&scheduled_before, (uint64_t)id);
@@ -175,7 +176,8 @@ static void look_at_threads(void)
     sampler.now = clock_read();
     for (size_t i = 0; i < sampler.threads.count;) {
         struct sampled_thread *thread = sampler.threads.at[i];
-        if (thread->clock_ring.head ? follow_switches(thread) : follow_counters(thread))
+        if ((thread->io || !is_driver_thread(thread->id)) &&
+            (thread->clock_ring.head ? follow_switches(thread) : follow_counters(thread)))
             i++;
         else
             drop_thread(i);

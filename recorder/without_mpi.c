@@ -1,4 +1,4 @@
-#include "recorder/openmp/without_mpi.h"
+#include "recorder/without_mpi.h"
 
 #include "common/diagnostics.h"
 #include "recorder/clock.h"
@@ -77,8 +77,8 @@ bool end_recording_without_mpi(void)
 {
     has_mpi = true;
     if (recorded_process == getpid()) {
-        say("the program loaded MPI after its first OpenMP region, so the recording ends here; load MPI "
-            "first");
+        say("the program loaded MPI after its first OpenMP region or use of a device, so the recording "
+            "ends here; load MPI first");
         finish();
     }
     return has_begun;
