@@ -40,6 +40,8 @@ enum match_kind {
     MATCH_MUTEX,        /* partner: a holder's release; `enter` is where the earlier holders' part ends */
     MATCH_TASKWAIT,     /* partner: the end of the last task needed, or what gave this thread a task to run */
     MATCH_IDLE,         /* partner: the fork that wakes the worker */
+    MATCH_DEVICE,       /* a host's call; partner: the end of the last device work that it awaits */
+    MATCH_STREAM,       /* a stream's time between two pieces of work */
     MATCH_KINDS
 };
 

@@ -1,6 +1,7 @@
 patterns_sources = files(
   'pattern.c',
   'barrier_completion.c',
+  'device_idle.c',
   'early_fence.c',
   'early_reduce.c',
   'early_scan.c',
@@ -28,6 +29,7 @@ patterns_sources = files(
   'wait_at_probe.c',
   'wait_at_win_create.c',
   'wait_at_win_free.c',
+  'wait_for_device.c',
   'wait_for_progress.c',
   'wait_in_polling.c',
   'wrong_order.c',

@@ -38,7 +38,9 @@
     X(OMP_WAIT_AT_BARRIER, omp_wait_at_barrier)                       \
     X(OMP_LOCK_CONTENTION, omp_lock_contention)                       \
     X(OMP_WAIT_AT_TASKWAIT, omp_wait_at_taskwait)                     \
-    X(OMP_IDLE_THREADS, omp_idle_threads)
+    X(OMP_IDLE_THREADS, omp_idle_threads)                             \
+    X(WAIT_FOR_DEVICE, wait_for_device)                               \
+    X(DEVICE_IDLE, device_idle)
 
 #define PATTERN_ID(id, name) PATTERN_##id,
 enum pattern_id { PATTERNS(PATTERN_ID) PATTERN_COUNT };
@@ -56,6 +58,7 @@ struct pattern {
     /* The cause is the awaited call itself, and one call may wait for several in turn. */
     bool caused_by_awaited_call;
     bool between_threads; /* of one rank */
+    bool of_device;       /* between a rank and its device */
     enum match_kind applies_to;
     struct wait_interval (*measure)(const struct match *match);
 };

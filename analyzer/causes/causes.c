@@ -14,6 +14,8 @@ static void book_costs(struct search *search)
             const struct share share = search->shares.at[at];
             const amount cost = fractional_ticks(delay->cost * share.fraction);
             sums_add(&search->found->costs, share.activity, rank, cost, 0);
+            if (patterns[wait->pattern]->of_device)
+                sums_add(&search->found->host_costs, share.activity, rank, cost, 0);
             if (wait->flaw)
                 sums_add(&search->found->flaw_costs, share.activity, wait->flaw, cost, 0);
         }
@@ -47,6 +49,7 @@ void causes_find(struct causes *causes, const struct graph *graph, const struct 
     TABLE_FREE(&search->shares);
     sums_gather(&search->found->direct_costs);
     sums_gather(&search->found->flaw_costs);
+    sums_gather(&search->found->host_costs);
     sums_gather(&search->found->critical_path);
     sums_gather(&search->found->critical_ranks);
     TABLE_FREE(&search->delays);
@@ -60,6 +63,7 @@ void causes_free(struct causes *causes)
     sums_free(&causes->costs);
     sums_free(&causes->direct_costs);
     sums_free(&causes->flaw_costs);
+    sums_free(&causes->host_costs);
     sums_free(&causes->critical_path);
     sums_free(&causes->critical_ranks);
 }

@@ -16,6 +16,8 @@ struct causes {
     struct sparse_sums direct_costs; /* has the direct columns */
     struct sparse_sums
         flaw_costs; /* the part of `costs` that came through waits with a flaw; columns are those */
+    struct sparse_sums
+        host_costs; /* the part that is a rank's waiting for its own device; columns are ranks */
     struct sparse_sums critical_path;  /* columns are bins */
     struct sparse_sums critical_ranks; /* one row, whose columns are ranks */
     struct excess excess;

@@ -238,8 +238,11 @@ static void compare(struct search *search, const struct asked_wait *asked, const
         total += spent->ticks - min_u64(spent->ticks, own[spent->activity]);
 
     const double per_tick = total ? 1 / (double)total : 0;
-    const double ticks = (double)selected_ticks(search->selection, rank_of(usage->trace, asked->location),
-                                                wait->from, wait->to);
+    const double ticks =
+        counts_as_waiting(wait)
+            ? (double)selected_ticks(search->selection, rank_of(usage->trace, asked->location), wait->from,
+                                     wait->to)
+            : 0;
     amount *direct = search->own_direct.at + patterns[wait->pattern]->between_threads;
     const size_t first_share = search->shares.count;
     for (const struct spent *spent = late->spent; spent < end; spent++) {

@@ -14,6 +14,7 @@ struct backward_step {
     struct link link; /* `segment` holds the index of the wait or the stretch */
     tick from, to;
     double cost, per_tick; /* of a wait */
+    bool is_for_device;    /* the device's work has taken what would be passed on to it */
 };
 
 /* A claim is a cost that the thread's waits since the time `key` share, at `real` per tick. */
@@ -41,8 +42,12 @@ struct tracer {
 static void emit_wait(struct sweep *sweep, const struct wait *wait, const struct delay *delay, size_t index)
 {
     *(struct backward_step *)sweep_emit(sweep) = (struct backward_step){
-        signal_link((uint32_t)index, link_key(LINK_WAIT, wait->late_location, delay->stretch)), wait->from,
-        wait->to, delay->cost, delay->passes_on ? delay->per_tick : 0};
+        signal_link((uint32_t)index, link_key(LINK_WAIT, wait->late_location, delay->stretch)),
+        wait->from,
+        wait->to,
+        delay->cost,
+        delay->passes_on ? delay->per_tick : 0,
+        wait->pattern == PATTERN_WAIT_FOR_DEVICE};
 }
 
 static void produce(struct sweep *sweep, uint32_t location, tick bound)
@@ -118,7 +123,7 @@ static const double *arrive(struct sweep *sweep, byte_table *state, const void *
         const struct heap_entry claim = take_latest_claim(state);
         passed_on += claim.real * (double)overlap(step->from, step->to, claim.key, step->to);
     }
-    passed_on += thread->rate * (double)(step->to - step->from);
+    passed_on = step->is_for_device ? 0 : passed_on + thread->rate * (double)(step->to - step->from);
     if (passed_on > 0)
         sweep_answer(sweep,
                      (struct sweep_answer){sweep->running, step->link.segment, COST, .real = passed_on});
@@ -231,7 +236,7 @@ static void start_path(struct tracer *tracer)
         const uint64_t claim = earlier(trace->times.at[last_recorded(trace, timeline)], trace->wall_end)
                                    << 1 |
                                (timeline->finalize != 0);
-        if (claim > best || own == ID_NONE) {
+        if (!is_stream(trace, location) && (claim > best || own == ID_NONE)) {
             best = claim;
             own = location;
         }

@@ -1,5 +1,6 @@
 #include "analyzer/causes/usage.h"
 
+#include "analyzer/graph/device_time.h"
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
 
@@ -53,6 +54,11 @@ size_t first_wait_from(const struct usage *usage, uint32_t location, uint32_t se
                                 leading_u32, thread->last_asked);
 }
 
+static void add_device_time(void *usage, uint32_t activity, tick ticks)
+{
+    usage_add_ticks(usage, activity, ticks);
+}
+
 static void add_segments(struct usage *usage, uint32_t location, uint32_t first, uint32_t end, tick from,
                          tick to)
 {
@@ -75,7 +81,10 @@ static void add_segments(struct usage *usage, uint32_t location, uint32_t first,
     for (; at < end_wait && waits[at].segment < end; at++) {
         const tick ticks = overlap(waits[at].from, waits[at].to, from, to);
         sums[activity_of[waits[at].segment]] -= ticks;
-        usage->waiting += ticks;
+        if (waits[at].pattern == PATTERN_WAIT_FOR_DEVICE)
+            divide_device_wait(usage->graph, &waits[at], from, to, add_device_time, usage);
+        else
+            usage->waiting += ticks;
     }
     thread_index_of(usage, location)->last_asked = at;
 }
@@ -104,8 +113,9 @@ static void with_empty_answer(struct usage *usage, uint32_t location, void (*wor
 static void make_checkpoints(struct usage *usage, uint32_t location)
 {
     const struct timeline *timeline = timeline_of(usage->trace, location);
-    for (uint32_t segment = timeline->first; segment < timeline->last; segment++)
-        usage_add_ticks(usage, usage->trace->activity_of.at[segment], 0);
+    add_segments(usage, location, timeline->first, timeline->last, 0, UINT64_MAX);
+    TABLE_EACH (activity, &usage->activities)
+        usage->ticks.at[*activity] = 0;
     const uint32_t activities = (uint32_t)usage->activities.count;
     const uint32_t stride = SHORTEST_STRIDE + 2 * activities;
     thread_index_of(usage, location)->checkpoints = (struct checkpoints){

@@ -1,4 +1,4 @@
-/* What a thread did in a stretch of time: ticks by activity, with waiting kept apart. */
+/* What a thread did in a stretch of time: ticks by activity, with waiting kept apart, except for a device. */
 #pragma once
 
 #include "analyzer/graph/graph.h"

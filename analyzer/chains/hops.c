@@ -2,6 +2,7 @@
 
 #include "analyzer/chains/gather.h"
 #include "analyzer/chains/last_meeting.h"
+#include "analyzer/graph/device_time.h"
 #include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
 #include "common/min_max.h"
@@ -46,28 +47,47 @@ struct hop first_hop(const struct graph *graph, uint32_t chain, uint32_t locatio
                         .weight = 1};
 }
 
-/* Leaves the waiting out. Returns the number of pieces. */
+struct adding {
+    const struct trace *trace;
+    struct id_map places;
+    spent_table *spent;
+};
+
+static void add_piece(struct adding *adding, const struct piece *piece)
+{
+    const uint32_t node = node_of_context(&adding->trace->functions, piece->context);
+    const uint64_t key = ((uint64_t)piece->activity << NODE_BITS | node) << REASON_BITS | piece->reason;
+    const uint32_t place = index_for(&adding->places, key);
+    if (place == adding->spent->count)
+        TABLE_PUSH(adding->spent,
+                   (struct spent){key, {piece->activity, .reason = piece->reason}, {piece->context, 0}});
+    struct spent *sum = &adding->spent->at[place];
+    sum->part.ticks += piece->end - piece->begin;
+    sum->part.samples += piece->reason != NOT_SAMPLED;
+    cast_vote(&sum->line, piece->context, (float)(piece->end - piece->begin));
+}
+
+static void add_device_time(void *adding, uint32_t activity, tick ticks)
+{
+    add_piece(adding,
+              &(struct piece){.end = ticks, .activity = activity, .context = ID_NONE, .reason = NOT_SAMPLED});
+}
+
+/* Leaves the waiting out, except for a device. Returns the number of pieces. */
 static uint32_t add_up(const struct graph *graph, uint32_t location, tick from, tick to, spent_table *spent)
 {
-    struct id_map places = {0};
+    struct adding adding = {graph->trace, .spent = spent};
     struct piece_reader reader = read_pieces(graph, location, from, to);
     uint32_t pieces = 0;
     spent->count = 0;
     for (struct piece piece; next_piece(&reader, &piece); pieces++) {
-        if (piece.kind == PIECE_WAIT)
-            continue;
-        const uint32_t node = node_of_context(&graph->trace->functions, piece.context);
-        const uint64_t key = ((uint64_t)piece.activity << NODE_BITS | node) << REASON_BITS | piece.reason;
-        const uint32_t place = index_for(&places, key);
-        if (place == spent->count)
-            TABLE_PUSH(spent,
-                       (struct spent){key, {piece.activity, .reason = piece.reason}, {piece.context, 0}});
-        struct spent *sum = &spent->at[place];
-        sum->part.ticks += piece.end - piece.begin;
-        sum->part.samples += piece.reason != NOT_SAMPLED;
-        cast_vote(&sum->line, piece.context, (float)(piece.end - piece.begin));
+        if (piece.pattern == PATTERN_WAIT_FOR_DEVICE)
+            divide_device_wait(graph, &graph->waits.at[reader.wait], piece.begin, piece.end, add_device_time,
+                               &adding);
+        else if (piece.kind != PIECE_WAIT && piece.pattern != PATTERN_DEVICE_IDLE)
+            add_piece(&adding, &piece);
     }
-    id_map_free(&places);
+    id_map_free(&adding.places);
     SORT(spent->at, spent->count, leading_u64, NULL);
     return pieces;
 }
@@ -115,6 +135,8 @@ static void find_late_waits(const struct graph *graph, struct hop *hop)
     tick longest = 0;
     for (size_t i = first_wait_after(graph, late, hop->since);
          i < span_of(graph, late)->end_wait && graph->waits.at[i].segment < hop->wait.late_segment; i++) {
+        if (graph->waits.at[i].pattern == PATTERN_WAIT_FOR_DEVICE)
+            continue;
         const tick ticks = overlap(graph->waits.at[i].from, graph->waits.at[i].to, hop->since, hop->until);
         hop->waited += ticks;
         hop->next = ticks > longest ? (uint32_t)i : hop->next;
@@ -147,7 +169,7 @@ static void finish_hop(struct follower *follower, struct hop hop, const struct s
     const struct trace *trace = follower->graph->trace;
     const uint32_t late = hop.wait.late_location, segment = hop.wait.late_segment;
     /* What was awaited may be the end of a call. */
-    const bool is_end = segment == timeline_of(trace, late)->last ||
+    const bool is_end = segment == timeline_of(trace, late)->last || is_stream(trace, late) ||
                         (activity_at(trace, segment)->role == ROLE_USER && is_call(trace, segment - 1));
     hop.late_activity = trace->activity_of.at[segment - is_end];
     hop.until = trace->times.at[segment];

@@ -92,7 +92,9 @@ bool next_piece(struct piece_reader *reader, struct piece *piece)
     static const uint8_t kinds[] = {[ACTIVITY_UNKNOWN] = PIECE_OTHER,     [ACTIVITY_FLUSH] = PIECE_OTHER,
                                     [ACTIVITY_CALL] = PIECE_CALL,         [ACTIVITY_REGION] = PIECE_COMPUTING,
                                     [ACTIVITY_BETWEEN] = PIECE_COMPUTING, [ACTIVITY_OPENMP] = PIECE_CALL,
-                                    [ACTIVITY_IDLE] = PIECE_OTHER};
+                                    [ACTIVITY_IDLE] = PIECE_OTHER,        [ACTIVITY_DEVICE_CALL] = PIECE_CALL,
+                                    [ACTIVITY_KERNEL] = PIECE_COMPUTING,  [ACTIVITY_COPY] = PIECE_CALL,
+                                    [ACTIVITY_STREAM_IDLE] = PIECE_OTHER};
     const struct trace *trace = reader->graph->trace;
     const struct wait *waits = reader->graph->waits.at;
     const tick at = reader->at;
@@ -115,7 +117,7 @@ bool next_piece(struct piece_reader *reader, struct piece *piece)
     if (wait)
         piece->end = earlier(piece->end, wait->from > at ? wait->from : wait->to);
     if (wait && wait->from <= at) {
-        piece->kind = PIECE_WAIT;
+        piece->kind = counts_as_waiting(wait) ? PIECE_WAIT : PIECE_OTHER;
         piece->pattern = wait->pattern;
     } else if (piece->kind <= PIECE_CALL) {
         cut_at_sample(reader, piece);

@@ -140,7 +140,11 @@ static void add_run(struct losses *losses, const struct side *side)
         const double loss = side->weight * main_thread_seconds(activity);
         const char *in_mpi = losses->split ? "transfer" : "mpi";
         site->exclusive += loss;
-        add_part(losses, site, text_is(activity->kind, "mpi") ? in_mpi : "computation", loss);
+        add_part(losses, site,
+                 text_is(activity->kind, "mpi")           ? in_mpi
+                 : text_is(activity->kind, "device_call") ? "device"
+                                                          : "computation",
+                 loss);
     }
     EACH (entry, &side->run->patterns)
         EACH (call, &entry->sites) {

@@ -119,8 +119,11 @@ static void put_names(struct writer *writer, uint32_t location)
         put(writer, ",\"name\":\"process_sort_index\",\"args\":{\"sort_index\":%u}}", number);
     }
     begin_event(writer, 'M', location);
-    put(writer, ",\"name\":\"thread_name\",\"args\":{\"name\":\"thread %u\"}}",
-        location - rank->first_location);
+    put(writer, ",\"name\":\"thread_name\",\"args\":{\"name\":\"");
+    if (is_stream(writer->trace, location))
+        put(writer, "stream %s\"}}", escaped(writer, writer->trace->definitions.locations.at[location].name));
+    else
+        put(writer, "thread %u\"}}", location - rank->first_location);
 }
 
 static void put_activity(struct writer *writer, uint32_t id)
@@ -175,7 +178,7 @@ static void put_cause(struct writer *writer, const struct wait_cause *cause)
         cause->context != ID_NONE     ? function_of(writer, cause->context)
         : activity->path == ROOT_PATH ? activity_label(cause->activity)
                                       : escaped(writer, trace->activities.paths.at[activity->path].name));
-    if (has_threads(trace))
+    if (has_threads_or_streams(trace))
         put(writer, ",\"cause_thread\":%u", thread_number(trace, cause->location));
     put_source(writer, "cause_source",
                cause->context != ID_NONE ? line_of(trace, cause->context) : activity->source);

@@ -37,7 +37,11 @@ static void add_segment(struct cutter *cutter, uint32_t id, tick begin, tick end
         follow_path(cutter, activity->path, begin, end);
         return;
     }
-    if (activity->kind == ACTIVITY_FLUSH && cutter->open.count)
+    if (activity->kind == ACTIVITY_STREAM_IDLE)
+        return;
+    if (is_device_work(activity))
+        follow_path(cutter, ROOT_PATH, begin, end);
+    else if (activity->kind == ACTIVITY_FLUSH && cutter->open.count)
         follow_path(cutter, cutter->slices->at[*TABLE_LAST(&cutter->open)].subject, begin, end);
     else
         follow_path(cutter, cutter->trace->activities.paths.at[activity->path].parent, begin, end);
@@ -80,7 +84,7 @@ void cut_slices(slice_table *slices, const struct graph *graph, const struct sel
         for (; wait < graph->waits.count && graph->waits.at[wait].segment == segment; wait++) {
             const struct slice slice = {SLICE_WAIT, (uint32_t)wait, later(graph->waits.at[wait].from, from),
                                         .end = earlier(graph->waits.at[wait].to, to)};
-            if (slice.begin < slice.end)
+            if (slice.begin < slice.end && counts_as_waiting(&graph->waits.at[wait]))
                 TABLE_PUSH(slices, slice);
         }
         while (sample < timeline->end_sample && trace->samples.all.at[sample].segment < segment)

@@ -91,6 +91,7 @@ static void add_rest(struct grouping *grouping, const struct saved_site *cause, 
 {
     const char *reason =
         text_is(cause->kind, "flush") || (!is_computation(cause) && text_is(cause->reason, "io")) ? "io"
+        : text_is(cause->reason, "device")                                                        ? "device"
         : cause->reasons.work > 0                                                                 ? "work"
                                                                                                   : "unknown";
     const struct phrase key =
@@ -232,12 +233,13 @@ void group_costs(const struct saved_result *result, struct pool *pool, group_tab
         grouping.ranks = max_u64(grouping.ranks, cause->by_rank.count);
     grouping.unexplained = pool_allocate(pool, grouping.ranks, sizeof(double));
     EACH (cause, &result->causes)
-        if (!site_is_unplaced(cause) && cause->seconds > 0)
+        if (!site_is_unplaced(cause) && !site_is_on_stream(cause) && cause->seconds > 0)
             divide_cause(&grouping, cause);
     add_shared_preemption(&grouping);
     TABLE_EACH (group, groups)
         keep_lasting_gain(result, group);
     join_reasons(pool, groups);
+    add_device_groups(result, pool, groups);
     add_flaw_groups(result, groups);
     string_table_free(&grouping.keys);
 }

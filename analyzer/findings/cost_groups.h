@@ -25,14 +25,34 @@ struct cost_group {
     /* Of a one-sided flaw, in place of a cause: it, and the group behind most of its waiting or NULL. */
     const struct saved_flaw *flaw;
     const struct cost_group *behind;
+    enum device_issue {
+        NOT_OF_DEVICE,
+        UNEVEN_WORK,  /* holds up other ranks */
+        AWAITED_WORK, /* holds up its own host */
+        TINY_KERNELS,
+        STARVED_DEVICE
+    } issue;
+    const struct saved_site *site; /* of the last two, in place of a cause */
 };
 
 typedef TABLE(struct cost_group) group_table;
 
 void group_costs(const struct saved_result *result, struct pool *pool, group_table *groups);
 
+/* devices.c: for the causes on streams too. */
+void add_device_groups(const struct saved_result *result, struct pool *pool, group_table *groups);
+
 /* flaws.c: comes last, since the new groups point to others. */
 void add_flaw_groups(const struct saved_result *result, group_table *groups);
+
+/* Sums over the entries of `devices.work`. */
+struct work_sums {
+    double seconds, calls, bytes, launching, blocking, most;
+    size_t sites;
+};
+
+/* Those with the name and the launch line of `site`, or with NULL the tiny kernels. */
+struct work_sums sum_device_work(const struct saved_result *result, const struct saved_site *site);
 
 /* A finding, without its figures. */
 struct wording {
@@ -43,6 +63,7 @@ struct wording {
     const char *remedy; /* how a sentence on the gain begins */
     enum remedy_kind { BALANCE, SCALE, SCALE_ON_LATE_RANKS } remedy_kind;
     double factor;        /* of the last two */
+    bool is_estimate;     /* no replay can make the change */
     bool clears_function; /* the evidence speaks against the function that samples blame */
 };
 
@@ -64,6 +85,8 @@ void add_trend(const struct saved_result *result, struct pool *pool, const struc
                struct saved_finding *finding);
 /* one_sided.c */
 void word_flaw(const struct saved_result *result, const struct cost_group *group, struct wording *wording);
+/* device_words.c */
+void word_device(const struct saved_result *result, const struct cost_group *group, struct wording *wording);
 /* remedies.c */
 struct remedy remedy_of(const struct saved_result *result, struct pool *pool, const struct cost_group *group,
                         const struct wording *wording);

@@ -21,7 +21,7 @@ double time_of_threads(const struct saved_result *result, const struct saved_tim
 
 double other_mpi_seconds(const struct saved_times *times)
 {
-    return fmax(times->mpi - times->waiting + times->thread_waiting, 0);
+    return fmax(times->mpi - times->waiting + times->thread_waiting + times->device_waiting, 0);
 }
 
 struct saved_stage summarize_span(const struct saved_result *result, struct span span)
@@ -40,6 +40,8 @@ struct saved_stage summarize_span(const struct saved_result *result, struct span
         ADD(times, waiting, period->seconds.waiting);
         if (period->seconds.has_thread_waiting)
             ADD(times, thread_waiting, period->seconds.thread_waiting);
+        if (period->seconds.has_device_waiting)
+            ADD(times, device_waiting, period->seconds.device_waiting);
     }
     EACH (cause, &result->course.causes) {
         double seconds = 0;

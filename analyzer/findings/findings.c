@@ -67,6 +67,8 @@ static struct wording wording_of(const struct saved_result *result, const struct
     struct wording wording = {0};
     if (group->flaw)
         word_flaw(result, group, &wording);
+    else if (group->issue)
+        word_device(result, group, &wording);
     else if (!word_by_reason(result, group, &wording))
         word_by_cause(result, group, &wording);
     return wording;
@@ -81,6 +83,13 @@ static void place_flaw(struct saved_finding *finding, const struct cost_group *g
     SET(finding, function, is_of_target ? entry->name : site_function(site, 1));
     SET(finding, source, is_of_target ? entry->source : site->source);
     SET(finding, path, is_of_target ? entry->path : site->path);
+}
+
+static void place_on_device(struct saved_finding *finding, const struct saved_site *site)
+{
+    SET(finding, function, site_function(site, 0));
+    SET(finding, source, site->source);
+    SET(finding, path, site->path);
 }
 
 static struct saved_finding finding_of(const struct saved_result *result, struct pool *pool,
@@ -114,6 +123,8 @@ static struct saved_finding finding_of(const struct saved_result *result, struct
         SET(&finding, path, *group->function ? group->entry->path : group->cause->path);
     if (group->flaw)
         place_flaw(&finding, group);
+    if (group->issue)
+        place_on_device(&finding, group->cause ? group->cause : group->site);
     const double threshold = main_threshold(&group->by_rank);
     struct saved_numbers *ranks = PUT(&finding, ranks);
     EACH (seconds, &group->by_rank)
@@ -150,7 +161,7 @@ void propose_remedies(const struct saved_result *result, struct pool *pool, reme
     for (size_t i = 0; i < order.count && remedies->count < MAX_REMEDIES; i++) {
         const struct cost_group *group = order.at[i].item;
         const struct wording wording = wording_of(result, group);
-        if (!wording.remedy)
+        if (!wording.remedy || wording.is_estimate)
             continue;
         TABLE_PUSH(remedies, remedy_of(result, pool, group, &wording));
         TABLE_LAST(remedies)->finding = (size_t)(group - groups.at);

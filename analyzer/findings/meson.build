@@ -2,6 +2,8 @@ analyzer_sources += files(
   'change_points.c',
   'cost_groups.c',
   'course.c',
+  'device_words.c',
+  'devices.c',
   'findings.c',
   'flaws.c',
   'groups.c',

@@ -81,6 +81,11 @@ static bool is_lock(const struct facts *facts)
     return is_runtime(facts) && site_role(facts->cause, 0) == PATH_RELEASE;
 }
 
+static bool is_device_call(const struct facts *facts)
+{
+    return text_is(facts->cause->kind, "device_call");
+}
+
 static bool is_call(const struct facts *facts)
 {
     return text_is(facts->cause->kind, "mpi");
@@ -165,6 +170,9 @@ static const struct rule {
      "Hold this lock for less time, or split it so that threads need different ones."},
     {is_runtime, "openmp_runtime", "The time inside ", NULL,
      "The OpenMP runtime itself took this time: use fewer and larger regions or tasks."},
+    {is_device_call, "device_call", "The time inside ", NO_TIME,
+     "No recorded kernel or copy explains this time in the device's runtime. If it sets up or allocates, do "
+     "that once."},
     {is_call_of_team, "call_without_overlap", "The time inside ", NO_TIME,
      "The other threads stood still during this call: overlap it with their work."},
     {is_uneven_in_team, "uneven_threads", "The ", BALANCED " and threads",
@@ -215,11 +223,11 @@ static struct phrase phrase_evidence(const struct facts *facts, const struct rul
         phrase_append(&evidence, "The largest part, %s, is the %s%s. ",
                       phrase_seconds(facts->group->of_cause).text, is_computation(cause) ? "" : "time in ",
                       phrase_activity(cause).text);
-    if (activity && is_call(facts) && activity->calls > 0)
+    if (activity && (is_call(facts) || is_device_call(facts)) && activity->calls > 0)
         phrase_append(&evidence, "Its %s took %s each without their waiting%s.",
                       phrase_count(activity->calls, "call").text,
                       phrase_seconds((activity->seconds - activity->waiting_seconds) / activity->calls).text,
-                      !activity->has_bytes_sent
+                      !activity->has_bytes_sent || is_device_call(facts)
                           ? ""
                           : phrase(", and moved %s", bytes_per_call(facts) > 0
                                                          ? phrase_bytes(bytes_per_call(facts)).text

@@ -5,6 +5,7 @@
 #include "analyzer/graph/link.h"
 #include "analyzer/load/trace.h"
 #include "patterns/flaw.h"
+#include "patterns/pattern.h"
 
 /* Time that a call spent in one pattern. The late thread's segment begins at the moment that was awaited. */
 struct wait {
@@ -15,6 +16,12 @@ struct wait {
     uint32_t late_location, late_segment; /* the segment is 0 for a completion */
     tick from, to;
 };
+
+/* An idle stream waits for its host, but nobody's time is lost by that alone. */
+static inline bool counts_as_waiting(const struct wait *wait)
+{
+    return wait->pattern != PATTERN_DEVICE_IDLE;
+}
 
 typedef TABLE(struct wait) wait_table;
 typedef TABLE(struct link) link_table;

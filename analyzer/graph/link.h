@@ -11,6 +11,7 @@ enum link_family {
     LINK_EXPOSURE,
     LINK_WAIT,
     LINK_THREADS,
+    LINK_DEVICE,
     LINK_PARTNERS, /* not of the recorded run: what would remain of a fence between ranks that exchange data
                     */
 };

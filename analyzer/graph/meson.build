@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'device_time.c',
   'evaluation.c',
   'graph.c',
   'slots.c',

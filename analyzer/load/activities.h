@@ -12,8 +12,12 @@ enum activity_kind {
     ACTIVITY_CALL, /* of MPI */
     ACTIVITY_REGION,
     ACTIVITY_BETWEEN,
-    ACTIVITY_OPENMP, /* a call of that runtime */
-    ACTIVITY_IDLE,   /* a worker between teams */
+    ACTIVITY_OPENMP,      /* a call of that runtime */
+    ACTIVITY_IDLE,        /* a worker between teams */
+    ACTIVITY_DEVICE_CALL, /* of a device's runtime, on a thread */
+    ACTIVITY_KERNEL,      /* this and the rest are on streams, and have the path and the line of the launch */
+    ACTIVITY_COPY,
+    ACTIVITY_STREAM_IDLE, /* before that work */
 };
 
 /* The same in every process. SUMMED is the stretch that a profile has totals for. */
@@ -39,6 +43,16 @@ struct activity {
 static inline bool computes(const struct activity *activity)
 {
     return activity->kind == ACTIVITY_BETWEEN || activity->kind == ACTIVITY_REGION;
+}
+
+static inline bool is_on_stream(const struct activity *activity)
+{
+    return activity->kind >= ACTIVITY_KERNEL;
+}
+
+static inline bool is_device_work(const struct activity *activity)
+{
+    return activity->kind == ACTIVITY_KERNEL || activity->kind == ACTIVITY_COPY;
 }
 
 /* Summed over all threads, once the trace is loaded. */

@@ -120,6 +120,7 @@ uint32_t find_frame(struct frames *frames, uint32_t enclosing, uint32_t context,
     frame->activity = activity_intern(
         frames->activities, (struct activity){.kind = region->role == ROLE_USER     ? ACTIVITY_REGION
                                                       : region->role == ROLE_OPENMP ? ACTIVITY_OPENMP
+                                                      : region->role >= ROLE_DEVICE ? ACTIVITY_DEVICE_CALL
                                                                                     : ACTIVITY_CALL,
                                               .role = region->role,
                                               .path = frame->path,

@@ -94,7 +94,8 @@ static bool has_something_to_analyze(const struct trace *trace)
 {
     bool any_call = false;
     TABLE_EACH (activity, &trace->activities.all)
-        any_call |= activity->kind == ACTIVITY_CALL;
+        any_call |= activity->kind == ACTIVITY_CALL || activity->kind == ACTIVITY_DEVICE_CALL ||
+                    is_device_work(activity);
     if (any_call || (trace->events && trace->definitions.ours))
         return true;
     const char *damage = *trace->problems.examples[PROBLEM_DAMAGED_EVENTS]

@@ -162,10 +162,10 @@ bool read_totals(struct measure_reader *reader, struct timeline_builder *timelin
         sound &= mark_throttled(trace, totals->throttled.at[i]);
     TABLE_FREE(&summing.frames);
 
-    builder_add_total(timeline, totals->begin, SUMMED);
+    builder_add_segment(timeline, totals->begin, SUMMED);
     timeline->timeline.summed = builder_segment(timeline);
     if (totals->unrecorded.ticks || !totals->is_final || !sound)
-        builder_add_total(timeline, totals->end - summing.left, UNRECORDED);
+        builder_add_segment(timeline, totals->end - summing.left, UNRECORDED);
     for (size_t i = 0; i < totals->counter_count; i++)
         if (counter_of(&summing, i) != ID_NONE) {
             reader->counters[counter_of(&summing, i)].value = totals->first_values[i] + summing.gained[i];

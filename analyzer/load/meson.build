@@ -2,6 +2,8 @@ analyzer_sources += files(
   'access_records.c',
   'activities.c',
   'collective_records.c',
+  'device_inference.c',
+  'device_reader.c',
   'frames.c',
   'functions.c',
   'load.c',

@@ -29,15 +29,18 @@ void rank_reader_free(struct rank_reader *reader)
     frames_free(&reader->timeline.frames);
     TABLE_FREE(&reader->timeline.stack);
     thread_reader_free(&reader->threads);
+    device_reader_free(&reader->devices);
     thread_totals_free(&reader->notes.totals);
     traffic_builder_free(&reader->traffic);
 }
 
-static bool enter(struct rank_reader *reader, tick time, uint32_t region, uint32_t context)
+static bool enter(struct rank_reader *reader, const struct event *event, uint32_t region, uint32_t context)
 {
     struct timeline_builder *timeline = &reader->timeline;
-    if (!builder_enter(timeline, time, region, context))
+    if (!builder_enter(timeline, event->time, region, context))
         return false;
+    if (timeline->trace->definitions.regions.at[region].role >= ROLE_DEVICE)
+        enter_device_call(&reader->devices, timeline, event, region);
     if (timeline->role == ROLE_FINALIZE && timeline->call == timeline->timeline.finalize &&
         TABLE_LAST(&timeline->stack)->call)
         traffic_add_finalize(&reader->traffic);
@@ -48,6 +51,7 @@ static void leave_with_attributes(struct rank_reader *reader, const struct event
 {
     const uint32_t call = reader->timeline.call;
     traffic_add_leave(&reader->traffic, event);
+    take_stream_reference(&reader->devices, &reader->timeline, event);
     if (call && event_has(event, ATTRIBUTE_WINDOW))
         add_window_attributes(&reader->traffic, event);
     builder_leave(&reader->timeline, event, event->subject);
@@ -66,6 +70,8 @@ static bool take_note(struct rank_reader *reader, const struct event *note)
         return mark_throttled(reader->timeline.trace, event_attribute(note, ATTRIBUTE_FUNCTION));
     if (note->subject == NOTE_WINDOW_NAME)
         add_window_attributes(&reader->traffic, note);
+    else if (note->subject == NOTE_LAUNCHES_WORK || note->subject == NOTE_AWAITS_WORK)
+        read_device_note(&reader->devices, &reader->timeline, note);
     else
         traffic_add(&reader->traffic, note);
     return true;
@@ -84,7 +90,7 @@ static bool take_context(struct rank_reader *reader, const struct event *event)
 {
     const struct context *context = &reader->source->definitions->contexts.at[event->subject];
     if (event->kind == EVENT_CONTEXT_ENTER)
-        return enter(reader, event->time, context->region, context->parent);
+        return enter(reader, event, context->region, context->parent);
     builder_leave(&reader->timeline, event, context->region);
     return true;
 }
@@ -109,6 +115,11 @@ static bool take_as_totals(struct rank_reader *reader, const struct event *event
 
 static inline bool take_event(struct rank_reader *reader, const struct event *event)
 {
+    if (reader->is_stream) {
+        if (!read_stream_event(&reader->devices, &reader->timeline, event))
+            traffic_reject(&reader->traffic);
+        return true;
+    }
     if ((reader->notes.is_open || event->kind == EVENT_NOTE || event->kind == EVENT_COUNTER) &&
         take_as_totals(reader, event))
         return true;
@@ -118,7 +129,7 @@ static inline bool take_event(struct rank_reader *reader, const struct event *ev
             break;
         if (reader->source->definitions->regions.at[event->subject].construct != OMP_NONE)
             return enter_construct(&reader->threads, &reader->timeline, event);
-        return enter(reader, event->time, event->subject, event_attribute(event, ATTRIBUTE_CALLPATH));
+        return enter(reader, event, event->subject, event_attribute(event, ATTRIBUTE_CALLPATH));
     case EVENT_LEAVE:
         if (event->subject == ID_NONE)
             break;
@@ -262,6 +273,7 @@ static bool read_location(struct rank_reader *reader, uint32_t location)
     thread_totals_free(&reader->notes.totals);
     reader->notes = (struct notes_reader){0};
     reader->threads.teams.count = 0;
+    reader->is_stream = is_stream(reader->timeline.trace, location);
     struct time_guard guard = {0};
     reader->source->format->open_location(reader->source, location);
     const bool within_limits = read_events(reader, &guard);
@@ -270,6 +282,11 @@ static bool read_location(struct rank_reader *reader, uint32_t location)
     if (reader->source->damage)
         note_damage(reader);
     reader->traffic.lost_records |= clock_is_lost(&guard);
+    /* The work never ended, so its length is unknown. */
+    if (reader->devices.open_work) {
+        builder_spoil(&reader->timeline, 1);
+        reader->devices.open_work = 0;
+    }
     builder_end(&reader->timeline, guard.last, !reader->traffic.lost_records);
     reader->timeline.trace->events += reader->source->events;
     return within_limits;
@@ -311,6 +328,7 @@ bool read_rank(struct rank_reader *reader, uint32_t rank)
             state |= RANK_WAS_PAUSED;
     }
     traffic_end_rank(&reader->traffic);
+    devices_end_rank(&reader->devices, &reader->timeline);
     id_map_free(&reader->threads.inner_forks);
     trace->rank_states.at[rank] =
         reader->traffic.lost_records ? (state & RANK_UNFINISHED) | RANK_DAMAGED : state;

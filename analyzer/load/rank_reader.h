@@ -1,6 +1,7 @@
 /* Reads the owned ranks' files into the trace, one location at a time. */
 #pragma once
 
+#include "analyzer/load/device_reader.h"
 #include "analyzer/load/measure_reader.h"
 #include "analyzer/load/thread_reader.h"
 #include "analyzer/load/traffic_builder.h"
@@ -13,7 +14,9 @@ struct rank_reader {
     struct traffic_builder traffic;
     struct measure_reader measures;
     struct thread_reader threads;
+    struct device_reader devices;
     struct notes_reader notes;
+    bool is_stream; /* the location at hand */
 };
 
 void rank_reader_start(struct rank_reader *reader, struct trace *trace, struct source *source);

@@ -135,7 +135,8 @@ __attribute__((flatten)) bool builder_enter(struct timeline_builder *builder, ti
                           DEEPEST_CALL_PATH);
 
     struct open_region open = {.region = region, .frame = builder->enclosing, .own_frame = frame};
-    if (role != ROLE_USER) {
+    /* What MPI or a device's runtime asks of a device is part of its own call. */
+    if (role != ROLE_USER && !(role >= ROLE_DEVICE && builder->call)) {
         if (builder->call)
             interrupt_call(builder);
         close_gap(builder, time, frame);
@@ -237,7 +238,7 @@ void builder_reach(struct timeline_builder *builder, tick time)
         end_flush(builder, time);
 }
 
-void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity)
+void builder_add_segment(struct timeline_builder *builder, tick time, uint32_t activity)
 {
     builder->unnamed = 0;
     push_segment(builder, time, activity);

@@ -10,7 +10,7 @@ struct open_region {
     uint32_t region;
     uint32_t frame; /* the enclosing one, for what is entered inside it */
     uint32_t own_frame;
-    uint32_t call; /* its segment, if it is a call of MPI or OpenMP */
+    uint32_t call; /* its segment, if it is a call of MPI or another runtime */
 };
 
 struct timeline_builder {
@@ -38,8 +38,8 @@ void builder_flush(struct timeline_builder *builder, tick begin, tick end);
 /* Makes the last segment the one that `time` falls in, even just after a flush. */
 void builder_reach(struct timeline_builder *builder, tick time);
 void builder_pause(struct timeline_builder *builder, tick time, bool paused);
-/* Adds a segment of a profile, in place of the open gap. */
-void builder_add_total(struct timeline_builder *builder, tick time, uint32_t activity);
+/* Adds a segment of a profile or a stream, in place of the open gap. */
+void builder_add_segment(struct timeline_builder *builder, tick time, uint32_t activity);
 /* Opens the timeline at the thread's first event. */
 void builder_first_event(struct timeline_builder *builder, tick time);
 /* Before a worker's Enter of a team. If that descends from the main thread, its idleness began with that

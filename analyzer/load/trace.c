@@ -87,7 +87,7 @@ void trace_find_wall(struct trace *trace)
         const struct rank *threads = &trace->definitions.ranks.at[rank];
         tick last_event = 0;
         uint32_t finalize = 0;
-        for (uint32_t location = threads->first_location; location < threads->end_location; location++) {
+        for (uint32_t location = threads->first_location; location < threads->first_stream; location++) {
             const struct timeline *timeline = timeline_of(trace, location);
             if (timeline->first == timeline->last)
                 continue;
@@ -127,6 +127,7 @@ void trace_free_traffic(struct trace *trace)
     TABLE_FREE(&trace->traffic.collectives);
     TABLE_FREE(&trace->traffic.accesses);
     TABLE_FREE(&trace->traffic.thread_steps);
+    TABLE_FREE(&trace->traffic.device_dependences);
     TABLE_FREE(&trace->traffic.poll_runs);
     TABLE_FREE(&trace->traffic.of_rank);
 }
@@ -149,6 +150,7 @@ void trace_free(struct trace *trace)
     TABLE_FREE(&trace->times);
     TABLE_FREE(&trace->activity_of);
     TABLE_FREE(&trace->timelines);
+    TABLE_FREE(&trace->device_work);
     TABLE_FREE(&trace->problems.of_rank);
     TABLE_FREE(&trace->rank_states);
 }

@@ -25,6 +25,13 @@ struct timeline {
     size_t first_sample, end_sample;
 };
 
+/* A kernel or a copy. On its stream, it follows a segment without work, which may have no length. */
+struct device_work {
+    uint32_t segment;
+    uint32_t launch; /* the call, or 0 if that is unknown */
+    uint64_t bytes;
+};
+
 /* How a rank's record ends, which says whether a missing partner is a fault. */
 enum rank_state {
     RANK_DAMAGED = 1,     /* records were lost */
@@ -49,6 +56,7 @@ struct trace {
     id_table activity_of;
     TABLE(struct timeline) timelines; /* by owned location */
     struct traffic traffic;
+    TABLE(struct device_work) device_work; /* by rank, then by start */
     struct problems problems;
     struct measures measures;
     struct samples samples;
@@ -131,13 +139,25 @@ static inline const struct rank_traffic *traffic_of(const struct trace *trace, u
 
 static inline bool is_threaded(const struct trace *trace, uint32_t rank)
 {
-    return trace->definitions.ranks.at[rank].end_location - trace->definitions.ranks.at[rank].first_location >
+    return trace->definitions.ranks.at[rank].first_stream - trace->definitions.ranks.at[rank].first_location >
            1;
 }
 
 static inline bool has_threads(const struct trace *trace)
 {
+    return trace->definitions.locations.count - trace->definitions.stream_count >
+           trace->definitions.ranks.count;
+}
+
+/* Whether a rank does not tell the location. */
+static inline bool has_threads_or_streams(const struct trace *trace)
+{
     return trace->definitions.locations.count > trace->definitions.ranks.count;
+}
+
+static inline bool is_stream(const struct trace *trace, uint32_t location)
+{
+    return trace->definitions.locations.at[location].kind == LOCATION_STREAM;
 }
 
 static inline bool is_main_thread(const struct trace *trace, uint32_t location)
@@ -151,7 +171,7 @@ static inline bool is_worker(const struct trace *trace, uint32_t location)
     return trace->definitions.locations.at[location].kind == LOCATION_WORKER;
 }
 
-/* Within its rank; the main thread is 0. */
+/* Within its rank; the main thread is 0, and streams come last. */
 static inline uint32_t thread_number(const struct trace *trace, uint32_t location)
 {
     return location - trace->definitions.ranks.at[rank_of(trace, location)].first_location;

@@ -127,6 +127,12 @@ struct thread_step {
     uint64_t id, number;
 };
 
+/* A call, or a stream's time before some work, cannot end before the segment `awaited` of that rank begins.
+ */
+struct device_dependence {
+    uint32_t segment, awaited;
+};
+
 /* A note on where an unfinished run stood. What the note lacks is ID_NONE. */
 struct pending {
     uint32_t location, segment;
@@ -146,14 +152,15 @@ struct poll_run {
 
 /* Where a rank's records begin; the next rank's entry says where they end. */
 struct rank_traffic {
-    size_t sends, receives, collectives, accesses, thread_steps;
+    size_t sends, receives, collectives, accesses, thread_steps, device_dependences;
 };
 
 struct traffic {
     TABLE(struct message) sends, receives;
     TABLE(struct collective) collectives; /* a rank's are sorted by scope */
     TABLE(struct access) accesses;
-    TABLE(struct thread_step) thread_steps; /* thread by thread */
+    TABLE(struct thread_step) thread_steps;             /* thread by thread */
+    TABLE(struct device_dependence) device_dependences; /* by segment */
     TABLE(struct pending) pending;
     TABLE(struct poll_run) poll_runs;   /* by call */
     TABLE(struct rank_traffic) of_rank; /* by owned rank, and one more */

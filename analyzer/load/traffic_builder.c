@@ -285,9 +285,10 @@ void traffic_add_leave(struct traffic_builder *builder, const struct event *even
 void traffic_begin_rank(struct traffic_builder *builder)
 {
     struct traffic *traffic = &builder->timeline->trace->traffic;
-    TABLE_PUSH(&traffic->of_rank, (struct rank_traffic){traffic->sends.count, traffic->receives.count,
-                                                        traffic->collectives.count, traffic->accesses.count,
-                                                        traffic->thread_steps.count});
+    TABLE_PUSH(&traffic->of_rank,
+               (struct rank_traffic){traffic->sends.count, traffic->receives.count,
+                                     traffic->collectives.count, traffic->accesses.count,
+                                     traffic->thread_steps.count, traffic->device_dependences.count});
     builder->last_request = 0;
     builder->lost_records = false;
 }

@@ -54,8 +54,7 @@ static void add_patterns(struct saved_result *phase, const struct saved_result *
         EACH (instance, &entry->worst)
             if (is_inside(&instance->site, name))
                 APPEND(pool, worst, *instance);
-        ADD(&phase->seconds, waiting,
-            pattern_is_waiting(entry) || pattern_is_threads(entry) ? part.seconds : 0);
+        ADD(&phase->seconds, waiting, pattern_counts(entry) ? part.seconds : 0);
         if (part.seconds > 0)
             APPEND(pool, patterns, part);
     }
@@ -70,6 +69,8 @@ static struct saved_times times_of(const struct saved_site_list *profile, double
         if (activity->has_main_thread_seconds)
             ADD(&times, thread_total, activity->seconds);
         ADD(&times, mpi, text_is(activity->kind, "mpi") ? activity->seconds : 0);
+        if (text_is(activity->kind, "device_call"))
+            ADD(&times, device_calls, activity->seconds);
     }
     times.wall = share_of(times.total, ranks);
     return times;
@@ -121,6 +122,19 @@ static void add_flaws(struct saved_result *phase, const struct saved_result *res
     }
 }
 
+static void add_devices(struct saved_result *phase, const struct saved_result *result, const char *name)
+{
+    if (!result->has_devices)
+        return;
+    struct saved_devices *devices = PUT(phase, devices);
+    COPY(devices, &result->devices, ranks);
+    COPY(devices, &result->devices, streams);
+    SET(devices, starved, sites_inside(result_pool(phase), &result->devices.starved, name));
+    EACH (work, &result->devices.work)
+        if (is_inside(&work->site, name))
+            APPEND(result_pool(phase), PUT(devices, work), *work);
+}
+
 static double sampled_seconds(const struct saved_result *result, const char *name)
 {
     EACH (function, &result->functions)
@@ -163,6 +177,7 @@ struct saved_result *phase_result(const struct saved_result *result, const char 
     COPY(phase, result, sampling);
     add_causes(phase, result, name);
     add_flaws(phase, result, name);
+    add_devices(phase, result, name);
     SET(phase, polling, sites_inside(pool, &result->polling, name));
     SET(phase, collective_use, sites_inside(pool, &result->collective_use, name));
     add_patterns(phase, result, name);

@@ -80,10 +80,21 @@ const char *rank_label(const struct saved_labels *labels, size_t rank)
     return is_known ? labels->names.at[(size_t)labels->by_rank.at[rank]] : "";
 }
 
-bool pattern_is_waiting(const struct saved_pattern *entry)
+bool pattern_counts(const struct saved_pattern *entry)
 {
     const struct pattern *pattern = pattern_find(entry->id);
-    return !*entry->parent && !(pattern && pattern->completion) && !pattern_is_threads(entry);
+    return !*entry->parent && !(pattern && pattern->completion);
+}
+
+bool pattern_is_waiting(const struct saved_pattern *entry)
+{
+    return pattern_counts(entry) && !pattern_is_threads(entry) && !pattern_is_devices(entry);
+}
+
+bool pattern_is_devices(const struct saved_pattern *entry)
+{
+    const struct pattern *pattern = pattern_find(entry->id);
+    return pattern && pattern->of_device;
 }
 
 bool pattern_is_threads(const struct saved_pattern *entry)
@@ -100,10 +111,24 @@ double thread_waiting(const struct saved_result *result)
     return seconds;
 }
 
+double device_waiting(const struct saved_result *result)
+{
+    const struct saved_pattern *entry = saved_pattern_of(result, wait_for_device_pattern.id);
+    return entry ? entry->seconds : 0;
+}
+
 double rank_waiting(const struct saved_result *result)
 {
-    const double seconds = result->seconds.waiting - thread_waiting(result);
-    return seconds > 1e-9 * thread_waiting(result) ? seconds : 0;
+    const double others = thread_waiting(result) + device_waiting(result);
+    return result->seconds.waiting - others > 1e-9 * others ? result->seconds.waiting - others : 0;
+}
+
+const struct saved_stream *stream_of(const struct saved_result *result, size_t rank, size_t thread)
+{
+    EACH (stream, &result->devices.streams)
+        if (stream->rank == rank && stream->thread == thread)
+            return stream;
+    return NULL;
 }
 
 double main_thread_seconds(const struct saved_site *activity)
@@ -120,6 +145,11 @@ const char *pattern_title(const char *id)
 const char *site_function(const struct saved_site *site, size_t up)
 {
     return up < site->path.count ? site->path.at[site->path.count - 1 - up] : "";
+}
+
+bool site_is_on_stream(const struct saved_site *site)
+{
+    return text_is(site->kind, "kernel") || text_is(site->kind, "copy") || text_is(site->kind, "stream_idle");
 }
 
 bool site_is_unplaced(const struct saved_site *site)
@@ -201,8 +231,10 @@ struct time_split split_time(const struct saved_result *result)
     struct time_split split = {.for_threads = thread_waiting(result), .for_ranks = rank_waiting(result)};
     split.total = split.for_threads > 0 ? seconds->thread_total : seconds->total;
     split.other_mpi = fmax(seconds->mpi - split.for_ranks, 0);
-    split.computing = fmax(split.total - split.for_threads - seconds->mpi, 0);
-    const double absent = split.computing - result->efficiency.parallel * split.total;
+    split.for_devices = device_waiting(result);
+    split.other_device_calls = fmax(seconds->device_calls - split.for_devices, 0);
+    split.computing = fmax(split.total - split.for_threads - seconds->mpi - seconds->device_calls, 0);
+    const double absent = split.computing + seconds->device_calls - result->efficiency.parallel * split.total;
     if (result->efficiency.has_parallel && !seconds->has_thread_total &&
         absent > NOTABLE_ABSENCE * split.total) {
         split.absent = absent;

@@ -44,23 +44,32 @@ const char *rank_label(const struct saved_labels *labels, size_t rank);
 bool pattern_is_waiting(const struct saved_pattern *entry);
 /* Whether it is waiting between the threads of a rank, in thread-seconds. */
 bool pattern_is_threads(const struct saved_pattern *entry);
-/* The sum of those, and the rest of `seconds.waiting`. */
+/* Whether it is a host's waiting for its device, or a stream's idleness. */
+bool pattern_is_devices(const struct saved_pattern *entry);
+/* Whether it adds to `seconds.waiting`, whoever was awaited. */
+bool pattern_counts(const struct saved_pattern *entry);
+/* The parts of `seconds.waiting`. */
 double thread_waiting(const struct saved_result *result);
+double device_waiting(const struct saved_result *result);
 double rank_waiting(const struct saved_result *result);
 /* The parts of all ranks' time, or of all threads' where those waited for each other. `absent` is time within
  * the wall before a rank began or after it ended. */
 struct time_split {
-    double total, computing, for_threads, for_ranks, other_mpi, absent;
+    double total, computing, for_threads, for_ranks, for_devices, other_mpi, other_device_calls, absent;
 };
 struct time_split split_time(const struct saved_result *result);
 /* The seconds after MPI_Init at which the wall begins, from which a result counts its moments. */
 double start_of_wall(const struct saved_result *result);
 /* The time of an entry of `profile` on the ranks' main threads, where it adds up to the run. */
 double main_thread_seconds(const struct saved_site *activity);
+/* NULL for a thread. */
+const struct saved_stream *stream_of(const struct saved_result *result, size_t rank, size_t thread);
 const char *pattern_title(const char *id);
 
 /* The function `up` steps from the end of a site's path; "" beyond its start. */
 const char *site_function(const struct saved_site *site, size_t up);
+/* A kernel, a copy, or the time before one. */
+bool site_is_on_stream(const struct saved_site *site);
 bool site_is_unplaced(const struct saved_site *site);
 bool site_is_unrecorded(const struct saved_site *site);
 /* The caller frees it. */

@@ -28,7 +28,7 @@
     FIELD(numbers, by_rank) FIELD(numbers, by_bin) FIELD(named_numbers, counters) \
     FIELD(text, reason) FIELD(reasons, reasons) FIELD(share_list, functions) \
     FIELD(number, samples) FIELD(number, work_ratio) FIELD(number, instruction_ratio) \
-    FIELD(number, core_ratio) FIELD(named_numbers, flaws)
+    FIELD(number, core_ratio) FIELD(named_numbers, flaws) FIELD(numbers, host_by_rank)
 #define SCHEMA_slice(FIELD, NEEDED, PART) \
     FIELD(text, name) FIELD(truth, mpi) FIELD(signed, begin) FIELD(signed, end)
 #define SCHEMA_timeline(FIELD, NEEDED, PART) \
@@ -43,7 +43,7 @@
 /* Only the answers of `tarry view` have groups, cells, the critical path, messages and labels' paths. */
 #define SCHEMA_track(FIELD, NEEDED, PART) \
     NEEDED(index, rank) FIELD(index, thread) FIELD(index, last_rank) FIELD(numbers, slices) \
-    FIELD(numbers, cells) FIELD(numbers, critical)
+    FIELD(numbers, cells) FIELD(numbers, critical) FIELD(index, stream)
 #define SCHEMA_message(FIELD, NEEDED, PART) \
     NEEDED(index, sender) NEEDED(index, receiver) NEEDED(signed, sent) NEEDED(signed, received)
 #define SCHEMA_picture(FIELD, NEEDED, PART) \
@@ -65,14 +65,16 @@
 #define SCHEMA_times(FIELD, NEEDED, PART) \
     NEEDED(number, wall) FIELD(number, total) FIELD(number, mpi) FIELD(number, waiting) \
     FIELD(number, unrecorded) FIELD(number, thread_total) FIELD(number, thread_waiting) \
-    FIELD(number, replayed_wall)
+    FIELD(number, replayed_wall) FIELD(number, device_calls) FIELD(number, device_waiting)
 #define SCHEMA_counts(FIELD, NEEDED, PART) \
     FIELD(number, messages) FIELD(number, unmatched_messages) FIELD(number, collectives) \
     FIELD(number, rma_operations) FIELD(number, pairwise_syncs) FIELD(number, unneeded_pairwise_syncs) \
     FIELD(number, clock_violations) FIELD(number, left_out)
 #define SCHEMA_efficiency(FIELD, NEEDED, PART) \
     FIELD(number, parallel) FIELD(number, load_balance) FIELD(number, communication) \
-    FIELD(number, serialization) FIELD(number, transfer) FIELD(number, ideal_wall)
+    FIELD(number, serialization) FIELD(number, transfer) FIELD(number, ideal_wall) \
+    FIELD(number, offload) FIELD(number, device) FIELD(number, device_load_balance) \
+    FIELD(number, device_communication) FIELD(number, device_orchestration)
 #define SCHEMA_warning(FIELD, NEEDED, PART) \
     FIELD(text, id) NEEDED(text, text)
 #define SCHEMA_name(FIELD, NEEDED, PART) \
@@ -143,6 +145,14 @@
     FIELD(site_list, sites) FIELD(code, window_site) FIELD(text, window_name) FIELD(number, window_share) \
     FIELD(numbers, by_rank) FIELD(numbers, by_target) FIELD(numbers, by_late_rank) \
     FIELD(numbers_list, partners) FIELD(number, predicted_wall)
+#define SCHEMA_device_work(FIELD, NEEDED, PART) \
+    PART(site, site) FIELD(number, launch_seconds) FIELD(number, blocking_seconds)
+#define SCHEMA_stream(FIELD, NEEDED, PART) \
+    NEEDED(index, rank) NEEDED(index, thread) FIELD(text, name) FIELD(number, seconds)
+#define SCHEMA_devices(FIELD, NEEDED, PART) \
+    FIELD(number, ranks) FIELD(number, blocking_seconds) FIELD(number, idle_seconds) \
+    FIELD(number, idle_waiting_seconds) FIELD(device_work_list, work) FIELD(site_list, starved) \
+    FIELD(stream_list, streams)
 #define SCHEMA_survey(FIELD, NEEDED, PART) \
     FIELD(number, bursts) FIELD(number, uncertainty) FIELD(number, unseen_seconds) FIELD(number, calls) \
     FIELD(number, mpi_seconds) FIELD(number, period) FIELD(numbers, mpi_by_period)
@@ -173,7 +183,7 @@
     FIELD(sampling, sampling) FIELD(finding_list, findings) FIELD(prediction, all_findings) \
     FIELD(network, network) FIELD(tolerance, latency_tolerance) \
     FIELD(rma_window_list, windows) FIELD(flaw_list, flaws) FIELD(survey, survey) FIELD(course, course) \
-    FIELD(chain_list, chains)
+    FIELD(chain_list, chains) FIELD(devices, devices)
 
 /* Each after those that it holds. */
 #define RESULT_RECORDS(X) \
@@ -182,6 +192,6 @@
     X(warning) X(name) X(labels) X(window) X(run) X(selection) X(drift) X(clocks) X(map) \
     X(thread) X(open_item) X(position) X(near_miss) X(hang) X(excess) X(sampling) X(prediction) \
     X(network) X(tolerance) X(finding) X(window_use) X(rma_window) X(flaw) X(survey) \
-    X(period) X(main_cause) X(stage) X(course) \
+    X(device_work) X(stream) X(devices) X(period) X(main_cause) X(stage) X(course) \
     X(label) X(track) X(message) X(picture) X(hop) X(origin) X(chain) X(result)
 // clang-format on

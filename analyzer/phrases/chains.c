@@ -1,5 +1,6 @@
 #include "analyzer/model/queries.h"
 #include "analyzer/phrases/phrases.h"
+#include "patterns/pattern.h"
 
 #include <ctype.h>
 
@@ -13,6 +14,8 @@ static struct phrase phrase_doing(const struct saved_origin *origin)
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         doing = text_is(origin->site.reason, words[i][0]) ? words[i][1] : doing;
     const struct saved_site *code = origin->function.path.count ? &origin->function : &origin->site;
+    if (site_is_on_stream(code))
+        return phrase("was held by the %s", phrase_activity(code).text);
     if (code == &origin->site && !text_is(code->kind, "region"))
         return phrase("%s in %s%s", doing, text_is(code->kind, "between") ? "the " : "",
                       phrase_activity(code).text);
@@ -27,7 +30,9 @@ struct phrase phrase_origin(const struct saved_result *result, const struct save
         "%s %.380s for %s", phrase_thread(result, origin->rank, origin->has_thread, origin->thread).text,
         phrase_doing(origin).text, phrase_seconds(origin->site.seconds).text);
     sentence.text[0] = (char)toupper(sentence.text[0]);
-    if (chain->hops.count) {
+    const struct pattern *pattern =
+        chain->hops.count ? pattern_find(TABLE_LAST(&chain->hops)->pattern) : NULL;
+    if (chain->hops.count && !(pattern && pattern->of_device)) {
         const struct saved_instance *wait = &chain->hops.at[chain->hops.count - 1].wait;
         phrase_append(&sentence, " longer than %s",
                       phrase_thread(result, wait->rank, wait->has_thread, wait->thread).text);

@@ -8,6 +8,9 @@
 struct phrase phrase_site(const struct saved_site *site);
 /* As a site, or "computation in solve between solve.c:40 and solve.c:57". */
 struct phrase phrase_activity(const struct saved_site *activity);
+/* "kernel stencil", "copy to host", "delay before device work"; and " at solve.c:88", " in solve" or "". */
+struct phrase phrase_device_work(const struct saved_site *work);
+struct phrase phrase_launch_place(const struct saved_site *work);
 /* "main > solve > MPI_Recv"; a deep path loses its outermost functions. */
 struct phrase phrase_path(const struct saved_site *site);
 /* "\"halo\", from MPI_Win_allocate in main (main.c:12)"; the name may be "". */
@@ -19,7 +22,7 @@ struct phrase phrase_programs(const struct saved_result *result);
 
 /* "rank 3 (node7)". Here and below, a job on one host goes without its name. */
 struct phrase phrase_rank(const struct saved_result *result, size_t rank);
-/* "thread 2 of rank 3", or the rank alone. */
+/* "thread 2 of rank 3", "stream CUDA[0:7] of rank 3", or the rank alone. */
 struct phrase phrase_thread(const struct saved_result *result, size_t rank, bool has_thread, size_t thread);
 /* Of a chain with an origin: "Rank 1 was in react (a.c:22) for 5 ms longer than rank 0.", and what shows
  * that. */

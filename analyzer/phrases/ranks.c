@@ -64,7 +64,12 @@ struct phrase phrase_main_ranks(const struct saved_result *result, const struct 
 struct phrase phrase_thread(const struct saved_result *result, size_t rank, bool has_thread, size_t thread)
 {
     const struct phrase owner = phrase_rank(result, rank);
-    return has_thread ? phrase("thread %zu of %s", thread, owner.text) : owner;
+    const struct saved_stream *stream = has_thread ? stream_of(result, rank, thread) : NULL;
+    if (stream)
+        return phrase("stream %s of %s", stream->name, owner.text);
+    return has_thread && (result->seconds.has_thread_total || !result->has_devices)
+               ? phrase("thread %zu of %s", thread, owner.text)
+               : owner;
 }
 
 struct phrase phrase_instance(const struct saved_result *result, const struct saved_instance *worst)
@@ -77,6 +82,10 @@ struct phrase phrase_instance(const struct saved_result *result, const struct sa
             &sentence, " for %s",
             phrase_thread(result, worst->late_rank, worst->has_late_thread, worst->late_thread).text);
     if (*site_function(&worst->late_site, 0))
-        phrase_append(&sentence, " to reach %s", phrase_site(&worst->late_site).text);
+        phrase_append(&sentence, " to %s %s",
+                      worst->has_late_thread && stream_of(result, worst->late_rank, worst->late_thread)
+                          ? "finish"
+                          : "reach",
+                      phrase_site(&worst->late_site).text);
     return sentence;
 }

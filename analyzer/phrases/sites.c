@@ -69,8 +69,33 @@ static struct phrase phrase_between(const struct saved_site *activity)
     return result;
 }
 
+struct phrase phrase_device_work(const struct saved_site *work)
+{
+    if (text_is(work->kind, "stream_idle"))
+        return phrase("delay before device work");
+    return phrase("%s%s", text_is(work->kind, "kernel") ? "kernel " : "",
+                  phrase_function(site_function(work, 0)).text);
+}
+
+/* A compiler's stubs for a launch have reserved names, or that of the kernel. */
+struct phrase phrase_launch_place(const struct saved_site *work)
+{
+    if (*work->source)
+        return phrase(" at %s", work->source);
+    size_t up = 1;
+    while (*site_function(work, up) == '_' ||
+           (up < work->path.count && text_is(site_function(work, up), site_function(work, 0))))
+        up++;
+    return *site_function(work, up) ? phrase(" in %s", phrase_code(work, up).text) : phrase("%s", "");
+}
+
 struct phrase phrase_activity(const struct saved_site *activity)
 {
+    if (site_is_on_stream(activity)) {
+        const struct phrase place = phrase_launch_place(activity);
+        return phrase("%s%s%s", phrase_device_work(activity).text, *place.text ? " launched" : "",
+                      place.text);
+    }
     if (text_is(activity->kind, "between"))
         return phrase_between(activity);
     if (text_is(activity->kind, "flush"))

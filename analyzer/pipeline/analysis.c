@@ -15,12 +15,17 @@ struct saved_result *diagnose(const struct replayed *run, struct kept_diagnosis 
     struct sampled_profile sampled = {0};
     struct period_times period_times;
     struct causes causes = {0};
+    struct devices devices = {0};
     struct result parts = result_of(run);
     parts.profile = &profile;
     parts.sampled = &sampled;
     progress_phase("adding up the profile");
     profile_make(&profile, &run->graph, &run->selection);
     sampled_profile_make(&sampled, &run->graph, &run->selection);
+    if (uses_devices(&run->trace)) {
+        devices_examine(&devices, &run->graph, &run->selection);
+        parts.devices = &devices;
+    }
     if (!run->trace.measures.is_profile) {
         period_times_make(&period_times, &run->graph, &run->selection);
         causes_find(&causes, &run->graph, &run->selection, &period_times.periods, kept ? &kept->path : NULL);
@@ -39,6 +44,7 @@ struct saved_result *diagnose(const struct replayed *run, struct kept_diagnosis 
     else
         TABLE_FREE(&parts.cause_activities);
     causes_free(&causes);
+    devices_free(&devices);
     profile_free(&profile);
     sampled_profile_free(&sampled);
     return result;

@@ -14,6 +14,7 @@ enum {
     LONGEST_PICTURE = 20, /* times the first wait, unless the chain's waits alone take longer */
     COMPARED_PLACES = 101,
     SEGMENTS_AROUND_PLACE = 8,
+    MOST_STREAMS = 4,       /* in a picture */
     NO_WAIT = PATTERN_COUNT /* the pattern of a hop that stands for a place */
 };
 
@@ -114,7 +115,7 @@ static struct saved_hop hop_value(struct result *parts, const struct hop *hop)
     SET(wait, late_time, moment_value(parts, hop->until));
     SET(wait, late_rank, rank_of(trace, hop->wait.late_location));
     SET(wait, late_site, site_value(parts, hop->late_activity));
-    if (has_threads(trace)) {
+    if (has_threads_or_streams(trace)) {
         SET(wait, thread, thread_number(trace, hop->location));
         SET(wait, late_thread, thread_number(trace, hop->wait.late_location));
     }
@@ -131,6 +132,19 @@ static void request_track(track_table *tracks, size_t first, uint32_t location)
     TABLE_PUSH(tracks, (struct track_request){.location = location});
 }
 
+/* Where the origin is device work that a thread waited for. */
+static void request_streams(const struct trace *trace, track_table *tracks, size_t first,
+                            const struct hop *hop)
+{
+    const struct rank *rank = &trace->definitions.ranks.at[rank_of(trace, hop->wait.late_location)];
+    if (is_stream(trace, hop->wait.late_location) ||
+        !is_on_stream(&trace->activities.all.at[hop->parts[0].activity]))
+        return;
+    for (uint32_t stream = rank->first_stream;
+         stream < min_u64(rank->end_location, rank->first_stream + MOST_STREAMS); stream++)
+        request_track(tracks, first, stream);
+}
+
 /* The tracks run from the origin to the first wait. */
 static void describe_hops(struct result *parts, struct saved_chain *chain, const struct hop *first,
                           const struct hop *last, track_table *tracks)
@@ -143,6 +157,8 @@ static void describe_hops(struct result *parts, struct saved_chain *chain, const
             continue;
         from = earlier(from, hop->wait.from);
         to = later(to, hop->wait.to);
+        if (hop == last)
+            request_streams(parts->trace, tracks, first_track, hop);
         request_track(tracks, first_track, hop->wait.late_location);
         request_track(tracks, first_track, hop->location);
     }

@@ -132,7 +132,7 @@ bool find_call_site(struct target *target, const struct trace *trace, const char
     *function = NULL;
     for (uint32_t id = FIXED_ACTIVITIES; id < trace->activities.all.count; id++) {
         const struct activity *call = &trace->activities.all.at[id];
-        if (call->kind != ACTIVITY_CALL || !call->source.line)
+        if (!can_be_dropped(call) || !call->source.line)
             continue;
         const struct phrase source =
             phrase("%s:%u", text_of(&trace->definitions, call->source.file), call->source.line);

@@ -94,6 +94,7 @@ static void add_scenario(struct predictions *predictions, const struct result *p
 static bool can_be_balanced(const struct trace *trace, uint32_t activity)
 {
     return activity != ID_NONE && (computes(&trace->activities.all.at[activity]) ||
+                                   is_device_work(&trace->activities.all.at[activity]) ||
                                    trace->activities.all.at[activity].kind == ACTIVITY_CALL);
 }
 

@@ -149,7 +149,7 @@ struct saved_origin origin_value(const struct origins *origins, struct result *p
     struct saved_origin origin = {.site = activity_value(parts, part.activity)};
     SET(&origin.site, seconds, seconds_value(parts, (double)part.ticks));
     SET(&origin, rank, rank_of(parts->trace, hop->wait.late_location));
-    if (has_threads(parts->trace))
+    if (has_threads_or_streams(parts->trace))
         SET(&origin, thread, thread_number(parts->trace, hop->wait.late_location));
     SET(&origin, begin, moment_value(parts, hop->since));
     SET(&origin, end, moment_value(parts, hop->until));

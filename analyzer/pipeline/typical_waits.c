@@ -29,7 +29,7 @@ static tick draw_waits(const struct result *parts, const rank_set *late, tick st
         tick next = all + hash_mix(hash_mix(location + 1)) % step;
         for (size_t i = span_of(graph, location)->first_wait; i < span_of(graph, location)->end_wait; i++) {
             const struct wait *wait = &graph->waits.at[i];
-            if (!late->count || late->at[rank_of(trace, wait->late_location)])
+            if (counts_as_waiting(wait) && (!late->count || late->at[rank_of(trace, wait->late_location)]))
                 all += selected_ticks(parts->selection, rank, wait->from, wait->to);
             if (all <= next || !starts)
                 continue;

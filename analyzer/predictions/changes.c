@@ -28,8 +28,9 @@ void target_add_named(struct target *target, const struct trace *trace, const bo
             is_inside.at[activities->paths.at[path].parent] || is_named[activities->paths.at[path].name];
     for (uint32_t id = FIXED_ACTIVITIES; id < activities->all.count; id++) {
         const struct activity *activity = &activities->all.at[id];
-        if (is_inside.at[activity->path] &&
-            (with_calls || computes(activity) || is_named[activities->paths.at[activity->path].name]))
+        if (is_inside.at[activity->path] && activity->kind != ACTIVITY_STREAM_IDLE &&
+            (with_calls || computes(activity) || is_device_work(activity) ||
+             is_named[activities->paths.at[activity->path].name]))
             target_add_activity(target, trace, id, 1);
     }
     TABLE_FREE(&is_inside);

@@ -33,8 +33,13 @@ struct change {
 
 typedef TABLE(struct change) change_table;
 
+static inline bool can_be_dropped(const struct activity *activity)
+{
+    return activity->kind == ACTIVITY_CALL || activity->kind == ACTIVITY_DEVICE_CALL;
+}
+
 /* Each adds to a target. The first takes a table by string, and adds those functions and regions with all
- * that they call, though the calls of MPI and OpenMP only `with_calls`. */
+ * that they call or launch, though the calls of MPI and other runtimes only `with_calls`. */
 void target_add_named(struct target *target, const struct trace *trace, const bool *is_named,
                       bool with_calls);
 void target_add_activity(struct target *target, const struct trace *trace, uint32_t activity, double share);

@@ -33,14 +33,28 @@ static void scale(struct applying *applying, const struct target *target, double
         applying->left.at[i] *= 1 - share_in(applying, target, &portions[i]) * (1 - factor);
 }
 
-static void fill_pool(struct applying *applying, const struct target *target)
+static void fill_pool(struct applying *applying, const struct target *target, bool of_streams, double *pool)
 {
-    const struct portion *portions = applying->visits->portions.at;
+    const struct visits *visits = applying->visits;
+    const struct portion *portions = visits->portions.at;
     for (size_t i = 0; i < applying->left.count; i++) {
+        if (is_stream(visits->graph->trace, visits->groups.at[portions[i].group].location) != of_streams)
+            continue;
         const double taken = applying->left.at[i] * share_in(applying, target, &portions[i]);
-        applying->pool.at[portions[i].group] += taken;
+        pool[portions[i].group] += taken;
         applying->left.at[i] -= taken;
     }
+}
+
+/* A device's work goes only to other devices that run it. */
+static void balance_streams(struct effects *effects, struct applying *applying, const struct target *target,
+                            enum balancing balancing)
+{
+    TABLE(double) pool = {0};
+    TABLE_ZEROS(&pool, applying->visits->groups.count);
+    fill_pool(applying, target, true, pool.at);
+    balance(effects, applying->visits, pool.at, balancing == BALANCE_PERIODS ? BALANCE_TOTALS : balancing);
+    TABLE_FREE(&pool);
 }
 
 /* Whether only samples say where most of the target is. */
@@ -48,7 +62,8 @@ static bool needs_samples(const struct target *target, const struct trace *trace
 {
     bool has_computation = false;
     for (size_t id = 0; id < target->of_activity.count; id++)
-        has_computation |= target->of_activity.at[id] > 0 && computes(&trace->activities.all.at[id]);
+        has_computation |= target->of_activity.at[id] > 0 && (computes(&trace->activities.all.at[id]) ||
+                                                              is_device_work(&trace->activities.all.at[id]));
     bool has_stacks = false;
     TABLE_EACH (is_in, &target->of_node)
         has_stacks |= *is_in;
@@ -86,7 +101,9 @@ void effects_make(struct effects *effects, const struct visits *visits, const st
         }
     for (const struct change *change = changes; change < changes + count; change++)
         if (change->kind == CHANGE_BALANCE) {
-            fill_pool(&applying, &change->target);
+            if (visits->graph->trace->definitions.stream_count)
+                balance_streams(effects, &applying, &change->target, balancing);
+            fill_pool(&applying, &change->target, false, applying.pool.at);
             count_samples(effects, &applying, change);
             if (balancing == BALANCE_PERIODS)
                 continue;

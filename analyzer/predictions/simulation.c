@@ -109,7 +109,7 @@ static void plan_lane(struct simulation *simulation, uint32_t lane, struct simul
         for (size_t id = 0; change->kind == CHANGE_REMOVE && id < change->target.of_activity.count; id++)
             simulation->removed_in.at[id] |=
                 (uint32_t)(change->target.of_activity.at[id] >= 1 &&
-                           simulation->trace->activities.all.at[id].kind == ACTIVITY_CALL)
+                           can_be_dropped(&simulation->trace->activities.all.at[id]))
                 << lane;
     }
     delays->handshake[lane] = run->has_handshakes ? delays->hop[lane] : 0;

@@ -56,7 +56,7 @@ void period_times_make(struct period_times *times, const struct graph *graph,
     *times = (struct period_times){.periods = periods_of(selection)};
     uint64_t unrecorded[COURSE_PERIODS] = {0};
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
-        if (!selection->ranks.at[rank_of(trace, location)])
+        if (!selection->ranks.at[rank_of(trace, location)] || is_stream(trace, location))
             continue;
         add_calls(times, trace, location);
         add_waits(times, graph, selection, location);

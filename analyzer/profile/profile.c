@@ -24,7 +24,7 @@ struct rank_profile {
 
 struct thread_sums {
     bool is_main;
-    tick mpi, useful;
+    tick mpi, useful, in_device_calls;
 };
 
 static inline void add_visits(struct activity_sums *sums, uint32_t activity, tick ticks, uint64_t visits)
@@ -62,6 +62,8 @@ static void book_part(struct profile *profile, struct rank_profile *own, struct 
             sums->mpi += sum.time;
         else if (kind != ACTIVITY_IDLE && in_run)
             sums->useful += sum.time;
+        if (kind == ACTIVITY_DEVICE_CALL && in_run)
+            sums->in_device_calls += sum.time;
         if (sums->is_main)
             profile->main_time.at[*activity] += sum.time;
     }
@@ -89,6 +91,8 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
     add_segments(&own->part, trace, selection, run_end, timeline->last);
     book_part(profile, own, &sums, trace, false);
     const tick mpi = sums.mpi, useful = sums.useful;
+    if (is_stream(trace, location))
+        return;
     profile->mpi += mpi;
     const tick unrecorded = unrecorded_ticks(trace, location, begin, end),
                recorded = end - begin - unrecorded;
@@ -99,6 +103,7 @@ static void add_thread(struct profile *profile, struct rank_profile *own, const 
         return;
     profile->recorded += recorded;
     profile->useful += useful;
+    profile->useful_in_device_calls += sums.in_device_calls;
     profile->most_useful =
         max_u64(profile->most_useful,
                 unrecorded ? (tick)((double)useful / (double)recorded * (double)(end - begin)) : useful);
@@ -152,6 +157,7 @@ static void combine(struct profile *profile, struct rank_profile *own, const str
             profile->least.at[activity] = 0;
     profile->mpi = all_reduce_one(REDUCE_SUM, profile->mpi);
     profile->useful = all_reduce_one(REDUCE_SUM, profile->useful);
+    profile->useful_in_device_calls = all_reduce_one(REDUCE_SUM, profile->useful_in_device_calls);
     profile->most_useful = all_reduce_one(REDUCE_MAX, profile->most_useful);
     profile->recorded = all_reduce_one(REDUCE_SUM, profile->recorded);
     profile->unrecorded_in_threads = all_reduce_one(REDUCE_SUM, profile->unrecorded_in_threads);

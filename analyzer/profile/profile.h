@@ -17,6 +17,7 @@ struct profile {
     /* Over the threads that call MPI: their recorded time, and the part outside MPI. The most of one thread
      * is scaled up to the wall, if it was not recorded all the time. */
     uint64_t recorded, useful, most_useful;
+    uint64_t useful_in_device_calls;
 };
 
 /* Collective. Fills an all-zero profile. */

@@ -2,6 +2,7 @@ analyzer_sources += files(
   'active_epochs.c',
   'channels.c',
   'collectives.c',
+  'devices.c',
   'epochs.c',
   'fence_traffic.c',
   'instances.c',

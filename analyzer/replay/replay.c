@@ -111,7 +111,8 @@ void replay_settle(struct replay *replay)
             continue;
         while (timeline_of(trace, location)->last < wait.segment)
             location++;
-        tally_add(&replay->tally, location, &wait);
+        if (counts_as_waiting(&wait))
+            tally_add(&replay->tally, location, &wait);
         waits[kept++] = wait;
     }
     replay->waits.count = kept;
@@ -143,10 +144,11 @@ static void run_stages(struct replay *replay, const struct trace *trace, const s
     progress_phase("matching collectives");
     replay_collectives(replay);
     TABLE_FREE(&replay->fence_loads);
-    if (order_only || !has_threads(trace))
+    if (order_only || !has_threads_or_streams(trace))
         return;
     progress_phase("matching threads");
     replay_threads(replay);
+    replay_devices(replay);
 }
 
 void replay_run(struct replay *replay, const struct trace *trace, const struct selection *selection)

@@ -85,6 +85,7 @@ void replay_messages(struct replay *replay);
 void replay_one_sided(struct replay *replay);
 void replay_collectives(struct replay *replay);
 void replay_threads(struct replay *replay);
+void replay_devices(struct replay *replay);
 
 /* A match of an owned call, with its times filled in. */
 static inline struct match match_of(const struct trace *trace, enum match_kind kind, uint32_t call)

@@ -66,7 +66,8 @@ void tally_add(struct tally *tally, uint32_t location, const struct wait *wait)
     pattern->by_late_rank.at[rank_of(trace, wait->late_location)] += ticks;
     if (ticks >= pattern->worst[WORST_INSTANCES - 1].ticks)
         rank_among_worst(pattern->worst, &(struct worst_wait){ticks, location, *wait});
-    if (!patterns[wait->pattern]->parent && !patterns[wait->pattern]->between_threads)
+    if (!patterns[wait->pattern]->parent && !patterns[wait->pattern]->between_threads &&
+        !patterns[wait->pattern]->of_device)
         add_to_maps(tally, rank, wait, ticks);
 }
 

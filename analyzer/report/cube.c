@@ -56,17 +56,17 @@ static struct saved_site_list sites_of(const struct breakdown *metrics, const ch
 
 /* Every pattern is listed, also with no time, since a script fails on a missing metric. */
 static void add_patterns(struct cube *cube, const struct breakdown *metrics, const struct pattern *parent,
-                         bool openmp, size_t depth)
+                         bool within_rank, size_t depth)
 {
     for (size_t i = 0; i < PATTERN_COUNT; i++) {
         const struct pattern *pattern = patterns[i];
-        if (pattern->parent != parent || pattern->between_threads != openmp ||
-            (openmp && !sites_of(metrics, pattern->id).count))
+        if (pattern->parent != parent || (pattern->between_threads || pattern->of_device) != within_rank ||
+            (within_rank && !sites_of(metrics, pattern->id).count))
             continue;
         const char *name = scalasca_names[i] ? scalasca_names[i] : pattern->id;
         add_metric(cube, (struct cube_metric){name, pattern->title, pattern->meaning, depth, {0}},
                    sites_of(metrics, pattern->id));
-        add_patterns(cube, metrics, pattern, openmp, depth + 1);
+        add_patterns(cube, metrics, pattern, within_rank, depth + 1);
     }
 }
 

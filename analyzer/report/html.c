@@ -20,8 +20,9 @@ static void put_time_bar(FILE *out, const struct view *view)
         double seconds;
     } parts[] = {
         {"computing", "computing", split.computing},
-        {"waiting", "waiting", split.for_ranks + split.for_threads},
+        {"waiting", "waiting", split.for_ranks + split.for_threads + split.for_devices},
         {"mpi", split.for_ranks > 0 ? "other MPI" : "MPI", split.other_mpi},
+        {"mpi", split.for_devices > 0 ? "other device calls" : "device calls", split.other_device_calls},
         {"absent", "not begun, or ended", split.absent},
     };
     enum { PARTS = sizeof parts / sizeof *parts };
@@ -56,6 +57,7 @@ static void put_verdict(FILE *out, const struct view *view)
     fputs("</div>\n<div class=\"stack\">\n", out);
     section_patterns(view);
     section_threads(view);
+    section_devices(view);
     section_transfer(view);
     document_end(view->document);
     fputs("</div>\n</div>\n", out);

@@ -14,6 +14,7 @@ analyzer_sources += files(
   'section_causes.c',
   'section_clocks.c',
   'section_course.c',
+  'section_devices.c',
   'section_files.c',
   'section_functions.c',
   'section_groups.c',

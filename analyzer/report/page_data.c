@@ -263,10 +263,11 @@ static json_t *page_metric(const struct page *page, const struct metric *metric)
     json_t *worst = json_array();
     for (size_t i = 0; entry && i < MIN(entry->worst.count, WORST_PER_PATTERN); i++)
         json_array_append_new(worst, page_worst(page, entry, &entry->worst.at[i]));
-    return json_pack("{sosososbsbsososososo}", "whole", whole_of(page->result, metric), "id",
+    return json_pack("{sosososbsbsbsososososo}", "whole", whole_of(page->result, metric), "id",
                      text(metric->id), "parent", text(metric->parent), "waiting",
                      entry && pattern_is_waiting(entry), "threads", entry && pattern_is_threads(entry),
-                     "title", text(about.title), "meaning", text(about.meaning), "advice",
+                     "device", entry && pattern_is_devices(entry) && pattern_counts(entry), "title",
+                     text(about.title), "meaning", text(about.meaning), "advice",
                      text(about.advice ? about.advice : ""), "sites", sites, "worst", worst);
 }
 

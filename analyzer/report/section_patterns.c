@@ -13,6 +13,8 @@ static struct phrase phrase_size(const struct view *view, const struct saved_pat
     if (pattern_is_threads(entry))
         return phrase("%s of thread time, %s of all", phrase_seconds(seconds).text,
                       phrase_percent(share_of_threads(view, seconds)).text);
+    if (pattern_is_devices(entry) && !pattern_counts(entry))
+        return phrase("%s over all streams", phrase_seconds(seconds).text);
     return phrase("%s in %s, %s of the run", phrase_seconds(seconds).text,
                   phrase_count(entry->instances, "call").text,
                   phrase_percent(share_of_run(view, seconds)).text);
@@ -36,7 +38,7 @@ static void put_ranks(const struct view *view, const struct saved_pattern *entry
     const struct phrase late = phrase_main_ranks(view->result, &entry->by_late_rank);
     if (!*waiting.text)
         return;
-    if (!*late.text || pattern_is_threads(entry))
+    if (!*late.text || pattern_is_threads(entry) || pattern_is_devices(entry))
         document_detail(view->document, "Who", "%s", waiting.text);
     else if (text_is(entry->id, "lock_contention") && strcmp(waiting.text, late.text) == 0)
         document_detail(view->document, "Who", "%s waited, and were the lock holder in turn", waiting.text);
@@ -130,12 +132,13 @@ void section_patterns(const struct view *view)
     size_t shown = 0;
     if (result_is_profile(view->result))
         return;
-    if (view->result->ranks == 1 && waiting <= 0 && thread_waiting(view->result) > 0)
+    if (view->result->ranks == 1 && waiting <= 0 &&
+        (thread_waiting(view->result) > 0 || view->result->has_devices))
         return;
     document_heading(view->document, "Where ranks waited");
     EACH (entry, &view->result->patterns) {
         const double seconds = entry->seconds;
-        if (seconds <= 0 || *entry->parent || pattern_is_threads(entry))
+        if (seconds <= 0 || *entry->parent || pattern_is_threads(entry) || pattern_is_devices(entry))
             continue;
         if (!pattern_is_waiting(entry)) {
             if (is_shown(view, seconds))
@@ -173,6 +176,15 @@ void section_threads(const struct view *view)
     put_mentions(view, "Smaller", &smaller);
     if (view->result->threads.count && !view->document->html)
         document_line(view->document, TONE_FAINT, "'tarry report --rank R' shows each thread of a rank.");
+}
+
+void put_device_patterns(const struct view *view)
+{
+    size_t shown = 0;
+    EACH (entry, &view->result->patterns)
+        if (pattern_is_devices(entry) && is_shown(view, entry->seconds) &&
+            (pattern_counts(entry) || !view->brief))
+            put_pattern(view, entry, ++shown);
 }
 
 static void put_worst(const struct view *view, const struct saved_pattern *entry)

@@ -43,7 +43,7 @@ static void put_thread(const struct view *view, const struct saved_thread *threa
     double waited = 0;
     EACH (entry, &view->result->patterns) {
         const double seconds = named_number(&thread->patterns, entry->id);
-        if (seconds <= 0 || !(pattern_is_waiting(entry) || pattern_is_threads(entry)))
+        if (seconds <= 0 || !pattern_counts(entry))
             continue;
         waited += seconds;
         phrase_append(&parts, "%s%s %s", *parts.text ? ", " : "", entry->id, phrase_seconds(seconds).text);

@@ -35,9 +35,14 @@ static void put_time_split(const struct view *view)
     struct phrase parts = phrase("%s computing", phrase_seconds(split.computing).text);
     if (split.for_threads > 0)
         phrase_append(&parts, ", %s waiting for other threads", phrase_seconds(split.for_threads).text);
+    if (split.for_devices > 0)
+        phrase_append(&parts, ", %s waiting for devices", phrase_seconds(split.for_devices).text);
+    if (split.other_device_calls > 0)
+        phrase_append(&parts, ", %s in %sdevice calls", phrase_seconds(split.other_device_calls).text,
+                      split.for_devices > 0 ? "other " : "");
     if (result_is_profile(view->result))
         phrase_append(&parts, ", %s in MPI", phrase_seconds(view->result->seconds.mpi).text);
-    else
+    else if (view->result->seconds.mpi > 0 || !view->result->has_devices)
         phrase_append(&parts, ", %s waiting for other ranks, %s other MPI",
                       phrase_seconds(split.for_ranks).text, phrase_seconds(split.other_mpi).text);
     if (split.absent > 0)
@@ -50,8 +55,8 @@ static void put_time_split(const struct view *view)
 static void put_efficiency(const struct view *view)
 {
     const struct saved_efficiency *efficiency = &view->result->efficiency;
-    const bool of_threads = thread_waiting(view->result) > 0;
-    if (!efficiency->has_parallel || (of_threads && view->result->ranks == 1))
+    const bool is_partial = thread_waiting(view->result) > 0 || view->result->has_devices;
+    if (!efficiency->has_parallel || (is_partial && view->result->ranks == 1))
         return;
     struct phrase factors =
         phrase("load balance %s x communication %s", phrase_percent(efficiency->load_balance).text,
@@ -60,7 +65,7 @@ static void put_efficiency(const struct view *view)
         phrase_append(&factors, " (serialization %s, transfer %s)",
                       phrase_percent(efficiency->serialization).text,
                       phrase_percent(efficiency->transfer).text);
-    document_line(view->document, TONE_PLAIN, "Efficiency%s %s = %s.", of_threads ? " between ranks" : "",
+    document_line(view->document, TONE_PLAIN, "Efficiency%s %s = %s.", is_partial ? " between ranks" : "",
                   phrase_percent(efficiency->parallel).text, factors.text);
 }
 
@@ -88,6 +93,18 @@ void section_efficiency(const struct view *view)
         {efficiency->has_serialization, efficiency->serialization,
          "Serialization: falls when ranks wait for each other in turn"},
         {efficiency->has_transfer, efficiency->transfer, "Transfer: falls when moving the data takes time"},
+        {!efficiency->has_transfer, efficiency->communication,
+         "Communication: the busiest rank's time outside MPI"},
+        {efficiency->has_offload, efficiency->offload,
+         "Offload: the hosts' time outside MPI that is also outside device calls"},
+        {efficiency->has_device, efficiency->device,
+         "Device efficiency: time in kernels, the product of the next three"},
+        {efficiency->has_device, efficiency->device_load_balance,
+         "Device load balance: the mean device's kernel time against the busiest one's"},
+        {efficiency->has_device, efficiency->device_communication,
+         "Device communication: falls when copies do not overlap kernels"},
+        {efficiency->has_device, efficiency->device_orchestration,
+         "Device orchestration: falls when devices have no work"},
     };
     if (!efficiency->has_parallel)
         return;
@@ -96,9 +113,6 @@ void section_efficiency(const struct view *view)
     for (size_t i = 0; i < sizeof factors / sizeof *factors; i++)
         if (factors[i].is_known)
             document_row(view->document, "%s\t%s", phrase_percent(factors[i].value).text, factors[i].meaning);
-    if (!efficiency->has_transfer)
-        document_row(view->document, "%s\tCommunication: the busiest rank's time outside MPI",
-                     phrase_percent(efficiency->communication).text);
 }
 
 static struct phrase phrase_window(const struct saved_window *window)
@@ -213,6 +227,7 @@ void section_opening(const struct view *view)
         put_unrecorded_share(view);
         put_time_split(view);
         put_efficiency(view);
+        devices_note(view);
         put_tolerance(view);
         mpi_note(view);
     }

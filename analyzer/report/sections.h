@@ -56,6 +56,8 @@ void section_course(const struct view *view);
 void section_periods(const struct view *view);
 void section_patterns(const struct view *view);
 void section_threads(const struct view *view);
+void section_devices(const struct view *view);
+void put_device_patterns(const struct view *view);
 void section_one_pattern(const struct view *view, const char *id);
 void section_critical_path(const struct view *view);
 void section_profile(const struct view *view);
@@ -75,6 +77,8 @@ void section_hosts(const struct view *view);
 void section_executables(const struct view *view);
 /* One line, when an MPI function takes much of the run. */
 void mpi_note(const struct view *view);
+/* One line, with the efficiency of the devices. */
+void devices_note(const struct view *view);
 /* A line on each correction of the clocks. */
 void clocks_note(const struct view *view);
 /* One line, when a single host explains the waiting. */

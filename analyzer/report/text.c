@@ -18,6 +18,7 @@ static const struct {
     {"critical-path", section_critical_path, NULL},
     {"patterns", section_patterns, NULL},
     {"threads", section_threads, NULL},
+    {"devices", section_devices, NULL},
     {"profile", section_profile, NULL},
     {"functions", section_functions, NULL},
     {"callers", section_callers, "functions"},
@@ -57,6 +58,7 @@ static void put_overview(const struct view *view, const char *folder)
         section_patterns(view);
     }
     section_threads(view);
+    section_devices(view);
     section_windows(view);
     section_transfer(view);
     if (result_is_profile(view->result)) {

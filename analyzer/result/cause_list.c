@@ -38,6 +38,9 @@ static struct saved_site_list cause_list(struct result *result)
         for (const struct cell *cell = flaws.cells; cell != flaws.end; cell++)
             named_add(result->pool, PUT(&cause, flaws), flaw_name(cell_column(cell)),
                       seconds_value(result, ticks_in(cell->sum)));
+        const struct sums_row of_hosts = sums_find_row(&causes->host_costs, row->row);
+        if (of_hosts.sum)
+            SET(&cause, host_by_rank, row_list(result, &of_hosts, cause.by_rank.count));
         explain_cause(result, &cause, (uint32_t)row->row);
         APPEND(result->pool, &list, cause);
         placed += row->sum;
@@ -82,8 +85,10 @@ static double threads_sharing(const struct result *result, uint32_t activity)
 {
     const struct definitions *definitions = &result->trace->definitions;
     const struct profile *profile = result->profile;
-    return profile->time.at[activity] > profile->main_time.at[activity]
-               ? (double)definitions->locations.count / (double)definitions->ranks.count
+    return profile->time.at[activity] > profile->main_time.at[activity] &&
+                   !is_on_stream(&result->trace->activities.all.at[activity])
+               ? (double)(definitions->locations.count - definitions->stream_count) /
+                     (double)definitions->ranks.count
                : 1;
 }
 

@@ -24,6 +24,8 @@ static struct saved_period period_value(struct result *result, size_t index)
         ADD(times, waiting, seconds);
         if (patterns[id]->between_threads)
             ADD(times, thread_waiting, seconds);
+        if (patterns[id]->of_device)
+            ADD(times, device_waiting, seconds);
     }
     SET(&period, caused_seconds, seconds_value(result, costs->all[index]));
     SET(&period, stretch_seconds, seconds_value(result, costs->stretch[index]));

@@ -100,6 +100,8 @@ static double *rest_of(const struct result *result, struct saved_site *cause, ui
     const struct activity *activity = id == ID_NONE ? NULL : &result->trace->activities.all.at[id];
     if (activity && (activity->kind == ACTIVITY_FLUSH || activity->role == ROLE_FILE))
         return &cause->reasons.io;
+    if (activity && (is_on_stream(activity) || activity->kind == ACTIVITY_DEVICE_CALL))
+        return &cause->reasons.device;
     return activity && computes(activity) && cause->samples >= SAMPLES_FOR_WORK ? &cause->reasons.work
                                                                                 : &cause->reasons.unknown;
 }
@@ -139,7 +141,10 @@ void explain_cause(struct result *result, struct saved_site *cause, uint32_t act
     size_t largest = SAMPLED_REASONS;
     for (size_t reason = 0; reason < SAMPLED_REASONS; reason++)
         largest = *parts[reason] > *parts[largest] ? reason : largest;
-    SET(cause, reason, largest < SAMPLED_REASONS ? reason_names[largest] : "unknown");
+    SET(cause, reason,
+        reasons->device > *parts[largest] ? "device"
+        : largest < SAMPLED_REASONS       ? reason_names[largest]
+                                          : "unknown");
     if (activity != ID_NONE)
         compare_instructions(result, cause, activity);
 }

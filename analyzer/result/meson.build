@@ -2,6 +2,7 @@ analyzer_sources += files(
   'cause_list.c',
   'clock_facts.c',
   'course_lists.c',
+  'device_list.c',
   'excess_list.c',
   'flaw_list.c',
   'function_list.c',

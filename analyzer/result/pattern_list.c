@@ -45,6 +45,7 @@ static struct saved_pattern pattern_value(struct result *result, enum pattern_id
         ticks += *own;
     result->waiting += pattern->parent || pattern->completion ? 0 : ticks;
     result->thread_waiting += pattern->between_threads ? ticks : 0;
+    result->device_waiting += id == PATTERN_WAIT_FOR_DEVICE ? ticks : 0;
     uint64_t instances = 0;
     struct saved_pattern saved = {.id = pattern->id};
     SET_OR_NULL(&saved, parent, pattern->parent, pattern->parent->id);

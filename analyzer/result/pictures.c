@@ -66,8 +66,10 @@ struct saved_track *add_track(struct picture_maker *maker, uint32_t first, uint3
     struct saved_track track = {.rank = rank_of(trace, first)};
     if (end - first > 1)
         SET(&track, last_rank, rank_of(trace, end - 1));
-    else if (has_threads(trace))
+    else if (has_threads_or_streams(trace))
         SET(&track, thread, thread_number(trace, first));
+    if (end - first == 1 && is_stream(trace, first))
+        SET(&track, stream, first - trace->definitions.ranks.at[track.rank].first_stream);
     APPEND(maker->result->pool, &maker->picture->tracks, track);
     return TABLE_LAST(&maker->picture->tracks);
 }

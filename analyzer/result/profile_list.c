@@ -70,7 +70,8 @@ static struct saved_site_list profile_list(struct result *result)
     struct saved_site_list list = {0};
     RESERVE(result->pool, &list, rows.count + 1);
     TABLE_EACH (row, &rows)
-        APPEND(result->pool, &list, profile_entry(result, row));
+        if (!is_on_stream(&result->trace->activities.all.at[row->row]))
+            APPEND(result->pool, &list, profile_entry(result, row));
     for (uint32_t activity = FIXED_ACTIVITIES; activity < result->trace->activities.all.count; activity++)
         if (has_only_joined_polls(result, activity))
             APPEND(result->pool, &list, profile_entry(result, &(struct sums_row){.row = activity}));

@@ -82,6 +82,7 @@ struct saved_result *result_build(struct result *result)
         add_profile(result);
         add_mpi_functions(result);
         add_windows(result);
+        add_devices(result);
         add_flaws(result);
         add_run(result);
         add_clocks(result);

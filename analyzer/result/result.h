@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/causes/causes.h"
+#include "analyzer/devices/devices.h"
 #include "analyzer/model/roles.h"
 #include "analyzer/predictions/predictions.h"
 #include "analyzer/profile/period_times.h"
@@ -19,6 +20,7 @@ struct result {
     const struct replay *replay; /* gathered */
     const struct survey *survey;
     const struct windows *windows;
+    const struct devices *devices; /* NULL if the run used none */
     const struct graph *graph;
     const struct profile *profile;
     const struct sampled_profile *sampled;
@@ -34,7 +36,7 @@ struct result {
     struct sparse_sums instructions; /* on the root; rows are activities, and columns ranks */
     id_table cause_activities; /* on the root, beside `causes`: ID_NONE for a label. The caller frees it */
     uint64_t unrecorded;       /* ticks of the selected ranks */
-    uint64_t waiting, thread_waiting; /* ticks; the second is part of the first */
+    uint64_t waiting, thread_waiting, device_waiting; /* ticks; the others are parts of the first */
 };
 
 /* Collective. The root gets the result, and the others NULL. */
@@ -61,6 +63,8 @@ void add_course(struct result *result);
 void add_profile(struct result *result);
 void add_mpi_functions(struct result *result);
 void add_windows(struct result *result);
+/* After add_causes. */
+void add_devices(struct result *result);
 void add_flaws(struct result *result);
 void add_functions(struct result *result);
 void add_excess(struct result *result);

@@ -66,7 +66,9 @@ static void add_overhead(struct result *result, struct saved_run *run)
     double polls = 0;
     for (size_t activity = 0; activity < trace->activities.all.count; activity++) {
         const enum activity_kind kind = trace->activities.all.at[activity].kind;
-        calls += kind == ACTIVITY_CALL || kind == ACTIVITY_OPENMP ? (double)profile->visits.at[activity] : 0;
+        calls += kind == ACTIVITY_CALL || kind == ACTIVITY_OPENMP || kind == ACTIVITY_DEVICE_CALL
+                     ? (double)profile->visits.at[activity]
+                     : 0;
         if (result->selection->restricted || kind == ACTIVITY_BETWEEN)
             continue;
         calls += (double)trace->activities.counts.at[activity].entries;

@@ -10,7 +10,7 @@ static void add_up(const struct result *result, struct sparse_sums *waiting)
         while (timeline_of(trace, location)->last < wait->segment)
             location++;
         const uint32_t rank = rank_of(trace, location);
-        if (is_threaded(trace, rank))
+        if (is_threaded(trace, rank) && counts_as_waiting(wait))
             sums_add(waiting, location, wait->pattern,
                      whole_ticks(selected_ticks(result->selection, rank, wait->from, wait->to)), 1);
     }
@@ -40,7 +40,7 @@ static uint64_t own_thread_ticks(const struct result *result)
     uint64_t ticks = 0;
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct timeline *timeline = timeline_of(trace, location);
-        if (selection->ranks.at[rank_of(trace, location)])
+        if (selection->ranks.at[rank_of(trace, location)] && !is_stream(trace, location))
             ticks += !is_main_thread(trace, location)
                          ? overlap(trace->times.at[timeline->first], trace->times.at[timeline->last],
                                    selection->begin, selection->end)
@@ -63,7 +63,7 @@ void gather_threads(struct result *result)
     for (uint32_t location = 0; is_root_process() && location < trace->definitions.locations.count;
          location++) {
         const uint32_t rank = rank_of(trace, location);
-        if (result->selection->ranks.at[rank] && is_threaded(trace, rank))
+        if (result->selection->ranks.at[rank] && is_threaded(trace, rank) && !is_stream(trace, location))
             APPEND(result->pool, &list, thread_value(result, &waiting, location));
     }
     sums_free(&waiting);

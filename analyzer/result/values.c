@@ -133,10 +133,17 @@ struct saved_site site_value(struct result *result, uint32_t id)
 
 const char *activity_kind_name(enum activity_kind kind)
 {
-    static const char *const kinds[] = {
-        [ACTIVITY_UNKNOWN] = "other", [ACTIVITY_FLUSH] = "flush",     [ACTIVITY_CALL] = "mpi",
-        [ACTIVITY_REGION] = "region", [ACTIVITY_BETWEEN] = "between", [ACTIVITY_OPENMP] = "openmp",
-        [ACTIVITY_IDLE] = "idle"};
+    static const char *const kinds[] = {[ACTIVITY_UNKNOWN] = "other",
+                                        [ACTIVITY_FLUSH] = "flush",
+                                        [ACTIVITY_CALL] = "mpi",
+                                        [ACTIVITY_REGION] = "region",
+                                        [ACTIVITY_BETWEEN] = "between",
+                                        [ACTIVITY_OPENMP] = "openmp",
+                                        [ACTIVITY_IDLE] = "idle",
+                                        [ACTIVITY_DEVICE_CALL] = "device_call",
+                                        [ACTIVITY_KERNEL] = "kernel",
+                                        [ACTIVITY_COPY] = "copy",
+                                        [ACTIVITY_STREAM_IDLE] = "stream_idle"};
     return kinds[kind];
 }
 

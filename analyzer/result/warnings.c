@@ -232,6 +232,30 @@ static void warn_of_shared_cores(struct result *result)
     TABLE_FREE(&ranks);
 }
 
+static void warn_of_half_a_device(struct result *result)
+{
+    bool has_calls = false, blocks = false, has_work = false;
+    TABLE_EACH (activity, &result->trace->activities.all) {
+        has_calls |= activity->kind == ACTIVITY_DEVICE_CALL;
+        blocks |= activity->role > ROLE_DEVICE;
+        has_work |= is_device_work(activity);
+    }
+    if (blocks && !has_work && !result->trace->measures.is_profile)
+        add_warning(
+            result, "no_streams", false,
+            "The trace has the host's calls to a device, but no kernels or copies, so what those calls "
+            "waited for is unknown. %s",
+            result->trace->survey.is_survey ? "Record a trace to see that."
+            : result->trace->definitions.ours
+                ? "The recorder got no times from the device."
+                : "With Score-P, add kernel and memcpy to SCOREP_CUDA_ENABLE or SCOREP_OPENCL_ENABLE.");
+    if (has_work && !has_calls)
+        add_warning(
+            result, "no_device_calls", false,
+            "The trace has a device's work, but not the calls that launched and awaited it, so the time "
+            "that hosts waited for it counts as computing.");
+}
+
 void add_warnings(struct result *result)
 {
     const struct definitions *definitions = &result->trace->definitions;
@@ -246,11 +270,12 @@ void add_warnings(struct result *result)
     pass_on_recorder_warnings(result);
     TABLE_EACH (text, &definitions->symbol_warnings)
         add_warning(result, "symbols_not_found", false, "%s", text_of(definitions, *text));
-    if (definitions->unread.count || definitions->has_windows_outside_mpi)
-        add_warning(
-            result, "other_paradigms", false,
-            "The trace also has device streams, or one-sided transfers outside MPI. Tarry does not analyze "
-            "them, so time spent waiting for them counts as computing.");
+    if (definitions->has_other_paradigms)
+        add_warning(result, "other_paradigms", false,
+                    "The trace also has one-sided transfers outside MPI, or streams of no rank. Tarry does "
+                    "not analyze "
+                    "them, so time spent waiting for them counts as computing.");
+    warn_of_half_a_device(result);
     warn_of_size_limit(result);
     warn_of_shared_cores(result);
 }

@@ -46,7 +46,8 @@ static void cut_slices(const struct trace *trace, const struct worst_wait *worst
     const struct timeline *timeline = timeline_of(trace, location);
     uint32_t site = slice.side == AWAITED ? worst->wait.late_segment : worst->wait.segment;
     /* What was awaited may be the end of a call. */
-    if (site == timeline->last || (activity_at(trace, site)->role == ROLE_USER && is_call(trace, site - 1)))
+    if (site == timeline->last || is_on_stream(activity_at(trace, site)) ||
+        (activity_at(trace, site)->role == ROLE_USER && is_call(trace, site - 1)))
         site--;
     const tick margin = (worst->wait.to - worst->wait.from) / 2 + 1;
     const tick from = worst->wait.from - earlier(worst->wait.from, margin);
@@ -87,14 +88,14 @@ static struct saved_instance instance_value(struct result *result, const struct 
     SET(&value, late_site, site_value(result, sites[AWAITED]));
     SET(&value, rank, rank_of(trace, worst->location));
     SET(&value, late_rank, rank_of(trace, worst->wait.late_location));
-    if (has_threads(trace)) {
+    if (has_threads_or_streams(trace)) {
         SET(&value, thread, thread_number(trace, worst->location));
         SET(&value, late_thread, thread_number(trace, worst->wait.late_location));
     }
     for (enum role_in_wait side = WAITING; side <= AWAITED; side++) {
         struct saved_timeline row = {0};
         SET(&row, rank, side == AWAITED ? value.late_rank : value.rank);
-        if (has_threads(trace))
+        if (has_threads_or_streams(trace))
             SET(&row, thread, side == AWAITED ? value.late_thread : value.thread);
         SET(&row, slices, lists[side]);
         APPEND(result->pool, PUT(&value, timeline), row);

@@ -75,6 +75,7 @@ static void open_location(struct source *source, uint32_t location)
     struct event_reader *reader = &archive->reader;
     char path[PATH_MAX];
     archive->location = location;
+    reader->is_stream = source->definitions->locations.at[location].kind == LOCATION_STREAM;
     source->damage = SOURCE_WHOLE;
     source->events = reader->time = reader->count = 0;
     record_file_close(&reader->file);

@@ -6,12 +6,15 @@
 #include <stddef.h>
 #include <string.h>
 
-/* The first match wins. Case is ignored, and Fortran's trailing underscores allowed for, because EZTrace
- * names a call after the binding that it came through. */
-static const struct {
+/* In a list of these, the first match wins. */
+struct named_role {
     const char *pattern;
     enum call_role role;
-} roles[] = {
+};
+
+/* Case is ignored, and Fortran's trailing underscores allowed for, because EZTrace
+ * names a call after the binding that it came through. */
+static const struct named_role roles[] = {
     {"init?(_thread)*(_)", ROLE_INIT},
     {"finalize*(_)", ROLE_FINALIZE},
     {"*_init?(_c)*(_)", ROLE_PREPARE},
@@ -43,4 +46,26 @@ enum call_role call_role_of(const char *function)
         if (fnmatch(roles[i].pattern, strchr(function, '_') + 1, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
             return roles[i].role;
     return ROLE_OTHER;
+}
+
+static const struct named_role device_roles[] = {
+    {"@(cu|cuda|hip)*Launch?(Cooperative)@(Kernel|Grid)*", ROLE_LAUNCH},
+    {"@(cu|cuda)Launch?(_*)", ROLE_LAUNCH},
+    {"clEnqueue@(NDRangeKernel|Task|NativeKernel)", ROLE_LAUNCH},
+    {"@(cu|cuda|hip)Memcpy*Async*", ROLE_COPY},
+    {"@(cu|cuda|hip)Memcpy*", ROLE_BLOCKING_COPY},
+    {"clEnqueue@(Read|Write|Copy)*", ROLE_COPY},
+    {"@(cu|cuda|hip)@(EventSynchronize|?(Mem)Free)?(_*)", ROLE_AWAIT_SOME},
+    {"clWaitForEvents", ROLE_AWAIT_SOME},
+    {"@(cu|cuda|hip)StreamSynchronize*", ROLE_AWAIT_STREAM},
+    {"clFinish", ROLE_AWAIT_STREAM},
+    {"@(cu|cuda|hip)?(Ctx|Device|Thread)Synchronize*", ROLE_AWAIT_DEVICE},
+};
+
+enum call_role device_role_of(const char *function)
+{
+    for (size_t i = 0; i < sizeof device_roles / sizeof *device_roles; i++)
+        if (fnmatch(device_roles[i].pattern, function, FNM_EXTMATCH) == 0)
+            return device_roles[i].role;
+    return ROLE_DEVICE;
 }

@@ -1,5 +1,5 @@
-/* What the replay needs to know about an MPI function beyond its records. Goes by name, since some recorders
- * mark MPI functions as user code. */
+/* What the replay needs to know about a function of MPI or of a device's runtime beyond its records. Goes by
+ * name, since some recorders mark MPI functions as user code. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,9 +29,22 @@ enum call_role {
     ROLE_WIN_WAIT,
     ROLE_WIN_TEST,
     ROLE_WIN_FLUSH,
+    ROLE_DEVICE, /* from here on, calls of a device's runtime */
+    ROLE_LAUNCH, /* of a kernel */
+    ROLE_COPY,   /* that need not block */
+    ROLE_BLOCKING_COPY,
+    ROLE_AWAIT_SOME, /* an event, or whatever uses a buffer */
+    ROLE_AWAIT_STREAM,
+    ROLE_AWAIT_DEVICE,
 };
 
 enum call_role call_role_of(const char *function);
+enum call_role device_role_of(const char *function);
+
+static inline bool role_blocks_on_device(enum call_role role)
+{
+    return role >= ROLE_BLOCKING_COPY;
+}
 
 static inline bool role_polls(enum call_role role)
 {

@@ -9,7 +9,7 @@
 /* What follows a record's id: `n` a number and `b` a byte to keep, `N` and `B` ones to skip. What follows a
  * `|` was added by a later OTF2, and may be absent. */
 static const char *const layouts[DEFINITION_TYPES] = {
-    [DEFINES_ATTRIBUTE] = "n",         [DEFINES_SYSTEM_NODE] = "n",      [DEFINES_PROCESS] = "nBn",
+    [DEFINES_ATTRIBUTE] = "n",         [DEFINES_SYSTEM_NODE] = "n",      [DEFINES_PROCESS] = "nBn|n",
     [DEFINES_LOCATION] = "nbNn",       [DEFINES_REGION] = "nNBnnN|Nbbn", [DEFINES_COMM] = "nn",
     [DEFINES_PARAMETER] = "n",         [DEFINES_WINDOW] = "nn",          [DEFINES_PROCESS_PROPERTY] = "nn",
     [DEFINES_SOURCE_LINE] = "nn",      [DEFINES_CONTEXT] = "nnn",        [DEFINES_INTER_COMM] = "nnn",

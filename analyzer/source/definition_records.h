@@ -70,7 +70,7 @@ static inline uint32_t definition_text(const struct definition_records *records,
 }
 
 enum { FIELD_NAME };
-enum { PROCESS_NODE = 1 };
+enum { PROCESS_NODE = 1, PROCESS_CREATOR };
 enum { LOCATION_TYPE = 1, LOCATION_PROCESS };
 enum { REGION_FILE = 1, REGION_LINE, REGION_ROLE, REGION_PARADIGM, REGION_FLAGS };
 enum { GROUP_FIRST, GROUP_SIZE, GROUP_TYPE, GROUP_PARADIGM, GROUP_FLAGS };

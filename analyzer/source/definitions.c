@@ -3,6 +3,7 @@
 #include "analyzer/source/definition_records.h"
 #include "analyzer/support/parallel.h"
 #include "analyzer/support/sort.h"
+#include "common/symbols/demangle.h"
 
 #include <otf2/OTF2_Definitions.h>
 
@@ -62,6 +63,32 @@ static void resolve_strings(struct definitions *definitions, const struct id_ind
             id_index_put(&definitions->ids[SPACE_STRING], slot->key, slot->value);
 }
 
+static uint32_t add_string(struct definitions *definitions, const char *text)
+{
+    const uint32_t string = string_table_add(&definitions->strings, text);
+    require_memory(string != ID_NONE);
+    return string;
+}
+
+static bool is_device_paradigm(uint32_t paradigm)
+{
+    return paradigm == OTF2_PARADIGM_CUDA || paradigm == OTF2_PARADIGM_OPENCL ||
+           paradigm == OTF2_PARADIGM_HIP;
+}
+
+/* The role holds on a thread. On a stream, the region is a kernel. */
+static void resolve_device_region(struct definitions *definitions, struct region *region)
+{
+    const char *name = text_of(definitions, region->name);
+    region->role = region->otf2_role == OTF2_REGION_ROLE_ARTIFICIAL ? ROLE_USER : device_role_of(name);
+    if (strncmp(name, "_Z", 2) != 0)
+        return;
+    char *readable = demangle(name);
+    require_memory(readable != NULL);
+    region->name = add_string(definitions, readable);
+    free(readable);
+}
+
 static void resolve_regions(struct definitions *definitions, const struct definition_records *records)
 {
     TABLE_EACH (record, &records->of[DEFINES_REGION]) {
@@ -80,6 +107,9 @@ static void resolve_regions(struct definitions *definitions, const struct defini
             region.role = ROLE_USER;
         if (definitions->ours && region.paradigm == OTF2_PARADIGM_OPENMP)
             region.construct = construct_named(text_of(definitions, region.name));
+        if (is_device_paradigm(region.paradigm) ||
+            (definitions->ours && region.paradigm == OTF2_PARADIGM_OPENMP && region.construct == OMP_NONE))
+            resolve_device_region(definitions, &region);
         if (region.construct == OMP_PARALLEL)
             definitions->team_name = region.name;
         if (region.construct > OMP_TASK)
@@ -161,7 +191,7 @@ static void add_rank(struct definitions *definitions, const struct definition_re
         require_memory(id_map_put(rank_of_process, process_id, rank));
     TABLE_PUSH(&definitions->ranks,
                (struct rank){.host = node ? definition_text(records, node->fields[FIELD_NAME]) : NO_TEXT});
-    TABLE_PUSH(&definitions->locations, (struct location){id, rank, LOCATION_MAIN_THREAD});
+    TABLE_PUSH(&definitions->locations, (struct location){id, rank, LOCATION_MAIN_THREAD, NO_TEXT});
 }
 
 static void resolve_properties(struct definitions *definitions, const struct definition_records *records,
@@ -176,6 +206,47 @@ static void resolve_properties(struct definitions *definitions, const struct def
         else if (rank != ID_NONE && property != ID_NONE)
             definitions->ranks.at[rank].properties[property] = value;
     }
+}
+
+/* Since OTF2 3, a device may be a group of its own, which names the process that created it. */
+static void add_streams(struct definitions *definitions, const struct definition_records *records,
+                        const struct id_map *rank_of_process, struct id_map *listed)
+{
+    TABLE_EACH (location, &records->of[DEFINES_LOCATION]) {
+        if (location->fields[LOCATION_TYPE] != OTF2_LOCATION_TYPE_ACCELERATOR_STREAM ||
+            id_map_get(listed, location->id) != ID_NONE)
+            continue;
+        const struct definition_record *group =
+            definition_find(records, DEFINES_PROCESS, location->fields[LOCATION_PROCESS]);
+        uint32_t rank = id_map_get(rank_of_process, location->fields[LOCATION_PROCESS]);
+        if (rank == ID_NONE && group)
+            rank = id_map_get(rank_of_process, group->fields[PROCESS_CREATOR]);
+        definitions->has_other_paradigms |= rank == ID_NONE;
+        if (rank == ID_NONE)
+            continue;
+        require_memory(id_map_put(listed, location->id, rank));
+        TABLE_PUSH(&definitions->locations,
+                   (struct location){location->id, rank, LOCATION_STREAM,
+                                     definition_text(records, location->fields[FIELD_NAME])});
+        definitions->stream_count++;
+    }
+}
+
+/* Without MPI, a trace of a device is still worth a look: each process is a rank. */
+static void add_processes_of_devices(struct definitions *definitions,
+                                     const struct definition_records *records, struct id_map *rank_of_process,
+                                     struct id_map *listed)
+{
+    bool has_stream = false;
+    TABLE_EACH (location, &records->of[DEFINES_LOCATION])
+        has_stream |= location->fields[LOCATION_TYPE] == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
+    TABLE_EACH (location, &records->of[DEFINES_LOCATION])
+        if (has_stream && location->fields[LOCATION_TYPE] == OTF2_LOCATION_TYPE_CPU_THREAD &&
+            id_map_get(rank_of_process, location->fields[LOCATION_PROCESS]) == ID_NONE &&
+            id_map_get(listed, location->id) == ID_NONE) {
+            add_rank(definitions, records, location->id, rank_of_process);
+            require_memory(id_map_put(listed, location->id, 0));
+        }
 }
 
 /* The MPI group of locations gives each rank's main thread; other threads share its process. */
@@ -193,22 +264,26 @@ static void resolve_ranks(struct definitions *definitions, const struct definiti
             require_memory(id_map_put(&listed, id, i));
         }
     }
+    if (!definitions->ranks.count)
+        add_processes_of_devices(definitions, records, &rank_of_process, &listed);
     TABLE_EACH (location, &records->of[DEFINES_LOCATION]) {
         const uint32_t rank = id_map_get(&rank_of_process, location->fields[LOCATION_PROCESS]);
-        if (location->fields[LOCATION_TYPE] == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM)
-            TABLE_PUSH(&definitions->unread, (struct location){location->id, rank, LOCATION_STREAM});
         if (rank == ID_NONE || location->fields[LOCATION_TYPE] != OTF2_LOCATION_TYPE_CPU_THREAD ||
             id_map_get(&listed, location->id) != ID_NONE)
             continue;
         require_memory(id_map_put(&listed, location->id, rank));
-        TABLE_PUSH(&definitions->locations, (struct location){location->id, rank, LOCATION_OTHER_THREAD});
+        TABLE_PUSH(&definitions->locations,
+                   (struct location){location->id, rank, LOCATION_OTHER_THREAD, NO_TEXT});
     }
+    add_streams(definitions, records, &rank_of_process, &listed);
     SORT(definitions->locations.at, definitions->locations.count, rank_of_location, NULL);
     for (uint32_t i = 0; i < definitions->locations.count; i++) {
         struct rank *rank = &definitions->ranks.at[definitions->locations.at[i].rank];
         if (!rank->end_location)
             rank->first_location = i;
         rank->end_location = i + 1;
+        if (definitions->locations.at[i].kind != LOCATION_STREAM)
+            rank->first_stream = i + 1;
     }
     resolve_properties(definitions, records, &rank_of_process);
     SORT(definitions->warnings.at, definitions->warnings.count, leading_u32, NULL);
@@ -267,12 +342,12 @@ static void resolve_comms(struct definitions *definitions, const struct definiti
     }
 }
 
-static bool is_of_other_paradigm(const struct definition_records *records, uint32_t comm_id)
+static uint32_t paradigm_of_comm(const struct definition_records *records, uint32_t comm_id)
 {
     const struct definition_record *comm = definition_find(records, DEFINES_COMM, comm_id);
     const struct definition_record *group =
         comm ? definition_find(records, DEFINES_GROUP, comm->fields[COMM_GROUP]) : NULL;
-    return group && group->fields[GROUP_PARADIGM] != OTF2_PARADIGM_MPI;
+    return group ? group->fields[GROUP_PARADIGM] : OTF2_PARADIGM_MPI;
 }
 
 static void resolve_scopes(struct definitions *definitions, const struct definition_records *records)
@@ -282,16 +357,29 @@ static void resolve_scopes(struct definitions *definitions, const struct definit
     resolve_comms(definitions, records, DEFINES_INTER_COMM);
     TABLE_EACH (record, &records->of[DEFINES_WINDOW]) {
         const uint32_t comm = id_index_get(&definitions->ids[SPACE_COMM], record->fields[WINDOW_COMM]);
+        const uint32_t paradigm = paradigm_of_comm(records, record->fields[WINDOW_COMM]);
         if (comm != ID_NONE) {
             add_scope(definitions, SPACE_WINDOW, record->id,
                       (struct scope){.groups = {definitions->scopes.at[comm].groups[0], ID_NONE},
                                      .name = definition_text(records, record->fields[FIELD_NAME]),
                                      .is_window = true});
-        } else if (!definitions->ours && is_of_other_paradigm(records, record->fields[WINDOW_COMM])) {
+        } else if (paradigm != OTF2_PARADIGM_MPI) {
             id_index_put(&definitions->ids[SPACE_WINDOW], record->id, WINDOW_OUTSIDE_MPI);
-            definitions->has_windows_outside_mpi = true;
+            definitions->has_other_paradigms |=
+                !definitions->ours && !is_device_paradigm(paradigm) &&
+                (paradigm == OTF2_PARADIGM_SHMEM || !definitions->stream_count);
         }
     }
+}
+
+static uint32_t attribute_named(const struct definitions *definitions,
+                                const struct definition_records *records,
+                                const struct definition_record *record)
+{
+    static const char *const streams[] = {"CUDA_STREAM_REF", "OPENCL_QUEUE_REF", NULL};
+    return name_index(definitions, records, record, streams) != ID_NONE
+               ? SCOREP_STREAM
+               : name_index(definitions, records, record, attribute_names);
 }
 
 bool definitions_resolve(struct definitions *definitions, const struct definition_records *records,
@@ -305,8 +393,10 @@ bool definitions_resolve(struct definitions *definitions, const struct definitio
     if (!definitions->ticks_per_second)
         return fail_later("%s does not give the clock's resolution", file);
 
-    definitions->idle_name = string_table_add(&definitions->strings, "omp idle");
-    require_memory(definitions->idle_name != ID_NONE);
+    definitions->idle_name = add_string(definitions, "omp idle");
+    definitions->stream_idle_name = add_string(definitions, "device idle");
+    definitions->copy_names[false] = add_string(definitions, "copy to device");
+    definitions->copy_names[true] = add_string(definitions, "copy to host");
     resolve_strings(definitions, &records->by_id[DEFINES_STRING]);
     resolve_regions(definitions, records);
     resolve_contexts(definitions, records);
@@ -316,7 +406,7 @@ bool definitions_resolve(struct definitions *definitions, const struct definitio
     resolve_scopes(definitions, records);
     TABLE_EACH (record, &records->of[DEFINES_ATTRIBUTE])
         id_index_put(&definitions->ids[SPACE_ATTRIBUTE], record->id,
-                     name_index(definitions, records, record, attribute_names));
+                     attribute_named(definitions, records, record));
     TABLE_EACH (record, &records->of[DEFINES_PARAMETER])
         id_index_put(&definitions->ids[SPACE_PARAMETER], record->id,
                      name_index(definitions, records, record, note_names));
@@ -332,7 +422,6 @@ void global_definitions_free(struct definitions *definitions)
     TABLE_FREE(&definitions->members);
     TABLE_FREE(&definitions->scopes);
     TABLE_FREE(&definitions->locations);
-    TABLE_FREE(&definitions->unread);
     TABLE_FREE(&definitions->ranks);
     TABLE_FREE(&definitions->warnings);
     TABLE_FREE(&definitions->symbol_warnings);

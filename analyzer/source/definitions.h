@@ -85,6 +85,10 @@ struct scope {
 
 /* Scope 0 holds all ranks, for MPI_Finalize. */
 enum { FINALIZE_SCOPE = 0 };
+/* Score-P's attribute for the stream that a call concerns. An event has the location's id in `value`. */
+enum { SCOREP_STREAM = ATTRIBUTE_COUNT };
+_Static_assert(SCOREP_STREAM < 32, "an event has a bit for each attribute");
+
 /* In place of a scope: OTF2 uses one-sided records for copies to accelerators, and for SHMEM, too. */
 #define WINDOW_OUTSIDE_MPI (ID_NONE - 1)
 
@@ -101,10 +105,12 @@ struct location {
     uint64_t id; /* names its files */
     uint32_t rank;
     enum location_kind kind;
+    uint32_t name; /* of a stream */
 };
 
 struct rank {
     uint32_t first_location, end_location; /* the first is the main thread */
+    uint32_t first_stream;                 /* the locations from here on are streams */
     uint32_t host;
     uint32_t properties[PROPERTY_COUNT];
 };
@@ -123,14 +129,15 @@ struct definitions {
 
     struct string_table strings;
     uint32_t team_name, idle_name; /* the strings for a parallel region, and for a worker between two */
+    uint32_t stream_idle_name, copy_names[2]; /* those for a copy to the device, and to the host */
     TABLE(struct region) regions;
     TABLE(struct context) contexts; /* a parent precedes its children */
     TABLE(struct group) groups;
     TABLE(uint32_t) members; /* world ranks */
     TABLE(struct scope) scopes;
-    bool has_windows_outside_mpi;
-    TABLE(struct location) locations; /* CPU threads, by rank */
-    TABLE(struct location) unread;    /* those of kinds that the analysis does not follow */
+    bool has_other_paradigms;         /* windows of neither MPI nor a device, or streams of no rank */
+    TABLE(struct location) locations; /* threads and streams, by rank */
+    uint32_t stream_count;
     TABLE(struct rank) ranks;
     TABLE(struct rank_warning) warnings; /* by rank */
     TABLE(uint32_t) symbol_warnings;     /* texts */

@@ -23,7 +23,7 @@ static inline uint32_t read_window(const struct event_reader *reader, struct cur
                                    struct event *event)
 {
     const uint32_t window = read_reference(reader, SPACE_WINDOW, cursor);
-    if (window == WINDOW_OUTSIDE_MPI)
+    if (window == WINDOW_OUTSIDE_MPI && !reader->is_stream)
         event->kind = EVENT_SKIPPED;
     return window;
 }
@@ -74,8 +74,12 @@ static inline void read_attributes(const struct event_reader *reader, struct cur
         const uint8_t type = *body->at;
         const uint64_t value = read_attribute_value(reader, body);
         /* With another type, the value would be an index into the wrong table. */
-        if (attribute != ID_NONE && type == attribute_type(attribute))
+        if (attribute < ATTRIBUTE_COUNT && type == attribute_type(attribute)) {
             event_set(event, attribute, value);
+        } else if (attribute == SCOREP_STREAM && type == OTF2_TYPE_LOCATION) {
+            event->value = value;
+            event->attributes_set |= 1U << SCOREP_STREAM;
+        }
     }
 }
 

@@ -8,6 +8,7 @@ struct event_reader {
     const struct definitions *definitions;
     struct record_file file;
     struct local_definitions local;
+    bool is_stream; /* where one-sided records outside MPI are copies */
     uint64_t time;
     uint64_t count; /* events so far in this location */
 };

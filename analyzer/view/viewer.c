@@ -112,9 +112,11 @@ static json_t *answer_chain(struct viewer *viewer, struct result *parts, const s
         for (size_t i = first_wait_after(graph, location, question->from);
              i < span_of(graph, location)->end_wait && graph->waits.at[i].from <= question->to; i++) {
             const struct wait *wait = &graph->waits.at[i];
-            keep_longer(&longest, &(struct sighted_wait){(wait->to - wait->from) |
-                                                             (tick)(wait->pattern == question->pattern) << 63,
-                                                         wait->from, location});
+            if (counts_as_waiting(wait))
+                keep_longer(&longest,
+                            &(struct sighted_wait){(wait->to - wait->from) |
+                                                       (tick)(wait->pattern == question->pattern) << 63,
+                                                   wait->from, location});
         }
     all_combine(&longest, sizeof longest, keep_longer);
     if (!longest.rank)

@@ -12,8 +12,9 @@ const KIND_COLOURS = {computing: [11, 106, 168], call: [185, 192, 202], stuck: [
 const REASONS = new Map([
   ["io", [[126, 66, 170], "file I/O"]], ["blocked", [[98, 84, 150], "asleep or blocked"]],
   ["preempted", [[190, 70, 140], "without a core"]], ["kernel", [[110, 88, 70], "in the kernel"]]]);
-const waitingPatterns = data.metrics.filter((metric) => metric.waiting || metric.threads);
-const OTHER_CALLS = waitingPatterns.some(({threads}) => threads) ? "other MPI or OpenMP" : "other MPI";
+const waitingPatterns = data.metrics.filter((metric) => metric.waiting || metric.threads || metric.device);
+const OTHER_CALLS = waitingPatterns.some(({device}) => device) ? "other calls, and copies"
+  : waitingPatterns.some(({threads}) => threads) ? "other MPI or OpenMP" : "other MPI";
 const functionsByTime = data.functions.map((row) => row.name);
 
 /** @param {Label} label */

@@ -34,7 +34,8 @@ function cellAt(cells, column) {
 /** @param {Track} track */
 function trackName(track) {
   const last = track.last_rank === undefined ? track.rank : track.last_rank;
-  return rankLabel(rangeKey(track.rank, last - track.rank + 1)) + (track.thread ? ` t${track.thread}` : "");
+  const part = track.stream !== undefined ? ` dev${track.stream || ""}` : track.thread ? ` t${track.thread}` : "";
+  return rankLabel(rangeKey(track.rank, last - track.rank + 1)) + part;
 }
 
 /** @type {WeakMap<Picture, {look: string, canvas: HTMLCanvasElement, areas: number[]}>} */

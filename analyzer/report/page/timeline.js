@@ -206,7 +206,7 @@ class Timeline {
     const {begin, end} = this.sight();
     const ranks = ranksOf(selection.ranks) || [];
     const metric = metricOf(selection.pattern);
-    const pattern = selection.pattern && (metric.parent || ((metric.waiting || metric.threads) && metric.id));
+    const pattern = selection.pattern && (metric.parent || (waitingPatterns.includes(metric) && metric.id));
     const name = selection.finding ? "" : selection.function;
     this.view.show({
       picture: this.picture, begin, end, chain: this.chains.chain,

@@ -33,6 +33,7 @@
  * @typedef {object} Track
  * @property {number} rank
  * @property {number} [thread]
+ * @property {number} [stream] its place among the streams of its rank's device
  * @property {number} [last_rank] of a group of threads
  * @property {number[]} [slices] each a begin, an end and a label
  * @property {number[]} [cells] two numbers for each column: see cellAt()
@@ -95,6 +96,7 @@
  * @property {string} parent
  * @property {boolean} waiting whether it adds to the total of waiting
  * @property {boolean} threads whether it is waiting between the threads of a rank
+ * @property {boolean} [device] whether it is a rank's waiting for its device
  * @property {string} title
  * @property {string} meaning
  * @property {string} advice
