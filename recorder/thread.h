@@ -35,6 +35,7 @@ struct thread {
     void (*sink)(struct thread *thread);
     /* What each module keeps for it, or NULL. A thread that takes over its location inherits that. */
     void *_Atomic of_module[MODULE_COUNT];
+    _Atomic uint64_t device_calls; /* so far, for the sampler */
     uint32_t index;
     _Atomic pid_t id; /* the kernel's; 0 once it has exited */
 };

@@ -30,6 +30,9 @@ bool device_call_begin(struct device_function *function, uintptr_t frame)
     const uint64_t enter = clock_now();
     thread_follow_pauses(thread, enter);
     thread_end_polls(thread);
+    atomic_store_explicit(&thread->device_calls,
+                          atomic_load_explicit(&thread->device_calls, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
     device_call = (struct device_call){.thread = thread,
                                        .enter = enter,
                                        .region = function->region - 1,

@@ -97,7 +97,8 @@ static void catch_up(struct callback callback)
 struct callback callback_begin(void)
 {
     struct callback callback = {.saved_errno = errno};
-    struct thread *thread = callback.thread = openmp_thread.lost ? NULL : thread_claim();
+    struct thread *thread = callback.thread =
+        openmp_thread.lost || openmp_thread.kernel_teams ? NULL : thread_claim();
     if (!thread)
         return callback;
     /* A worker hears that its team has ended only when the next one wakes it. */
@@ -179,6 +180,7 @@ void construct_close(const struct callback *callback, const struct open_construc
 {
     while (construct && openmp_thread.open.at + openmp_thread.open.count > construct) {
         struct open_construct *open = &openmp_thread.open.at[--openmp_thread.open.count];
+        openmp_thread.kernel_teams -= open->is_in_kernel;
         openmp_thread.open_tasks -= open->kind == OMP_TASK;
         leave(callback, open);
     }

@@ -7,13 +7,16 @@
 #include "recorder/devices/call.h"
 #include "recorder/devices/interfaces.h"
 #include "recorder/devices/streams.h"
+#include "recorder/loader/loaded_file.h"
 #include "recorder/openmp/callbacks.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* The kinds that do not wait are the others plus these. */
 enum { NOWAIT_BIT = 8, ASYNC_BIT = 16 };
+enum { NAME_SIZE = 512 };
 
 static _Thread_local struct {
     unsigned depth; /* of constructs and operations, the outermost of which is the call */
@@ -21,10 +24,12 @@ static _Thread_local struct {
     int device;
     const void *return_address;
     VECTOR(struct work) works;
-    uint64_t drained; /* when the first callback came after the last work, or 0 */
+    uint64_t drained;      /* when the first callback came after the last work, or 0 */
+    struct id_map regions; /* of kernels, by return address */
+    uint64_t unloads;      /* the count for which those hold */
 } target __attribute__((tls_model("initial-exec")));
 
-/* The rest is guarded by the lock of the devices. */
+/* Guarded by the lock of the devices. */
 static VECTOR(struct target_device {
     struct device device;
     stream_list streams;
@@ -40,23 +45,36 @@ static struct target_device *device_numbered(int number)
     return recording_had_memory(VECTOR_PUSH(&devices, added)) ? &devices.at[devices.count - 1] : NULL;
 }
 
-/* OMPT does not name kernels, so each is named after its construct's function and line. */
+/* OMPT does not name kernels, so each is named after its construct's place. Clang's optimizer often drops the
+ * line, and gives functions of its own names that start with a dot. */
+static void name_kernel(char name[NAME_SIZE], uintptr_t address)
+{
+    struct source_frame frame;
+    struct loaded_file file;
+    if (!callpath_name_function(address, &frame, &(const char *){NULL}))
+        return;
+    const char *place = *frame.function == '.' && frame.file ? basename(frame.file) : frame.function;
+    if (frame.line)
+        snprintf(name, NAME_SIZE, "%s:%u", place, frame.line);
+    else if (find_loaded_file(&file, file_holds, (const void *)address)) // NOLINT(performance-no-int-to-ptr)
+        snprintf(name, NAME_SIZE, "%s@%#" PRIxPTR, place, address - file.base);
+}
+
 static uint32_t region_of_kernel(uintptr_t return_address)
 {
-    static struct id_map regions;
-    static uint64_t unloads;
-    if (unloads != callpath_unloads())
-        id_map_clear(&regions);
-    unloads = callpath_unloads();
-    uint32_t region = id_map_get(&regions, return_address);
+    if (target.unloads != callpath_unloads())
+        id_map_clear(&target.regions);
+    target.unloads = callpath_unloads();
+    uint32_t region = id_map_get(&target.regions, return_address);
     if (region != ID_NONE)
         return region;
-    char name[512] = "target region";
-    struct source_frame frame;
-    if (return_address && callpath_name_function(return_address - 1, &frame, &(const char *){NULL}))
-        snprintf(name, sizeof name, frame.line ? "%s:%u" : "%s", frame.function, frame.line);
+    char name[NAME_SIZE] = "target region";
+    if (return_address)
+        name_kernel(name, return_address - 1);
+    devices_lock();
     region = kernel_region(OTF2_PARADIGM_OPENMP, name);
-    recording_had_memory(id_map_put(&regions, return_address, region));
+    devices_unlock();
+    recording_had_memory(id_map_put(&target.regions, return_address, region));
     return region;
 }
 
@@ -75,14 +93,15 @@ static void add_final_wait(uint64_t until)
 
 static void write_works(void)
 {
+    for (size_t i = 0; i < target.works.count; i++)
+        if (target.works.at[i].kind == WORK_KERNEL)
+            target.works.at[i].region = region_of_kernel((uintptr_t)target.return_address);
     devices_lock();
     struct target_device *device = device_numbered(target.device);
     for (size_t i = 0; device && i < target.works.count; i++) {
         struct work work = target.works.at[i];
         work.device_start = work.start;
         work.device_end = work.end;
-        if (work.kind == WORK_KERNEL)
-            work.region = region_of_kernel((uintptr_t)target.return_address);
         if (i) /* other threads' work may push it onto another stream */
             work.awaited = (work_ids){&target.works.at[i - 1].id, 1, 1};
         write_work(&device->device, &device->streams, false, &work);
@@ -187,5 +206,6 @@ void on_target_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *data, ompt_id
 void target_forget_thread(void)
 {
     free(target.works.at);
+    id_map_free(&target.regions);
     target = (__typeof__(target)){0};
 }

@@ -12,7 +12,7 @@ enum { FIRST_SCHEDULED_LOOP = 10, LAST_SCHEDULED_LOOP = 13 };
 struct team {
     uint64_t id; /* 0 if the master's events go nowhere */
     uint32_t callpath;
-    bool from_gcc;
+    bool from_gcc, is_in_kernel;
     bool forking;                          /* the master is in a recorded fork */
     VECTOR(struct thread_state *) members; /* each fills in its own, or NULL */
     struct team *outer, *inner;
@@ -45,6 +45,7 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
 {
     (void)task, (void)frame;
     parallel->ptr = NULL;
+    const bool is_in_kernel = this_entry.place == PLACE_DEVICE || openmp_thread.kernel_teams;
     if (flags & ompt_parallel_league || openmp_thread.lost)
         return;
     record_without_mpi();
@@ -54,6 +55,7 @@ void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t
         team->id = callback.thread ? new_openmp_id() : 0;
         team->callpath = callback_callpath(&callback, return_address);
         team->from_gcc = flags & ompt_parallel_invoker_program;
+        team->is_in_kernel = is_in_kernel;
         team->forking = callback.recorded;
     }
     if (team && team->forking && callback.thread) {
@@ -92,6 +94,7 @@ static void join_team(const struct callback *callback, struct team *team, unsign
         construct.id = team->id;
         construct.callpath = team->callpath;
         construct.from_gcc = team->from_gcc;
+        construct.is_in_kernel = member && team->is_in_kernel;
         /* Teams mostly keep their members, and then this cache line stays shared. */
         struct thread_state *own = callback->thread ? callback->thread->state : NULL;
         if (member < team->members.count && team->members.at[member] != own)
@@ -131,6 +134,8 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, omp
 {
     if (flags & ompt_task_initial && endpoint == ompt_scope_begin)
         return;
+    if (endpoint == ompt_scope_begin && member && parallel->ptr)
+        openmp_thread.kernel_teams += ((const struct team *)parallel->ptr)->is_in_kernel;
     const struct callback callback = callback_begin();
     if (endpoint == ompt_scope_begin) {
         task->value = callback.thread ? new_openmp_id() : 0;

@@ -30,6 +30,7 @@
 #define LONG_PAUSE_SECONDS 1.0
 #define BUSY_SHARE 0.1 /* of a core: what makes a thread without a location worth sampling */
 
+enum { RAPID_CALLS_PER_SECOND = 3000, RAPID_CALLS_AT_LEAST = 16 };
 enum { MAX_SAMPLED_THREADS = 1024, SHORTEST_SLEEP_SHARE = 16, NANOSECONDS = 1000000000 };
 
 /* A long run needs few samples a second. The rates are primes, so that they keep step with no timer. Python
@@ -169,15 +170,56 @@ static void find_threads(void)
     }
 }
 
+static void start_afresh(struct sampled_thread *thread)
+{
+    close_rings(thread);
+    *thread = (struct sampled_thread){.id = thread->id,
+                                      .location = thread->location,
+                                      .io = thread->io,
+                                      .device_calls = thread->device_calls};
+    open_rings(thread);
+}
+
+/* A ring can cost some microseconds at each switch. A thread that sleeps in a rapid series of device calls is
+ * not sampled until the series ends. */
+static void pace_by_device_calls(struct sampled_thread *thread, double seconds)
+{
+    const uint64_t calls = thread_at(thread->location)->device_calls;
+    const double many = fmax(RAPID_CALLS_PER_SECOND * seconds, RAPID_CALLS_AT_LEAST),
+                 new_calls = (double)(calls - thread->device_calls);
+    thread->device_calls = calls;
+    if (thread->is_let_off && new_calls < RAPID_CALLS_PER_SECOND * seconds / 2) {
+        start_afresh(thread);
+    } else if (new_calls > many && (double)thread->blocks > many) {
+        close_rings(thread);
+        thread->is_let_off = true;
+        thread->condition = CONDITION_UNKNOWN;
+    }
+    thread->blocks = 0;
+}
+
+/* False when it is to be sampled no more. */
+static bool look_at_thread(struct sampled_thread *thread, double seconds)
+{
+    if ((!thread->io && is_driver_thread(thread->id)) ||
+        (!thread->is_let_off &&
+         !(thread->clock_ring.head ? follow_switches(thread) : follow_counters(thread))))
+        return false;
+    if (thread->io)
+        pace_by_device_calls(thread, seconds);
+    return true;
+}
+
 static void look_at_threads(void)
 {
     if (!settings.profile) /* its sums have no place for a probe */
         probe_core();
+    const uint64_t before = sampler.now.ticks;
     sampler.now = clock_read();
+    const double seconds = (double)(sampler.now.ticks - before) / recording.rate;
     for (size_t i = 0; i < sampler.threads.count;) {
         struct sampled_thread *thread = sampler.threads.at[i];
-        if ((thread->io || !is_driver_thread(thread->id)) &&
-            (thread->clock_ring.head ? follow_switches(thread) : follow_counters(thread)))
+        if (look_at_thread(thread, seconds))
             i++;
         else
             drop_thread(i);
@@ -262,12 +304,8 @@ static void lower_rate_if_due(uint64_t sampled_ticks)
         return;
     set_rate(rate_at(++stage));
     define_number(PROPERTY_SAMPLE_RATE, rate);
-    for (size_t i = 0; i < sampler.threads.count; i++) {
-        struct sampled_thread *thread = sampler.threads.at[i];
-        close_rings(thread);
-        *thread = (struct sampled_thread){.id = thread->id, .location = thread->location, .io = thread->io};
-        open_rings(thread);
-    }
+    for (size_t i = 0; i < sampler.threads.count; i++)
+        start_afresh(sampler.threads.at[i]);
 }
 
 /* Returns for how many ticks threads were sampled. */

@@ -26,6 +26,10 @@ struct sampled_thread {
     struct thread_io *io; /* NULL without a location */
     struct perf_ring clock_ring, fault_ring;
 
+    bool is_let_off;       /* see pace_by_device_calls */
+    uint64_t device_calls; /* at the last look */
+    uint64_t blocks;       /* since then */
+
     enum thread_condition condition;
     uint64_t since;  /* in that condition */
     uint64_t cursor; /* all time before this has been counted */

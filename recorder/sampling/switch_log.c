@@ -107,6 +107,7 @@ static void change_condition(struct sampled_thread *thread, enum thread_conditio
     if (thread->condition == CONDITION_BLOCKED && thread->blocked.sample.time >= thread->since &&
         thread->cursor - thread->since < BRIEF_BLOCK * sampler.period && !thread->blocked.place.in_tarry)
         thread->briefly_blocked = thread->blocked;
+    thread->blocks += condition == CONDITION_BLOCKED && condition != thread->condition;
     if (condition != thread->condition)
         thread->since = thread->cursor;
     thread->condition = condition;

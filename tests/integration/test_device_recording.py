@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from events import Archive, said
-from harness import (CONFIG, LIBRARY, RECORDER_BUILD, SOURCE, analyze, compiled, launch_line, mpirun, need,
+from harness import (BUILD, CONFIG, LIBRARY, RECORDER_BUILD, SOURCE, analyze, compiled, launch_line, mpirun, need,
                      otf2_print, program, run, session_members, started, tarry, until)
 
 DELAY = 0.1
@@ -195,6 +195,12 @@ def test_the_threads_of_the_driver_are_not_sampled(pocl):
     assert not any(sample.attributes.get("sample_flags", 0) & 1 for sample in recording.samples.get(0, []))
 
 
+def test_sampling_goes_on_after_a_rapid_series_of_waits(pocl):
+    recording = record(pocl, "rapid_then_calm")
+    end = recording.device_calls[-1].leave.time
+    assert sum(sample["Value"] for sample in recording.samples[0] if sample.time > end) > DELAY * recording.rate
+
+
 def test_a_killed_job_keeps_the_work_that_had_ended(pocl):
     with started(*launch_line(1, "opencl_work", "stuck", trace="trace", env=pocl)) as job:
         until(Path("trace/traces.journal/0.1.thread").exists)
@@ -279,6 +285,33 @@ def test_target_constructs_launch_and_await_their_work():
     first, *together = [work for work in recording.in_order() if work.name == kernel]
     assert recording.seconds(first) > 0.99 * DELAY and recording.seconds(recording.work[5]) > 0.99 * DELAY
     assert first.stream == "OpenMP[2:0]" and together[0].stream != together[1].stream
+
+
+LLVM_19 = ["clang-19", "clang-tools-19", "libclang-common-19-dev", "libclang-cpp19", "libllvm19", "libomp-19-dev",
+           "libomp5-19"]
+
+
+@pytest.mark.slow
+def test_target_constructs_on_the_host_device_of_llvm():
+    """Debian cannot install this runtime beside its usual one, so it is unpacked into the build folder."""
+    libraries = BUILD / "platforms/llvm-19/usr/lib"
+    if not libraries.exists():
+        run(need("apt-get"), "download", *LLVM_19, timeout=600)
+        libraries.mkdir(parents=True)
+        for package in Path().glob("*.deb"):
+            run("dpkg", "-x", package, libraries.parents[1])
+    llvm, triple = libraries / "llvm-19", run("cc", "-dumpmachine").stdout.strip()
+    env = {"LD_LIBRARY_PATH": f"{llvm}/lib:{libraries / triple}", "OMPI_CC": llvm / "bin/clang",
+           "MPICH_CC": llvm / "bin/clang"}
+    run(CONFIG["mpicc"], "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}", "-fopenmp", f"-L{llvm}/lib",
+        f"-fopenmp-targets={triple.replace('x86_64', 'x86_64-pc')}", SOURCE / "tests/programs/offload.c", "-o", "offload", env=env)
+    mpirun(2, "./offload", trace="trace", env=env)
+    report = analyze("trace")
+    report.assert_whole()
+    assert report.pattern("wait_for_device")["by_rank"][1] > 0.29
+    listing = otf2_print("trace")
+    assert len(re.findall(r'ENTER .*"omp target"', listing)) == 6 and listing.count('"tarry::request"') == 14
+    assert re.search(r'ENTER .*"solve[:@]', listing) and '"omp for"' not in listing
 
 
 def cuda_program():

@@ -281,6 +281,15 @@ static void flood(void)
     }
 }
 
+static NOINLINE void rapid_then_calm(void)
+{
+    for (int i = 0; i < 5000; i++) {
+        delay(queue, 0, NO_EVENTS);
+        OK(clFinish(queue));
+    }
+    sleep_ms(3L * DELAY_MS);
+}
+
 static void slow_clock(void)
 {
     device_clock_rate = 0.96;
@@ -309,11 +318,10 @@ static void busy_device(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(kernels),      SCENARIO(copies),      SCENARIO(events),
-        SCENARIO(out_of_order), SCENARIO(threads),     SCENARIO(many_queues),
-        SCENARIO(queries),      SCENARIO(errors),      SCENARIO(held_back),
-        SCENARIO(stuck),        SCENARIO(paused),      SCENARIO(flood),
-        SCENARIO(slow_clock),   SCENARIO(busy_device), {0}};
+        SCENARIO(kernels),         SCENARIO(copies),      SCENARIO(events),      SCENARIO(out_of_order),
+        SCENARIO(threads),         SCENARIO(many_queues), SCENARIO(queries),     SCENARIO(errors),
+        SCENARIO(held_back),       SCENARIO(stuck),       SCENARIO(paused),      SCENARIO(flood),
+        SCENARIO(rapid_then_calm), SCENARIO(slow_clock),  SCENARIO(busy_device), {0}};
     cl_platform_id platform;
     OK(clGetPlatformIDs(1, &platform, NULL));
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
