@@ -86,10 +86,11 @@ static void complete_operations(struct traffic_builder *builder, const struct ac
 /* An operation that is done at its target is done at its origin too. */
 static void push_access(struct traffic *traffic, struct access access)
 {
-    const struct access *last = traffic->accesses.count ? TABLE_LAST(&traffic->accesses) : NULL;
-    traffic->accesses.count -= last && access.kind == ACCESS_OPERATION_GONE &&
-                               last->kind == ACCESS_OPERATION_DONE && last->call == access.call &&
-                               last->scope == access.scope && last->id == access.id;
+    if (traffic->accesses.count && access.kind == ACCESS_OPERATION_GONE) {
+        const struct access *last = TABLE_LAST(&traffic->accesses);
+        traffic->accesses.count -= last->kind == ACCESS_OPERATION_DONE && last->call == access.call &&
+                                   last->scope == access.scope && last->id == access.id;
+    }
     TABLE_PUSH(&traffic->accesses, access);
 }
 

@@ -82,11 +82,11 @@ static double place_sample(const struct placing *placing, uint32_t location, str
     const struct burst *burst = burst_after(facts, time);
     const bool is_inside = burst <= TABLE_LAST(&facts->bursts) && burst->from <= time;
     double factor = time >= facts->end ? 1 : is_inside ? factor_of(burst) : 0;
-    if (time < facts->end && shows_work(sample) && is_inside && is_short_work(placing, sample->segment))
-        factor = 1;
-    else if (time < facts->end && shows_work(sample) && !is_inside &&
-             (time = move_into_burst(placing, location, sample, time)))
-        factor = 1;
+    if (time < facts->end && shows_work(sample)) {
+        time = is_inside ? time : move_into_burst(placing, location, sample, time);
+        if (is_inside ? is_short_work(placing, sample->segment) : time != 0)
+            factor = 1;
+    }
     if (factor > 0)
         sample->offset = time_in_run(facts, time) - time_in_run(facts, trace->times.at[sample->segment]);
     sample->ticks = (tick)(factor * (double)sample->ticks);

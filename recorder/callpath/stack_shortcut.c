@@ -18,7 +18,7 @@ void stack_shortcut_miss(struct stack_shortcut *shortcut, const struct stack_cac
     struct frame_registers at = walk->start;
     uintptr_t bp_from = 0; /* the word that the frame pointer was last read from */
     const struct stack_step *step = cache->steps.at;
-    for (; (step = stack_cache_step(cache, step, at.ip))->rule.kind < FRAME_LAST; step++) {
+    for (; (step = stack_cache_step(cache, step, at.ip)) && step->rule.kind < FRAME_LAST; step++) {
         const struct frame_rule rule = step->rule;
         const uintptr_t bp = at.bp;
         if (shortcut->count + MOST_WORDS_OF_A_FRAME > MAX_SHORTCUT_WORDS ||
@@ -35,6 +35,8 @@ void stack_shortcut_miss(struct stack_shortcut *shortcut, const struct stack_cac
             bp_from = rule.kind == FRAME_REALIGNED ? bp : at.sp + (uintptr_t)rule.saved_bp;
         add_word(shortcut, at.sp + (uintptr_t)return_offset(rule));
     }
+    if (!step)
+        return;
     shortcut->words[shortcut->count] = (struct shortcut_word){(uintptr_t)&shortcut->start.sp, 0};
     shortcut->value = stack_step_value(step);
     shortcut->start.ip = walk->start.ip;

@@ -36,8 +36,8 @@ void record_partitioned_init(struct call *call, enum request_kind kind, MPI_Comm
     }
     if (kind == REQUEST_RECEIVE && !kept.arrived)
         recording_had_memory(false);
-    else
-        requests_add(call->thread, HANDLE_KEY(*request), request, &kept);
+    else if (!requests_add(call->thread, HANDLE_KEY(*request), request, &kept))
+        free(kept.arrived);
 }
 
 void start_partitioned(const struct call *call, struct request *request)

@@ -52,7 +52,8 @@ ALWAYS_INLINE bool has_stale_request(const struct request_table *table, const st
     return request->persistent || request->kind == REQUEST_RECEIVE;
 }
 
-ALWAYS_INLINE void requests_add(struct thread *thread, uint64_t key, const void *address,
+/* False when memory ran out. */
+ALWAYS_INLINE bool requests_add(struct thread *thread, uint64_t key, const void *address,
                                 const struct request *request)
 {
     struct mpi_thread *mpi = mpi_of(thread);
@@ -69,6 +70,7 @@ ALWAYS_INLINE void requests_add(struct thread *thread, uint64_t key, const void 
     unlock_if_concurrent(&mpi->lock);
     if (!handle)
         recording_had_memory(false);
+    return handle;
 }
 
 ALWAYS_INLINE struct found_request requests_find_in(struct thread *owner, uint64_t key, const void *address)

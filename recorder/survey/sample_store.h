@@ -4,6 +4,6 @@
 #include "common/journal/survey_layout.h"
 
 /* NULL ends that, and returns once no thread writes there. */
-void sample_store_use(struct survey_head *head);
+void sample_store_use(struct survey_head *used);
 /* From any thread. */
 void sample_store_add(const struct sample *sample);

@@ -72,7 +72,8 @@ static void drop_records(struct survey *survey, struct thread *thread)
 {
     thread->file.cursor = survey->totals.kept;
     thread->file.time = survey->kept_time;
-    thread->spilled = thread->wants_flush = survey->totals.has_overflowed = false;
+    thread->wants_flush = false;
+    thread->spilled = survey->totals.has_overflowed = false;
 }
 
 /* The sink. One call, or one loop of polls, has more records than a slot holds. */

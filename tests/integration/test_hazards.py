@@ -254,7 +254,8 @@ def test_a_thread_with_few_calls_costs_little_memory():
 
 @pytest.mark.openmpi
 def test_memory_does_not_grow_in_a_pause():
-    short, long = (mpirun(1, "hazards", "pauses_for_many_tags", tags, trace=f"trace{tags}")
+    short, long = (mpirun(1, "hazards", "pauses_for_many_tags", tags, trace=f"trace{tags}",
+                          env={"TARRY_BUFFER": "64K", "TARRY_FORMAT": "journal"})
                    for tags in (50000, 1000000))
     assert kilobytes(long, "VmHWM") - kilobytes(short, "VmHWM") < 3000
 

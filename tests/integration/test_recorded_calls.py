@@ -195,8 +195,7 @@ def test_additions_of_mpi_4(archive):
 @pytest.mark.skipif(FLAVOR != "mpich", reason="needs MPI 4")
 def test_large_count_forms(archive):
     calls = calls_of(archive, "large_counts")
-    assert fields(calls, "MPI_COLLECTIVE_END", "Sent", "Received") == [
-        ("MPI_Gather_init", 0, 0), ("MPI_Allgatherv", 32, 32)]
+    assert fields(calls, "MPI_COLLECTIVE_END", "Sent", "Received") == [("MPI_Allgatherv", 32, 32)]
     assert fields(calls, "NON_BLOCKING_COLLECTIVE_COMPLETE", "Operation", "Root", "Sent", "Received") == [
         ("MPI_Wait", "GATHER", 1, 12, 48)]
 

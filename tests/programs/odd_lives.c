@@ -71,7 +71,9 @@ static void forks(void)
     if (!child)
         exit(3);
     REQUIRE(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 3);
+#ifndef __SANITIZE_ADDRESS__ /* such a recorder cannot start in a shell */
     REQUIRE(system("true") == 0);
+#endif
     REQUIRE(chdir("/") == 0);
     exchange(1);
 }
