@@ -35,7 +35,7 @@ enum match_kind {
     MATCH_TRANSFER,     /* an operation in such an epoch; partner: its target's Win_post */
     MATCH_EXPOSURE,     /* Win_wait; partner: the latest matching Win_complete */
     MATCH_LOCK_EPOCH,   /* a call of a lock epoch; partner: a rival's release */
-    MATCH_PROGRESS,     /* the same; partner: the last MPI call of its target that it needed */
+    MATCH_PROGRESS,     /* that, or Win_complete; partner: the last MPI call of its target that it needed */
     MATCH_TEAM_BARRIER, /* partner: the last thread's arrival, or what gave this one a task to run */
     MATCH_MUTEX,        /* partner: a holder's release; `enter` is where the earlier holders' part ends */
     MATCH_TASKWAIT,     /* partner: the end of the last task needed, or what gave this thread a task to run */

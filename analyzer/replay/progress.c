@@ -1,5 +1,6 @@
-/* Waiting for progress. The target's owner says what the target did during each call of a lock epoch. That
- * is also the evidence on whether such calls need their target at all; docs/patterns.md has the rule. */
+/* Waiting for progress. The target's owner says what the target did during each call of a lock epoch, and
+ * each Win_complete. That is also the evidence on whether such calls need their target at all;
+ * docs/patterns.md has the rule. */
 #include "analyzer/load/window_calls.h"
 #include "analyzer/replay/epochs.h"
 #include "analyzer/support/exchange.h"
@@ -35,6 +36,7 @@ struct question {
     uint32_t origin, call, target;
     uint16_t weight;
     bool has_other_targets;
+    bool follows_post;  /* what it waited until then is a late post */
     bool may_be_a_copy; /* which goes on whatever the target does, so only a prompt end tells */
 };
 
@@ -75,7 +77,7 @@ static bool is_outside_mpi(const struct trace *trace, uint32_t segment)
 static tick inside_until(const struct trace *trace, uint32_t rank, tick time, struct moment *next)
 {
     const struct rank *threads = &trace->definitions.ranks.at[rank];
-    for (uint32_t location = threads->first_location; location < threads->end_location; location++) {
+    for (uint32_t location = threads->first_location; location < threads->first_stream; location++) {
         const struct timeline *timeline = timeline_of(trace, location);
         uint32_t segment = segment_at(trace, location, time, timeline->first);
         if (segment == timeline->last)
@@ -107,7 +109,10 @@ static struct answer follow_target(const struct trace *trace, const struct quest
         const tick until = inside_until(trace, question->target, time, &next);
         if (until == time && !next.segment)
             break;
-        if (until == time && next.time - time >= ticks_of(trace, SHORTEST_GAP)) {
+        if (until == time && question->follows_post &&
+            activity_at(trace, next.segment)->role == ROLE_WIN_POST) {
+            answer = (struct answer){.ending = ENDINGS};
+        } else if (until == time && next.time - time >= ticks_of(trace, SHORTEST_GAP)) {
             answer.needed = next;
             answer.outside += last_gap = next.time - time;
         } else if (until == time && ++short_gaps > MOST_SHORT_GAPS) {
@@ -187,8 +192,9 @@ static void ask(struct asking *asking, const struct window_call *call, const str
         .target = target,
         .weight = 1,
         .has_other_targets = call->count > 1 || part->target == ID_NONE,
+        .follows_post = part->step == WINDOW_COMPLETE,
         .may_be_a_copy =
-            part->step == WINDOW_OPERATION &&
+            (part->step == WINDOW_OPERATION || part->step == WINDOW_COMPLETE) &&
             length_of(trace, call->call) <= ticks_of(trace, (double)part->operations.bytes / SLOWEST_COPY)};
     if (question.leave - enter <= ticks_of(trace, SHORTEST_GAP)) {
         const uint32_t seen = id_map_get(&asking->short_calls, question.kind) + 1;
@@ -226,7 +232,7 @@ static void ask_about_call(void *context, const struct window_call *call)
     for (const struct window_part *part = call->parts; part < call->parts + call->count; part++)
         if (part->is_locked && part->target == ID_NONE)
             ask_members(asking, call, part);
-        else if (part->is_locked)
+        else if (part->is_locked || (part->step == WINDOW_COMPLETE && part->target != ID_NONE))
             ask(asking, call, part, part->target);
 }
 

@@ -53,7 +53,7 @@ def test_every_kind_of_call_can_be_surveyed(name, ranks):
 @pytest.mark.mpich
 @pytest.mark.parametrize("kind, steps, patterns", [
     ("drift", 8000, ["late_sender"]),
-    ("solver", 5000, ["early_wait", "late_post"]),
+    ("solver", 5000, ["early_wait", "late_post", "wait_for_progress"]),
     ("churn", 5000, ["wait_at_nxn"])])
 def test_the_bursts_stand_for_the_run_and_stay_in_the_budget(kind, steps, patterns):
     peak = 0

@@ -173,3 +173,27 @@ LOOP_TEST(flush_all_waits_for_its_slowest_target, 2)
     EXPECT_WAITS({"wait_for_progress", {0, 0, 0, iteration ? 30 : 20}});
     EXPECT_BY_RANK("patterns/wait_for_progress/by_late_rank", 0, iteration ? 0 : 20, iteration ? 30 : 0, 0);
 }
+
+/* Rank 1 completes from 10 until `done`. Rank 0 posts at `post`, and next calls MPI at 40. */
+static void access_rank_0(int64_t post, int64_t done)
+{
+    TRACE(2);
+    CALL(Win_post, post, post + 1, .group = GROUP(1));
+    CALL(Win_wait, 40, 42);
+    on_rank(1);
+    CALL(Win_start, 5, 6, .group = GROUP(0));
+    CALL(Put, 7, 8);
+    CALL(Win_complete, 10, done);
+}
+
+TEST(win_complete_waits_for_progress_from_the_post_on)
+{
+    access_rank_0(20, 41);
+    EXPECT_WAITS({"late_post", {0, 10}}, {"wait_for_progress", {0, 19}});
+}
+
+TEST(win_complete_that_needs_only_the_post_waits_for_no_progress)
+{
+    access_rank_0(20, 21);
+    EXPECT_WAITS({"late_post", {0, 10}});
+}
