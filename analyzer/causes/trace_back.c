@@ -1,9 +1,12 @@
 /* One backward sweep over the wait states, which passes costs on to earlier waits and follows the critical
  * path. Each wait signals its cost, and whether it lies on the path, to its stretch on the late thread. */
 #include "analyzer/causes/search.h"
+#include "analyzer/graph/device_time.h"
 #include "analyzer/graph/sweep.h"
 #include "analyzer/support/heap.h"
 #include "analyzer/support/sort.h"
+
+#include <math.h>
 
 /* The lanes, and the kinds of answer. COST is what each tick of waiting in the stretch takes. PATH_END is one
  * more than the wait's end, in ticks of the wall, if the path runs through it. */
@@ -36,6 +39,8 @@ struct tracer {
     TABLE(struct remaining) remaining;
     uint32_t path_location; /* until its first step is emitted */
     tick path_start;
+    /* A power of two above any sum of rates. Rounded to its last digit, they add up alike in any order. */
+    double rate_limit;
     double signal[LANE_GROUP];
 };
 
@@ -47,7 +52,7 @@ static void emit_wait(struct sweep *sweep, const struct wait *wait, const struct
         wait->to,
         delay->cost,
         delay->passes_on ? delay->per_tick : 0,
-        wait->pattern == PATTERN_WAIT_FOR_DEVICE};
+        awaits_stream(sweep->trace, wait)};
 }
 
 static void produce(struct sweep *sweep, uint32_t location, tick bound)
@@ -100,11 +105,13 @@ static void add_claim(byte_table *state, tick since, double rate)
     heap_push(((struct thread_state *)state->at)->claims, count, (struct heap_entry){since, .real = rate});
 }
 
+/* With all that are equally late, however the processes had joined them. */
 static struct heap_entry take_latest_claim(byte_table *state)
 {
     struct thread_state *thread = (struct thread_state *)state->at;
-    const struct heap_entry claim = heap_pop(thread->claims, claim_count(state));
-    state->count -= sizeof claim;
+    struct heap_entry claim = {thread->claims[0].key, .real = 0};
+    for (; claim_count(state) && thread->claims[0].key == claim.key; state->count -= sizeof claim)
+        claim.real += heap_pop(thread->claims, claim_count(state)).real;
     thread->rate = claim_count(state) && thread->rate > claim.real ? thread->rate - claim.real : 0;
     return claim;
 }
@@ -133,7 +140,8 @@ static const double *arrive(struct sweep *sweep, byte_table *state, const void *
             1;
         thread->path_start = 0;
     }
-    tracer->signal[COST] = (passed_on + step->cost) * step->per_tick;
+    tracer->signal[COST] =
+        ((passed_on + step->cost) * step->per_tick + tracer->rate_limit) - tracer->rate_limit;
     tracer->signal[PATH_END] = path_end;
     return tracer->signal;
 }
@@ -283,7 +291,9 @@ static tick time_of_wait(const struct sweep *sweep, size_t index)
 void trace_back(struct search *search)
 {
     const struct trace *trace = search->graph->trace;
-    struct tracer tracer = {.search = search, .trace = trace};
+    struct tracer tracer = {.search = search,
+                            .trace = trace,
+                            .rate_limit = ldexp(64, ilogb((double)trace->definitions.locations.count))};
     struct sweep sweep = {.trace = trace,
                           .backward = true,
                           .adds = true,

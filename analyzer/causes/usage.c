@@ -81,7 +81,7 @@ static void add_segments(struct usage *usage, uint32_t location, uint32_t first,
     for (; at < end_wait && waits[at].segment < end; at++) {
         const tick ticks = overlap(waits[at].from, waits[at].to, from, to);
         sums[activity_of[waits[at].segment]] -= ticks;
-        if (waits[at].pattern == PATTERN_WAIT_FOR_DEVICE)
+        if (awaits_stream(usage->trace, &waits[at]))
             divide_device_wait(usage->graph, &waits[at], from, to, add_device_time, usage);
         else
             usage->waiting += ticks;

@@ -81,10 +81,11 @@ static uint32_t add_up(const struct graph *graph, uint32_t location, tick from, 
     uint32_t pieces = 0;
     spent->count = 0;
     for (struct piece piece; next_piece(&reader, &piece); pieces++) {
-        if (piece.pattern == PATTERN_WAIT_FOR_DEVICE)
+        const bool waits = piece.kind == PIECE_WAIT || piece.pattern == PATTERN_DEVICE_IDLE;
+        if (waits && awaits_stream(graph->trace, &graph->waits.at[reader.wait]))
             divide_device_wait(graph, &graph->waits.at[reader.wait], piece.begin, piece.end, add_device_time,
                                &adding);
-        else if (piece.kind != PIECE_WAIT && piece.pattern != PATTERN_DEVICE_IDLE)
+        else if (!waits)
             add_piece(&adding, &piece);
     }
     id_map_free(&adding.places);
@@ -135,7 +136,7 @@ static void find_late_waits(const struct graph *graph, struct hop *hop)
     tick longest = 0;
     for (size_t i = first_wait_after(graph, late, hop->since);
          i < span_of(graph, late)->end_wait && graph->waits.at[i].segment < hop->wait.late_segment; i++) {
-        if (graph->waits.at[i].pattern == PATTERN_WAIT_FOR_DEVICE)
+        if (awaits_stream(graph->trace, &graph->waits.at[i]))
             continue;
         const tick ticks = overlap(graph->waits.at[i].from, graph->waits.at[i].to, hop->since, hop->until);
         hop->waited += ticks;

@@ -24,7 +24,7 @@ static struct phrase phrase_launches(const struct work_sums *sums)
     struct phrase text = {""};
     if (sums->calls <= 0)
         return text;
-    phrase_append(&text, "It ran %s, for %s each", phrase_count(sums->calls, "time").text,
+    phrase_append(&text, "It ran %s, for %s on average", phrase_count(sums->calls, "time").text,
                   phrase_seconds(sums->seconds / sums->calls).text);
     if (sums->bytes > 0)
         phrase_append(&text, ", and moved %s at %s/s", phrase_bytes(sums->bytes / sums->calls).text,

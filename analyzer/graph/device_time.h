@@ -6,6 +6,13 @@
 
 typedef void device_time_taker(void *context, uint32_t activity, tick ticks);
 
-/* Divides the part from..to of a wait for a device among the activities of the streams. */
+/* A host's or a stream's. */
+static inline bool awaits_stream(const struct trace *trace, const struct wait *wait)
+{
+    return (wait->pattern == PATTERN_WAIT_FOR_DEVICE || wait->pattern == PATTERN_DEVICE_IDLE) &&
+           is_stream(trace, wait->late_location);
+}
+
+/* Divides the part from..to of such a wait among the activities of the streams. */
 void divide_device_wait(const struct graph *graph, const struct wait *wait, tick from, tick to,
                         device_time_taker *take, void *context);

@@ -160,7 +160,7 @@ static void add_positions(struct describing *describing)
     const struct rank *rank = &describing->trace->definitions.ranks.at[describing->rank];
     const size_t before = hang->positions.count;
     struct position main_thread = {0};
-    for (uint32_t location = rank->first_location; location < rank->end_location; location++) {
+    for (uint32_t location = rank->first_location; location < rank->first_stream; location++) {
         struct position position = position_at_end(describing->trace, describing->rank, location);
         add_items(describing, location, &position);
         if (location == rank->first_location)

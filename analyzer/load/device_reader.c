@@ -188,7 +188,8 @@ static void frame_streams(struct timeline_builder *timeline)
 {
     struct trace *trace = timeline->trace;
     const struct rank *rank = &trace->definitions.ranks.at[timeline->rank];
-    const tick start = trace->times.at[timeline_of(trace, rank->first_location)->first];
+    const struct timeline *main = timeline_of(trace, rank->first_location);
+    const tick start = trace->times.at[main->init ? main->init + 1 : main->first];
     for (uint32_t location = rank->first_stream; location < rank->end_location; location++) {
         const struct timeline *stream = timeline_of(trace, location);
         if (stream->first == stream->last)

@@ -7,10 +7,9 @@
 #include <stdio.h>
 
 /* The names that `section` takes. */
-#define REPORT_SECTIONS                                                                                \
-    "causes|course|efficiency|critical-path|patterns|threads|profile|functions|callers|mpi|one-sided|" \
-    "phases|"                                                                                          \
-    "counters|polling|io|files|hosts|executables|all"
+#define REPORT_SECTIONS                                                                              \
+    "causes|course|efficiency|critical-path|patterns|threads|devices|profile|functions|callers|mpi|" \
+    "one-sided|phases|counters|polling|io|files|hosts|executables|all"
 
 /* All zeros gives the one-screen report. */
 struct report_options {

@@ -5,15 +5,16 @@ void devices_note(const struct view *view)
 {
     const struct saved_efficiency *factors = &view->result->efficiency;
     struct phrase line = {""};
-    if (!factors->has_offload)
-        return;
     if (factors->has_device)
-        line = phrase("Device efficiency %s = load balance %s x communication %s x orchestration %s. ",
+        line = phrase("Device efficiency %s = load balance %s x communication %s x orchestration %s.",
                       phrase_percent(factors->device).text, phrase_percent(factors->device_load_balance).text,
                       phrase_percent(factors->device_communication).text,
                       phrase_percent(factors->device_orchestration).text);
-    document_line(view->document, TONE_PLAIN, "%sOffload efficiency %s.", line.text,
-                  phrase_percent(factors->offload).text);
+    if (factors->has_offload)
+        phrase_append(&line, "%sOffload efficiency %s.", *line.text ? " " : "",
+                      phrase_percent(factors->offload).text);
+    if (*line.text)
+        document_line(view->document, TONE_PLAIN, "%s", line.text);
 }
 
 static void put_work(const struct view *view)

@@ -55,7 +55,8 @@ static void add_factors(struct result *result)
     const struct devices *devices = result->devices;
     struct saved_efficiency *factors = &result->saved->efficiency;
     const double outside_mpi = (double)result->profile->useful;
-    SET(factors, offload, 1 - share_of((double)result->profile->useful_in_device_calls, outside_mpi));
+    if (result->saved->seconds.device_calls > 0)
+        SET(factors, offload, 1 - share_of((double)result->profile->useful_in_device_calls, outside_mpi));
     if (!devices->most_active)
         return;
     const double wall = (double)(result->selection->end - result->selection->begin) -

@@ -1,6 +1,7 @@
 /* Collects definitions while the events are written, and writes them at the end. */
 #include "tests/builder/state.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +106,8 @@ void with_definitions(void (*write)(OTF2_GlobalDefWriter *))
 static void write_strings(OTF2_GlobalDefWriter *writer)
 {
     define_string("MPI_COMM_WORLD");
+    define_string("GPU");
+    define_string("CUDA_STREAM_REF");
     for (uint32_t id = 0; id < builder.regions.strings.count; id++)
         define_string(string_table_text(&builder.regions, id));
     for (int id = 0; id < ATTRIBUTE_COUNT; id++)
@@ -120,10 +123,12 @@ static void write_code(OTF2_GlobalDefWriter *writer)
     for (uint32_t id = 0; id < builder.regions.strings.count; id++) {
         const char *text = string_table_text(&builder.regions, id);
         const OTF2_StringRef name = define_string(text);
-        const OTF2_Paradigm paradigm = strncmp(text, "MPI_", 4) == 0 || strncmp(text, "MPIX_", 5) == 0
-                                           ? OTF2_PARADIGM_MPI
-                                       : strncmp(text, "omp", 3) == 0 ? OTF2_PARADIGM_OPENMP
-                                                                      : OTF2_PARADIGM_USER;
+        const OTF2_Paradigm paradigm =
+            strncmp(text, "MPI_", 4) == 0 || strncmp(text, "MPIX_", 5) == 0 ? OTF2_PARADIGM_MPI
+            : strncmp(text, "omp", 3) == 0                                  ? OTF2_PARADIGM_OPENMP
+            : fnmatch("cl[A-Z]*", text, 0) == 0                             ? OTF2_PARADIGM_OPENCL
+            : fnmatch("cu?(da)[A-Z]*", text, FNM_EXTMATCH) == 0             ? OTF2_PARADIGM_CUDA
+                                                                            : OTF2_PARADIGM_USER;
         DEFINE(Region, id, name, name, 0, OTF2_REGION_ROLE_FUNCTION, paradigm, 0, 0, 0, 0);
     }
     for (uint32_t id = 0; id < builder.contexts.count; id++) {
@@ -150,8 +155,9 @@ static void write_system(OTF2_GlobalDefWriter *writer)
     id_map_free(&nodes);
     for (size_t i = 0; i < builder.locations.count; i++) {
         const struct built_location *location = &builder.locations.at[i];
-        DEFINE(Location, location_id(location), 0, OTF2_LOCATION_TYPE_CPU_THREAD, location->events,
-               (uint32_t)location->rank);
+        DEFINE(Location, location_id(location), location->is_stream ? define_string("GPU") : 0,
+               location->is_stream ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : OTF2_LOCATION_TYPE_CPU_THREAD,
+               location->events, (uint32_t)location->rank);
     }
     for (size_t i = 0; i < builder.properties.count; i++) {
         const struct built_property *property = &builder.properties.at[i];
@@ -180,6 +186,14 @@ static void write_communicators(OTF2_GlobalDefWriter *writer)
         DEFINE(RmaWin, id, 0, builder.windows.at[id], OTF2_RMA_WIN_FLAG_NONE);
 }
 
+static void write_device(OTF2_GlobalDefWriter *writer)
+{
+    DEFINE(Group, DEVICE_WINDOW, 0, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_CUDA, 0, 0, NULL);
+    DEFINE(Comm, DEVICE_WINDOW, 0, DEVICE_WINDOW, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+    DEFINE(RmaWin, DEVICE_WINDOW, 0, DEVICE_WINDOW, OTF2_RMA_WIN_FLAG_NONE);
+    DEFINE(Attribute, STREAM_ATTRIBUTE, define_string("CUDA_STREAM_REF"), 0, OTF2_TYPE_LOCATION);
+}
+
 void write_definitions(void)
 {
     OTF2_GlobalDefWriter *writer = OTF2_Archive_GetGlobalDefWriter(builder.archive);
@@ -192,6 +206,8 @@ void write_definitions(void)
         DEFINE(Attribute, id, define_string(attributes[id].name), 0, attributes[id].type);
     for (uint32_t id = 0; id < NOTE_COUNT && !builder.options.foreign; id++)
         DEFINE(Parameter, id, define_string(note_names[id]), OTF2_PARAMETER_TYPE_UINT64);
+    if (builder.has_streams)
+        write_device(writer);
     if (builder.more_definitions)
         builder.more_definitions(writer);
 }

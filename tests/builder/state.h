@@ -13,6 +13,7 @@ _Noreturn void builder_fail(const char *condition, const char *file, int line);
 struct built_location {
     OTF2_EvtWriter *writer;
     int rank, thread;
+    bool is_stream;
     uint64_t events;
     const char *open_call; /* an unfinished one */
 };
@@ -62,6 +63,7 @@ extern struct builder {
     VECTOR(struct built_context) contexts;
     VECTOR(struct built_property) properties;
     VECTOR(struct call) requests; /* the call that started each, by id less one */
+    bool has_streams;
     void (*more_definitions)(OTF2_GlobalDefWriter *);
 } builder;
 
@@ -81,5 +83,8 @@ static inline OTF2_GroupRef group_id(uint32_t group)
 {
     return group + 1;
 }
+
+/* Beyond those of any test. */
+enum { DEVICE_WINDOW = 1000, STREAM_ATTRIBUTE = 100, FIRST_STREAM = 50 };
 
 void write_definitions(void);

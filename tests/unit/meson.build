@@ -30,6 +30,7 @@ unit_suites = {
   'collectives': [outcome_dep],
   'course': [outcome_dep],
   'damaged_traces': [outcome_dep],
+  'devices': [outcome_dep],
   'foreign_traces': [outcome_dep],
   'hangs': [outcome_dep],
   'messages': [outcome_dep],

@@ -104,7 +104,7 @@ static const char *id_of(const json_t *entry)
 
 static bool is_completion(const json_t *pattern)
 {
-    return strstr(id_of(pattern), "_completion");
+    return strstr(id_of(pattern), "_completion") || strcmp(id_of(pattern), "device_idle") == 0;
 }
 
 static void require_periods_to_add_up(const char *key)

@@ -75,7 +75,8 @@ TEST(calling_context_records_stand_for_enter_and_leave)
 
 static void define_other_locations(OTF2_GlobalDefWriter *writer)
 {
-    OTF2_GlobalDefWriter_WriteLocationGroup(writer, 2, 0, OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, 1, 0);
+    OTF2_GlobalDefWriter_WriteLocationGroup(writer, 2, 0, OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, 1,
+                                            OTF2_UNDEFINED_LOCATION_GROUP);
     OTF2_GlobalDefWriter_WriteLocation(writer, 700, 0, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, 10, 2);
     OTF2_GlobalDefWriter_WriteLocation(writer, 701, 0, OTF2_LOCATION_TYPE_METRIC, 10, 0);
 }
@@ -88,25 +89,25 @@ TEST(accelerator_and_metric_locations_are_no_ranks)
     EXPECT_NUMBER("ranks", 2);
 }
 
-static void define_device_window(OTF2_GlobalDefWriter *writer)
+static void define_shmem_window(OTF2_GlobalDefWriter *writer)
 {
-    OTF2_GlobalDefWriter_WriteGroup(writer, 90, 0, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_CUDA, 0, 2,
+    OTF2_GlobalDefWriter_WriteGroup(writer, 90, 0, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_SHMEM, 0, 2,
                                     (const uint64_t[]){0, 1});
     OTF2_GlobalDefWriter_WriteComm(writer, 90, 0, 90, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
     OTF2_GlobalDefWriter_WriteRmaWin(writer, 90, 0, 90, OTF2_RMA_WIN_FLAG_NONE);
 }
 
-TEST(copies_to_a_device_are_no_damage_and_are_said_to_be_skipped)
+TEST(transfers_outside_mpi_are_no_damage_and_are_said_to_be_skipped)
 {
     begin_foreign();
-    with_definitions(define_device_window);
+    with_definitions(define_shmem_window);
     OTF2_EvtWriter_RmaPut(event_writer(), NULL, ticks(1), 90, 1, 8, 42);
     OTF2_EvtWriter_RmaOpCompleteBlocking(event_writer(), NULL, ticks(2), 90, 42);
     OTF2_EvtWriter_RmaCollectiveEnd(event_writer(), NULL, ticks(3), OTF2_COLLECTIVE_OP_BARRIER, 0, 90, 0, 0,
                                     0);
     finish_late_sender();
     EXPECT_NUMBER("counts/rma_operations", 0);
-    EXPECT_WARNING("device streams");
+    EXPECT_WARNING("transfers outside MPI");
 }
 
 TEST(threads_that_never_call_mpi_change_nothing)
