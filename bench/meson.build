@@ -16,6 +16,8 @@ endif
 
 if opencl_dep.found()
   bench_workloads += {'launches': [mpi_dep, opencl_dep]}
+  executable('device_steps', 'workloads/device_steps.c', dependencies: [mpi_dep, opencl_dep],
+    override_options: ['debug=true', 'optimization=2'])
 endif
 
 foreach name, needs : bench_workloads

@@ -67,7 +67,7 @@ static void word_awaited(const struct saved_result *result, const struct cost_gr
 {
     const struct work_sums sums = sum_device_work(result, group->cause);
     const struct phrase subject = phrase_subject(result, group);
-    *wording = (struct wording){.claim = phrase("%s keeps its host waiting", subject.text),
+    *wording = (struct wording){.claim = phrase("%s holds up its host", subject.text),
                                 .evidence = phrase_launches(&sums),
                                 .remedy_kind = SCALE};
     if (text_is(group->cause->kind, "kernel")) {
@@ -104,7 +104,7 @@ static void word_tiny(const struct saved_result *result, const struct cost_group
             phrase_seconds(sums.seconds / sums.calls).text, phrase_seconds(sums.launching / sums.calls).text,
             sums.sites > 1 ? "The costliest is" : "They are", phrase_activity(group->site).text),
         .advice = "Fuse these kernels, give each more work, or launch them together as a graph.",
-        .remedy = "Without the time in those launches",
+        .remedy = "Without the cost of those launches",
         .is_estimate = true};
 }
 

@@ -84,6 +84,17 @@ static void add_cause(const struct saved_result *result, struct pool *pool, grou
         group->gain += seconds / reported_ranks(result);
 }
 
+/* Where hosts mostly wait for the excess that also holds up other ranks, one finding is enough. */
+static void drop_repeats(group_table *groups)
+{
+    TABLE_EACH (uneven, groups)
+        for (struct cost_group *group = groups->at;
+             uneven->issue == UNEVEN_WORK && group <= TABLE_LAST(groups); group++)
+            if (group->issue == AWAITED_WORK && group->seconds < 2 * uneven->seconds &&
+                is_same_work(group->cause, uneven->cause))
+                group->seconds = group->gain = 0;
+}
+
 /* It stands for the waiting for those kernels, and for their starts, too. */
 static void add_tiny_kernels(const struct saved_result *result, group_table *groups)
 {
@@ -104,6 +115,8 @@ static void add_tiny_kernels(const struct saved_result *result, group_table *gro
             if (group->issue == AWAITED_WORK && is_tiny(work) && !text_is(group->cause->kind, "copy") &&
                 text_is(phrase_launch_place(group->cause).text, phrase_launch_place(&work->site).text) &&
                 (text_is(group->cause->kind, "stream_idle") || is_same_work(group->cause, &work->site))) {
+                tiny.gain +=
+                    text_is(group->cause->kind, "stream_idle") ? group->seconds / result->devices.ranks : 0;
                 tiny.seconds += group->seconds;
                 group->seconds = 0;
             }
@@ -138,6 +151,7 @@ void add_device_groups(const struct saved_result *result, struct pool *pool, gro
             add_cause(result, pool, groups, cause, UNEVEN_WORK);
             add_cause(result, pool, groups, cause, AWAITED_WORK);
         }
+    drop_repeats(groups);
     add_tiny_kernels(result, groups);
     add_starving(result, groups, false);
     add_starving(result, groups, true);

@@ -24,6 +24,17 @@ static void put_title(const struct view *view)
     else if (thread_waiting(result) > 0)
         document_title(view->document, "%s: %s of the threads' %s was spent waiting", run.text,
                        phrase_percent(share_of_threads(view, result->seconds.waiting)).text, time);
+    else if (device_waiting(result) > 0)
+        document_title(view->document, "%s: %s of the %s was spent waiting for %s", run.text,
+                       phrase_percent(share_of_run(view, result->ranks > 1 ? rank_waiting(result)
+                                                                           : device_waiting(result)))
+                           .text,
+                       time,
+                       result->ranks > 1
+                           ? phrase("ranks, %s for devices",
+                                    phrase_percent(share_of_run(view, device_waiting(result))).text)
+                                 .text
+                           : "the device");
     else
         document_title(view->document, "%s: %s of the %s was spent waiting", run.text,
                        phrase_percent(share_of_run(view, result->seconds.waiting)).text, time);
@@ -87,7 +98,10 @@ void section_efficiency(const struct view *view)
         double value;
         const char *meaning;
     } factors[] = {
-        {true, efficiency->parallel, "Parallel efficiency: time spent computing, the product of the rest"},
+        {true, efficiency->parallel,
+         view->result->has_devices
+             ? "Efficiency between ranks: time outside MPI, the product of the factors before offload"
+             : "Parallel efficiency: time spent computing, the product of the rest"},
         {efficiency->has_load_balance, efficiency->load_balance,
          "Load balance: the mean rank's work against the busiest one's"},
         {efficiency->has_serialization, efficiency->serialization,
