@@ -260,6 +260,7 @@ bool opencl_attach(const struct loaded_file *library)
     /* It must outlast a dlclose, since its events are kept. */
     if (!dlopen(library->path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
         dlerror();
+    devices_guard_fork();
     return redirect_functions(library, functions) != REDIRECTED_NOTHING;
 }
 // NOLINTEND(performance-no-int-to-ptr, bugprone-macro-parentheses)

@@ -27,6 +27,26 @@ void devices_unlock(void)
     is_holder = false;
 }
 
+static THREAD_LOCAL bool is_locked_for_fork;
+
+static void lock_for_fork(void)
+{
+    is_locked_for_fork = !is_holder;
+    if (is_locked_for_fork)
+        devices_lock();
+}
+
+static void unlock_after_fork(void)
+{
+    if (is_locked_for_fork)
+        devices_unlock();
+}
+
+void devices_guard_fork(void)
+{
+    pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork);
+}
+
 bool devices_are_locked_here(void)
 {
     return is_holder;

@@ -42,6 +42,8 @@ struct device {
  * cost two system calls. */
 void devices_lock(void);
 void devices_unlock(void);
+/* Once, for a driver whose wrappers take the lock also in a forked child. */
+void devices_guard_fork(void);
 /* True in a signal handler that has interrupted the holder. */
 bool devices_are_locked_here(void);
 

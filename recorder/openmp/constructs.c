@@ -98,7 +98,7 @@ struct callback callback_begin(void)
 {
     struct callback callback = {.saved_errno = errno};
     struct thread *thread = callback.thread =
-        openmp_thread.lost || openmp_thread.kernel_teams ? NULL : thread_claim();
+        openmp_thread.lost || openmp_thread.hidden_teams ? NULL : thread_claim();
     if (!thread)
         return callback;
     /* A worker hears that its team has ended only when the next one wakes it. */
@@ -180,7 +180,7 @@ void construct_close(const struct callback *callback, const struct open_construc
 {
     while (construct && openmp_thread.open.at + openmp_thread.open.count > construct) {
         struct open_construct *open = &openmp_thread.open.at[--openmp_thread.open.count];
-        openmp_thread.kernel_teams -= open->is_in_kernel;
+        openmp_thread.hidden_teams -= open->is_hidden;
         openmp_thread.open_tasks -= open->kind == OMP_TASK;
         leave(callback, open);
     }

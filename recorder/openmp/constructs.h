@@ -16,7 +16,7 @@ struct open_construct {
     uint64_t id;       /* of the team or task; of a barrier, its number; of a taskwait, the waiting task */
     uint32_t size, member;      /* of a team */
     uint64_t barriers;          /* that the team has begun */
-    bool is_in_kernel;          /* a worker's team that runs a kernel on the host device */
+    bool is_hidden;             /* a team that does a device's work */
     bool from_gcc;              /* the team was started through libgomp's interface */
     const void *task, *resumes; /* the runtime's data of a task, and of the one that it interrupted */
 };
@@ -24,8 +24,9 @@ struct open_construct {
 struct openmp_thread {
     VECTOR(struct open_construct) open;
     bool lost;             /* memory ran out */
+    bool is_worker;        /* the runtime started it for its teams */
     bool missed_team;      /* some open team has no Enter */
-    uint32_t kernel_teams; /* open ones, within which nothing is recorded */
+    uint32_t hidden_teams; /* open ones, within which nothing is recorded */
     uint32_t open_tasks;   /* explicit ones */
     struct id_map sites;   /* call paths, by return address */
     uint64_t unloads;      /* the count for which `sites` holds */

@@ -1,4 +1,5 @@
 /* Parallel regions, worksharing, and waiting in barriers and for tasks. */
+#include "recorder/loader/loaded_file.h"
 #include "recorder/openmp/callbacks.h"
 #include "recorder/openmp/constructs.h"
 #include "recorder/without_mpi.h"
@@ -12,7 +13,8 @@ enum { FIRST_SCHEDULED_LOOP = 10, LAST_SCHEDULED_LOOP = 13 };
 struct team {
     uint64_t id; /* 0 if the master's events go nowhere */
     uint32_t callpath;
-    bool from_gcc, is_in_kernel;
+    bool from_gcc;
+    bool is_hidden;                        /* it does a device's work, which is on a stream */
     bool forking;                          /* the master is in a recorded fork */
     VECTOR(struct thread_state *) members; /* each fills in its own, or NULL */
     struct team *outer, *inner;
@@ -21,6 +23,9 @@ struct team {
 static _Thread_local struct {
     struct team *outermost, *current;
 } led __attribute__((tls_model("initial-exec")));
+
+/* Stands for each league that a kernel starts on the host device. */
+static struct team kernel_league = {.is_hidden = true};
 
 static struct team *lead_team(unsigned most_members)
 {
@@ -40,23 +45,33 @@ static struct team *lead_team(unsigned most_members)
     return led.current = team;
 }
 
+/* For `target nowait`, LLVM's runtime has a thread of its own start a team, which lasts until the exit. */
+static bool is_of_helpers(const struct callback *callback, const struct team *team,
+                          const void *return_address)
+{
+    struct loaded_file caller;
+    return callback->thread && callback->thread->index && !openmp_thread.is_worker && !innermost_team() &&
+           team->callpath == ID_NONE && find_loaded_file(&caller, file_holds, return_address) &&
+           file_symbol(&caller, "__kmpc_fork_call");
+}
+
 void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                        unsigned requested, int flags, const void *return_address)
 {
     (void)task, (void)frame;
-    parallel->ptr = NULL;
-    const bool is_in_kernel = this_entry.place == PLACE_DEVICE || openmp_thread.kernel_teams;
+    const bool is_in_kernel = this_entry.place == PLACE_DEVICE || openmp_thread.hidden_teams;
+    parallel->ptr = flags & ompt_parallel_league && is_in_kernel ? &kernel_league : NULL;
     if (flags & ompt_parallel_league || openmp_thread.lost)
         return;
     record_without_mpi();
     const struct callback callback = callback_begin();
     struct team *team = parallel->ptr = lead_team(requested);
     if (team) {
-        team->id = callback.thread ? new_openmp_id() : 0;
         team->callpath = callback_callpath(&callback, return_address);
         team->from_gcc = flags & ompt_parallel_invoker_program;
-        team->is_in_kernel = is_in_kernel;
-        team->forking = callback.recorded;
+        team->is_hidden = is_in_kernel || is_of_helpers(&callback, team, return_address);
+        team->id = callback.thread && !team->is_hidden ? new_openmp_id() : 0;
+        team->forking = callback.recorded && !team->is_hidden;
     }
     if (team && team->forking && callback.thread) {
         record_attribute(callback.thread, ATTRIBUTE_TEAM, team->id);
@@ -94,12 +109,12 @@ static void join_team(const struct callback *callback, struct team *team, unsign
         construct.id = team->id;
         construct.callpath = team->callpath;
         construct.from_gcc = team->from_gcc;
-        construct.is_in_kernel = member && team->is_in_kernel;
+        construct.is_hidden = team->is_hidden;
         /* Teams mostly keep their members, and then this cache line stays shared. */
         struct thread_state *own = callback->thread ? callback->thread->state : NULL;
         if (member < team->members.count && team->members.at[member] != own)
             team->members.at[member] = own;
-        if (!member)
+        if (!member && team->forking)
             end_fork(*callback, team);
     }
     construct_open(callback, construct);
@@ -132,14 +147,16 @@ static void leave_team(const struct callback *callback)
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task, unsigned size,
                       unsigned member, int flags)
 {
-    if (flags & ompt_task_initial && endpoint == ompt_scope_begin)
+    struct team *team = NULL;
+    if (endpoint == ompt_scope_begin)
+        team = member || flags & ompt_task_initial ? (parallel ? parallel->ptr : NULL) : led.current;
+    if (flags & ompt_task_initial && endpoint == ompt_scope_begin && team != &kernel_league)
         return;
-    if (endpoint == ompt_scope_begin && member && parallel->ptr)
-        openmp_thread.kernel_teams += ((const struct team *)parallel->ptr)->is_in_kernel;
+    openmp_thread.hidden_teams += team && team->is_hidden;
     const struct callback callback = callback_begin();
     if (endpoint == ompt_scope_begin) {
         task->value = callback.thread ? new_openmp_id() : 0;
-        join_team(&callback, member ? parallel->ptr : led.current, size, member);
+        join_team(&callback, team, size, member);
     } else {
         leave_team(&callback);
     }

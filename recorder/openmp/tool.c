@@ -7,6 +7,12 @@
 __attribute__((visibility("default"))) ompt_start_tool_result_t *ompt_start_tool(unsigned version,
                                                                                  const char *runtime);
 
+static void on_thread_begin(ompt_thread_t kind, ompt_data_t *thread)
+{
+    (void)thread;
+    openmp_thread.is_worker = kind == ompt_thread_worker;
+}
+
 static void on_thread_end(ompt_data_t *thread)
 {
     (void)thread;
@@ -26,6 +32,7 @@ static int initialize(ompt_function_lookup_t look_up, int device, ompt_data_t *t
     const ompt_set_callback_t set_callback = (ompt_set_callback_t)look_up("ompt_set_callback");
     if (!set_callback)
         return 0;
+    FOLLOW(thread_begin, thread_begin, on_thread_begin);
     FOLLOW(thread_end, thread_end, on_thread_end);
     FOLLOW(parallel_begin, parallel_begin, on_parallel_begin);
     FOLLOW(parallel_end, parallel_end, on_parallel_end);

@@ -311,7 +311,7 @@ def test_target_constructs_on_the_host_device_of_llvm():
     assert report.pattern("wait_for_device")["by_rank"][1] > 0.29
     listing = otf2_print("trace")
     assert len(re.findall(r'ENTER .*"omp target"', listing)) == 6 and listing.count('"tarry::request"') == 14
-    assert re.search(r'ENTER .*"solve[:@]', listing) and '"omp for"' not in listing
+    assert re.search(r'ENTER .*"solve[:@]', listing) and '"omp parallel"' not in listing
 
 
 def cuda_program():
