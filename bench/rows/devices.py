@@ -22,7 +22,7 @@ def opencl(bench: Bench) -> None:
         if len(list((bench.scratch / "trace/traces").glob("*.evt"))) < 2:
             raise Failed("the device's stream was not recorded")
         untraced, traced = sides["untraced"], sides["traced"]
-        bench.show(f"OpenCL, clFinish every {batch}: added per launch", traced["time"] - untraced["time"], "us",
-                   at_most=TARGET_MICROSECONDS,
+        bench.show(f"OpenCL, clFinish every {batch}: added per launch", traced["time"] - untraced["time"],
+                   "us", at_most=TARGET_MICROSECONDS,
                    others=[("CPU time", traced["CPU"] - untraced["CPU"]), ("untraced", untraced["time"]),
                            ("untraced again", sides["again"]["time"])])

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from events import Archive, said
-from harness import (BUILD, CONFIG, LIBRARY, RECORDER_BUILD, SOURCE, analyze, compiled, launch_line, mpirun, need,
-                     otf2_print, program, run, session_members, started, tarry, until)
+from harness import (BUILD, CONFIG, LIBRARY, RECORDER_BUILD, SOURCE, analyze, compiled, launch_line, mpirun,
+                     need, otf2_print, program, run, session_members, started, tarry, until)
 
 DELAY = 0.1
 
@@ -31,11 +31,12 @@ def noted(records, name):
 
 
 class Recording(Archive):
-    """Has the first rank's `work` by id, and its threads' `device_calls`. Checks what holds for all of them."""
+    """Has the first rank's `work` by id, and its `device_calls`. Checks what holds for all of them."""
 
     def __init__(self, trace="trace"):
         super().__init__(trace)
-        locations = re.findall(r'(?m)^LOCATION +(\d+) +Name: "(.*?)" <\d+>, Type: (\w+).*<0>$', self.definitions)
+        locations = re.findall(r'(?m)^LOCATION +(\d+) +Name: "(.*?)" <\d+>, Type: (\w+).*<0>$',
+                               self.definitions)
         self.streams = {int(id): name for id, name, kind in locations if kind == "ACCELERATOR_STREAM"}
         self.regions = {name: (role, paradigm) for name, role, paradigm in re.findall(
             r'(?m)^REGION .*?Name: "(.*?)".*Role: (\w+), Paradigm: (OPENCL|OPENMP|CUDA)', self.definitions)}
@@ -45,7 +46,8 @@ class Recording(Archive):
         self.work = {}
         for stream in self.streams:
             self.read_stream(stream)
-        self.launches = {id: call for call in self.device_calls for id in noted(call.records, "launches_work")}
+        self.launches = {id: call for call in self.device_calls
+                         for id in noted(call.records, "launches_work")}
         for id, work in self.work.items():
             assert id not in self.launches or work.start >= self.launches[id].enter.time
         for call in self.device_calls:
@@ -63,7 +65,8 @@ class Recording(Archive):
             assert self.regions[first.name][0] == "FUNCTION" if is_kernel else first["Matching"] == id
             assert id not in self.work and len(noted(notes, "awaits_work")) == len(notes)
             self.work[id] = Work(id, first.name if is_kernel else first.kind, first.time, last.time,
-                                 0 if is_kernel else first["Bytes"], self.streams[stream], noted(notes, "awaits_work"))
+                                 0 if is_kernel else first["Bytes"], self.streams[stream],
+                                 noted(notes, "awaits_work"))
             notes = []
         assert not notes
 
@@ -95,7 +98,8 @@ def pocl(tmp_path_factory):
 
 def alone(name, *args, env):
     """Runs one rank without a launcher, which starts sooner."""
-    return run(program(name), *args, env={"LD_PRELOAD": LIBRARY, "TARRY_TRACE": Path("trace").resolve(), **env})
+    recorded = {"LD_PRELOAD": LIBRARY, "TARRY_TRACE": Path("trace").resolve()}
+    return run(program(name), *args, env={**recorded, **env})
 
 
 def record(pocl, *scenarios, **env):
@@ -139,7 +143,8 @@ def test_each_kind_of_copy_has_its_direction_and_bytes(pocl):
 def test_wait_lists_markers_and_barriers_order_the_work_of_two_queues(pocl):
     recording = record(pocl, "events")
     assert [(name, awaits) for name, launches, awaits in recording.summary() if not launches] == [
-        ("clWaitForEvents", [2]), ("clEnqueueMarker", []), ("clEnqueueBarrierWithWaitList", []), ("clFinish", [4])]
+        ("clWaitForEvents", [2]), ("clEnqueueMarker", []), ("clEnqueueBarrierWithWaitList", []),
+        ("clFinish", [4])]
     first, second, third, fourth = recording.in_order()
     assert [work.awaited for work in recording.in_order()] == [[], [1], [], [3]]
     assert first.stream == third.stream != second.stream == fourth.stream
@@ -158,7 +163,7 @@ def test_work_that_overlaps_in_one_queue_goes_onto_a_further_stream(pocl):
 def test_threads_share_a_queue(pocl):
     recording = record(pocl, "threads")
     assert sorted(recording.work) == sorted(recording.launches) == list(range(1, 801))
-    assert sum(name == "clWaitForEvents" and len(awaits) == 1 for name, _, awaits in recording.summary()) == 32
+    assert [len(awaits) for name, _, awaits in recording.summary() if name == "clWaitForEvents"] == [1] * 32
 
 
 @pytest.mark.asan
@@ -198,7 +203,8 @@ def test_the_threads_of_the_driver_are_not_sampled(pocl):
 def test_sampling_goes_on_after_a_rapid_series_of_waits(pocl):
     recording = record(pocl, "rapid_then_calm")
     end = recording.device_calls[-1].leave.time
-    assert sum(sample["Value"] for sample in recording.samples[0] if sample.time > end) > DELAY * recording.rate
+    later = [sample["Value"] for sample in recording.samples[0] if sample.time > end]
+    assert sum(later) > DELAY * recording.rate
 
 
 def test_a_killed_job_keeps_the_work_that_had_ended(pocl):
@@ -253,7 +259,8 @@ def test_other_modes_have_no_streams(pocl, mode, calls):
 
 
 @pytest.mark.parametrize("value, is_recorded, is_bad", [
-    ("off", False, False), ("openmp", False, False), (" OpenMP, opencl", True, False), ("opencl,hip", True, True)])
+    ("off", False, False), ("openmp", False, False), (" OpenMP, opencl", True, False),
+    ("opencl,hip", True, True)])
 def test_the_variable_chooses_the_interfaces(pocl, value, is_recorded, is_bad):
     messages = said(alone("opencl_work", "many_queues", env={**pocl, "TARRY_GPU": value}))
     assert bool(Recording().work) == is_recorded
@@ -263,7 +270,8 @@ def test_the_variable_chooses_the_interfaces(pocl, value, is_recorded, is_bad):
 def test_a_plug_in_without_mpi_is_recorded(pocl):
     """Python loads it, and with it the OpenCL library, long after its start."""
     includes = [word for word in run(CONFIG["mpicc"], "-show").stdout.split() if word.startswith("-I")]
-    plugin = compiled("opencl_work.c", "-DWITHOUT_MPI", "-shared", "-fPIC", *includes, "-lOpenCL", compiler="cc")
+    plugin = compiled("opencl_work.c", "-DWITHOUT_MPI", "-shared", "-fPIC", *includes, "-lOpenCL",
+                      compiler="cc")
     script = f"import ctypes as c; c.CDLL('{plugin}').main(2, (c.c_char_p * 2)(b'', b'kernels'))"
     assert alone("/usr/bin/python3", "-c", script, env=pocl).stdout == "42 1\n"
     recording = Recording()
@@ -287,8 +295,8 @@ def test_target_constructs_launch_and_await_their_work():
     assert first.stream == "OpenMP[2:0]" and together[0].stream != together[1].stream
 
 
-LLVM_19 = ["clang-19", "clang-tools-19", "libclang-common-19-dev", "libclang-cpp19", "libllvm19", "libomp-19-dev",
-           "libomp5-19"]
+LLVM_19 = ["clang-19", "clang-tools-19", "libclang-common-19-dev", "libclang-cpp19", "libllvm19",
+           "libomp-19-dev", "libomp5-19"]
 
 
 @pytest.mark.slow
@@ -304,7 +312,8 @@ def test_target_constructs_on_the_host_device_of_llvm():
     env = {"LD_LIBRARY_PATH": f"{llvm}/lib:{libraries / triple}", "OMPI_CC": llvm / "bin/clang",
            "MPICH_CC": llvm / "bin/clang"}
     run(CONFIG["mpicc"], "-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCE}", "-fopenmp", f"-L{llvm}/lib",
-        f"-fopenmp-targets={triple.replace('x86_64', 'x86_64-pc')}", SOURCE / "tests/programs/offload.c", "-o", "offload", env=env)
+        f"-fopenmp-targets={triple.replace('x86_64', 'x86_64-pc')}", SOURCE / "tests/programs/offload.c",
+        "-o", "offload", env=env)
     mpirun(2, "./offload", trace="trace", env=env)
     report = analyze("trace")
     report.assert_whole()
@@ -335,7 +344,7 @@ def test_cuda_calls_are_joined_to_the_records_of_cupti():
 
 @pytest.mark.parametrize("args, env, message", [
     ([], {}, None), (["held"], {"TARRY_GPU": "cuda"}, "another profiler or a debugger holds CUPTI"),
-    ([], {"TARRY_GPU": "cuda", "CUDA_INJECTION64_PATH": "libother.so"}, "CUDA_INJECTION64_PATH is libother.so")])
+    ([], {"TARRY_GPU": "cuda", "CUDA_INJECTION64_PATH": "other.so"}, "CUDA_INJECTION64_PATH is other.so")])
 def test_cuda_is_recorded_only_on_request_and_yields(args, env, message):
     messages = said(alone(cuda_program(), *args, env=env))
     assert [message in line for line in messages] == [True] * bool(message)

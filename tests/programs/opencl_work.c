@@ -34,12 +34,12 @@ static cl_mem buffer;
 static double device_clock_rate = 1;
 
 /* PoCL times its events by the raw clock, which nothing else here reads. */
-__attribute__((no_sanitize("address", "thread"))) int
-clock_gettime(clockid_t clock,
-              struct timespec *now) // NOLINT(readability-inconsistent-declaration-parameter-name)
+__attribute__((no_sanitize("address", "thread"))) int clock_gettime(clockid_t __clock_id,
+                                                                    struct timespec *__tp)
 {
-    const int status = (int)syscall(SYS_clock_gettime, clock, now);
-    if (clock == CLOCK_MONOTONIC_RAW) {
+    struct timespec *now = __tp;
+    const int status = (int)syscall(SYS_clock_gettime, __clock_id, now);
+    if (__clock_id == CLOCK_MONOTONIC_RAW) {
         const double seconds = ((double)now->tv_sec + (double)now->tv_nsec * 1e-9) * device_clock_rate + 1e4;
         *now = (struct timespec){(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
     }
@@ -61,7 +61,7 @@ static cl_kernel new_kernel(cl_mem memory)
         OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     }
     cl_kernel kernel = clCreateKernel(program, "raise", NULL);
-    OK(clSetKernelArg(kernel, 0, sizeof memory, &memory));
+    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &memory));
     return kernel;
 }
 
