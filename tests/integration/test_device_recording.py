@@ -159,7 +159,7 @@ def test_work_that_overlaps_in_one_queue_goes_onto_a_further_stream(pocl):
     assert 3 in recording.summary()[-1][2] and len(recording.streams) == 2
 
 
-@pytest.mark.asan
+@pytest.mark.tsan
 def test_threads_share_a_queue(pocl):
     recording = record(pocl, "threads")
     assert sorted(recording.work) == sorted(recording.launches) == list(range(1, 801))
@@ -182,7 +182,7 @@ def test_queries_and_errors_are_as_without_the_recorder(pocl):
     assert [call[1:] for call in recording.summary()[12:]] == [([], [])] * 7
 
 
-@pytest.mark.asan
+@pytest.mark.tsan
 def test_the_recorder_never_waits_for_the_device(pocl):
     recording = record(pocl, "held_back")
     assert sorted(recording.work) == list(range(1, 102)) and 102 in recording.launches
@@ -278,7 +278,6 @@ def test_a_plug_in_without_mpi_is_recorded(pocl):
     assert recording.summary() == KERNELS and len(recording.work) == 4
 
 
-@pytest.mark.asan
 @pytest.mark.tsan
 def test_target_constructs_launch_and_await_their_work():
     alone(built("stand_in_offload", "built without OMPT"), env={})
@@ -327,7 +326,6 @@ def cuda_program():
     return built("stand_in_cupti", "built without CUPTI")
 
 
-@pytest.mark.asan
 @pytest.mark.tsan
 def test_cuda_calls_are_joined_to_the_records_of_cupti():
     assert not said(alone(cuda_program(), env={"TARRY_GPU": "cuda"}))

@@ -52,15 +52,17 @@ executable('instrumented_hazards', 'hazards.c', c_args: '-finstrument-functions'
 shared_library('stand_ins', 'stand_ins.c', include_directories: root_include, dependencies: [mpi_dep, dependency('dl')],
   override_options: ['b_sanitize=none'])
 
+device_programs = []
 if opencl_dep.found()
-  executable('opencl_work', 'opencl_work.c', include_directories: root_include, export_dynamic: true,
+  device_programs += executable('opencl_work', 'opencl_work.c', include_directories: root_include, export_dynamic: true,
     dependencies: [mpi_dep, opencl_dep, whole_frames, dependency('threads')], override_options: ['debug=true'])
 endif
 if has_ompt
-  executable('stand_in_offload', 'stand_in_offload.c', include_directories: root_include,
+  device_programs += executable('stand_in_offload', 'stand_in_offload.c', include_directories: root_include,
     dependencies: [mpi_dep, ompt_dep, whole_frames, dependency('threads'), dependency('dl')], override_options: ['debug=true'])
 endif
 if has_cupti
-  executable('stand_in_cupti', 'stand_in_cupti.c', include_directories: root_include, export_dynamic: true,
+  device_programs += executable('stand_in_cupti', 'stand_in_cupti.c', include_directories: root_include, export_dynamic: true,
     dependencies: [mpi_dep, cupti_dep, whole_frames, dependency('threads'), dependency('dl')], override_options: ['debug=true'])
 endif
+alias_target('device-programs', libtarry, device_programs)
