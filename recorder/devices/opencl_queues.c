@@ -69,6 +69,7 @@ static struct queue *add_queue(cl_command_queue handle, cl_device_id device,
                                 .in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
                                 .is_timed = properties & CL_QUEUE_PROFILING_ENABLE};
     const uint32_t index = old ? id_map_get(&queue_of_handle, (uintptr_t)handle) : (uint32_t)queues.count;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
     if (!recording_had_memory(queue && queue->device && VECTOR_RESERVE(&queues, index + 1) &&
                               id_map_put(&queue_of_handle, (uintptr_t)handle, index))) {
         free(queue);
@@ -94,7 +95,7 @@ struct queue *lock_queue(cl_command_queue handle)
     devices_unlock();
     cl_device_id device = NULL;
     cl_command_queue_properties properties = 0;
-    opencl.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
+    opencl.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
     opencl.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     interface_comes_into_use(&opencl_is_in_use);
     devices_lock();
@@ -255,7 +256,8 @@ cl_int wrap_clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size
                                     size_t *size)
 {
     cl_command_queue queue = NULL;
-    if (opencl.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL) == CL_SUCCESS &&
+    if (opencl.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL) ==
+            CL_SUCCESS &&
         hides_profiling(queue))
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     return opencl.clGetEventProfilingInfo(event, name, room, value, size);
