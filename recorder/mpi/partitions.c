@@ -38,7 +38,7 @@ void record_partitioned_init(struct call *call, enum request_kind kind, MPI_Comm
         recording_had_memory(false);
     else if (!requests_add(call->thread, HANDLE_KEY(*request), request, &kept))
         free(kept.arrived);
-}
+} // NOLINT(clang-analyzer-unix.Malloc): the request has taken it
 
 void start_partitioned(const struct call *call, struct request *request)
 {

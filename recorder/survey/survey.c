@@ -285,8 +285,10 @@ static void begin_survey(struct thread *thread, uint64_t time)
     const size_t size = journal_file_buffer_size(&thread->file) - SURVEY_AT;
     const size_t buffer_size = size / MAX_SLOTS + 4 * (size_t)ROOM_BETWEEN_CALLS; /* a slot, and to spare */
     struct survey *survey = calloc(1, sizeof *survey + buffer_size);
-    if (!recording_had_memory(survey))
+    if (!survey) {
+        recording_had_memory(false);
         return;
+    }
     survey->file = thread->file;
     survey->totals.head = (struct survey_head *)(thread->file.buffer + SURVEY_AT);
     slots_start(&survey->slots, survey->totals.head, size, (uint64_t)(SHORTEST_STALL * recording.rate));

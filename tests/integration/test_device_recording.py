@@ -239,6 +239,23 @@ def test_work_launched_in_a_pause_is_left_out(pocl):
     assert list(recording.work) == [1, 2]
 
 
+def test_a_window_ends_the_streams_too(pocl):
+    recording = record(pocl, "slow_clock", TARRY_WINDOW="0:0.35")
+    assert 1 <= len(recording.work) <= 4 and sorted(recording.work) == sorted(recording.launches)
+
+
+def test_a_function_from_the_handle_of_the_library_is_followed(pocl):
+    script = """import ctypes as c
+cl, platform, device = c.CDLL('libOpenCL.so.1'), c.c_void_p(), c.c_void_p()
+cl.clCreateContext.restype = cl.clCreateCommandQueue.restype = c.c_void_p
+cl.clGetPlatformIDs(1, c.byref(platform), None)
+cl.clGetDeviceIDs(platform, c.c_ulong(1), 1, c.byref(device), None)
+context = c.c_void_p(cl.clCreateContext(None, 1, c.byref(device), None, None, None))
+print(cl.clFinish(c.c_void_p(cl.clCreateCommandQueue(context, device, c.c_ulong(0), None))))"""
+    assert alone("/usr/bin/python3", "-c", script, env=pocl).stdout == "0\n"
+    assert Recording().summary() == [("clFinish", [], [])]
+
+
 @pytest.mark.asan
 def test_streams_keep_to_the_limit_on_size(pocl):
     result = alone("opencl_work", "flood", env={**pocl, "TARRY_MAX_SIZE": "2M"})
