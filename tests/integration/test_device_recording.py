@@ -97,8 +97,8 @@ def pocl(tmp_path_factory):
 
 
 def alone(name, *args, env):
-    """Runs one rank without a launcher, which starts sooner."""
-    recorded = {"LD_PRELOAD": LIBRARY, "TARRY_TRACE": Path("trace").resolve()}
+    """Runs one rank without a launcher, which starts sooner. Open MPI would give all such one folder."""
+    recorded = {"LD_PRELOAD": LIBRARY, "TARRY_TRACE": Path("trace").resolve(), "TMPDIR": Path.cwd()}
     return run(program(name), *args, env={**recorded, **env})
 
 
@@ -174,7 +174,7 @@ def test_a_released_queue_leaves_its_stream_to_the_next(pocl):
 
 @pytest.mark.asan
 def test_queries_and_errors_are_as_without_the_recorder(pocl):
-    plain = run(program("opencl_work"), "queries", "errors", env=pocl).stdout
+    plain = alone("opencl_work", "queries", "errors", env={**pocl, "LD_PRELOAD": ""}).stdout
     assert plain.count("times -7 0") == 4 and plain.count("times 0 1") == 2
     assert alone("opencl_work", "queries", "errors", env=pocl).stdout == plain
     recording = Recording()
