@@ -15,7 +15,8 @@ Figures = dict[str, float]
 
 # Probing for networks would add a fifth of a second to every start, on a machine that has none.
 OPEN_MPI_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-                     "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_pml": "ob1"}
+                     "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_pml": "ob1",
+                     "HWLOC_COMPONENTS": "-opencl"}
 LINE = "{:<52} {:>12}  {:<28} {:>7}  {}"
 
 

@@ -21,7 +21,7 @@ struct notice {
     uint32_t location, segment;
     tick since;
     uint32_t activity;
-    double weight;
+    uint64_t weight; /* in fixed point, so that it does not matter which waits share a notice */
 };
 
 struct weighing {
@@ -65,7 +65,7 @@ static void take_notice(void *context, const void *record, void *answer)
     for (size_t i = first_sample_from(trace, notice->location, notice->since);
          i < trace->samples.all.count && samples[i].segment < notice->segment; i++)
         if (trace->activity_of.at[samples[i].segment] == notice->activity && is_own(weighing, &samples[i]))
-            weighing->late.at[i] += fractional_ticks(notice->weight * (double)samples[i].ticks);
+            weighing->late.at[i] += (amount)notice->weight * samples[i].ticks;
 }
 
 /* The waits that share a stretch share its notices. */
@@ -77,7 +77,7 @@ static void add_notice(struct weighing *weighing, const struct wait *wait, const
     if (id == weighing->notices.count)
         TABLE_PUSH(&weighing->notices,
                    (struct notice){wait->late_location, wait->late_segment, delay->since, activity, 0});
-    weighing->notices.at[id].weight += delay->cost * delay->per_tick;
+    weighing->notices.at[id].weight += (uint64_t)fractional_ticks(delay->cost * delay->per_tick);
 }
 
 /* `end` is the first of the waiting thread's samples after it began to wait. */

@@ -138,7 +138,9 @@ static void add_items(struct describing *describing, uint32_t location, struct p
          describing->next_pending++) {
         const struct pending *pending = &trace->traffic.pending.at[describing->next_pending];
         if (pending->location == location && pending->note == NOTE_OUTSIDE_MPI)
-            position->outside = pending->activity;
+            position->outside = activity_at(trace, pending->segment)->kind == ACTIVITY_DEVICE_CALL
+                                    ? trace->activity_of.at[pending->segment]
+                                    : pending->activity;
         if (pending->location < location || pending->note == NOTE_OUTSIDE_MPI || pending->scope == ID_NONE)
             continue;
         item.note = pending->note;

@@ -112,7 +112,9 @@ struct phrase phrase_stuck_place(const struct saved_position *entry)
     if (*entry->call)
         return phrase("in %s", phrase_site(&entry->site).text);
     struct phrase place = phrase("outside MPI");
-    if (*entry->site.source)
+    if (text_is(entry->site.kind, "device_call"))
+        place = phrase("in the device call %s, and outside MPI", phrase_site(&entry->site).text);
+    else if (*entry->site.source)
         phrase_append(&place, " at %s", entry->site.source);
     if (entry->has_last_call)
         phrase_append(&place, ", since %s", phrase_site(&entry->last_call).text);

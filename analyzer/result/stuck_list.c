@@ -139,7 +139,9 @@ static struct saved_position position_value(struct result *result, const struct 
     const uint32_t activity = position->call != ID_NONE ? position->call : position->outside;
     struct saved_position entry = {.site = {.has_path = true, .null_source = true}};
     if (activity != ID_NONE)
-        entry.site = site_value(result, activity);
+        entry.site = result->trace->activities.all.at[activity].kind == ACTIVITY_DEVICE_CALL
+                         ? activity_value(result, activity)
+                         : site_value(result, activity);
     SET(&entry, rank, position->rank);
     SET(&entry, thread, position->thread);
     SET_OR_NULL(&entry, call, position->call != ID_NONE, activity_name(result, activity));

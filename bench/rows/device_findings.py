@@ -1,15 +1,15 @@
 """Whether each finding on a device comes first, and foretells the time of the program without its flaw."""
-from measure import Bench, Failed, Figures, need, row
+from measure import Bench, Failed, Figures, Settings, need, row
 
 # The flaw that device_steps.c plants, and its ranks.
 CASES = [("uneven_kernel", 2), ("blocking_copy", 1), ("device_starved_by_host", 1), ("tiny_kernels", 1)]
-# With PoCL, a device is one thread. A single rank leaves it a core of its own.
-DEVICE = {"POCL_MAX_PTHREAD_COUNT": 1}
 
 
 def measure_flaw(bench: Bench, flaw: str, ranks: int) -> Figures:
     program = need(str(bench.workload("device_steps")))
-    env = {**DEVICE, "OMPI_MCA_hwloc_base_binding_policy": "core" if ranks > 1 else "none"}
+    # With PoCL, a device is one thread. A single rank leaves it a core of its own.
+    env: Settings = {"POCL_MAX_PTHREAD_COUNT": 1,
+                     "OMPI_MCA_hwloc_base_binding_policy": "core" if ranks > 1 else "none"}
 
     def predict() -> Figures:
         bench.mpirun(ranks, program, flaw, env={**bench.recording(), **env})
@@ -19,7 +19,8 @@ def measure_flaw(bench: Bench, flaw: str, ranks: int) -> Figures:
         if flaw not in found:
             raise Failed(f"{flaw} was not found")
         wall, place = report["seconds"]["wall"], found.index(flaw)
-        return {"place": place + 1, "wall": wall, "predicted": wall - report["findings"][place]["gain_seconds"]}
+        gain = report["findings"][place]["gain_seconds"]
+        return {"place": place + 1, "wall": wall, "predicted": wall - gain}
 
     def fix() -> Figures:
         return {"real": bench.mpirun(ranks, program, flaw, "fixed", env=env).figure("seconds")}
@@ -36,4 +37,5 @@ def device_findings(bench: Bench) -> None:
         bench.show(f"{flaw}, finding {found['place']:g}", found["predicted"], "s", ("fixed", found["real"]),
                    others=[("before", found["wall"])])
         if flaw == "uneven_kernel":
-            bench.show("uneven_kernel: error", 100 * abs(found["predicted"] / found["real"] - 1), "%", at_most=10)
+            error = abs(found["predicted"] / found["real"] - 1)
+            bench.show("uneven_kernel: error", 100 * error, "%", at_most=10)

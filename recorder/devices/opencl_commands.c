@@ -78,7 +78,7 @@ static char *name_of_kernel(cl_kernel kernel, char room[USUAL_NAME_SIZE])
     char *name = size ? calloc(1, size) : NULL;
     if (name)
         opencl.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
-    return name ? name : memcpy(room, "native kernel", sizeof "native kernel");
+    return name ? name : memcpy(room, "(native)", sizeof "(native)");
 }
 
 static void warn_of_untimed_queue(void)

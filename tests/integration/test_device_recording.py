@@ -117,7 +117,7 @@ def test_kernels_and_copies_are_on_a_stream_and_joined_to_their_calls(pocl):
     recording = Recording()
     assert recording.summary() == KERNELS
     assert [(work.name, work.bytes) for work in recording.in_order()] == [
-        ("RMA_GET", 1024), ("raise", 0), ("RMA_PUT", 1024), ("native kernel", 0)]
+        ("RMA_GET", 1024), ("raise", 0), ("RMA_PUT", 1024), ("(native)", 0)]
     assert list(recording.streams.values()) == ["OpenCL[0:0]"]
     assert recording.definitions.count("ACCELERATOR_STREAM") == 2
     assert {paradigm for _, paradigm in recording.regions.values()} == {"OPENCL"}

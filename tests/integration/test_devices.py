@@ -13,13 +13,15 @@ GAIN = 20 * 2048 * 10e-6
 
 @pytest.mark.parametrize("form", ["otf2", "journal"])
 def test_the_slow_kernel_comes_first_with_its_launch(form):
-    pocl = {"OCL_ICD_VENDORS": need("/etc/OpenCL/vendors/pocl.icd"), "POCL_CACHE_DIR": Path("kernels").resolve()}
+    pocl = {"OCL_ICD_VENDORS": need("/etc/OpenCL/vendors/pocl.icd"),
+            "POCL_CACHE_DIR": Path("kernels").resolve()}
     mpirun(2, need(PROGRAM), "uneven_kernel", "sleep", trace="trace", env={**pocl, "TARRY_FORMAT": form})
     report = analyze("trace", out="out")
     lines = (SOURCE / "bench/workloads/device_steps.c").read_text().splitlines()
     launch = next(number for number, line in enumerate(lines, 1) if "LAUNCH(stencil" in line)
     first = next(finding for finding in report["findings"] if finding["reason"] != "preempted")
-    assert (first["id"], first["source"], first["ranks"]) == ("uneven_kernel", f"device_steps.c:{launch}", [1])
+    assert (first["id"], first["ranks"]) == ("uneven_kernel", [1])
+    assert first["source"] == f"device_steps.c:{launch}"
     assert first["gain_seconds"] == pytest.approx(GAIN, rel=0.3)
     assert report["complete"] and "for devices" in report.text and "Device efficiency" in report.text
     assert analyze("trace", out="again", processes=2)["causes"] == report["causes"]

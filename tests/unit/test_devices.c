@@ -369,3 +369,16 @@ TEST(work_that_awaits_in_a_circle_ends_no_analysis)
     }
     EXPECT_WAITS({"wait_for_device", {28}});
 }
+
+TEST(a_rank_that_is_stuck_on_its_device_is_shown_there)
+{
+    TRACE(1);
+    CALL(Barrier, 5, 6);
+    enter_region("clFinish", 10);
+    NOTE(OUTSIDE_MPI, 90);
+    leave_region("clFinish", 90);
+    stop_at(90, "unfinished");
+    analyze_damaged();
+    EXPECT_JSON("stuck/0/path", "['clFinish']");
+    EXPECT_TEXT("stuck/0/kind", "device_call");
+}
