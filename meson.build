@@ -23,6 +23,8 @@ otf2_dep = dependency('otf2', version: '>=3.0', include_type: 'system')
 zstd_dep = dependency('libzstd')
 jansson_dep = dependency('jansson')
 math_dep = cc.find_library('m', required: false)
+# Before glibc 2.34, these are libraries of their own.
+system_deps = [dependency('threads'), cc.find_library('dl', required: false), cc.find_library('rt', required: false)]
 
 subdir('common')
 subdir('patterns')

@@ -2,7 +2,7 @@
 analyzer_sources = []
 # These are compiled for each MPI library.
 analyzer_mpi_sources = files('with_mpi.c') + mpi_processes_source
-analyzer_deps = [common_dep, jansson_dep, journal_dep, math_dep, otf2_dep, patterns_dep, zstd_dep]
+analyzer_deps = [common_dep, jansson_dep, journal_dep, math_dep, otf2_dep, patterns_dep, system_deps, zstd_dep]
 
 subdir('support')
 subdir('source')

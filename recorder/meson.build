@@ -35,7 +35,6 @@ recorder_sources = files(
 # were just stored one by one stalls the processor.
 recorder_args = ['-fexceptions', '-fno-plt', '-fno-tree-slp-vectorize',
   '-include', meson.current_source_dir() / 'loader/shared.h']
-system_deps = [dependency('threads'), cc.find_library('dl', required: false)]
 
 # It is never unloaded, since its thread and its callbacks outlive any dlclose.
 libtarry = shared_library('tarry', recorder_sources, callpath_sources, loader_sources, interface_digest,

@@ -17,4 +17,3 @@ analyzer_sources += files(
   'symbol_files.c',
   'wanted_modules.c',
 )
-analyzer_deps += cc.find_library('dl', required: false)

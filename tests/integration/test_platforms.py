@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CONFIG, LIBRARY, SOURCE, TARRY, analyze, compiled, mpi_tool, need, program, run
+from harness import BUILD, CONFIG, LIBRARY, SOURCE, analyze, compiled, mpi_tool, need, program, run
 
 pytestmark = pytest.mark.slow
 KEPT = BUILD / "platforms"
@@ -105,20 +105,37 @@ def test_a_recorder_for_an_older_version_says_what_it_may_miss():
     assert "MPI 4" in analyze("trace").warning("newer_mpi")
 
 
-def symbols(*files, kind):
-    lines = run("nm", "-D", kind, *files).stdout.splitlines()
-    return {line.split()[-1].split("@")[0] for line in lines if "@GLIBC" in line}
+@pytest.fixture
+def old_system():
+    """conda-forge's compiler and libraries for glibc 2.28. Two that it lacks are Debian's."""
+    root = from_conda_forge("glibc-2.28", "gcc_linux-64=12", "sysroot_linux-64=2.28", "mpich=4", "elfutils",
+                            "libmicrohttpd", "jansson", "xxhash", "libarchive", "zstd")
+    compiler, debian = root / "bin/x86_64-conda-linux-gnu-gcc", Path("/usr/lib/x86_64-linux-gnu")
+    run(compiler, "-shared", "-o", root / "lib/libotf2.so", "-Wl,--whole-archive",
+        need(debian / "libopen-trace-format2.a"), "-Wl,--no-whole-archive", "-lm")
+    shutil.copy(debian / "libiberty.a", root / "lib")
+    for headers in "otf2", "libiberty":
+        shutil.copytree(Path("/usr/include", headers), root / "include" / headers, dirs_exist_ok=True)
+    for name in "otf2", "libzstd", "jansson", "libdw", "libelf", "libxxhash", "libarchive", "libmicrohttpd":
+        Path(f"{name}.pc").write_text(
+            f"Name: {name}\nDescription:\nVersion: 99\nLibs: -l{name.removeprefix('lib')}\n")
+    glibc = root / "x86_64-conda-linux-gnu/sysroot/lib64"
+    return root, {
+        "CC": compiler, "PKG_CONFIG_LIBDIR": Path.cwd(), "CFLAGS": f"-isystem {root}/include",
+        "LDFLAGS": f"-L{root}/lib -Wl,--disable-new-dtags,-rpath,{glibc}:{root}/lib,"
+                   f"--dynamic-linker={glibc}/ld-2.28.so"}
 
 
-def test_glibc_2_28_has_every_function_that_tarry_calls():
-    old = next(from_conda_forge("glibc", "sysroot_linux-64=2.28").glob("*/sysroot/lib64"))
-    present = symbols(*old.glob("*-2.28.so"), kind="--defined-only")
-    # Until 2.33, the headers turned these into calls of __xstat and its kin.
-    inlined = {
-        name
-        for name in symbols(TARRY, LIBRARY, kind="-u") if re.fullmatch(r"[fl]?stat(at)?(64)?", name)
-    }
-    assert symbols(TARRY, *LIBRARY.parent.glob("libtarry*.so"), kind="-u") - present - inlined == set()
+def test_tarry_builds_and_runs_on_glibc_2_28(old_system):
+    root, env = old_system
+    run("meson", "setup", "build", SOURCE, f"-Dmpicc={root}/bin/mpicc", "-Dtests=disabled", "-Dwerror=true",
+        env=env, timeout=LONG)
+    run("ninja", "-C", "build", timeout=LONG)
+    ring = compiled("ring.c", *env["CFLAGS"].split(), *env["LDFLAGS"].split(), "-lmpi", compiler=env["CC"])
+    for job in [ring, "1", "1"], ["build/analyzer/tarry", "--version"]:
+        loaded = run(*job, env={"LD_TRACE_LOADED_OBJECTS": 1}).stdout
+        assert re.search(r"libc\.so\.6 => \S*sysroot", loaded)
+    assert_reports("build/analyzer/tarry", root / "bin/mpiexec", ring, 2, 100, line="ring.c:")
 
 
 @pytest.fixture(scope="module")
