@@ -6,13 +6,12 @@ CASES = [("uneven_kernel", 2), ("blocking_copy", 1), ("device_starved_by_host", 
 
 
 def measure_flaw(bench: Bench, flaw: str, ranks: int) -> Figures:
-    program = need(str(bench.workload("device_steps")))
     # With PoCL, a device is one thread. A single rank leaves it a core of its own.
-    env: Settings = {"POCL_MAX_PTHREAD_COUNT": 1,
-                     "OMPI_MCA_hwloc_base_binding_policy": "core" if ranks > 1 else "none"}
+    env: Settings = {"POCL_MAX_PTHREAD_COUNT": 1}
+    job = "--bind-to", "core" if ranks > 1 else "none", need(str(bench.workload("device_steps"))), flaw
 
     def predict() -> Figures:
-        bench.mpirun(ranks, program, flaw, env={**bench.recording(), **env})
+        bench.mpirun(ranks, *job, env={**bench.recording(), **env})
         bench.analyze(bench.scratch / "trace", "-q")
         report = bench.report()
         found = [finding["id"] for finding in report["findings"]]
@@ -23,7 +22,7 @@ def measure_flaw(bench: Bench, flaw: str, ranks: int) -> Figures:
         return {"place": place + 1, "wall": wall, "predicted": wall - gain}
 
     def fix() -> Figures:
-        return {"real": bench.mpirun(ranks, program, flaw, "fixed", env=env).figure("seconds")}
+        return {"real": bench.mpirun(ranks, *job, "fixed", env=env).figure("seconds")}
 
     medians = bench.interleave_figures({"flawed": predict, "fixed": fix})
     return {**medians["flawed"], **medians["fixed"]}

@@ -106,7 +106,8 @@ def mpi4py(bench: Bench) -> None:
 def openmp(bench: Bench) -> None:
     """time added per parallel region of two threads, on LLVM's runtime"""
     command = need(str(bench.workload("regions"))), bench.size(500_000)
-    threads = {"OMP_NUM_THREADS": 2, "OMP_PROC_BIND": "true"}
+    # With OMP_PROC_BIND, libgomp would bind the process to one core before libomp starts.
+    threads = {"OMP_NUM_THREADS": 2, "KMP_AFFINITY": "scatter"}
     unbound = ["--bind-to", "none"]
 
     def traced() -> Run:
