@@ -34,7 +34,8 @@ function cellAt(cells, column) {
 /** @param {Track} track */
 function trackName(track) {
   const last = track.last_rank === undefined ? track.rank : track.last_rank;
-  const part = track.stream !== undefined ? ` dev${track.stream || ""}` : track.thread ? ` t${track.thread}` : "";
+  const thread = track.thread ? ` t${track.thread}` : "";
+  const part = track.stream === undefined ? thread : ` dev${track.stream || ""}`;
   return rankLabel(rangeKey(track.rank, last - track.rank + 1)) + part;
 }
 
