@@ -10,13 +10,6 @@ static tick time_before(const struct trace *trace, uint32_t location, uint32_t s
 }
 
 /* All members met when the last one came, which is this thread unless it waited. */
-static tick time_of_meeting(const struct graph *graph, uint32_t segment)
-{
-    const size_t end = COUNT_UP_TO(graph->waits.at, graph->waits.count, segment, leading_u32, NULL);
-    return end && graph->waits.at[end - 1].segment == segment ? graph->waits.at[end - 1].to
-                                                              : graph->trace->times.at[segment];
-}
-
 static tick last_collective(const struct graph *graph, uint32_t location, const struct wait *wait, tick since)
 {
     const struct trace *trace = graph->trace;
@@ -30,7 +23,7 @@ static tick last_collective(const struct graph *graph, uint32_t location, const 
             link_family(link->key) == (of_threads ? LINK_THREADS : LINK_COLLECTIVE) &&
             (of_threads ||
              member_side(trace->membership, link_owner(link->key), rank_of(trace, wait->late_location)) >= 0))
-            return later(since, time_of_meeting(graph, link->segment));
+            return later(since, waited_until(graph, link->segment));
     }
     return since;
 }

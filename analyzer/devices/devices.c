@@ -2,7 +2,6 @@
 
 #include "analyzer/causes/usage.h"
 #include "analyzer/support/parallel.h"
-#include "analyzer/support/sort.h"
 #include "common/min_max.h"
 
 struct examination {
@@ -37,14 +36,6 @@ static void add_to_cover(const struct examination *examination, struct cover *co
     const tick *times = examination->trace->times.at;
     cover->ticks += selected(examination, later(cover->end, times[segment]), times[segment + 1]);
     cover->end = later(cover->end, times[segment + 1]);
-}
-
-/* The end of a call's waiting for the device; its Enter if it had none. */
-static tick waited_until(const struct graph *graph, uint32_t call)
-{
-    const size_t end = COUNT_UP_TO(graph->waits.at, graph->waits.count, call, leading_u32, NULL);
-    return end && graph->waits.at[end - 1].segment == call ? graph->waits.at[end - 1].to
-                                                           : graph->trace->times.at[call];
 }
 
 static void add_facts(struct examination *examination, const struct device_work *work)

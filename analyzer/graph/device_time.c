@@ -1,6 +1,6 @@
 #include "analyzer/graph/device_time.h"
 
-#include "analyzer/support/sort.h"
+#include "common/min_max.h"
 
 /* Goes back in time, and changes to the stream that the one at hand waited for. Each change goes to an
  * earlier moment, so this ends whatever the clocks say. */
@@ -14,9 +14,8 @@ void divide_device_wait(const struct graph *graph, const struct wait *wait, tick
     while (from < to && segment-- > timeline_of(trace, stream)->first) {
         if (trace->times.at[segment] >= to)
             continue;
-        const size_t waits = COUNT_UP_TO(graph->waits.at, graph->waits.count, segment, leading_u32, NULL);
-        const struct wait *idle = waits ? &graph->waits.at[waits - 1] : NULL;
-        const bool changes = idle && idle->segment == segment && is_stream(trace, idle->late_location) &&
+        const struct wait *idle = last_wait_in(graph, segment);
+        const bool changes = idle && is_stream(trace, idle->late_location) &&
                              trace->times.at[idle->late_segment - 1] < earlier(to, idle->to);
         const tick begin = later(from, changes ? earlier(to, idle->to) : trace->times.at[segment]);
         take(context, trace->activity_of.at[segment], to - begin);

@@ -74,6 +74,18 @@ const struct link *first_link_of(const struct graph *graph, uint32_t rank)
     return graph->links.at + span_of(graph, trace->definitions.ranks.at[rank - 1].end_location - 1)->end_link;
 }
 
+const struct wait *last_wait_in(const struct graph *graph, uint32_t segment)
+{
+    const size_t end = COUNT_UP_TO(graph->waits.at, graph->waits.count, segment, leading_u32, NULL);
+    return end && graph->waits.at[end - 1].segment == segment ? &graph->waits.at[end - 1] : NULL;
+}
+
+tick waited_until(const struct graph *graph, uint32_t segment)
+{
+    const struct wait *wait = last_wait_in(graph, segment);
+    return wait ? wait->to : graph->trace->times.at[segment];
+}
+
 bool shows_own_time(const struct graph *graph, const struct placed_sample *sample)
 {
     const struct trace *trace = graph->trace;

@@ -53,5 +53,9 @@ static inline const struct thread_span *span_of(const struct graph *graph, uint3
 int home_of_link(const struct trace *trace, uint64_t key);
 /* The first link that belongs to this owned rank or a later one. */
 const struct link *first_link_of(const struct graph *graph, uint32_t rank);
+/* NULL if the segment has no waiting. */
+const struct wait *last_wait_in(const struct graph *graph, uint32_t segment);
+/* The end of a segment's waiting; the segment's start if it has none. */
+tick waited_until(const struct graph *graph, uint32_t segment);
 /* Whether a sample of an owned thread shows what it did itself: it was recorded then, and not waiting. */
 bool shows_own_time(const struct graph *graph, const struct placed_sample *sample);
