@@ -145,6 +145,13 @@ static inline uint32_t thread_callpath(struct thread *thread, uint32_t stack)
     return stack >= CALLPATH_UNSAFE ? ID_NONE : thread_define_callpath(thread, stack);
 }
 
+/* The same, but false where that takes more than a look. */
+ALWAYS_INLINE bool thread_knows_callpath(const struct thread *thread, uint32_t stack, uint32_t *callpath)
+{
+    *callpath = LIKELY(stack < thread->callpaths.count) ? thread->callpaths.at[stack] : ID_NONE;
+    return LIKELY(*callpath != ID_NONE) || stack == CALLPATH_NONE;
+}
+
 static inline bool thread_has_room(const struct thread *thread)
 {
     return thread->file.end - thread->file.cursor >= MAX_RECORD_SIZE;

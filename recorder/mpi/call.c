@@ -3,6 +3,7 @@
 #include "recorder/callpath/frame_rule.h"
 #include "recorder/define.h"
 #include "recorder/measure/counters.h"
+#include "recorder/mpi/counted_call.h"
 #include "recorder/mpi/skipped.h"
 #include "recorder/survey/survey.h"
 
@@ -93,8 +94,8 @@ bool call_begin(struct call *call, struct mpi_function *function, uintptr_t fram
     if (UNLIKELY(!mpi || (mpi->resumed && thread->recorded) || COUNTING ||
                  !atomic_load_explicit(&call->function->region, memory_order_relaxed)))
         return begin_in_general(call, stack);
-    const uint32_t callpath = LIKELY(stack < thread->callpaths.count) ? thread->callpaths.at[stack] : ID_NONE;
-    if (UNLIKELY(callpath == ID_NONE) && stack != CALLPATH_NONE)
+    uint32_t callpath;
+    if (UNLIKELY(!thread_knows_callpath(thread, stack, &callpath)))
         return begin_in_general(call, stack);
     note_start(call, thread, callpath);
     const uint64_t enter = clock_now();
@@ -133,10 +134,10 @@ RARE void return_in_general(struct call *call)
         take_into_survey(call);
     else
         thread_end_polls(thread);
-    if (call->quick_site != ID_NONE)
-        thread->state->callpath = thread_callpath(thread, callpath_capture(0));
     if (!call->recorded)
         return;
+    if (call->quick_site != ID_NONE)
+        thread->state->callpath = thread_callpath(thread, callpath_capture(site_of(call)));
     if (COUNTING) {
         counters_record(thread, call->enter);
         counters_read(thread);
@@ -157,6 +158,16 @@ void call_returned(struct call *call)
         put_enter(thread, call->enter);
     else if (UNLIKELY(!is_plain || !is_surveyed(thread) || call->function->ends_job || pauses.for_good ||
                       !survey_takes_quickly(thread, call->enter, call->leave)))
+        return_in_general(call);
+}
+
+void counted_widen(struct call *call, struct mpi_function *function, bool is_in_totals)
+{
+    call->function = function;
+    call->enter = call->thread->state->enter;
+    call->recorded = false;
+    call->saved_errno = *call->thread->errno_at;
+    if (!is_in_totals)
         return_in_general(call);
 }
 
@@ -189,6 +200,19 @@ void call_end(struct call *call)
     call_finish(call);
 }
 
+/* The call gets its time only, as a failed one does. All that this takes is in the thread's state. */
+static void end_unfinished_call(struct thread *thread)
+{
+    static struct mpi_function unknown;
+    struct call call = {.thread = thread,
+                        .function = &unknown,
+                        .enter = thread->state->enter,
+                        .recorded = thread->state->recorded,
+                        .quick_site = ID_NONE};
+    call_returned(&call);
+    call_end(&call);
+}
+
 void call_end_by_exception(struct call *call)
 {
     if (call_resume(call)) {
@@ -197,7 +221,13 @@ void call_end_by_exception(struct call *call)
     }
 }
 
-/* The call gets its time only, as a failed one does. Its wrapper's frame may be gone. */
+void counted_end_by_exception(struct call *call)
+{
+    if (call_resume(call))
+        end_unfinished_call(call->thread);
+}
+
+/* The wrapper's frame may be gone. */
 void call_follow_jump(struct jump *jump)
 {
     if (this_entry.place != PLACE_MPI)
@@ -211,14 +241,7 @@ void call_follow_jump(struct jump *jump)
     /* MPI may yet return to that wrapper, and write there. */
     if (jump->is_presumed)
         mpi_of(thread)->statuses = (__typeof__(mpi_of(thread)->statuses)){0};
-    static struct mpi_function unknown;
-    struct call call = {.thread = thread,
-                        .function = &unknown,
-                        .enter = thread->state->enter,
-                        .recorded = thread->state->recorded,
-                        .quick_site = ID_NONE};
-    call_returned(&call);
-    call_end(&call);
+    end_unfinished_call(thread);
 }
 
 void call_note_resume(struct thread *thread)

@@ -3,7 +3,7 @@
  *
  *     call_begin, intents, call_launch, (MPI), call_resume, call_returned, records, call_end
  *
- * polls.h has the steps of a poll. */
+ * polls.h has the steps of a poll, and counted_call.h those between the bursts of a survey. */
 #pragma once
 
 #include "common/archive_names.h"
@@ -31,7 +31,7 @@ struct call {
     uint64_t enter, leave;
     bool recorded; /* false in a pause, when calls are only followed */
     int saved_errno;
-    uint32_t quick_site; /* of a quick poll; else ID_NONE */
+    uint32_t quick_site; /* ID_NONE where the call's path is known; else the site of a quick poll */
     /* What a hook before MPI leaves for one after it. */
     struct comm comm;
     struct window *window;

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-void watch_new_requests(struct call *call, int count, const MPI_Request *requests)
+static __attribute__((noinline)) void watch_in_general(struct call *call, int count,
+                                                       const MPI_Request *requests)
 {
     struct thread *thread = call->thread;
     struct mpi_thread *mpi = mpi_of(thread);
@@ -27,6 +28,33 @@ void watch_new_requests(struct call *call, int count, const MPI_Request *request
     mpi->watched.count = size;
     mpi->watched_at = requests;
     mpi->watched_serial = marks ? thread->state->serial : 0;
+}
+
+/* The usual case calls nothing, and so saves no registers: a Wait for a few of the thread's own requests. */
+void watch_new_requests(struct call *call, int count, const MPI_Request *requests)
+{
+    struct thread_state *state = call->thread->state;
+    struct mpi_thread *mpi = mpi_of(call->thread);
+    const size_t size = (size_t)count;
+    bool is_usual = requests && size <= mpi->watched.capacity && size <= mpi->statuses.capacity &&
+                    mpi->watched_serial != state->serial && call->quick_site == ID_NONE &&
+                    !recording.concurrent;
+    for (size_t i = 0; is_usual && i < size; i++) {
+        if ((mpi->watched.at[i] = requests[i]) == MPI_REQUEST_NULL)
+            continue;
+        const struct id_slot *handle = id_map_probe(&mpi->requests.oldest, HANDLE_KEY(requests[i]));
+        const uint32_t index = request_table_find(&mpi->requests, handle, &requests[i]);
+        is_usual = index < MAX_VISIBLE_REQUESTS;
+        if (is_usual)
+            state->requests[index].waiter = state->serial;
+    }
+    if (UNLIKELY(!is_usual)) {
+        watch_in_general(call, count, requests);
+        return;
+    }
+    call->watched = mpi->watched.count = size;
+    mpi->watched_at = requests;
+    mpi->watched_serial = state->serial;
 }
 
 bool none_was_active(struct call *call)

@@ -3,10 +3,11 @@
 
 #include "recorder/loader/mpi_recorder.h"
 
-/* `call` passes on to `next`. */
-#define ENTRY(name, way, parameters, call)           \
-    static int name##_##way parameters               \
+/* `call` passes on to `next`, and may look at `way`. */
+#define ENTRY(name, way_in, parameters, call)        \
+    static int name##_##way_in parameters            \
     {                                                \
+        const int way = way_in;                      \
         const any_function next = after_##name[way]; \
         return call;                                 \
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from library_probe import Parameter, ProbeError, library_functions
 
-HOOKS = ("before", "through", "found_nothing", "after", "always", "persistent")
+HOOKS = ("before", "through", "found_nothing", "after", "always", "counted", "persistent")
 LARGE_COUNT = "_c"
 
 
@@ -58,8 +58,9 @@ def parse_function(line: str, family: Family | None) -> list[Function]:
         raise TableError(f"not understood: {line}")
     stem, parameters = match[1], tuple(match[2].split())
     forms = [Function(f"MPI_{stem}", parameters, family, match[3])]
+    family = replace(family, hooks={**family.hooks, "counted": []})
     if family.has_twins:
-        forms.append(replace(forms[0], name=f"MPI_I{stem.lower()}", parameters=(*parameters, "request")))
+        forms.append(Function(f"MPI_I{stem.lower()}", (*parameters, "request"), family, match[3]))
     if family.hooks["persistent"]:
         persistent = replace(family, hooks={**family.hooks, "after": family.hooks["persistent"]})
         forms += [Function(f"{prefix}_{stem}_init", (*parameters, "info", "request"), persistent, match[3])
@@ -103,46 +104,76 @@ def function_for(table: Table, symbol: str, parameters: list[Parameter] | None) 
     return Function(name, tuple(f"argument_{place}" for place in range(len(parameters))), table.others)
 
 
-def body(function: Function, arguments: str) -> list[str]:
-    polls = bool(function.hooks("found_nothing"))
+def indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+def arguments(function: Function, *more: str) -> str:
+    return ", ".join([*function.parameters, *more])
+
+
+def passed_on(function: Function) -> str:
     through = function.hooks("through")
-    passed_on = f"{through[0]}({arguments}, next)" if through else f"next({arguments})"
-    lines = [
-        f'static struct mpi_function function = {{.name = "{function.name}", '
-        f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {int(polls)}}};",
-        "struct call call __attribute__((cleanup(call_unwind)));",
-        "if (!poll_begin(&call, &function, POLL_ORIGIN))" if polls
-        else "if (!call_begin(&call, &function, CALLER_FRAME))",
-        f"    return {passed_on};",
-    ]
-    if function.family.has_twins and function.parameters[-1] != "request":
-        lines.append("const MPI_Request *request = NULL;")
-    lines += [f"{hook};" for hook in function.hooks("before")]
-    lines += ["call_launch(&call);", f"const int result = {passed_on};",
-              "if (!call_resume(&call))", "    return result;"]
-    for condition in function.hooks("found_nothing"):
-        lines += [f"if (result == MPI_SUCCESS && ({condition})) {{", "    poll_fold(&call, POLL_ORIGIN);",
-                  "    return result;", "}"]
-    lines.append("call_returned(&call);")
-    for hook in function.hooks("after"):
-        lines += ["if (result == MPI_SUCCESS)", f"    {hook};"]
-    lines += [f"{hook};" for hook in function.hooks("always")]
-    return lines + ["call_end(&call);", "return result;"]
+    return f"{through[0]}({arguments(function, 'next')})" if through else f"next({arguments(function)})"
 
 
-def definition(head: str, lines: list[str]) -> str:
-    return head + "\n{\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
+def launch(function: Function) -> list[str]:
+    """From the `before` hooks until MPI has returned."""
+    is_blocking_twin = function.family.has_twins and function.parameters[-1] != "request"
+    return [*(["const MPI_Request *request = NULL;"] if is_blocking_twin else []),
+            *(f"{hook};" for hook in function.hooks("before")),
+            "call_launch(&call);", f"const int result = {passed_on(function)};",
+            "if (!call_resume(&call))", "    return result;"]
+
+
+def ending(function: Function) -> list[str]:
+    return [*(f"if (result == MPI_SUCCESS) {hook};" for hook in function.hooks("after")),
+            *(f"{hook};" for hook in function.hooks("always")), "call_end(&call);", "return result;"]
+
+
+def traced_body(function: Function, symbol: str) -> list[str]:
+    conditions = function.hooks("found_nothing")
+    begin, origin = ("poll_begin", "POLL_ORIGIN") if conditions else ("call_begin", "CALLER_FRAME")
+    lines = ["struct call call __attribute__((cleanup(call_unwind)));",
+             f"if (!{begin}(&call, &function_{symbol}, {origin}))", f"    return {passed_on(function)};",
+             *launch(function)]
+    for condition in conditions:
+        lines += [f"if (result == MPI_SUCCESS && ({condition})) {{",
+                  *indented(["poll_fold(&call, POLL_ORIGIN);", "return result;"]), "}"]
+    return lines + ["call_returned(&call);", *ending(function)]
+
+
+def counted_body(function: Function, symbol: str) -> list[str]:
+    """A call that may wait has a `before` hook, which says for what."""
+    may_wait = int(bool(function.hooks("before")))
+    return [f"__typeof__({symbol}) *const next = (__typeof__({symbol}) *)after_{symbol}[BEFORE_LIBRARY];",
+            "struct call call __attribute__((cleanup(counted_unwind)));",
+            f"if (!counted_begin(&call, &function_{symbol}, CALLER_FRAME, CALLER_SITE, {may_wait}))",
+            f"    return traced_{symbol}({arguments(function, 'next')});",
+            *launch(function),
+            "const bool is_in_totals = counted_returned(&call);",
+            f"if (LIKELY(is_in_totals && result == MPI_SUCCESS && {function.hooks('counted')[0]})) {{",
+            *indented(["counted_end(&call);", "return result;"]), "}",
+            f"counted_widen(&call, &function_{symbol}, is_in_totals);", *ending(function)]
+
+
+def definition(name: str, declarations: list[str], lines: list[str]) -> list[str]:
+    return [f"static __attribute__((noinline)) int {name}({', '.join(declarations)})", "{", *indented(lines), "}"]
 
 
 def wrapper(function: Function, symbol: str, parameters: list[Parameter]) -> str:
     declarations = [each.type + name + each.dimensions for each, name in zip(parameters, function.parameters)]
-    declared = ", ".join(declarations) or "void"
     pointer = f"__typeof__({symbol}) *"
-    traced_parameters = ", ".join([*declarations, pointer + "next"])
-    arguments = ", ".join([*function.parameters, f"({pointer})next"])
-    return definition(f"static __attribute__((noinline)) int traced_{symbol}({traced_parameters})",
-                      body(function, ", ".join(function.parameters))
-                      ) + f"ENTRIES({symbol}, ({declared}), traced_{symbol}({arguments}))\n"
+    polls = int(bool(function.hooks("found_nothing")))
+    lines = [f"static any_function after_{symbol}[WAYS_IN];",
+             f'static struct mpi_function function_{symbol} = {{.name = "{function.name}", '
+             f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {polls}}};",
+             *definition(f"traced_{symbol}", [*declarations, pointer + "next"], traced_body(function, symbol))]
+    call = f"traced_{symbol}({arguments(function, f'({pointer})next')})"
+    if function.hooks("counted"):
+        lines += definition(f"counted_{symbol}", declarations, counted_body(function, symbol))
+        call = f"way == BEFORE_LIBRARY && is_between_bursts() ? counted_{symbol}({arguments(function)}) : {call}"
+    return "\n".join([*lines, f"ENTRIES({symbol}, ({', '.join(declarations) or 'void'}), {call})\n"])
 
 
 def source(table: Table, library: dict[str, list[Parameter] | None]) -> str:

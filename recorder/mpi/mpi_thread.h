@@ -20,8 +20,11 @@ struct quick_site {
     bool is_ambiguous;
 };
 
+enum { SAFE_ORIGIN_BITS = 6 };
+
 struct mpi_thread {
     struct quick_site quick_sites[MAX_POLL_SITES];
+    uint64_t safe_origins[1 << SAFE_ORIGIN_BITS]; /* see counted_call.h */
     struct handle_cache handles;
     uint64_t next_id, ids_end;
     bool resumed; /* and has not yet written the notes on what the pause skipped */

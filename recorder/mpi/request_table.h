@@ -65,7 +65,6 @@ ALWAYS_INLINE void copy_new_request(struct request *to, const struct request *fr
  */
 struct request_slot {
     struct request request;
-    uint64_t key;
     const void *address; /* where the program had the handle put; NULL in a free slot */
     uint32_t previous, next;
 };
@@ -89,7 +88,6 @@ ALWAYS_INLINE uint32_t request_table_link(struct request_table *table, struct id
     const uint32_t index = table->first_free, oldest = handle->value;
     struct request_slot *slots = table->slots.at, *slot = &slots[index];
     table->first_free = slot->next;
-    slot->key = handle->key;
     slot->address = address;
     if (oldest == ID_NONE) {
         handle->value = slot->previous = slot->next = index;
@@ -101,10 +99,9 @@ ALWAYS_INLINE uint32_t request_table_link(struct request_table *table, struct id
     return index;
 }
 
-ALWAYS_INLINE void request_table_unlink(struct request_table *table, uint32_t index)
+ALWAYS_INLINE void request_table_unlink(struct request_table *table, struct id_slot *handle, uint32_t index)
 {
     struct request_slot *slots = table->slots.at, *slot = &slots[index];
-    struct id_slot *handle = id_map_probe(&table->oldest, slot->key);
     if (slot->next == index) {
         handle->value = ID_NONE;
     } else {
@@ -119,11 +116,10 @@ ALWAYS_INLINE void request_table_unlink(struct request_table *table, uint32_t in
 }
 
 /* The handle's slot with this address, if it is among its first few; else its oldest, or ID_NONE. */
-ALWAYS_INLINE uint32_t request_table_find(const struct request_table *table, uint64_t key,
+ALWAYS_INLINE uint32_t request_table_find(const struct request_table *table, const struct id_slot *handle,
                                           const void *address)
 {
     enum { MAX_RING_SEARCH = 16 };
-    const struct id_slot *handle = id_map_probe(&table->oldest, key);
     const struct request_slot *slots = table->slots.at;
     if (UNLIKELY(!handle->used || handle->value == ID_NONE))
         return ID_NONE;

@@ -3,9 +3,9 @@
 struct id_slot *requests_make_room(struct thread *thread, uint64_t key)
 {
     struct request_table *table = &mpi_of(thread)->requests;
-    const struct id_slot *handle = id_map_probe(&table->oldest, key);
+    struct id_slot *handle = id_map_probe(&table->oldest, key);
     if (handle->used && has_stale_request(table, handle))
-        release_request(thread, table, handle->value);
+        release_request(thread, handle, handle->value);
     return request_table_make_room(table, key);
 }
 

@@ -10,6 +10,7 @@
 struct found_request {
     struct request *request; /* NULL when there is none; nothing is locked then */
     struct thread *owner;
+    struct id_slot *handle;
     uint32_t index;
 };
 
@@ -33,9 +34,9 @@ ALWAYS_INLINE void publish_request(struct thread *owner, uint32_t index, const s
                            request->tag, request->id};
 }
 
-ALWAYS_INLINE void release_request(struct thread *owner, struct request_table *table, uint32_t index)
+ALWAYS_INLINE void release_request(struct thread *owner, struct id_slot *handle, uint32_t index)
 {
-    request_table_unlink(table, index);
+    request_table_unlink(&mpi_of(owner)->requests, handle, index);
     if (index < MAX_VISIBLE_REQUESTS) {
         owner->state->requests[index].what.kind = OPERATION_NONE;
         owner->state->requests[index].waiter = 0;
@@ -52,6 +53,21 @@ ALWAYS_INLINE bool has_stale_request(const struct request_table *table, const st
     return request->persistent || request->kind == REQUEST_RECEIVE;
 }
 
+ALWAYS_INLINE bool requests_have_room(const struct request_table *table, const struct id_slot *handle)
+{
+    return handle->used && table->first_free != ID_NONE && !has_stale_request(table, handle);
+}
+
+/* Into a locked table that has room. */
+ALWAYS_INLINE void requests_put(struct thread *thread, struct id_slot *handle, const void *address,
+                                const struct request *request)
+{
+    struct request_table *table = &mpi_of(thread)->requests;
+    const uint32_t index = request_table_link(table, handle, address);
+    copy_new_request(&table->slots.at[index].request, request);
+    publish_request(thread, index, request);
+}
+
 /* False when memory ran out. */
 ALWAYS_INLINE bool requests_add(struct thread *thread, uint64_t key, const void *address,
                                 const struct request *request)
@@ -60,13 +76,10 @@ ALWAYS_INLINE bool requests_add(struct thread *thread, uint64_t key, const void 
     struct request_table *table = &mpi->requests;
     lock_if_concurrent(&mpi->lock);
     struct id_slot *handle = id_map_probe(&table->oldest, key);
-    if (UNLIKELY(!handle->used || table->first_free == ID_NONE || has_stale_request(table, handle)))
+    if (UNLIKELY(!requests_have_room(table, handle)))
         handle = requests_make_room(thread, key);
-    if (handle) {
-        const uint32_t index = request_table_link(table, handle, address);
-        copy_new_request(&table->slots.at[index].request, request);
-        publish_request(thread, index, request);
-    }
+    if (handle)
+        requests_put(thread, handle, address, request);
     unlock_if_concurrent(&mpi->lock);
     if (!handle)
         recording_had_memory(false);
@@ -77,9 +90,10 @@ ALWAYS_INLINE struct found_request requests_find_in(struct thread *owner, uint64
 {
     struct mpi_thread *mpi = mpi_of(owner);
     lock_if_concurrent(&mpi->lock);
-    const uint32_t index = request_table_find(&mpi->requests, key, address);
+    struct id_slot *handle = id_map_probe(&mpi->requests.oldest, key);
+    const uint32_t index = request_table_find(&mpi->requests, handle, address);
     if (index != ID_NONE)
-        return (struct found_request){&mpi->requests.slots.at[index].request, owner, index};
+        return (struct found_request){&mpi->requests.slots.at[index].request, owner, handle, index};
     unlock_if_concurrent(&mpi->lock);
     return (struct found_request){0};
 }
@@ -95,9 +109,8 @@ void requests_unlock(struct found_request found);
 
 ALWAYS_INLINE void requests_remove(struct found_request found)
 {
-    struct mpi_thread *mpi = mpi_of(found.owner);
-    release_request(found.owner, &mpi->requests, found.index);
-    unlock_if_concurrent(&mpi->lock);
+    release_request(found.owner, found.handle, found.index);
+    unlock_if_concurrent(&mpi_of(found.owner)->lock);
 }
 
 /* Notes for a hang diagnosis that the thread's current call waits for the request. */

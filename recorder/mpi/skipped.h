@@ -42,6 +42,14 @@ static inline uint32_t position_check(uint64_t key)
     return (uint32_t)(key >> 32) | 1;
 }
 
+/* NULL for a channel that is new, or that lies behind another. */
+ALWAYS_INLINE struct position *known_position(struct channel channel)
+{
+    const uint64_t key = position_key(channel);
+    struct position *position = &positions[key % POSITION_SLOTS];
+    return position->check == position_check(key) ? position : NULL;
+}
+
 void count_position_slowly(const struct call *call, struct channel channel, bool is_recorded);
 
 /* A survey may drop any burst, so there every call is counted, and a recorded one says how many came before
@@ -49,9 +57,8 @@ void count_position_slowly(const struct call *call, struct channel channel, bool
  * must come next; anything else gets a note. */
 ALWAYS_INLINE void count_position(const struct call *call, struct channel channel, bool is_recorded)
 {
-    const uint64_t key = position_key(channel);
-    struct position *position = &positions[key % POSITION_SLOTS];
-    if (!is_recorded && !recording.concurrent && position->check == position_check(key))
+    struct position *position = is_recorded || recording.concurrent ? NULL : known_position(channel);
+    if (position)
         position->count++;
     else
         count_position_slowly(call, channel, is_recorded);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "recorder/local_storage.h"
+#include "recorder/mpi/counted.h"
+#include "recorder/mpi/counted_call.h"
 #include "recorder/mpi/declarations.h"
 #include "recorder/mpi/entries.h"
 #include "recorder/mpi/hooks.h"

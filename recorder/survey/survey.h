@@ -25,6 +25,13 @@ static inline bool is_surveyed(const struct thread *thread)
     return thread->of_module[SLOT_OF_survey];
 }
 
+/* Then the thread records nothing, and has no records beyond those that are kept. */
+ALWAYS_INLINE bool survey_is_between_bursts(const struct thread *thread)
+{
+    const struct survey_totals *totals = thread->of_module[SLOT_OF_survey];
+    return totals && totals->quiet_until;
+}
+
 ALWAYS_INLINE void survey_list_call(struct survey_head *head, uint64_t enter, uint64_t leave, uint32_t region)
 {
     head->latest[head->calls % LAST_CALLS] = (struct last_call){enter, leave, region};
