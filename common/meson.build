@@ -11,6 +11,7 @@ common_sources = files(
   'quantity.c',
   'scratch.c',
   'string_table.c',
+  'symbols/address_order.c',
   'symbols/build_id.c',
   'symbols/code_map.c',
   'symbols/debug_sections.c',

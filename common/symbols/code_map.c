@@ -1,29 +1,11 @@
 #include "common/symbols/code_map.h"
 
+#include "common/symbols/address_order.h"
 #include "common/symbols/unwind_entries.h"
 
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
-
-size_t count_up_to_address(const void *items, size_t count, size_t item_size, uint64_t address)
-{
-    size_t after = 0;
-    while (after < count) {
-        const size_t middle = after + (count - after) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
-            after = middle + 1;
-        else
-            count = middle;
-    }
-    return after;
-}
-
-static int compare_addresses(const void *left, const void *right)
-{
-    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
 
 static void add_edges(struct code_map *map, uint64_t low, uint64_t high)
 {
@@ -66,10 +48,8 @@ void code_map_read(struct code_map *map, Elf *elf)
         else if (header.sh_flags & SHF_EXECINSTR)
             add_edges(map, span.low, span.high);
     }
-    if (map->functions.count)
-        qsort(map->functions.at, map->functions.count, sizeof *map->functions.at, compare_addresses);
-    if (map->edges.count)
-        qsort(map->edges.at, map->edges.count, sizeof *map->edges.at, compare_addresses);
+    SORT_BY_ADDRESS(&map->functions, compare_addresses);
+    SORT_BY_ADDRESS(&map->edges, compare_addresses);
 }
 
 void code_map_free(struct code_map *map)

@@ -24,8 +24,3 @@ void code_map_free(struct code_map *map);
  * entries, symbols and sections around it. */
 uint64_t code_map_start(const struct code_map *map, uint64_t address);
 bool code_map_is_stub(const struct code_map *map, uint64_t address);
-
-/* How many of the items, which begin with an address and are sorted by it, begin at or before this one. */
-size_t count_up_to_address(const void *items, size_t count, size_t item_size, uint64_t address);
-#define COUNT_UP_TO_ADDRESS(vector, address) \
-    count_up_to_address((vector)->at, (vector)->count, sizeof *(vector)->at, address)

@@ -1,6 +1,7 @@
 #include "common/symbols/module_file.h"
 
 #include "common/id_map.h"
+#include "common/symbols/address_order.h"
 #include "common/symbols/build_id.h"
 #include "common/symbols/debug_sections.h"
 #include "common/vector.h"
@@ -194,12 +195,10 @@ struct module_file *module_file_open_with(const char *path, const char *build_id
         open_shared_part(file, find, context);
     if (file->dwarf)
         add_units(file);
-    if (file->unit_ranges.count)
-        qsort(file->unit_ranges.at, file->unit_ranges.count, sizeof *file->unit_ranges.at, compare_ranges);
+    SORT_BY_ADDRESS(&file->unit_ranges, compare_ranges);
     add_symbols(file, elf);
     add_symbols(file, file->debug_elf);
-    if (file->symbols.count)
-        qsort(file->symbols.at, file->symbols.count, sizeof *file->symbols.at, compare_symbols);
+    SORT_BY_ADDRESS(&file->symbols, compare_symbols);
     return file;
 }
 
