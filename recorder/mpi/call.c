@@ -161,13 +161,13 @@ void call_returned(struct call *call)
         return_in_general(call);
 }
 
-void counted_widen(struct call *call, struct mpi_function *function, bool is_in_totals)
+void counted_widen(struct call *call, struct mpi_function *function)
 {
     call->function = function;
     call->enter = call->thread->state->enter;
     call->recorded = false;
     call->saved_errno = *call->thread->errno_at;
-    if (!is_in_totals)
+    if (pauses.for_good || !survey_takes_quickly(call->thread, call->enter, call->leave))
         return_in_general(call);
 }
 

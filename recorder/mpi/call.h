@@ -76,12 +76,17 @@ static inline void call_backdate(struct call *call, uint64_t enter)
     PUBLISH(call->thread->state->enter, enter);
 }
 
-ALWAYS_INLINE void call_launch(const struct call *call)
+ALWAYS_INLINE void call_hand_over(void)
 {
-    *call->thread->errno_at = call->saved_errno;
     entry_move(PLACE_MPI);
     if (UNLIKELY(this_entry.due & DUE_JUMP))
         jump_resume();
+}
+
+ALWAYS_INLINE void call_launch(const struct call *call)
+{
+    *call->thread->errno_at = call->saved_errno;
+    call_hand_over();
 }
 
 /* False when the call was ended meanwhile, by a jump that has come back after all. */

@@ -27,7 +27,7 @@ struct comm comm_look_up(struct thread *thread, MPI_Comm handle);
 
 static inline struct comm comm_of(struct thread *thread, MPI_Comm handle)
 {
-    return handle == MPI_COMM_WORLD ? world_comm : comm_look_up(thread, handle);
+    return LIKELY(handle == MPI_COMM_WORLD) ? world_comm : comm_look_up(thread, handle);
 }
 
 /* Both return the new communicator. A copy is not asked about, so it may be one that is still being made. */

@@ -4,16 +4,25 @@
 #pragma once
 
 #include "recorder/mpi/skipped.h"
+#include "recorder/survey/survey.h"
 
-/* NULL also for MPI_PROC_NULL and an unknown communicator, which never get a position. */
-ALWAYS_INLINE struct position *position_of_message(uint32_t note, uint32_t scope, int peer, int tag)
+/* These are NULL also for MPI_PROC_NULL and an unknown communicator, which never get a position. */
+ALWAYS_INLINE struct position *position_of_start(const struct call *call, enum start_kind kind,
+                                                 struct channel channel)
 {
-    return known_position((struct channel){note, scope, false, (uint32_t)peer, (uint32_t)tag});
+    return survey_awaits(call->thread, kind, position_key(channel)) ? NULL : known_position(channel);
+}
+
+ALWAYS_INLINE struct position *position_of_send(const struct call *call, uint32_t scope, int peer, int tag)
+{
+    return position_of_start(call, START_OF_MESSAGE,
+                             (struct channel){NOTE_SKIPPED_SENDS, scope, false, peer, tag});
 }
 
 ALWAYS_INLINE struct position *position_of_receive(uint32_t scope, const MPI_Status *status)
 {
-    return position_of_message(NOTE_SKIPPED_RECEIVES, scope, status->MPI_SOURCE, status->MPI_TAG);
+    return known_position(
+        (struct channel){NOTE_SKIPPED_RECEIVES, scope, false, status->MPI_SOURCE, status->MPI_TAG});
 }
 
 ALWAYS_INLINE bool count_at(struct position *position)
@@ -25,7 +34,7 @@ ALWAYS_INLINE bool count_at(struct position *position)
 
 ALWAYS_INLINE bool count_send(const struct call *call, int peer, int tag)
 {
-    return count_at(position_of_message(NOTE_SKIPPED_SENDS, call->comm.id, peer, tag));
+    return count_at(position_of_send(call, call->comm.id, peer, tag));
 }
 
 ALWAYS_INLINE bool count_receive(const struct call *call, const MPI_Status *status)
@@ -43,7 +52,8 @@ ALWAYS_INLINE bool count_send_and_receive(const struct call *call, int peer, int
 ALWAYS_INLINE bool count_collective(const struct call *call)
 {
     return count_at(
-        known_position((struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = call->comm.id}));
+        position_of_start(call, START_OF_COLLECTIVE,
+                          (struct channel){.note = NOTE_SKIPPED_COLLECTIVES, .scope = call->comm.id}));
 }
 
 /* The negative peers and tags are MPI_PROC_NULL and the wildcards. */
@@ -54,10 +64,9 @@ ALWAYS_INLINE bool count_request(const struct call *call, enum request_kind kind
     const uint32_t scope = comm_of(thread, comm).id;
     struct mpi_thread *mpi = mpi_of(thread);
     struct id_slot *handle = id_map_probe(&mpi->requests.oldest, HANDLE_KEY(*address));
-    if (UNLIKELY(
-            (peer | tag) < 0 || scope == ID_NONE || mpi->next_id == mpi->ids_end ||
-            !requests_have_room(&mpi->requests, handle) ||
-            (kind == REQUEST_SEND && !count_at(position_of_message(NOTE_SKIPPED_SENDS, scope, peer, tag)))))
+    if (UNLIKELY((peer | tag) < 0 || scope == ID_NONE || mpi->next_id == mpi->ids_end ||
+                 !requests_have_room(&mpi->requests, handle) ||
+                 (kind == REQUEST_SEND && !count_at(position_of_send(call, scope, peer, tag)))))
         return false;
     requests_put(thread, handle, address,
                  &(struct request){.id = mpi->next_id++,

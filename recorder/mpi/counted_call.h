@@ -1,6 +1,6 @@
 /* The steps of a frequent call between two bursts of a survey, which only counts it:
  *
- *     counted_begin, intents, call_launch, (MPI), call_resume, counted_returned, counted.h, counted_end
+ *     counted_begin, intents, counted_launch, (MPI), call_resume, counted_returned, counted.h, counted_end
  *
  * Whether a call stays out of the bursts is known only when it returns. If it does not, or has anything
  * unusual, counted_widen makes it one of call.h, which ends as those do. */
@@ -32,7 +32,7 @@ ALWAYS_INLINE bool is_safe_origin(struct thread *thread, uintptr_t site, uintptr
 ALWAYS_INLINE bool counted_begin(struct call *call, const struct mpi_function *function, uintptr_t frame,
                                  uintptr_t site, bool may_wait)
 {
-    if (UNLIKELY(this_entry.place != PLACE_PROGRAM || !recording.live || !entry_begin(frame))) {
+    if (UNLIKELY(!entry_begin(frame))) {
         call->thread = NULL;
         return false;
     }
@@ -40,7 +40,7 @@ ALWAYS_INLINE bool counted_begin(struct call *call, const struct mpi_function *f
     const uint32_t region = atomic_load_explicit(&function->region, memory_order_relaxed);
     struct thread *thread = this_thread;
     uint32_t callpath = ID_NONE;
-    if (UNLIKELY(!thread || !survey_is_between_bursts(thread) || recording.concurrent ||
+    if (UNLIKELY(!recording.live || thread->recorded || recording.concurrent ||
                  thread->state->polls.site_count || !region ||
                  !(may_wait ? thread_knows_callpath(thread, stack, &callpath)
                             : is_safe_origin(thread, site, frame)))) {
@@ -52,7 +52,8 @@ ALWAYS_INLINE bool counted_begin(struct call *call, const struct mpi_function *f
     call->thread = thread;
     call->frame = frame;
     call->quick_site = may_wait ? ID_NONE : 0;
-    call->saved_errno = *thread->errno_at;
+    if (may_wait) /* then its intents may change errno */
+        call->saved_errno = *thread->errno_at;
     state->region = region - 1;
     state->callpath = callpath;
     state->recorded = state->intent_count = 0;
@@ -61,22 +62,30 @@ ALWAYS_INLINE bool counted_begin(struct call *call, const struct mpi_function *f
     return true;
 }
 
-/* Adds the call to the totals. False, with nothing done, when the survey has to look at it. */
+ALWAYS_INLINE void counted_launch(const struct call *call, bool may_wait)
+{
+    if (may_wait)
+        *call->thread->errno_at = call->saved_errno;
+    call_hand_over();
+}
+
+/* False when the survey has to look at the call. */
 ALWAYS_INLINE bool counted_returned(struct call *call)
 {
     const uint64_t leave = call->leave = clock_now();
-    return LIKELY(!pauses.for_good && survey_takes_quickly(call->thread, call->thread->state->enter, leave));
+    return LIKELY(!pauses.for_good && survey_is_quiet(call->thread, call->thread->state->enter, leave));
 }
 
 ALWAYS_INLINE void counted_end(struct call *call)
 {
+    survey_add_call(call->thread, call->thread->state->enter, call->leave);
     PUBLISH(call->thread->state->enter, 0);
     call->thread = NULL;
     entry_end();
 }
 
-/* Fills in what counted_begin has left out, and does what is still due of call_returned. */
-void counted_widen(struct call *call, struct mpi_function *function, bool is_in_totals);
+/* Fills in what counted_begin has left out, and does the rest of call_returned. */
+void counted_widen(struct call *call, struct mpi_function *function);
 void counted_end_by_exception(struct call *call);
 
 /* In place of call_unwind. */

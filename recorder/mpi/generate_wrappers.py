@@ -117,12 +117,12 @@ def passed_on(function: Function) -> str:
     return f"{through[0]}({arguments(function, 'next')})" if through else f"next({arguments(function)})"
 
 
-def launch(function: Function) -> list[str]:
+def launch(function: Function, step: str) -> list[str]:
     """From the `before` hooks until MPI has returned."""
     is_blocking_twin = function.family.has_twins and function.parameters[-1] != "request"
     return [*(["const MPI_Request *request = NULL;"] if is_blocking_twin else []),
             *(f"{hook};" for hook in function.hooks("before")),
-            "call_launch(&call);", f"const int result = {passed_on(function)};",
+            step, f"const int result = {passed_on(function)};",
             "if (!call_resume(&call))", "    return result;"]
 
 
@@ -136,7 +136,7 @@ def traced_body(function: Function, symbol: str) -> list[str]:
     begin, origin = ("poll_begin", "POLL_ORIGIN") if conditions else ("call_begin", "CALLER_FRAME")
     lines = ["struct call call __attribute__((cleanup(call_unwind)));",
              f"if (!{begin}(&call, &function_{symbol}, {origin}))", f"    return {passed_on(function)};",
-             *launch(function)]
+             *launch(function, "call_launch(&call);")]
     for condition in conditions:
         lines += [f"if (result == MPI_SUCCESS && ({condition})) {{",
                   *indented(["poll_fold(&call, POLL_ORIGIN);", "return result;"]), "}"]
@@ -150,11 +150,10 @@ def counted_body(function: Function, symbol: str) -> list[str]:
             "struct call call __attribute__((cleanup(counted_unwind)));",
             f"if (!counted_begin(&call, &function_{symbol}, CALLER_FRAME, CALLER_SITE, {may_wait}))",
             f"    return traced_{symbol}({arguments(function, 'next')});",
-            *launch(function),
-            "const bool is_in_totals = counted_returned(&call);",
-            f"if (LIKELY(is_in_totals && result == MPI_SUCCESS && {function.hooks('counted')[0]})) {{",
+            *launch(function, f"counted_launch(&call, {may_wait});"),
+            f"if (LIKELY(counted_returned(&call) && result == MPI_SUCCESS && {function.hooks('counted')[0]})) {{",
             *indented(["counted_end(&call);", "return result;"]), "}",
-            f"counted_widen(&call, &function_{symbol}, is_in_totals);", *ending(function)]
+            f"counted_widen(&call, &function_{symbol});", *ending(function)]
 
 
 def definition(name: str, declarations: list[str], lines: list[str]) -> list[str]:

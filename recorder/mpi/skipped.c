@@ -119,7 +119,8 @@ void count_position_slowly(const struct call *call, struct channel channel, bool
     if (!is_recorded || position == ID_NONE)
         return;
     if (channel.note != NOTE_SKIPPED_RECEIVES && is_surveyed(call->thread))
-        survey_note_start(call->thread, key);
+        survey_note_start(call->thread, is_of_messages(channel) ? START_OF_MESSAGE : START_OF_COLLECTIVE,
+                          key);
     if (is_of_messages(channel))
         record_attribute(call->thread, ATTRIBUTE_POSITION, position);
     else

@@ -18,15 +18,12 @@
 enum {
     CALLS_AFTER_BURST = 256,
     SHARES_AFTER_BURST = 8, /* one of a slot's is for those */
-    STARTED_BITS = 512,
     FIRST_PERIOD_BITS = 20,
 };
 
-enum stage { IN_BURST, AFTER_BURST, BETWEEN_BURSTS };
-
 struct survey {
     struct survey_totals totals;
-    enum stage stage;
+    bool in_burst;
     uint64_t next_look; /* ticks: for a moment, and to store the burst */
     uint64_t period_end;
 
@@ -39,9 +36,8 @@ struct survey {
     uint64_t kept_time;
 
     /* After a burst. */
-    unsigned calls_left;
+    uint64_t last_awaited; /* the number of the last call whose message is */
     bool keeps_call, has_collective;
-    uint64_t started[STARTED_BITS / 64]; /* a bit for the channels that were started on */
 
     struct slots slots;
     struct journal_file file; /* the real one */
@@ -110,8 +106,9 @@ static void begin_burst(struct survey *survey, struct thread *thread, uint64_t t
     survey->totals.has_overflowed = false;
     store_burst(survey, time);
     pauses.resumes++;
-    const bool resumes = survey->stage != IN_BURST;
-    survey->stage = IN_BURST;
+    const bool resumes = !survey->in_burst;
+    survey->in_burst = true;
+    survey->totals.awaits_starts = false;
     thread->recorded = true;
     if (resumes)
         CALL_MODULES(resume, thread);
@@ -121,10 +118,11 @@ static void end_burst(struct survey *survey, struct thread *thread)
 {
     pause_records(survey, thread);
     store_burst(survey, survey->kept_time);
-    survey->stage = AFTER_BURST;
-    survey->calls_left = CALLS_AFTER_BURST;
+    survey->in_burst = false;
+    survey->totals.awaits_starts = true;
+    survey->last_awaited = survey->totals.head->calls + CALLS_AFTER_BURST;
     survey->has_collective = false;
-    memset(survey->started, 0, sizeof survey->started);
+    memset(survey->totals.started, 0, sizeof survey->totals.started);
 }
 
 /* Ticks drift from host to host, and the monotonic clock hardly does where NTP steers it. Returns one more
@@ -155,7 +153,7 @@ static void choose_burst(struct survey *survey, struct thread *thread, uint64_t 
     const bool is_stall = longest >= slots->least_stall;
     if (worth || is_stall || kind == CALL_OF_FINALIZE) {
         const bool is_half_full = !fits(survey, thread, slots_room(slots) / 2);
-        if (survey->stage != IN_BURST)
+        if (!survey->in_burst)
             begin_burst(survey, thread, known_since(thread, last_leave));
         else if (is_half_full && slots->were_full && thread->file.cursor == survey->totals.kept)
             begin_burst(survey, thread, survey->kept_time);
@@ -187,6 +185,17 @@ static void add_to_periods(struct survey *survey, uint64_t enter, uint64_t leave
     }
 }
 
+/* After a burst, that holds for some calls; and beyond those for the first collective, if they had none. */
+static bool may_be_awaited(struct survey *survey, enum surveyed_call kind)
+{
+    struct survey_totals *totals = &survey->totals;
+    if (totals->head->calls <= survey->last_awaited)
+        return true;
+    memset(totals->started[START_OF_MESSAGE], UINT8_MAX, sizeof *totals->started);
+    totals->awaits_starts = !survey->has_collective;
+    return totals->awaits_starts && kind == CALL_OF_COLLECTIVE;
+}
+
 void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enum surveyed_call kind)
 {
     struct survey *survey = survey_of(thread);
@@ -196,8 +205,7 @@ void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enu
     const uint64_t last_leave = head->end;
     enter = max_u64(enter, last_leave);
     leave = max_u64(leave, enter);
-    head->class_ticks[survey_class(enter - last_leave, false)] += enter - last_leave;
-    head->class_ticks[survey_class(leave - enter, true)] += leave - enter;
+    survey_add_lengths(head, enter - last_leave, leave - enter);
     if (leave < survey->period_end)
         *survey->totals.in_period += leave - enter;
     else
@@ -208,11 +216,10 @@ void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enu
     if (UNLIKELY(leave >= survey->next_look || longest >= survey->slots.least_stall ||
                  kind == CALL_OF_FINALIZE))
         choose_burst(survey, thread, last_leave, leave, longest, kind);
-    survey->totals.quiet_until =
-        survey->stage == BETWEEN_BURSTS ? min_u64(survey->next_look, survey->period_end) : 0;
-    if (survey->stage != AFTER_BURST || (!survey->calls_left && kind != CALL_OF_COLLECTIVE))
+    survey->totals.least_stall = survey->slots.least_stall;
+    survey->totals.quiet_until = survey->in_burst ? 0 : min_u64(survey->next_look, survey->period_end);
+    if (!survey->totals.awaits_starts || !may_be_awaited(survey, kind))
         return;
-    survey->calls_left -= survey->calls_left > 0;
     survey->has_collective |= kind == CALL_OF_COLLECTIVE;
     survey->keeps_call = false;
     thread_end_polls(thread);
@@ -220,12 +227,12 @@ void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enu
     RECORD(thread, EVENT_MEASUREMENT, enter, OTF2_MEASUREMENT_ON);
 }
 
-void survey_note_start(struct thread *thread, uint64_t channel)
+void survey_note_start(struct thread *thread, enum start_kind kind, uint64_t channel)
 {
     struct survey *survey = survey_of(thread);
-    const uint64_t bit = hash_mix(channel) % STARTED_BITS;
-    survey->keeps_call |= !(survey->started[bit / 64] >> bit % 64 & 1);
-    survey->started[bit / 64] |= UINT64_C(1) << bit % 64;
+    const unsigned bit = started_bit(channel);
+    survey->keeps_call |= survey_awaits(thread, kind, channel);
+    survey->totals.started[kind][bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
 /* Until the slots are full, nothing is left out. */
@@ -251,14 +258,13 @@ static void end_call_after_burst(struct survey *survey, struct thread *thread)
         pause_records(survey, thread);
     thread->recorded = false;
     thread->last_unrecorded = survey->totals.head->end;
-    if (!has_room || (!survey->calls_left && survey->has_collective))
-        survey->stage = BETWEEN_BURSTS;
+    survey->totals.awaits_starts = has_room;
 }
 
 void survey_end_call(struct thread *thread)
 {
     struct survey *survey = survey_of(thread);
-    if (thread->recorded && survey->stage == IN_BURST)
+    if (thread->recorded && survey->in_burst)
         end_call_in_burst(survey, thread);
     else if (thread->recorded)
         end_call_after_burst(survey, thread);
