@@ -224,6 +224,34 @@ static void take_answers(struct comparison *comparison)
     }
 }
 
+static bool has_spent(const struct answer *late, uint32_t activity)
+{
+    for (const struct spent *spent = late->spent; spent < late->spent + late->count; spent++)
+        if (spent->activity == activity)
+            return spent->ticks != 0;
+    return false;
+}
+
+/* Gives the waiting thread's time in each counterpart to the late one's activity. */
+static void book_counterparts(struct counterparts *lone, struct usage *own, const struct answer *late)
+{
+    lone->late.count = lone->waiter.count = 0;
+    for (const struct spent *spent = late->spent; spent < late->spent + late->count; spent++)
+        if (!own->ticks.at[spent->activity] && spent->ticks &&
+            can_have_counterpart(own->trace, spent->activity))
+            add_lone_activity(&lone->late, spent->activity, spent->ticks);
+    if (!lone->late.count)
+        return;
+    TABLE_EACH (activity, &own->activities)
+        if (own->ticks.at[*activity] && can_have_counterpart(own->trace, *activity) &&
+            !has_spent(late, *activity))
+            add_lone_activity(&lone->waiter, *activity, own->ticks.at[*activity]);
+    find_counterparts(lone, own->trace);
+    TABLE_EACH (waiter, &lone->waiter)
+        if (waiter->counterpart != ID_NONE)
+            usage_add_ticks(own, waiter->counterpart, waiter->ticks);
+}
+
 /* The wait is shared among the late thread's excess activities and its own waiting, by their lengths. */
 static void compare(struct search *search, const struct asked_wait *asked, const struct answer *late)
 {
@@ -231,6 +259,7 @@ static void compare(struct search *search, const struct asked_wait *asked, const
     const struct wait *wait = &search->graph->waits.at[asked->wait];
     struct delay *delay = &search->delays.at[asked->wait];
     usage_add(usage, asked->location, delay->since, wait->from, wait->segment);
+    book_counterparts(&search->lone, usage, late);
     const tick *own = usage->ticks.at;
     const struct spent *const end = late->spent + late->count;
     tick total = late->waiting;
@@ -252,7 +281,8 @@ static void compare(struct search *search, const struct asked_wait *asked, const
         const int64_t excess = (int64_t)(spent->ticks - own[spent->activity]);
         const double fraction = (double)excess * per_tick;
         TABLE_PUSH(&search->shares,
-                   (struct share){spent->activity, fraction, (float)excess / (float)(int64_t)spent->ticks});
+                   (struct share){spent->activity, counterpart_of(&search->lone.late, spent->activity),
+                                  fraction, (float)excess / (float)(int64_t)spent->ticks});
         direct[DIRECT_COLUMNS * (size_t)spent->activity] += fractional_ticks(ticks * fraction);
     }
     usage_clear(usage);
@@ -304,6 +334,7 @@ void find_delays(struct search *search)
             max_u64(comparison->back.received.count / (batch->waits.count + 1), LEAST_ANSWER_BYTES);
         progress_advance(batch->waits.count);
     }
+    counterparts_free(&search->lone);
     batch_free(&comparison->batch);
     batch_free(&comparison->previous);
     TABLE_FREE(&comparison->received);

@@ -63,7 +63,7 @@ static void sum_by_function(const struct search *search, const weighted_table *w
         const uint32_t node = chosen[place_of(node_of_context(&trace->functions, context), sample->reason)];
         const uint64_t place = place_of(trace->functions.nodes.at[node].function, sample->reason);
         const amount ticks = fractional_ticks(fabs(each->ticks));
-        const uint32_t activity = trace->activity_of.at[sample->segment];
+        const uint32_t activity = each->activity;
         sums_add(&sums->by_rank, place * SIDES + side_of(each), each->late_rank, ticks, 0);
         sums_add(&sums->by_activity, place * SIDES + side_of(each), activity, ticks, 1);
         sums_add(&sums->by_period, place * SIDES + side_of(each), period_of(trace, sample), ticks, 0);

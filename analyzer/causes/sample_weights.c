@@ -27,8 +27,9 @@ struct notice {
 struct weighing {
     const struct search *search;
     const struct trace *trace;
-    TABLE(bool) is_in_excess; /* by activity, for the delay at hand */
-    TABLE(amount) late;       /* by sample */
+    TABLE(const struct share *)
+    against;            /* by the waiting thread's activity, for the delay at hand; or NULL */
+    TABLE(amount) late; /* by sample */
     weighted_table waiters;
     TABLE(double) least_share; /* by activity */
     TABLE(amount) totals;      /* by activity, then column */
@@ -90,7 +91,7 @@ static void weigh_delay(struct weighing *weighing, uint32_t location, size_t ind
     for (const struct share *share = shares; share < shares + delay->share_count; share++) {
         if (share->excess_share < weighing->least_share.at[share->activity])
             continue;
-        weighing->is_in_excess.at[share->activity] = true;
+        weighing->against.at[share->counterpart] = share;
         amount *totals = &weighing->totals.at[(size_t)share->activity * TOTALS];
         totals[TOTAL_COST] += fractional_ticks(delay->cost * share->fraction);
         totals[TOTAL_TIME] += fractional_ticks(delay->cost * share->fraction / share->excess_share);
@@ -100,13 +101,14 @@ static void weigh_delay(struct weighing *weighing, uint32_t location, size_t ind
     for (size_t i = end; i-- > timeline_of(trace, location)->first_sample &&
                          sample_time(trace, &trace->samples.all.at[i]) >= delay->since;) {
         const struct placed_sample *sample = &trace->samples.all.at[i];
-        if (weighing->is_in_excess.at[trace->activity_of.at[sample->segment]] && is_own(weighing, sample))
+        const struct share *share = weighing->against.at[trace->activity_of.at[sample->segment]];
+        if (share && is_own(weighing, sample))
             TABLE_PUSH(&weighing->waiters,
-                       (struct weighted_sample){i, rank_of(trace, wait->late_location),
+                       (struct weighted_sample){i, rank_of(trace, wait->late_location), share->activity,
                                                 -delay->cost * delay->per_tick * (double)sample->ticks});
     }
     for (const struct share *share = shares; share < shares + delay->share_count; share++)
-        weighing->is_in_excess.at[share->activity] = false;
+        weighing->against.at[share->counterpart] = NULL;
 }
 
 static void send_notices(struct weighing *weighing, struct exchange *exchange)
@@ -186,14 +188,13 @@ static void scale_to_times(struct weighing *weighing, weighted_table *weighted)
 {
     const struct trace *trace = weighing->trace;
     TABLE_EACH (each, weighted)
-        weighing->totals
-            .at[(size_t)trace->activity_of.at[trace->samples.all.at[each->sample].segment] * TOTALS +
-                side_of(each)] += fractional_ticks(fabs(each->ticks));
+        weighing->totals.at[(size_t)each->activity * TOTALS + side_of(each)] +=
+            fractional_ticks(fabs(each->ticks));
     double *sums = take_totals(weighing);
     size_t kept = 0;
     TABLE_EACH (each, weighted) {
         const uint32_t segment = trace->samples.all.at[each->sample].segment;
-        const double *totals = &sums[(size_t)trace->activity_of.at[segment] * TOTALS];
+        const double *totals = &sums[(size_t)each->activity * TOTALS];
         const double time = side_of(each) == WAITER ? totals[TOTAL_TIME] - totals[TOTAL_COST]
                             : totals[WAITER] > 0    ? totals[TOTAL_TIME]
                                                     : totals[TOTAL_COST];
@@ -217,7 +218,7 @@ void weigh_samples(const struct search *search, weighted_table *weighted)
 {
     const struct trace *trace = search->graph->trace;
     struct weighing weighing = {.search = search, .trace = trace};
-    TABLE_ZEROS(&weighing.is_in_excess, trace->activities.all.count);
+    TABLE_ZEROS(&weighing.against, trace->activities.all.count);
     TABLE_ZEROS(&weighing.late, trace->samples.all.count);
     TABLE_ZEROS(&weighing.totals, trace->activities.all.count * TOTALS);
     find_least_shares(&weighing);
@@ -226,8 +227,10 @@ void weigh_samples(const struct search *search, weighted_table *weighted)
         for (size_t i = timeline_of(trace, location)->first_sample;
              i < timeline_of(trace, location)->end_sample; i++)
             if (weighing.late.at[i] > 0)
-                TABLE_PUSH(weighted, (struct weighted_sample){i, rank_of(trace, location),
-                                                              ticks_in(weighing.late.at[i])});
+                TABLE_PUSH(weighted,
+                           (struct weighted_sample){i, rank_of(trace, location),
+                                                    trace->activity_of.at[trace->samples.all.at[i].segment],
+                                                    ticks_in(weighing.late.at[i])});
     SORT(weighing.waiters.at, weighing.waiters.count, late_rank_of, NULL);
     SORT(weighing.waiters.at, weighing.waiters.count, leading_u64, NULL);
     TABLE_EACH (waiter, &weighing.waiters)
@@ -235,7 +238,7 @@ void weigh_samples(const struct search *search, weighted_table *weighted)
     scale_to_times(&weighing, weighted);
     TABLE_FREE(&weighing.least_share);
     TABLE_FREE(&weighing.totals);
-    TABLE_FREE(&weighing.is_in_excess);
+    TABLE_FREE(&weighing.against);
     TABLE_FREE(&weighing.late);
     TABLE_FREE(&weighing.waiters);
 }

@@ -3,11 +3,13 @@
 
 #include "analyzer/causes/causes.h"
 #include "analyzer/causes/usage.h"
+#include "analyzer/graph/counterparts.h"
 #include "patterns/pattern.h"
 
 /* An activity's part in one delay. */
 struct share {
     uint32_t activity;
+    uint32_t counterpart; /* the activity of the waiting thread that it was compared with */
     double fraction;
     float excess_share; /* of the late thread's time in the activity */
 } __attribute__((packed, aligned(4)));
@@ -42,6 +44,7 @@ struct search {
     const struct selection *selection;
     const struct periods *periods;
     struct usage usage;
+    struct counterparts lone;   /* of the delay at hand */
     TABLE(struct delay) delays; /* beside the graph's waits */
     TABLE(struct stretch) stretches;
     TABLE(struct share) shares;

@@ -8,6 +8,7 @@
 struct weighted_sample {
     size_t sample;
     uint32_t late_rank;
+    uint32_t activity; /* of the late thread */
     double ticks;
 };
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/chains/gather.h"
 #include "analyzer/chains/last_meeting.h"
+#include "analyzer/graph/counterparts.h"
 #include "analyzer/graph/device_time.h"
 #include "analyzer/support/exchange.h"
 #include "analyzer/support/sort.h"
@@ -32,6 +33,7 @@ struct follower {
     hop_table *pending, *hops;
     hop_table asked; /* those whose late thread another process owns, once their `since` is known */
     spent_table waiter, late;
+    struct counterparts lone;
     TABLE(uint64_t) message;
 };
 
@@ -53,10 +55,15 @@ struct adding {
     spent_table *spent;
 };
 
+static uint64_t first_key_of(uint32_t activity)
+{
+    return (uint64_t)activity << NODE_BITS << REASON_BITS;
+}
+
 static void add_piece(struct adding *adding, const struct piece *piece)
 {
     const uint32_t node = node_of_context(&adding->trace->functions, piece->context);
-    const uint64_t key = ((uint64_t)piece->activity << NODE_BITS | node) << REASON_BITS | piece->reason;
+    const uint64_t key = first_key_of(piece->activity) | (uint64_t)node << REASON_BITS | piece->reason;
     const uint32_t place = index_for(&adding->places, key);
     if (place == adding->spent->count)
         TABLE_PUSH(adding->spent,
@@ -102,21 +109,54 @@ static void rank_part(struct hop *hop, struct part part)
     }
 }
 
+static tick ticks_in_activity(const spent_table *spent, uint32_t activity)
+{
+    tick ticks = 0;
+    for (size_t i = COUNT_BELOW(spent->at, spent->count, first_key_of(activity), leading_u64, NULL);
+         i < spent->count && spent->at[i].part.activity == activity; i++)
+        ticks += spent->at[i].part.ticks;
+    return ticks;
+}
+
+static void list_lone(const struct trace *trace, const spent_table *own, const spent_table *other,
+                      lone_table *lone)
+{
+    lone->count = 0;
+    TABLE_EACH (spent, own) {
+        const uint32_t activity = spent->part.activity;
+        if ((spent == own->at || spent[-1].part.activity != activity) &&
+            can_have_counterpart(trace, activity) && ticks_in_activity(own, activity) &&
+            !ticks_in_activity(other, activity))
+            add_lone_activity(lone, activity, ticks_in_activity(own, activity));
+    }
+}
+
+/* Gives the waiting thread's time in each counterpart to the late one's activity. */
+static void book_counterparts(struct follower *follower)
+{
+    const struct trace *trace = follower->graph->trace;
+    list_lone(trace, &follower->late, &follower->waiter, &follower->lone.late);
+    list_lone(trace, &follower->waiter, &follower->late, &follower->lone.waiter);
+    find_counterparts(&follower->lone, trace);
+    TABLE_EACH (spent, &follower->waiter) {
+        spent->key -= first_key_of(spent->part.activity);
+        spent->part.activity = counterpart_of(&follower->lone.waiter, spent->part.activity);
+        spent->key += first_key_of(spent->part.activity);
+    }
+    SORT(follower->waiter.at, follower->waiter.count, leading_u64, NULL);
+}
+
 /* The activity's excess is exact. Its parts share it by how far each exceeds the waiting thread's. */
 static void compare_activity(struct hop *hop, struct spent *first, const struct spent *end,
-                             const struct spent *waiter, size_t count)
+                             const spent_table *waiter)
 {
-    const uint32_t activity = first->part.activity;
-    tick late_ticks = 0, waiter_ticks = 0, surplus = 0;
-    for (size_t i =
-             COUNT_BELOW(waiter, count, (uint64_t)activity << NODE_BITS << REASON_BITS, leading_u64, NULL);
-         i < count && waiter[i].part.activity == activity; i++)
-        waiter_ticks += waiter[i].part.ticks;
+    const tick waiter_ticks = ticks_in_activity(waiter, first->part.activity);
+    tick late_ticks = 0, surplus = 0;
     for (struct spent *late = first; late < end; late++) {
-        const size_t same = COUNT_BELOW(waiter, count, late->key, leading_u64, NULL);
+        const size_t same = COUNT_BELOW(waiter->at, waiter->count, late->key, leading_u64, NULL);
         late_ticks += late->part.ticks;
-        if (same < count && waiter[same].key == late->key)
-            late->part.ticks -= min_u64(late->part.ticks, waiter[same].part.ticks);
+        if (same < waiter->count && waiter->at[same].key == late->key)
+            late->part.ticks -= min_u64(late->part.ticks, waiter->at[same].part.ticks);
         surplus += late->part.ticks;
     }
     if (late_ticks <= waiter_ticks)
@@ -146,26 +186,28 @@ static void find_late_waits(const struct graph *graph, struct hop *hop)
 }
 
 /* Returns the number of pieces that it read. */
-static uint32_t compare(struct follower *follower, struct hop *hop, const struct spent *waiter, size_t count)
+static uint32_t compare(struct follower *follower, struct hop *hop)
 {
     const struct graph *graph = follower->graph;
     /* Inside MPI, a target holds no transfer up. */
     const bool is_progress = hop->wait.pattern == PATTERN_WAIT_FOR_PROGRESS;
     spent_table *late = &follower->late;
     const uint32_t pieces = add_up(graph, hop->wait.late_location, hop->since, hop->until, late);
+    book_counterparts(follower);
     for (size_t first = 0, end = 0; first < late->count; first = end) {
         const uint32_t activity = late->at[first].part.activity;
         while (end < late->count && late->at[end].part.activity == activity)
             end++;
         if (!is_progress || graph->trace->activities.all.at[activity].kind != ACTIVITY_CALL)
-            compare_activity(hop, late->at + first, late->at + end, waiter, count);
+            compare_activity(hop, late->at + first, late->at + end, &follower->waiter);
     }
     if (!is_progress)
         find_late_waits(graph, hop);
     return pieces;
 }
 
-static void finish_hop(struct follower *follower, struct hop hop, const struct spent *waiter, size_t count)
+/* `follower->waiter` has what the waiting thread did. */
+static void finish_hop(struct follower *follower, struct hop hop)
 {
     const struct trace *trace = follower->graph->trace;
     const uint32_t late = hop.wait.late_location, segment = hop.wait.late_segment;
@@ -181,7 +223,7 @@ static void finish_hop(struct follower *follower, struct hop hop, const struct s
         hop.until = hop.wait.to;
         hop.parts[0] = (struct part){trace->activity_of.at[segment], ID_NONE, NOT_SAMPLED, 0, hop.excess};
     } else {
-        pieces = compare(follower, &hop, waiter, count);
+        pieces = compare(follower, &hop);
     }
     TABLE_PUSH(follower->hops, hop);
     const double weight = hop.weight * share_of_hop(&hop, (double)hop.waited);
@@ -229,7 +271,7 @@ static void start_hops(struct follower *follower)
         }
         answer_since(follower, &hop, &hop.since);
         add_up(graph, hop.location, hop.since, hop.wait.from, &follower->waiter);
-        finish_hop(follower, hop, follower->waiter.at, follower->waiter.count);
+        finish_hop(follower, hop);
     }
     exchange_close(&exchange);
 }
@@ -238,7 +280,11 @@ static void take_waiter_side(void *context, const void *record, void *answer)
 {
     (void)answer;
     const struct waiter_side *side = record;
-    finish_hop(context, side->hop, side->spent, side->count);
+    struct follower *follower = context;
+    follower->waiter.count = 0;
+    for (size_t i = 0; i < side->count; i++)
+        TABLE_PUSH(&follower->waiter, side->spent[i]);
+    finish_hop(follower, side->hop);
 }
 
 static void send_waiter_sides(struct follower *follower)
@@ -274,6 +320,7 @@ void follow_chains(const struct graph *graph, hop_table *starts, struct chain_li
     TABLE_FREE(&follower.asked);
     TABLE_FREE(&follower.waiter);
     TABLE_FREE(&follower.late);
+    counterparts_free(&follower.lone);
     TABLE_FREE(&follower.message);
 }
 

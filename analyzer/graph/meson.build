@@ -1,4 +1,5 @@
 analyzer_sources += files(
+  'counterparts.c',
   'device_time.c',
   'evaluation.c',
   'graph.c',

@@ -252,6 +252,26 @@ TEST(calls_in_two_functions_are_placed_in_their_common_caller)
     EXPECT_TEXT("causes/0/source_end", "step.c:7");
 }
 
+/* Both work for 100 in one function. Rank 1 then takes 10 more there, and 30 in a region. */
+TEST(the_same_work_between_other_calls_is_no_excess)
+{
+    TRACE(2);
+    on_rank(0);
+    CALL(Barrier, 0, 0, .at = "step:1");
+    CALL(Recv, 100, 140, .peer = 1, .at = "step:3");
+    CALL(Recv, 140, 140, .peer = 1, .tag = 1, .at = "step:4");
+    on_rank(1);
+    CALL(Barrier, 0, 0, .at = "step:1");
+    CALL(Send, 110, 110, .peer = 0, .tag = 1, .at = "step:5");
+    region("pack", 110, 140);
+    CALL(Send, 140, 140, .peer = 0, .at = "step:7");
+    ANALYZE();
+    EXPECT_BY_RANK("causes/0/by_rank", 0, 30);
+    EXPECT_TEXT("causes/0/kind", "region");
+    EXPECT_BY_RANK("causes/1/by_rank", 0, 10);
+    EXPECT_TEXT("causes/1/source_end", "step.c:5");
+}
+
 TEST(the_recorders_flush_is_a_cause_of_its_own)
 {
     TRACE(2);

@@ -107,6 +107,28 @@ TEST(the_origin_is_the_function_in_excess_and_not_the_hot_spot)
     EXPECT_IN_CHAIN(longest, "origin/samples", 10);
 }
 
+TEST(the_hot_spot_is_no_cause_where_the_ranks_make_different_calls_after_it)
+{
+    TRACE(2);
+    for (int rank = 0; rank < 2; rank++) {
+        on_rank(rank);
+        set_property(PROPERTY_SAMPLE_RATE, "100");
+        CALL(Barrier, 0, 0, .at = "main:2");
+        sample_every_10_ms(0, 500, "main:3/hot:30");
+        sample_every_10_ms(500, rank ? 700 : 0, "main:4/extra:40");
+        if (rank)
+            CALL(Send, 700, 701, .peer = 0, .at = "main:6");
+        else
+            CALL(Recv, 500, 701, .peer = 1, .at = "main:8");
+    }
+    ANALYZE();
+    EXPECT_TEXT("findings/0/function", "extra");
+    EXPECT_MS("findings/0/seconds", 200);
+    const char *longest = "patterns/late_sender/worst/0";
+    ck_assert_str_eq(json_string_value(in_chain(longest, "origin/function/source")), "extra.c:40");
+    EXPECT_IN_CHAIN(longest, "origin/seconds", 0.2);
+}
+
 /* The hops look back from single waits, and the causes go through all in one pass. */
 LOOP_TEST(the_hops_of_all_waits_add_up_to_the_direct_costs, 30)
 {
