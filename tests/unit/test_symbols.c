@@ -1,3 +1,5 @@
+#include "common/id_map.h"
+#include "common/symbols/address_order.h"
 #include "common/symbols/build_id.h"
 #include "common/symbols/demangle.h"
 #include "common/symbols/stack_record.h"
@@ -150,4 +152,18 @@ LOOP_TEST(a_damaged_record_stops_the_numbering, LENGTH_OF(damaged))
     ck_assert(!add(table, damaged[iteration], "f\0file", 6));
     ck_assert(!add(table, (struct stack_record){STACK_NATIVE, 0, CALLPATH_NONE, MODULE_NONE, 1}, "", 0));
     stack_table_free(table);
+}
+
+/* The addresses are all equal, close together, or spread over all 64 bits. */
+LOOP_TEST(sorting_by_address_agrees_with_qsort, 12)
+{
+    static const uint64_t masks[] = {0, 0xff, 0xfff0, UINT64_MAX};
+    static const size_t counts[] = {2, 3, 1000};
+    static uint64_t ours[1000], theirs[1000];
+    const size_t count = counts[iteration / 4];
+    for (size_t i = 0; i < count; i++)
+        ours[i] = theirs[i] = hash_mix(hash_mix(i + 1)) & masks[iteration % 4];
+    sort_by_address(ours, count, sizeof *ours, compare_addresses);
+    qsort(theirs, count, sizeof *theirs, compare_addresses);
+    ck_assert_mem_eq(ours, theirs, count * sizeof *ours);
 }
