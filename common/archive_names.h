@@ -38,7 +38,8 @@
     X(PROBE, "tarry::probe", OTF2_TYPE_UINT32)                 \
     X(DISPLACEMENT, "tarry::displacement", OTF2_TYPE_UINT64)   \
     X(NAME, "tarry::name", OTF2_TYPE_STRING)                   \
-    X(POSITION, "tarry::position", OTF2_TYPE_UINT32)
+    X(POSITION, "tarry::position", OTF2_TYPE_UINT32)           \
+    X(STRETCH, "tarry::stretch", OTF2_TYPE_UINT32)
 
 enum { MAX_TAGS_IN_A_NOTE = 1 << 13 };
 

@@ -30,5 +30,6 @@ struct sample {
     uint32_t
         subject;    /* of I/O, the file's name; else the call path of the library function that was called */
     uint16_t probe; /* nanoseconds that fixed arithmetic took on its core, or 0 */
+    uint32_t stretch; /* in a survey: the most ticks that lay between the calls around it; 0 if unknown */
     uint64_t counts[IO_COUNTS]; /* since the file's last sample */
 };

@@ -12,6 +12,7 @@ analyzer_sources += files(
   'probe_records.c',
   'rank_reader.c',
   'sample_reader.c',
+  'sampled_visits.c',
   'selection.c',
   'survey_facts.c',
   'thread_reader.c',

@@ -43,7 +43,8 @@ bool read_sample(struct timeline_builder *builder, const struct event *note)
             event_has(note, ATTRIBUTE_SAMPLE_FLAGS) ? (uint8_t)note->attributes[ATTRIBUTE_SAMPLE_FLAGS] : 0,
         .probe = event_has(note, ATTRIBUTE_PROBE) ? (uint16_t)note->attributes[ATTRIBUTE_PROBE] : 0,
         .offset = note->time - earlier(note->time, *TABLE_LAST(&trace->times)),
-        .ticks = note->value};
+        .ticks = note->value,
+        .stretch = event_has(note, ATTRIBUTE_STRETCH) ? (uint32_t)note->attributes[ATTRIBUTE_STRETCH] : 0};
     if (sample.ticks)
         TABLE_PUSH(&trace->samples.all, sample);
     struct file_use use = {.sample = sample, .location = builder->location};

@@ -13,6 +13,7 @@ struct placed_sample {
     uint8_t reason, flags;
     uint16_t probe;
     tick offset, ticks;
+    tick stretch; /* in a survey: the most time that lay between the calls around it; 0 if unknown */
 };
 
 /* What a thread moved since its last sample of that file. */

@@ -1,5 +1,6 @@
 #include "analyzer/pipeline/replayed.h"
 
+#include "analyzer/load/sampled_visits.h"
 #include "analyzer/replay/polling.h"
 #include "analyzer/support/exchange.h"
 #include "analyzer/support/memory_limit.h"
@@ -26,6 +27,7 @@ bool replay_trace(struct replayed *run, const struct analysis_options *options, 
     struct trace *trace = &run->trace;
     if (!none_failed() || !trace_load(trace, options->trace, &options->symbols))
         return false;
+    spread_samples_of_short_visits(trace);
     const bool clocks_follow = clocks_can_follow_replay(trace, options->correct_clocks);
     if (trace->measures.is_profile && needs_times)
         fail_later("%s needs a trace, and this is a profile (TARRY_MODE=profile)", needs_times);

@@ -1,14 +1,17 @@
 /* A survey's samples are of the whole run, and few fall into its bursts. A long segment has enough of its
  * own, which are stretched with it. The short ones get the samples of work from the time that their burst
- * stands for, each in a segment whose function was on its stack. */
+ * stands for, each in a segment whose function was on its stack, and that is about as long as its own was. */
+#include "analyzer/load/sampled_visits.h"
 #include "analyzer/support/sort.h"
 #include "analyzer/survey/survey.h"
 
-enum { TRIES = 32, PERIODS_OF_LONG_SEGMENT = 4 };
+#define NEAR_ENOUGH 0.15 /* of the longer one */
+
+enum { TRIES = 64, PERIODS_OF_LONG_SEGMENT = 4 };
 
 struct placing {
     struct trace *trace;
-    tick long_segment;
+    tick long_segment, sample_cost;
 };
 
 static bool is_short_work(const struct placing *placing, uint32_t segment)
@@ -50,6 +53,16 @@ static uint64_t new_end_of(const void *burst, const void *context)
     return ((const struct burst *)burst)->new_to;
 }
 
+/* From 0 to 1. */
+static double misfit_of(const struct placing *placing, const struct placed_sample *sample, uint32_t segment)
+{
+    const tick length = length_of(placing->trace, segment),
+               shortest = sample->stretch - earlier(sample->stretch, placing->sample_cost);
+    if (sample->stretch && length > sample->stretch)
+        return 1 - (double)sample->stretch / (double)length;
+    return length < shortest ? 1 - (double)length / (double)shortest : 0;
+}
+
 /* Returns the recorded time that it now has, or 0 if nothing fits. */
 static tick move_into_burst(const struct placing *placing, uint32_t location, struct placed_sample *sample,
                             tick time)
@@ -58,19 +71,23 @@ static tick move_into_burst(const struct placing *placing, uint32_t location, st
     const struct survey_facts *facts = &trace->survey;
     const size_t index = COUNT_UP_TO(facts->bursts.at, facts->bursts.count, time, new_end_of, NULL);
     uint64_t chance = time;
-    for (size_t i = 0; index < facts->bursts.count && i < TRIES; i++) {
+    tick best = 0;
+    double least = 2;
+    for (size_t i = 0; index < facts->bursts.count && i < TRIES && least > NEAR_ENOUGH; i++) {
         /* The later tries are in the neighbouring bursts. */
         const size_t other = index + i / (TRIES / 2) * (i % 2 ? 1 : SIZE_MAX);
         const struct burst *burst = &facts->bursts.at[other < facts->bursts.count ? other : index];
         chance = hash_mix(chance + i);
         const tick place = burst->from + chance % (burst->to - burst->from);
         const uint32_t segment = segment_at(trace, location, place, timeline_of(trace, location)->first);
-        if (is_short_work(placing, segment) && may_lie_in(trace, sample->context, segment)) {
+        if (is_short_work(placing, segment) && may_lie_in(trace, sample->context, segment) &&
+            misfit_of(placing, sample, segment) < least) {
+            least = misfit_of(placing, sample, segment);
             sample->segment = segment;
-            return place;
+            best = place;
         }
     }
-    return 0;
+    return best;
 }
 
 /* Returns what its ticks are multiplied by; 0 drops it. */
@@ -82,7 +99,7 @@ static double place_sample(const struct placing *placing, uint32_t location, str
     const struct burst *burst = burst_after(facts, time);
     const bool is_inside = burst <= TABLE_LAST(&facts->bursts) && burst->from <= time;
     double factor = time >= facts->end ? 1 : is_inside ? factor_of(burst) : 0;
-    if (time < facts->end && shows_work(sample)) {
+    if (time < facts->end && shows_work(sample) && (is_inside || sample->stretch < placing->long_segment)) {
         time = is_inside ? time : move_into_burst(placing, location, sample, time);
         if (is_inside ? is_short_work(placing, sample->segment) : time != 0)
             factor = 1;
@@ -93,18 +110,13 @@ static double place_sample(const struct placing *placing, uint32_t location, str
     return factor;
 }
 
-static uint64_t offset_of(const void *sample, const void *context)
-{
-    (void)context;
-    return ((const struct placed_sample *)sample)->offset;
-}
-
 void place_samples(struct trace *trace)
 {
     if (!trace->samples.rate)
         return;
     const struct placing placing = {
-        trace, ticks_of(trace, (double)PERIODS_OF_LONG_SEGMENT / (double)trace->samples.rate)};
+        trace, ticks_of(trace, (double)PERIODS_OF_LONG_SEGMENT / (double)trace->samples.rate),
+        ticks_of(trace, MOST_SAMPLE_COST)};
     struct placed_sample *samples = trace->samples.all.at;
     size_t kept = 0;
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
@@ -113,12 +125,9 @@ void place_samples(struct trace *trace)
         for (size_t i = timeline->first_sample; i < timeline->end_sample; i++)
             if (place_sample(&placing, location, &samples[i]) > 0)
                 samples[kept++] = samples[i];
-        if (first < kept) {
-            SORT(samples + first, kept - first, offset_of, NULL);
-            SORT(samples + first, kept - first, leading_u32, NULL);
-        }
         timeline->first_sample = first;
         timeline->end_sample = kept;
+        sort_samples(trace, timeline);
     }
     trace->samples.all.count = kept;
     /* A file's totals are of the whole run as they are, so they only need a time that counts. */

@@ -43,6 +43,8 @@ static void add_sample(struct thread_events *events, const struct sample *sample
         event_set(note, ATTRIBUTE_SAMPLE_FLAGS, sample->flags);
     if (sample->probe)
         event_set(note, ATTRIBUTE_PROBE, sample->probe);
+    if (sample->stretch)
+        event_set(note, ATTRIBUTE_STRETCH, sample->stretch);
     set_id(note, ATTRIBUTE_CALLPATH, events->rank, FIELD_CONTEXT, sample->callpath);
     if (sample->reason == REASON_IO)
         set_id(note, ATTRIBUTE_FILE, events->rank, FIELD_STRING, sample->subject);

@@ -42,6 +42,7 @@ struct survey {
     struct slots slots;
     struct journal_file file; /* the real one */
     struct journal_head file_head;
+    struct stretch_log stretches;
     unsigned char buffer[];
 };
 
@@ -95,18 +96,18 @@ static void pause_records(struct survey *survey, struct thread *thread)
     thread->recorded = false;
 }
 
+/* Whatever delays the thread in a burst stands for a hundred such delays in the estimate, and a store to the
+ * file can take a millisecond. So the slot is not touched yet. */
 static void begin_burst(struct survey *survey, struct thread *thread, uint64_t time)
 {
-    if (survey->slots.bursts)
-        store_burst(survey, time);
+    const bool resumes = survey->slots.bursts && !survey->in_burst;
     slots_open(&survey->slots);
     thread->file.cursor = survey->buffer;
     survey->burst_start = thread->file.time = max_u64(time, survey->kept_time);
     keep_records(survey, thread);
     survey->totals.has_overflowed = false;
-    store_burst(survey, time);
+    survey->next_store = time + (uint64_t)(STORE_SECONDS * recording.rate);
     pauses.resumes++;
-    const bool resumes = !survey->in_burst;
     survey->in_burst = true;
     survey->totals.awaits_starts = false;
     thread->recorded = true;
@@ -153,10 +154,12 @@ static void choose_burst(struct survey *survey, struct thread *thread, uint64_t 
     const bool is_stall = longest >= slots->least_stall;
     if (worth || is_stall || kind == CALL_OF_FINALIZE) {
         const bool is_half_full = !fits(survey, thread, slots_room(slots) / 2);
-        if (!survey->in_burst)
+        if (!survey->in_burst) {
             begin_burst(survey, thread, known_since(thread, last_leave));
-        else if (is_half_full && slots->were_full && thread->file.cursor == survey->totals.kept)
+        } else if (is_half_full && slots->were_full && thread->file.cursor == survey->totals.kept) {
+            store_burst(survey, leave);
             begin_burst(survey, thread, survey->kept_time);
+        }
     }
     if (worth)
         slots_note_moment(slots, worth - 1);
@@ -205,7 +208,7 @@ void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enu
     const uint64_t last_leave = head->end;
     enter = max_u64(enter, last_leave);
     leave = max_u64(leave, enter);
-    survey_add_lengths(head, enter - last_leave, leave - enter);
+    survey_add_lengths(thread, enter - last_leave, leave - enter);
     if (leave < survey->period_end)
         *survey->totals.in_period += leave - enter;
     else
@@ -245,17 +248,21 @@ static void end_call_in_burst(struct survey *survey, struct thread *thread)
         drop_records(survey, thread);
     if (fits(survey, thread, slots_room(&survey->slots) / SHARES_AFTER_BURST) && has_room)
         return;
-    if (has_room && survey->totals.head->slot_count < survey->slots.capacity)
-        begin_burst(survey, thread, survey->kept_time);
-    else
+    if (has_room && survey->slots.bursts < survey->slots.capacity) {
+        store_burst(survey, survey->kept_time);
+        begin_burst(survey, thread, clock_now()); /* after the store, should the burst before it be dropped */
+    } else {
         end_burst(survey, thread);
+    }
 }
 
 static void end_call_after_burst(struct survey *survey, struct thread *thread)
 {
     const bool has_room = fits(survey, thread, PAUSE_SIZE);
-    if (survey->keeps_call && has_room)
+    if (survey->keeps_call && has_room) {
         pause_records(survey, thread);
+        store_burst(survey, survey->kept_time);
+    }
     thread->recorded = false;
     thread->last_unrecorded = survey->totals.head->end;
     survey->totals.awaits_starts = has_room;
@@ -303,7 +310,8 @@ static void begin_survey(struct thread *thread, uint64_t time)
     survey->origin = nanoseconds_of(CLOCK_MONOTONIC);
     PUBLISH(thread->state->has_survey, true);
     define_number(PROPERTY_BUDGET, settings.budget);
-    sample_store_use(survey->totals.head);
+    survey->totals.stretches = &survey->stretches;
+    sample_store_use(survey->totals.head, &survey->stretches);
 
     thread->file.buffer = survey->buffer;
     thread->file.end = survey->buffer + buffer_size;
@@ -320,7 +328,7 @@ static void end_survey(struct thread *thread)
     if (!survey)
         return;
     store_burst(survey, 0);
-    sample_store_use(NULL);
+    sample_store_use(NULL, NULL);
     thread->file = survey->file;
     thread->of_module[SLOT_OF_survey] = NULL;
     free(survey);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/journal/survey_layout.h"
+#include "recorder/survey/stretch_log.h"
 #include "recorder/thread.h"
 
 enum surveyed_call { CALL_OF_ANY_KIND, CALL_OF_COLLECTIVE, CALL_OF_FINALIZE };
@@ -24,6 +25,7 @@ struct survey_totals {
     bool has_overflowed;
     bool awaits_starts;                           /* after a burst */
     uint64_t started[START_KINDS][STARTED_WORDS]; /* then, a bit for each channel that is no longer awaited */
+    struct stretch_log *stretches;
 };
 
 static inline bool is_surveyed(const struct thread *thread)
@@ -41,7 +43,7 @@ ALWAYS_INLINE bool survey_is_between_bursts(const struct thread *thread)
 ALWAYS_INLINE void survey_list_call(struct survey_head *head, uint64_t enter, uint64_t leave, uint32_t region)
 {
     head->latest[head->calls % LAST_CALLS] = (struct last_call){enter, leave, region};
-    head->end = leave;
+    PUBLISH(head->end, leave);
     PUBLISH(head->calls, head->calls + 1);
 }
 
@@ -67,14 +69,17 @@ ALWAYS_INLINE bool survey_awaits(const struct thread *thread, enum start_kind ki
     return UNLIKELY(totals->awaits_starts) && !(totals->started[kind][bit / 64] >> bit % 64 & 1);
 }
 
-ALWAYS_INLINE void survey_add_lengths(struct survey_head *head, uint64_t stretch, uint64_t length)
+ALWAYS_INLINE void survey_add_lengths(const struct thread *thread, uint64_t stretch, uint64_t length)
 {
+    const struct survey_totals *totals = thread->of_module[SLOT_OF_survey];
+    struct survey_head *head = totals->head;
     if (LIKELY(!((stretch | length) >> SHORTEST_CLASS_BITS))) {
         head->class_ticks[survey_class(0, false)] += stretch;
         head->class_ticks[survey_class(0, true)] += length;
     } else {
         head->class_ticks[survey_class(stretch, false)] += stretch;
         head->class_ticks[survey_class(length, true)] += length;
+        stretch_log_add(totals->stretches, head->end, stretch, thread->state->polls.site_count);
     }
 }
 
@@ -82,7 +87,7 @@ ALWAYS_INLINE void survey_add_call(struct thread *thread, uint64_t enter, uint64
 {
     const struct survey_totals *totals = thread->of_module[SLOT_OF_survey];
     struct survey_head *head = totals->head;
-    survey_add_lengths(head, enter - head->end, leave - enter);
+    survey_add_lengths(thread, enter - head->end, leave - enter);
     *totals->in_period += leave - enter;
     survey_list_call(head, enter, leave, thread->state->region);
 }

@@ -92,6 +92,7 @@ struct note {
     uint32_t comm, window, group, destinations;
     int peer, tag;
     uint64_t request;
+    int64_t stretch; /* of a sample in a survey */
     const char *function, *at;
 };
 

@@ -70,6 +70,8 @@ void write_note(const struct note *note)
     }
     if (note->request)
         OTF2_AttributeList_AddUint64(list, ATTRIBUTE_REQUEST, note->request);
+    if (note->stretch)
+        OTF2_AttributeList_AddUint32(list, ATTRIBUTE_STRETCH, (uint32_t)(ticks(note->stretch) - ticks(0)));
     if (note->function)
         OTF2_AttributeList_AddRegionRef(list, ATTRIBUTE_FUNCTION, define_region(note->function));
     if (note->at)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, analyze, launch_line, mpirun, need_perf_events, report_of,
+from events import Archive
+from harness import (BUILD, analyze, compiled, launch_line, mpirun, need_perf_events, report_of,
                      session_members, started, tarry, until)
 
 BUDGET = 256 << 10
@@ -73,6 +74,59 @@ def test_the_bursts_stand_for_the_run_and_stay_in_the_budget(kind, steps, patter
     assert survey["calls"] >= 2 * 4 * steps
     assert 0.3 * steps < sum(report.pattern(name)["instances"] for name in patterns) < 4 * steps
     assert json.dumps(analyze("survey", out="three", processes=3)) == json.dumps(report)
+
+
+@pytest.mark.mpich
+@pytest.mark.asan
+def test_the_calls_between_bursts_keep_every_message_and_collective_in_its_place():
+    steps, calls_per_step, sizes = 4000, 35, 251
+    report = report_of(2, "numbered_messages", steps, env=SURVEY)
+    report.assert_whole()
+    assert report["survey"]["calls"] == 2 * (steps * calls_per_step + 4)
+    tarry("export", "trace", "--format", "otf2", "-o", "archive")
+    archive = Archive("archive")
+    for kind in "MPI_SEND", "MPI_ISEND", "MPI_RECV", "MPI_IRECV":
+        messages = [record for record in archive.records(1, kind)
+                    if record["Tag"] == 7 and record["Length"] < sizes]
+        assert max(message.attributes["position"] for message in messages) > 2 * steps
+        assert all(message.attributes["position"] % sizes == message["Length"] for message in messages)
+    sends = [entry["path"] for entry in report["profile"] if entry["path"][-1] == "MPI_Isend"]
+    assert {tuple(path[:-1]) for path in sends} == {("main", "exchange", "post"), ("main", "mix")}
+    reductions = [(note["Value"], end["Sent"], end["Communicator"])
+                  for note, end in zip(archive.events[1], archive.events[1][2:])
+                  if end.kind == "MPI_COLLECTIVE_END"]
+    world = min(comm for _, _, comm in reductions)
+    assert max(reductions)[0] > steps / 2
+    assert all((count - (comm == world)) % sizes == sent for count, sent, comm in reductions)
+
+
+def test_a_hang_between_bursts_has_its_call_path_and_its_peer():
+    def has_hung():
+        looked = tarry("analyze", "survey", "-o", "early", status=None)
+        early = {} if looked.returncode else json.loads(Path("early/report.json").read_text())
+        return [position["for_seconds"] > 0.3 for position in early.get("stuck", [])] == [True, True]
+
+    with started(*launch_line(2, "numbered_messages", 4000, "hangs", trace="survey", env=SURVEY)):
+        until(has_hung)
+        report = analyze("survey")
+    for position in report["stuck"]:
+        assert position["path"] == ["main", "wait_for_peer", "MPI_Wait"]
+        assert [item["tag"] for item in position["pending"] if item["awaited"]] == [9]
+        assert position["waits_for"] == [1 - position["rank"]]
+
+
+@pytest.mark.openmpi
+def test_an_exception_from_an_error_handler_ends_the_call():
+    rounds = 20000
+    report = report_of(2, compiled("throwing_handler.cc"), rounds, env=SURVEY)
+    report.assert_whole()
+    assert report["survey"]["calls"] == 2 * (2 * rounds + 1)
+
+
+@pytest.mark.mpich
+@pytest.mark.asan
+def test_handlers_may_jump_from_any_point_of_a_survey():
+    report_of(2, "hazards", "signals_that_jump", 6, env=SURVEY).assert_whole()
 
 
 def test_a_rare_checkpoint_is_found_with_its_file():

@@ -10,6 +10,7 @@ test_programs = {
   'every_call': [mpi_features_dep],
   'hazards': [whole_frames, dependency('threads'), dependency('dl'), cc.find_library('rt', required: false)],
   'late_reasons': [whole_frames, dependency('threads')],
+  'numbered_messages': [whole_frames],
   'odd_lives': [whole_frames, dependency('threads')],
   'pauses': [],
   'polling_loops': [whole_frames],

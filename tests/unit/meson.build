@@ -10,7 +10,7 @@ sample_report_dep = declare_dependency(
 # NAME: what test_NAME.c needs besides Check and common/.
 unit_suites = {
   'byte_counts': [mpi_dep, declare_dependency(sources: byte_count_source), otf2_dep],
-  'containers': [],
+  'containers': [declare_dependency(sources: stretch_log_source), otf2_dep],
   'filter': [declare_dependency(sources: filter_source)],
   'columns': [journal_dep],
   'event_writer': [journal_dep],
@@ -44,6 +44,7 @@ unit_suites = {
   'prediction_bounds': [outcome_dep],
   'progress': [outcome_dep],
   'random_runs': [outcome_dep],
+  'sample_places': [outcome_dep],
   'spins': [outcome_dep],
   'survey': [outcome_dep, declare_dependency(sources: moments_source)],
   'symbols': [],

@@ -1,6 +1,7 @@
 #include "common/id_map.h"
 #include "common/string_table.h"
 #include "common/vector.h"
+#include "recorder/survey/stretch_log.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -46,4 +47,21 @@ TEST(vector_is_unchanged_by_an_impossible_size)
     ck_assert_uint_eq(vector.count, 100);
     ck_assert_uint_eq(vector.at[99], 99);
     free(vector.at);
+}
+
+TEST(the_log_gives_the_length_of_the_stretch_around_a_time_while_it_has_it)
+{
+    enum { SHORTEST = 1 << SHORTEST_CLASS_BITS, APART = 10 * SHORTEST };
+    static struct stretch_log log;
+    ck_assert_uint_eq(stretch_log_find(&log, 5), SHORTEST);
+    const uint64_t count = LOGGED_STRETCHES + 100;
+    for (uint64_t i = 0; i < count; i++) {
+        stretch_log_add(&log, i * APART, SHORTEST + i, i == 200);
+        stretch_log_add(&log, i * APART + APART / 2, SHORTEST - 1, false);
+    }
+    ck_assert_uint_eq(stretch_log_find(&log, (uint64_t)99 * APART + 1), 0);
+    ck_assert_uint_eq(stretch_log_find(&log, (uint64_t)100 * APART + 1), SHORTEST + 100);
+    ck_assert_uint_eq(stretch_log_find(&log, (uint64_t)100 * APART + APART / 2 + 1), SHORTEST);
+    ck_assert_uint_eq(stretch_log_find(&log, (uint64_t)200 * APART + 1), 0);
+    ck_assert_uint_eq(stretch_log_find(&log, (count - 1) * APART), SHORTEST + count - 1);
 }
