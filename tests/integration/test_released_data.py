@@ -2,6 +2,7 @@
 
 data/release-1.tar.xz was written by commit 890eda1: a folder per recording, each with the report that this
 commit made of it as released.json. The programs are not in it, so journals give addresses for names."""
+import collections
 import json
 import tarfile
 from pathlib import Path
@@ -14,6 +15,8 @@ ARCHIVES = ["archive", "packed", "openmp", "profile"]
 JOURNALS = ["killed_converting", "killed_after_spills", "killed_deadlock", "killed_profile"]
 # That release took time that was not recorded for computing.
 WITH_UNRECORDED_TIME = {"packed", "killed_deadlock", "killed_profile"}
+# It also took the same work between different calls for excess, which moves some microseconds in these.
+WITH_COUNTERPARTS = {"packed", "openmp"}
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +42,14 @@ def mpi_calls(profile):
     return sum(entry["calls"] for entry in profile if entry["kind"] == "mpi")
 
 
+def costs_by_site(causes):
+    costs = collections.Counter()
+    for cause in causes:
+        costs[str([cause.get(key) for key in ("path", "source", "source_end", "after", "before")])] += (
+            cause["seconds"])
+    return dict(costs)
+
+
 def assert_old_numbers(name, processes=1):
     old = json.loads(Path(name, "released.json").read_text())
     new = analyze(name, out="out", processes=processes)
@@ -51,6 +62,8 @@ def assert_old_numbers(name, processes=1):
     for before, after in zip(old.get("causes", []), new.get("causes", [])):
         if "predicted_wall" in before:
             assert after["predicted_wall"] == pytest.approx(before.pop("predicted_wall"), rel=0.05)
+    if name in WITH_COUNTERPARTS:
+        assert costs_by_site(new["causes"]) == pytest.approx(costs_by_site(old.pop("causes")), abs=2e-5)
     for invented in [entry for entry in old.get("patterns", []) if entry["id"] == "wait_for_progress"]:
         # These jobs ran on shared memory, which needs no progress.
         old["patterns"].remove(invented)
