@@ -146,18 +146,20 @@ def traced_body(function: Function, symbol: str) -> list[str]:
 def counted_body(function: Function, symbol: str) -> list[str]:
     """A call that may wait has a `before` hook, which says for what."""
     may_wait = int(bool(function.hooks("before")))
+    hook, = function.hooks("counted")
     return [f"__typeof__({symbol}) *const next = (__typeof__({symbol}) *)after_{symbol}[BEFORE_LIBRARY];",
             "struct call call __attribute__((cleanup(counted_unwind)));",
             f"if (!counted_begin(&call, &function_{symbol}, CALLER_FRAME, CALLER_SITE, {may_wait}))",
             f"    return traced_{symbol}({arguments(function, 'next')});",
             *launch(function, f"counted_launch(&call, {may_wait});"),
-            f"if (LIKELY(counted_returned(&call) && result == MPI_SUCCESS && {function.hooks('counted')[0]})) {{",
+            f"if (LIKELY(counted_returned(&call) && result == MPI_SUCCESS && {hook})) {{",
             *indented(["counted_end(&call);", "return result;"]), "}",
             f"counted_widen(&call, &function_{symbol});", *ending(function)]
 
 
 def definition(name: str, declarations: list[str], lines: list[str]) -> list[str]:
-    return [f"static __attribute__((noinline)) int {name}({', '.join(declarations)})", "{", *indented(lines), "}"]
+    head = f"static __attribute__((noinline)) int {name}({', '.join(declarations)})"
+    return [head, "{", *indented(lines), "}"]
 
 
 def wrapper(function: Function, symbol: str, parameters: list[Parameter]) -> str:
@@ -166,12 +168,13 @@ def wrapper(function: Function, symbol: str, parameters: list[Parameter]) -> str
     polls = int(bool(function.hooks("found_nothing")))
     lines = [f"static any_function after_{symbol}[WAYS_IN];",
              f'static struct mpi_function function_{symbol} = {{.name = "{function.name}", '
-             f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {polls}}};",
-             *definition(f"traced_{symbol}", [*declarations, pointer + "next"], traced_body(function, symbol))]
+             f".role = OTF2_REGION_ROLE_{function.family.role}, .polls = {polls}}};"]
+    lines += definition(f"traced_{symbol}", [*declarations, pointer + "next"], traced_body(function, symbol))
     call = f"traced_{symbol}({arguments(function, f'({pointer})next')})"
     if function.hooks("counted"):
         lines += definition(f"counted_{symbol}", declarations, counted_body(function, symbol))
-        call = f"way == BEFORE_LIBRARY && is_between_bursts() ? counted_{symbol}({arguments(function)}) : {call}"
+        counted = f"counted_{symbol}({arguments(function)})"
+        call = f"way == BEFORE_LIBRARY && is_between_bursts() ? {counted} : {call}"
     return "\n".join([*lines, f"ENTRIES({symbol}, ({', '.join(declarations) or 'void'}), {call})\n"])
 
 

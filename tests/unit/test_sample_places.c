@@ -19,8 +19,9 @@ TEST(a_rank_that_is_late_only_for_being_sampled_does_not_do_more_work)
             if (cost && rank == sampled_rank)
                 NOTE(SAMPLE_WORK, start + 1, .value = (uint64_t)1000 * STEPS_PER_SAMPLE * WORK,
                      .at = "main:3/hot:30");
-            CALL(Barrier, start + WORK + (rank == sampled_rank ? cost : 0) + (rank + step / 3) % 2 * JITTER,
-                 end, .at = "main:5");
+            CALL(Barrier,
+                 start + WORK + (rank == sampled_rank ? cost : 0) + ((rank + step / 3) % 2 ? JITTER : 0), end,
+                 .at = "main:5");
             start = end;
         }
     }
