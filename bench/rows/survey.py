@@ -2,6 +2,7 @@
 import re
 import subprocess
 import threading
+from collections import Counter
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -25,21 +26,25 @@ def lammps(bench: Bench, steps: int) -> list[Word]:
 
 def programs(bench: Bench) -> list[tuple[str, list[Word]]]:
     long_run = bench.workload("long_run")
-    return [("LAMMPS", lammps(bench, 160000)),
+    at_rest: list[Word] = ["-var", "v", 0, "-var", "w", 0, "-var", "d", 30]
+    return [("LAMMPS, a drop in flight", lammps(bench, 160000)),
+            ("LAMMPS, a drop at rest", lammps(bench, 170000) + at_rest),
             ("a one-sided solver", [long_run, "solver", bench.size(150000)]),
             ("a drifting imbalance", [long_run, "drift", bench.size(300000)]),
             ("a checkpoint in 1,000 steps", [long_run, "checkpoint", bench.size(300000)]),
             ("steps of 5 s", [long_run, "slow", bench.size(4)])]
 
 
-def top_finding(report: Any) -> str:
+def top_finding(report: Any) -> list[str]:
+    """Once for each rank that it names: one with a minor share is named in some runs, and not in others."""
     first = report["findings"][0] if report["findings"] else {"id": "none", "ranks": []}
-    return f"{first['id']} {first.get('function', '')} {first['ranks']}"
+    place = first.get("function") or "".join(first.get("path", [])[-1:])
+    return [f"{first['id']} {place} on {rank}" for rank in first["ranks"]]
 
 
 def compare(bench: Bench, name: str, command: Sequence[Word]) -> tuple[float, bool]:
-    """Returns the error in points of the run, and whether the commonest top findings agree."""
-    tops: dict[str, list[str]] = {"trace": [], "survey": []}
+    """Returns the error in points of the run, and whether most runs of both sides have one top finding."""
+    tops: dict[str, Counter[str]] = {"trace": Counter(), "survey": Counter()}
 
     def measure(side: str) -> Figures:
         settings = {**bench.recording(), **(SURVEY if side == "survey" else {})}
@@ -47,7 +52,7 @@ def compare(bench: Bench, name: str, command: Sequence[Word]) -> tuple[float, bo
         size = folder_bytes(bench.scratch / "trace") / 2
         bench.analyze(bench.scratch / "trace", "-q")
         report = bench.report()
-        tops[side].append(top_finding(report))
+        tops[side].update(top_finding(report))
         total = report["seconds"]["total"]
         return {"waiting": 100 * report["seconds"]["waiting"] / total, "size": size / BUDGET,
                 "uncertainty": 100 * report.get("survey", {}).get("uncertainty", 0) / total}
@@ -58,9 +63,9 @@ def compare(bench: Bench, name: str, command: Sequence[Word]) -> tuple[float, bo
     bench.show(f"{name}: waiting", survey["waiting"], "%", ("full trace", trace["waiting"]))
     print(f"    uncertain by {survey['uncertainty']:.1f} points; the trace takes {trace['size']:.0f} budgets")
     for side, found in tops.items():
-        print(f"    {side}: {'; '.join(found)}", flush=True)
-    commonest = {max(found, key=found.count) for found in tops.values()}
-    return abs(survey["waiting"] - trace["waiting"]), len(commonest) == 1
+        print(f"    {side}:", "; ".join(f"{count} x {top}" for top, count in found.most_common()), flush=True)
+    agree = any(all(2 * found[top] > bench.repeats for found in tops.values()) for top in tops["trace"])
+    return abs(survey["waiting"] - trace["waiting"]), agree
 
 
 @row
@@ -117,13 +122,21 @@ def survey_cost(bench: Bench) -> None:
     def surveying() -> Settings:
         return {**bench.recording(), "TARRY_MODE": "survey"}
 
-    job = [*lammps(bench, 4000), "-var", "x", 250, "-var", "y", 100, "-var", "d", 100]
+    def wide_lammps(steps: int) -> list[Word]:
+        return [*lammps(bench, steps), "-var", "x", 250, "-var", "y", 100, "-var", "d", 100]
+
+    def show_share(name: str, job: list[Word]) -> None:
+        shares = bench.interleave({"untraced": lambda: share_beside_lammps(bench, job, {}),
+                                   "survey": lambda: share_beside_lammps(bench, job, surveying())})
+        bench.show(f"{name}: CPU time outside it and MPI, added", shares["survey"] - shares["untraced"], "%",
+                   at_most=1, others=[("untraced", shares["untraced"])])
+
+    job = wide_lammps(4000)
     times = bench.interleave({"untraced": lambda: bench.mpirun(2, *job).seconds,
                               "survey": lambda: bench.mpirun(2, *job, env=surveying()).seconds,
                               "again": lambda: bench.mpirun(2, *job).seconds})
     bench.show("LAMMPS, the whole job", times["survey"], "s", ("untraced", times["untraced"]), at_most=1.01,
                others=[("untraced again", times["again"])])
-    shares = bench.interleave({"untraced": lambda: share_beside_lammps(bench, job, {}),
-                               "survey": lambda: share_beside_lammps(bench, job, surveying())})
-    bench.show("its CPU time outside LAMMPS and MPI, added", shares["survey"] - shares["untraced"], "%",
-               at_most=1, others=[("untraced", shares["untraced"])])
+    # The first fits its budget, and so has every call recorded.
+    show_share("LAMMPS", job)
+    show_share("ten times the steps", wide_lammps(40000))
