@@ -1,5 +1,6 @@
 analyzer_sources += files(
   'bursts.c',
+  'first_stretches.c',
   'sample_placing.c',
   'stretching.c',
   'weights.c',

@@ -59,6 +59,7 @@ void survey_stretch(struct survey *survey, struct trace *trace, struct replay *r
         replay->problems.counts[expected[i]] = 0;
     if (!trace->survey.bursts.count)
         return;
+    name_first_stretches(trace);
     place_samples(trace);
     stretch_timelines(survey, trace);
     TABLE_EACH (wait, &replay->waits) {

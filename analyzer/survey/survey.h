@@ -34,6 +34,7 @@ void survey_free(struct survey *survey);
 
 /* For the files of this folder. The first is collective, and gives the bursts no new times. */
 void find_bursts(struct trace *trace, tick begin, tick end);
+void name_first_stretches(struct trace *trace);
 /* Before the times change; it gives the samples their new ticks and offsets. */
 void place_samples(struct trace *trace);
 

@@ -99,6 +99,26 @@ TEST(bursts_are_stretched_to_the_exact_totals)
     EXPECT_JSON("patterns/wait_at_barrier/worst", "[]");
 }
 
+TEST(the_first_stretch_of_a_burst_joins_those_that_end_with_the_same_call)
+{
+    TRACE(1);
+    set_property(PROPERTY_BUDGET, "262144");
+    for (int64_t start = 0; start < 1000; start += 500) {
+        resume_at(start);
+        for (int64_t step = start; step < start + 30; step += 10) {
+            CALL(Barrier, step + 9, step + 9, .at = "main:5/halo:20");
+            CALL(Allreduce, step + 10, step + 10, .at = "main:6/norm:30");
+        }
+        pause_at(start + 30);
+    }
+    resume_at(1000);
+    CALL(Finalize, 1000, 1000);
+    ANALYZE();
+    EXPECT_JSON("profile/0/path", "['main']");
+    EXPECT_TEXT("profile/0/before", "MPI_Barrier");
+    ck_assert_double_gt(number("profile/0/seconds"), 0.74);
+}
+
 TEST(what_no_burst_has_is_named_and_widens_the_uncertainty)
 {
     write_survey(false);
