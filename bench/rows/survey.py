@@ -12,6 +12,7 @@ from pinned import pinned_job
 
 BUDGET = 512 << 10
 SURVEY = {"TARRY_MODE": "survey", "TARRY_BUDGET": BUDGET}
+AT_REST = ["-var", "v", 0, "-var", "w", 0]
 
 
 def lammps(bench: Bench, steps: int) -> list[Word]:
@@ -26,9 +27,8 @@ def lammps(bench: Bench, steps: int) -> list[Word]:
 
 def programs(bench: Bench) -> list[tuple[str, list[Word]]]:
     long_run = bench.workload("long_run")
-    at_rest: list[Word] = ["-var", "v", 0, "-var", "w", 0, "-var", "d", 30]
     return [("LAMMPS, a drop in flight", lammps(bench, 160000)),
-            ("LAMMPS, a drop at rest", lammps(bench, 170000) + at_rest),
+            ("LAMMPS, a drop at rest", [*lammps(bench, 170000), *AT_REST, "-var", "d", 30]),
             ("a one-sided solver", [long_run, "solver", bench.size(150000)]),
             ("a drifting imbalance", [long_run, "drift", bench.size(300000)]),
             ("a checkpoint in 1,000 steps", [long_run, "checkpoint", bench.size(300000)]),
@@ -137,6 +137,6 @@ def survey_cost(bench: Bench) -> None:
                               "again": lambda: bench.mpirun(2, *job).seconds})
     bench.show("LAMMPS, the whole job", times["survey"], "s", ("untraced", times["untraced"]), at_most=1.01,
                others=[("untraced again", times["again"])])
-    # The first fits its budget, and so has every call recorded.
-    show_share("LAMMPS", job)
-    show_share("ten times the steps", wide_lammps(40000))
+    show_share("LAMMPS", job)  # it fits its budget, and so has every call recorded
+    # In flight, the drop would lose atoms at the wall.
+    show_share("five times the steps", [*wide_lammps(20000), *AT_REST])

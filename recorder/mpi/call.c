@@ -161,9 +161,10 @@ void call_returned(struct call *call)
         return_in_general(call);
 }
 
-void counted_widen(struct call *call, struct mpi_function *function)
+void counted_widen(struct call *call, struct mpi_function *function, uint64_t leave)
 {
     call->function = function;
+    call->leave = leave;
     call->enter = call->thread->state->enter;
     call->recorded = false;
     call->saved_errno = *call->thread->errno_at;

@@ -107,6 +107,15 @@ ALWAYS_INLINE void call_unwind(struct call *call)
         call_end_by_exception(call);
 }
 
+/* A copy of what comm_of gives would go through the stack, and stall. */
+ALWAYS_INLINE void call_use_comm(struct call *call, MPI_Comm comm)
+{
+    if (LIKELY(comm == MPI_COMM_WORLD))
+        call->comm = world_comm;
+    else
+        call->comm = comm_look_up(call->thread, comm);
+}
+
 static inline void call_intend(const struct call *call, struct operation what)
 {
     struct thread_state *state = call->thread->state;

@@ -4,13 +4,6 @@
 
 static const struct collective creation = {.operation = OTF2_COLLECTIVE_OP_CREATE_HANDLE};
 
-void intend_collective(struct call *call, MPI_Comm comm)
-{
-    call->comm = comm_of(call->thread, comm);
-    call_intend(call, (struct operation){
-                          .kind = OPERATION_COLLECTIVE, .scope = call->comm.id, .peer = call_region(call)});
-}
-
 static uint32_t root_field(const struct collective *collective)
 {
     uint32_t root = (uint32_t)collective->root;

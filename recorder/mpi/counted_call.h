@@ -70,22 +70,24 @@ ALWAYS_INLINE void counted_launch(const struct call *call, bool may_wait)
 }
 
 /* False when the survey has to look at the call. */
-ALWAYS_INLINE bool counted_returned(struct call *call)
+ALWAYS_INLINE bool counted_returned(const struct call *call, struct tally *tally)
 {
-    const uint64_t leave = call->leave = clock_now();
-    return LIKELY(!pauses.for_good && survey_is_quiet(call->thread, call->thread->state->enter, leave));
+    *tally = survey_tally(call->thread, call->thread->state->enter);
+    const bool has_ended = pauses.for_good;
+    tally->leave = clock_now();
+    return LIKELY(!has_ended && survey_is_quiet(tally));
 }
 
-ALWAYS_INLINE void counted_end(struct call *call)
+ALWAYS_INLINE void counted_end(struct call *call, const struct tally *tally)
 {
-    survey_add_call(call->thread, call->thread->state->enter, call->leave);
+    survey_add_call(tally);
     PUBLISH(call->thread->state->enter, 0);
     call->thread = NULL;
     entry_end();
 }
 
 /* Fills in what counted_begin has left out, and does the rest of call_returned. */
-void counted_widen(struct call *call, struct mpi_function *function);
+void counted_widen(struct call *call, struct mpi_function *function, uint64_t leave);
 void counted_end_by_exception(struct call *call);
 
 /* In place of call_unwind. */

@@ -152,9 +152,10 @@ def counted_body(function: Function, symbol: str) -> list[str]:
             f"if (!counted_begin(&call, &function_{symbol}, CALLER_FRAME, CALLER_SITE, {may_wait}))",
             f"    return traced_{symbol}({arguments(function, 'next')});",
             *launch(function, f"counted_launch(&call, {may_wait});"),
-            f"if (LIKELY(counted_returned(&call) && result == MPI_SUCCESS && {hook})) {{",
-            *indented(["counted_end(&call);", "return result;"]), "}",
-            f"counted_widen(&call, &function_{symbol});", *ending(function)]
+            "struct tally tally;",
+            f"if (LIKELY(counted_returned(&call, &tally) && result == MPI_SUCCESS && {hook})) {{",
+            *indented(["counted_end(&call, &tally);", "return result;"]), "}",
+            f"counted_widen(&call, &function_{symbol}, tally.leave);", *ending(function)]
 
 
 def definition(name: str, declarations: list[str], lines: list[str]) -> list[str]:

@@ -75,7 +75,13 @@ ALWAYS_INLINE MPI_Status *usable_statuses(struct call *call, MPI_Status *statuse
 }
 
 /* collectives.c */
-void intend_collective(struct call *call, MPI_Comm comm);
+static inline void intend_collective(struct call *call, MPI_Comm comm)
+{
+    call_use_comm(call, comm);
+    call_intend(call, (struct operation){
+                          .kind = OPERATION_COLLECTIVE, .scope = call->comm.id, .peer = call_region(call)});
+}
+
 void record_collective(struct call *call, const struct collective *collective, const MPI_Request *request);
 void record_neighbor_collective(struct call *call, MPI_Comm comm, const struct collective *collective,
                                 const MPI_Request *request);

@@ -39,7 +39,7 @@ bool took_message(int result)
 /* `call->handle` keeps the bytes for record_send. */
 void intend_send(struct call *call, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type)
 {
-    call->comm = comm_of(call->thread, comm);
+    call_use_comm(call, comm);
     call->handle = bytes_of(count, type);
     if (peer != MPI_PROC_NULL)
         call_intend(call, (struct operation){OPERATION_SEND, call->comm.id, peer, tag, call->handle});
@@ -47,7 +47,7 @@ void intend_send(struct call *call, MPI_Comm comm, int peer, int tag, MPI_Count 
 
 void intend_receive(struct call *call, MPI_Comm comm, int peer, int tag)
 {
-    call->comm = comm_of(call->thread, comm);
+    call_use_comm(call, comm);
     if (peer != MPI_PROC_NULL)
         call_intend(
             call, (struct operation){OPERATION_RECEIVE, call->comm.id, peer_field(peer), tag_field(tag), 0});

@@ -208,12 +208,13 @@ void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enu
     const uint64_t last_leave = head->end;
     enter = max_u64(enter, last_leave);
     leave = max_u64(leave, enter);
-    survey_add_lengths(thread, enter - last_leave, leave - enter);
+    struct tally tally = survey_tally(thread, enter);
+    tally.leave = leave;
     if (leave < survey->period_end)
         *survey->totals.in_period += leave - enter;
     else
         add_to_periods(survey, enter, leave);
-    survey_list_call(head, enter, leave, thread->state->region);
+    survey_list_call(&tally, thread->state->polls.site_count);
 
     const uint64_t longest = max_u64(enter - last_leave, leave - enter);
     if (UNLIKELY(leave >= survey->next_look || longest >= survey->slots.least_stall ||

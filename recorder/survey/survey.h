@@ -40,20 +40,28 @@ ALWAYS_INLINE bool survey_is_between_bursts(const struct thread *thread)
     return totals && totals->quiet_until;
 }
 
-ALWAYS_INLINE void survey_list_call(struct survey_head *head, uint64_t enter, uint64_t leave, uint32_t region)
-{
-    head->latest[head->calls % LAST_CALLS] = (struct last_call){enter, leave, region};
-    PUBLISH(head->end, leave);
-    PUBLISH(head->calls, head->calls + 1);
-}
+/* A call that has returned, on its way into the totals. */
+struct tally {
+    const struct survey_totals *totals;
+    struct survey_head *head;
+    uint64_t enter, leave, stretch;
+    uint32_t region;
+};
 
-/* Whether a call may pass with survey_add_call in place of survey_take_call, unless it starts what is
- * awaited. */
-ALWAYS_INLINE bool survey_is_quiet(const struct thread *thread, uint64_t enter, uint64_t leave)
+/* The caller sets `leave`. Loads that come before the clock is read cost no time. */
+ALWAYS_INLINE struct tally survey_tally(const struct thread *thread, uint64_t enter)
 {
     const struct survey_totals *totals = thread->of_module[SLOT_OF_survey];
-    return leave < totals->quiet_until &&
-           ((enter - totals->head->end) | (leave - enter)) < totals->least_stall;
+    return (struct tally){
+        totals, totals->head, enter, enter, enter - totals->head->end, thread->state->region};
+}
+
+/* Whether the call may pass with survey_add_call in place of survey_take_call, unless it starts what is
+ * awaited. */
+ALWAYS_INLINE bool survey_is_quiet(const struct tally *tally)
+{
+    return tally->leave < tally->totals->quiet_until &&
+           (tally->stretch | (tally->leave - tally->enter)) < tally->totals->least_stall;
 }
 
 /* `channel` is a hash. */
@@ -69,37 +77,40 @@ ALWAYS_INLINE bool survey_awaits(const struct thread *thread, enum start_kind ki
     return UNLIKELY(totals->awaits_starts) && !(totals->started[kind][bit / 64] >> bit % 64 & 1);
 }
 
-ALWAYS_INLINE void survey_add_lengths(const struct thread *thread, uint64_t stretch, uint64_t length)
+/* All but the time by period. */
+ALWAYS_INLINE void survey_list_call(const struct tally *tally, bool follows_polls)
 {
-    const struct survey_totals *totals = thread->of_module[SLOT_OF_survey];
-    struct survey_head *head = totals->head;
+    struct survey_head *head = tally->head;
+    const uint64_t stretch = tally->stretch, length = tally->leave - tally->enter;
     if (LIKELY(!((stretch | length) >> SHORTEST_CLASS_BITS))) {
         head->class_ticks[survey_class(0, false)] += stretch;
         head->class_ticks[survey_class(0, true)] += length;
     } else {
         head->class_ticks[survey_class(stretch, false)] += stretch;
         head->class_ticks[survey_class(length, true)] += length;
-        stretch_log_add(totals->stretches, head->end, stretch, thread->state->polls.site_count);
+        stretch_log_add(tally->totals->stretches, tally->enter - stretch, stretch, follows_polls);
     }
+    const uint64_t calls = head->calls;
+    head->latest[calls % LAST_CALLS] = (struct last_call){tally->enter, tally->leave, tally->region};
+    PUBLISH(head->end, tally->leave);
+    PUBLISH(head->calls, calls + 1);
 }
 
-ALWAYS_INLINE void survey_add_call(struct thread *thread, uint64_t enter, uint64_t leave)
+ALWAYS_INLINE void survey_add_call(const struct tally *tally)
 {
-    const struct survey_totals *totals = thread->of_module[SLOT_OF_survey];
-    struct survey_head *head = totals->head;
-    survey_add_lengths(thread, enter - head->end, leave - enter);
-    *totals->in_period += leave - enter;
-    survey_list_call(head, enter, leave, thread->state->region);
+    *tally->totals->in_period += tally->leave - tally->enter;
+    survey_list_call(tally, false);
 }
 
-/* The two together, for a call that may start anything. False, with nothing done, if it needs
+/* For a call that follows no polls, and may start anything. False, with nothing done, if it needs
  * survey_take_call. */
 ALWAYS_INLINE bool survey_takes_quickly(struct thread *thread, uint64_t enter, uint64_t leave)
 {
-    const struct survey_totals *totals = thread->of_module[SLOT_OF_survey];
-    if (totals->awaits_starts || !survey_is_quiet(thread, enter, leave))
+    struct tally tally = survey_tally(thread, enter);
+    tally.leave = leave;
+    if (tally.totals->awaits_starts || !survey_is_quiet(&tally))
         return false;
-    survey_add_call(thread, enter, leave);
+    survey_add_call(&tally);
     return true;
 }
 
