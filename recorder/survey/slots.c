@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { SMALLEST_SLOT = 3 << 10, SHARES_FOR_SAMPLES = 5 };
+/* A run of rapid calls fills the slots within milliseconds, and bursts at that pace would soon be dropped. */
+enum { LEAST_LEVEL_WHEN_FULL = 4 };
 
 void slots_start(struct slots *slots, struct survey_head *head, size_t size, uint64_t least_stall)
 {
@@ -42,7 +44,8 @@ void slots_open(struct slots *slots)
     slots->were_full = slots->head->slot_count == slots->capacity;
     slots->current = slots->were_full ? least_worthy(slots) : (uint32_t)slots->head->slot_count;
     if (slots->were_full)
-        slots->level = (unsigned)max_u64(slots->level, slots->of[slots->current].worth);
+        slots->level =
+            (unsigned)max_u64(max_u64(slots->level, LEAST_LEVEL_WHEN_FULL), slots->of[slots->current].worth);
     slots->of[slots->current].number = ++slots->bursts;
     slots->of[slots->current].worth = 0;
     slots->stored = 0;
