@@ -97,7 +97,7 @@ static void pause_records(struct survey *survey, struct thread *thread)
 }
 
 /* Whatever delays the thread in a burst stands for a hundred such delays in the estimate, and a store to the
- * file can take a millisecond. So the slot is not touched yet. */
+ * file can take a page fault. So the slot is not touched yet. */
 static void begin_burst(struct survey *survey, struct thread *thread, uint64_t time)
 {
     const bool resumes = survey->slots.bursts && !survey->in_burst;
