@@ -72,25 +72,6 @@ void job_use(MPI_Comm own)
     processes = processes_use(own, WAIT_GENTLY);
 }
 
-/* Once a communicator has had a non-blocking collective, Open MPI looks after those in every wait, until it
- * is freed. Its MPI_Comm_dup makes such a call on the parent. Other libraries would spin in a blocking call,
- * which takes long where ranks share cores. */
-void job_use_copy_of(MPI_Comm comm)
-{
-    MPI_Comm copy;
-#ifdef OPEN_MPI
-    MPI_Group group;
-    PMPI_Comm_group(comm, &group);
-    PMPI_Comm_create_group(comm, group, 0, &copy);
-    PMPI_Group_free(&group);
-#else
-    MPI_Request request;
-    PMPI_Comm_idup(comm, &copy, &request);
-    wait_gently(&request);
-#endif
-    job_use(copy);
-}
-
 static void define_cost(enum tarry_rank_property property, uint64_t batch_nanoseconds)
 {
     char text[32];
@@ -162,9 +143,6 @@ bool job_start(MPI_Group world, struct mpi_function *function, uint64_t enter, u
     const bool entered = entry_begin(CALLER_FRAME);
     measure_clock_offset();
     barrier_of_all();
-#ifdef OPEN_MPI
-    job_use_copy_of(own_comm);
-#endif
     if (entered)
         entry_end();
     record_first_call(function, enter, leave);

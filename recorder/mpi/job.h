@@ -10,8 +10,6 @@ bool job_claim_start(void);
 bool job_is_claimed(void);
 /* Takes over a communicator of all ranks for the recorder's own messages, and frees the one before. */
 void job_use(MPI_Comm own);
-/* The same with a new communicator of the same ranks. Collective. */
-void job_use_copy_of(MPI_Comm comm);
 /* Collective, after job_use. Takes over the group of all ranks. The first record is a call of `function`,
  * which lasts until now if `leave` is 0. False when nothing is recorded. */
 bool job_start(MPI_Group world, struct mpi_function *function, uint64_t enter, uint64_t leave);

@@ -1,4 +1,5 @@
 /* MPI_Init, MPI_Finalize and MPI_Pcontrol, which start, end and pause the recording. */
+#include "common/parallel/mpi_processes.h"
 #include "recorder/mpi/agreement.h"
 #include "recorder/mpi/entries.h"
 #include "recorder/mpi/job.h"
@@ -22,7 +23,11 @@ static int finish_recording(MPI_Comm self, int key, void *value, void *state)
 static void use_world(void)
 {
     int key;
-    job_use_copy_of(MPI_COMM_WORLD);
+    MPI_Comm own;
+    MPI_Request request;
+    PMPI_Comm_idup(MPI_COMM_WORLD, &own, &request);
+    wait_gently(&request);
+    job_use(own);
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_recording, &key, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
 }
