@@ -6,10 +6,9 @@
 
 enum { NEARBY_SEGMENTS = 1024 };
 
-static bool is_stretch_after(const struct trace *trace, uint32_t segment, bool after_pause)
+static bool is_stretch(const struct trace *trace, uint32_t segment)
 {
-    return activity_at(trace, segment)->kind == ACTIVITY_BETWEEN &&
-           (after_pause ? trace->activity_of.at[segment - 1] == UNRECORDED : is_call(trace, segment - 1));
+    return activity_at(trace, segment)->kind == ACTIVITY_BETWEEN;
 }
 
 static void name_stretch(struct trace *trace, const struct timeline *timeline, uint32_t own)
@@ -22,7 +21,8 @@ static void name_stretch(struct trace *trace, const struct timeline *timeline, u
                    end = (uint32_t)min_u64((uint64_t)own + NEARBY_SEGMENTS, timeline->last);
     tick least = UINT64_MAX;
     for (uint32_t segment = first; segment < end; segment++) {
-        if (activity_of[segment + 1] != activity_of[own + 1] || !is_stretch_after(trace, segment, false))
+        if (activity_of[segment + 1] != activity_of[own + 1] || !is_stretch(trace, segment) ||
+            !is_call(trace, segment - 1))
             continue;
         const tick apart =
             later(length_of(trace, segment), length) - earlier(length_of(trace, segment), length);
@@ -37,6 +37,7 @@ void name_first_stretches(struct trace *trace)
 {
     TABLE_EACH (timeline, &trace->timelines)
         for (uint32_t segment = timeline->first + 1; segment < timeline->last; segment++)
-            if (is_stretch_after(trace, segment, true) && length_of(trace, segment))
+            if (is_stretch(trace, segment) && trace->activity_of.at[segment - 1] == UNRECORDED &&
+                length_of(trace, segment))
                 name_stretch(trace, timeline, segment);
 }

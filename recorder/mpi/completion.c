@@ -30,7 +30,7 @@ static __attribute__((noinline)) void watch_in_general(struct call *call, int co
     mpi->watched_serial = marks ? thread->state->serial : 0;
 }
 
-/* The usual case calls nothing, and so saves no registers: a Wait for a few of the thread's own requests. */
+/* The usual case needs no lock and no more room: a Wait for a few of the thread's own requests. */
 void watch_new_requests(struct call *call, int count, const MPI_Request *requests)
 {
     struct thread_state *state = call->thread->state;

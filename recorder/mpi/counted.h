@@ -1,5 +1,5 @@
 /* The hooks of a call that a survey only counts, and that has succeeded. Each does what its `record_` hook
- * would, but only in the usual case, which takes no lock and no memory, and so keeps errno. Otherwise it is
+ * would, but only in the usual case, which takes no memory, and so keeps errno. Otherwise it is
  * false, and leaves the rest to that hook. */
 #pragma once
 

@@ -25,6 +25,12 @@ def size_of(folder):
     return size
 
 
+def report_so_far():
+    """Of a job that still runs; empty until it can be analyzed."""
+    looked = tarry("analyze", "survey", "-o", "early", status=None)
+    return {} if looked.returncode else json.loads(Path("early/report.json").read_text())
+
+
 def waiting_by_site(report):
     return {(pattern["id"], site["path"][-2]): site["seconds"] for pattern in report["patterns"]
             for site in pattern["sites"] if site["seconds"] > 0.1}
@@ -102,9 +108,8 @@ def test_the_calls_between_bursts_keep_every_message_and_collective_in_its_place
 
 def test_a_hang_between_bursts_has_its_call_path_and_its_peer():
     def has_hung():
-        looked = tarry("analyze", "survey", "-o", "early", status=None)
-        early = {} if looked.returncode else json.loads(Path("early/report.json").read_text())
-        return [position["for_seconds"] > 0.3 for position in early.get("stuck", [])] == [True, True]
+        stuck = report_so_far().get("stuck", [])
+        return [position["for_seconds"] > 0.3 for position in stuck] == [True, True]
 
     with started(*launch_line(2, "numbered_messages", 4000, "hangs", trace="survey", env=SURVEY)):
         until(has_hung)
@@ -151,9 +156,7 @@ def test_a_survey_serves_the_other_commands():
 
 def test_a_killed_job_gives_its_survey_and_last_calls():
     def has_run_for_a_while():
-        looked = tarry("analyze", "survey", "-o", "early", status=None)
-        early = {} if looked.returncode else json.loads(Path("early/report.json").read_text())
-        return early.get("survey", {}).get("bursts", 0) > 15
+        return report_so_far().get("survey", {}).get("bursts", 0) > 15
 
     with started(*launch_line(2, LONG_RUN, "drift", 10 ** 9, trace="survey", env=SURVEY)) as job:
         until(has_run_for_a_while)
