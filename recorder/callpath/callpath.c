@@ -23,12 +23,12 @@ enum { MAX_CACHE_ENTRIES = 1 << 18 };
 
 struct thread_paths {
     uint64_t unloads; /* the count for which the caches hold */
+    struct stack_shortcuts shortcuts;
     uintptr_t stack_low, stack_high;
     struct stack_cache cache;
     struct id_map by_hash; /* irregular and interpreted stacks */
     struct python_reader python;
     struct callpath_sample stack;
-    struct stack_shortcut shortcuts[STACK_SHORTCUTS];
 };
 
 static _Atomic enum callpath_mode mode = CALLPATH_OFF;
@@ -346,9 +346,7 @@ static const struct stack_step *find_or_learn(struct frame_registers caller, boo
                   paths->by_hash.count > MAX_CACHE_ENTRIES)) {
         stack_cache_free(&paths->cache);
         id_map_free(&paths->by_hash);
-        for (size_t i = 0; i < STACK_SHORTCUTS; i++)
-            if (paths->shortcuts[i].start.sp) /* the others may have no memory yet */
-                paths->shortcuts[i].start.sp = 0;
+        shortcuts_clear(&paths->shortcuts);
     }
     if (paths && caller.ip) {
         struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
@@ -406,19 +404,19 @@ __attribute__((noinline)) static uint32_t capture_slowly(struct frame_registers 
     return node;
 }
 
-/* `shortcut` is NULL where the thread's caches do not hold. */
+/* `list` is NULL where the thread's caches do not hold. */
 __attribute__((noinline)) static uint32_t capture_by_cache(uintptr_t ip, uintptr_t sp, uintptr_t bp,
-                                                           struct stack_shortcut *shortcut, bool strict)
+                                                           struct shortcut_list *list, bool strict)
 {
     const struct frame_registers caller = {ip, sp, bp};
-    if (!shortcut)
+    if (!list)
         return capture_slowly(caller, NULL, strict);
-    const struct thread_paths *paths = own_paths;
+    struct thread_paths *paths = own_paths;
     struct stack_walk walk = {.start = caller, .limit = stack_limit(paths, caller.sp)};
     const struct stack_step *last = stack_cache_find(&paths->cache, &walk);
     if (!last || last->rule.kind != FRAME_LAST || stack_step_value(last) == INTERPRETED)
         return capture_slowly(caller, last, strict);
-    stack_shortcut_miss(shortcut, &paths->cache, &walk);
+    shortcuts_note_miss(&paths->shortcuts, list, &paths->cache, &walk);
     return stack_step_value(last);
 }
 
@@ -431,14 +429,15 @@ ALWAYS_INLINE uint32_t capture(uintptr_t hint, bool strict)
                                  stack_word((uintptr_t)__builtin_frame_address(0))};
 #endif
     struct thread_paths *paths = own_paths;
-    struct stack_shortcut *shortcut = NULL;
+    struct shortcut_list *list = NULL;
     if (LIKELY(caller.ip && paths &&
                paths->unloads == atomic_load_explicit(&unloads, memory_order_acquire))) {
-        shortcut = &paths->shortcuts[((hint ^ caller.sp << 24) * HASH_FACTOR >> 56) % STACK_SHORTCUTS];
-        if (LIKELY(stack_shortcut_matches(shortcut, caller)))
+        list = shortcut_list_for(&paths->shortcuts, hint, caller.sp);
+        const struct stack_shortcut *shortcut = shortcuts_find(&paths->shortcuts, list, caller);
+        if (LIKELY(shortcut))
             return shortcut->value;
     }
-    return capture_by_cache(caller.ip, caller.sp, caller.bp, shortcut, strict);
+    return capture_by_cache(caller.ip, caller.sp, caller.bp, list, strict);
 }
 
 __attribute__((noinline)) uint32_t callpath_capture(uintptr_t hint)
