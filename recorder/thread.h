@@ -23,6 +23,7 @@ struct thread {
     struct thread_state *state;
     int *errno_at;
     bool recorded;           /* not paused, as far as this thread has seen */
+    bool only_counts;        /* between the bursts of a survey; see mpi/counted_call.h */
     bool spilled;            /* since its last flush record */
     atomic_bool wants_flush; /* at the end of its next entry; any thread may ask */
     bool spills_early;       /* that flush empties the buffer, full or not */

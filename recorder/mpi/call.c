@@ -147,34 +147,57 @@ RARE void return_in_general(struct call *call)
     put_enter(thread, call->enter);
 }
 
+ALWAYS_INLINE bool counts_quickly(const struct call *call)
+{
+    return !call->function->ends_job && !pauses.for_good && !survey_totals_of(call->thread)->awaits_starts &&
+           survey_count_call(call->thread, call->enter, call->leave);
+}
+
 void call_returned(struct call *call)
 {
     call->leave = clock_now();
     struct thread *thread = call->thread;
     call->saved_errno = *thread->errno_at;
-    const bool is_plain =
-        LIKELY(!thread->state->polls.site_count && call->quick_site == ID_NONE) && !COUNTING;
-    if (is_plain && !is_surveyed(thread) && call->recorded && thread_has_room(thread))
-        put_enter(thread, call->enter);
-    else if (UNLIKELY(!is_plain || !is_surveyed(thread) || call->function->ends_job || pauses.for_good ||
-                      !survey_takes_quickly(thread, call->enter, call->leave)))
+    if (UNLIKELY(thread->state->polls.site_count || call->quick_site != ID_NONE || COUNTING ||
+                 !thread_has_room(thread) || (is_surveyed(thread) && !counts_quickly(call))))
         return_in_general(call);
+    else if (call->recorded)
+        put_enter(thread, call->enter);
 }
 
-void counted_widen(struct call *call, struct mpi_function *function, uint64_t leave)
+bool counted_learn_origin(uint64_t *known, uint64_t origin, uintptr_t site)
 {
+    if (callpath_capture(site) == CALLPATH_UNSAFE)
+        return false;
+    *known = origin;
+    return true;
+}
+
+void counted_widen(struct call *call, struct mpi_function *function, enum counted_kind kind, uintptr_t frame,
+                   bool is_counted)
+{
+    struct thread *thread = call->thread = this_thread;
     call->function = function;
-    call->leave = leave;
-    call->enter = call->thread->state->enter;
+    call->frame = frame;
+    call->quick_site = kind == COUNTED_START ? PATH_UNKNOWN : ID_NONE;
+    call->enter = thread->state->enter;
     call->recorded = false;
-    call->saved_errno = *call->thread->errno_at;
-    if (pauses.for_good || !survey_takes_quickly(call->thread, call->enter, call->leave))
-        return_in_general(call);
+    call->leave = survey_totals_of(thread)->head->end;
+    call->saved_errno = *thread->errno_at;
+    if (!is_counted)
+        call_returned(call);
 }
 
 ALWAYS_INLINE void put_leave(const struct call *call)
 {
     thread_put_record(call->thread, EVENT_LEAVE, call->leave, &(uint64_t){call_region(call)}, 1);
+}
+
+ALWAYS_INLINE void end_records(struct call *call)
+{
+    if (is_surveyed(call->thread) && UNLIKELY(!survey_ends_quickly(call->thread)))
+        survey_end_call(call->thread);
+    call_finish(call);
 }
 
 RARE void end_in_general(struct call *call)
@@ -183,22 +206,18 @@ RARE void end_in_general(struct call *call)
         counters_record(call->thread, call->leave);
     if (call->recorded)
         RECORD_LATE(call, EVENT_LEAVE, call_region(call));
-    if (is_surveyed(call->thread))
-        survey_end_call(call->thread);
-    call_finish(call);
+    end_records(call);
 }
 
 void call_end(struct call *call)
 {
-    const struct thread *thread = call->thread;
-    if (UNLIKELY(is_surveyed(thread) ? survey_has_new_records(thread)
-                                     : COUNTING || !thread_has_room(thread))) {
+    if (UNLIKELY(COUNTING || !thread_has_room(call->thread))) {
         end_in_general(call);
         return;
     }
     if (call->recorded)
         put_leave(call);
-    call_finish(call);
+    end_records(call);
 }
 
 /* The call gets its time only, as a failed one does. All that this takes is in the thread's state. */
@@ -214,18 +233,10 @@ static void end_unfinished_call(struct thread *thread)
     call_end(&call);
 }
 
-void call_end_by_exception(struct call *call)
+void call_end_by_exception(uintptr_t frame)
 {
-    if (call_resume(call)) {
-        call_returned(call);
-        call_end(call);
-    }
-}
-
-void counted_end_by_exception(struct call *call)
-{
-    if (call_resume(call))
-        end_unfinished_call(call->thread);
+    if (call_resume_at(frame))
+        end_unfinished_call(this_thread);
 }
 
 /* The wrapper's frame may be gone. */

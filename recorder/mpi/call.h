@@ -24,6 +24,8 @@ struct mpi_function {
     _Atomic uint32_t region; /* its definition plus 1, or 0 before the first call */
 };
 
+#define PATH_UNKNOWN (ID_NONE - 1)
+
 struct call {
     struct thread *thread;
     struct mpi_function *function;
@@ -31,7 +33,7 @@ struct call {
     uint64_t enter, leave;
     bool recorded; /* false in a pause, when calls are only followed */
     int saved_errno;
-    uint32_t quick_site; /* ID_NONE where the call's path is known; else the site of a quick poll */
+    uint32_t quick_site; /* of a quick poll; else ID_NONE, or PATH_UNKNOWN while the call has no path */
     /* What a hook before MPI leaves for one after it. */
     struct comm comm;
     struct window *window;
@@ -48,7 +50,7 @@ struct call {
 bool call_begin(struct call *call, struct mpi_function *function, uintptr_t frame);
 void call_returned(struct call *call);
 void call_end(struct call *call);
-void call_end_by_exception(struct call *call);
+void call_end_by_exception(uintptr_t frame);
 /* The hooks of a module. */
 void call_follow_jump(struct jump *jump);
 void call_note_resume(struct thread *thread);
@@ -90,21 +92,27 @@ ALWAYS_INLINE void call_launch(const struct call *call)
 }
 
 /* False when the call was ended meanwhile, by a jump that has come back after all. */
-ALWAYS_INLINE bool call_resume(struct call *call)
+ALWAYS_INLINE bool call_resume_at(uintptr_t frame)
 {
-    if (UNLIKELY(this_entry.place != PLACE_MPI || this_entry.frame != call->frame)) {
-        call->thread = NULL;
+    if (UNLIKELY(this_entry.place != PLACE_MPI || this_entry.frame != frame))
         return false;
-    }
     entry_move(PLACE_RECORDER);
     return true;
+}
+
+ALWAYS_INLINE bool call_resume(struct call *call)
+{
+    if (LIKELY(call_resume_at(call->frame)))
+        return true;
+    call->thread = NULL;
+    return false;
 }
 
 /* Runs at the end of every wrapper, and has work only when an error handler threw an exception. */
 ALWAYS_INLINE void call_unwind(struct call *call)
 {
     if (UNLIKELY(call->thread != NULL))
-        call_end_by_exception(call);
+        call_end_by_exception(call->frame);
 }
 
 /* A copy of what comm_of gives would go through the stack, and stall. */

@@ -12,7 +12,6 @@ static __attribute__((noinline)) void watch_in_general(struct call *call, int co
     struct mpi_thread *mpi = mpi_of(thread);
     const size_t size = count > 0 && requests ? (size_t)count : 0;
     call->watched = 0;
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are handles, which may be pointers
     if (!VECTOR_RESERVE(&mpi->watched, size) || !VECTOR_RESERVE(&mpi->statuses, size)) {
         recording_had_memory(false);
         return;
@@ -21,34 +20,46 @@ static __attribute__((noinline)) void watch_in_general(struct call *call, int co
     const bool is_repeat = mpi->watched_serial == thread->state->serial && mpi->watched.count == size;
     const bool marks = call->quick_site == ID_NONE; /* quick polls leave it to the timed ones */
     for (size_t i = 0; i < size; i++) {
-        if (marks && requests[i] != MPI_REQUEST_NULL && (!is_repeat || mpi->watched.at[i] != requests[i]))
+        if (marks && requests[i] != MPI_REQUEST_NULL &&
+            (!is_repeat || mpi->watched.at[i].handle != requests[i]))
             requests_mark_awaited(thread, HANDLE_KEY(requests[i]), &requests[i]);
-        mpi->watched.at[i] = requests[i];
+        mpi->watched.at[i] = (struct watched_request){.handle = requests[i], .slot = ID_NONE};
     }
     mpi->watched.count = size;
     mpi->watched_at = requests;
     mpi->watched_serial = marks ? thread->state->serial : 0;
 }
 
-/* The usual case needs no lock and no more room: a Wait for a few of the thread's own requests. */
+/* False where one of them is not the thread's own, or is not shown to a hang diagnosis. */
+ALWAYS_INLINE bool watch_own_requests(struct thread_state *state, const struct mpi_thread *mpi, size_t count,
+                                      const MPI_Request *requests)
+{
+    const struct request_table table = mpi->requests;
+    const uint64_t serial = state->serial;
+    struct watched_request *watched = mpi->watched.at;
+    for (const MPI_Request *request = requests; request < requests + count; request++, watched++) {
+        watched->slot = SLOT_NOT_NEEDED;
+        if ((watched->handle = *request) == MPI_REQUEST_NULL)
+            continue;
+        struct id_slot *entry = watched->entry = id_map_probe(&table.oldest, HANDLE_KEY(*request));
+        const uint32_t slot = request_table_find(&table, entry, request);
+        if (LIKELY(slot < MAX_VISIBLE_REQUESTS))
+            state->requests[watched->slot = slot].waiter = serial;
+        else if (slot != ID_NONE || *request != finished_send)
+            return false;
+    }
+    return true;
+}
+
+/* The usual case needs no lock and no more room. */
 void watch_new_requests(struct call *call, int count, const MPI_Request *requests)
 {
     struct thread_state *state = call->thread->state;
     struct mpi_thread *mpi = mpi_of(call->thread);
     const size_t size = (size_t)count;
-    bool is_usual = requests && size <= mpi->watched.capacity && size <= mpi->statuses.capacity &&
-                    mpi->watched_serial != state->serial && call->quick_site == ID_NONE &&
-                    !recording.concurrent;
-    for (size_t i = 0; is_usual && i < size; i++) {
-        if ((mpi->watched.at[i] = requests[i]) == MPI_REQUEST_NULL)
-            continue;
-        const struct id_slot *handle = id_map_probe(&mpi->requests.oldest, HANDLE_KEY(requests[i]));
-        const uint32_t index = request_table_find(&mpi->requests, handle, &requests[i]);
-        is_usual = index < MAX_VISIBLE_REQUESTS;
-        if (is_usual)
-            state->requests[index].waiter = state->serial;
-    }
-    if (UNLIKELY(!is_usual)) {
+    if (UNLIKELY(!requests || size > mpi->watched.capacity || size > mpi->statuses.capacity ||
+                 mpi->watched_serial == state->serial || call->quick_site != ID_NONE ||
+                 recording.concurrent || !watch_own_requests(state, mpi, size, requests))) {
         watch_in_general(call, count, requests);
         return;
     }
@@ -61,10 +72,10 @@ bool none_was_active(struct call *call)
 {
     const struct mpi_thread *mpi = mpi_of(call->thread);
     for (size_t i = 0; i < call->watched; i++) {
-        if (mpi->watched.at[i] == MPI_REQUEST_NULL)
+        if (mpi->watched.at[i].handle == MPI_REQUEST_NULL)
             continue;
         const struct found_request found =
-            requests_find(call->thread, HANDLE_KEY(mpi->watched.at[i]), &mpi->watched_at[i]);
+            requests_find(call->thread, HANDLE_KEY(mpi->watched.at[i].handle), &mpi->watched_at[i]);
         if (!found.request)
             return false;
         const bool active = found.request->active;
@@ -193,11 +204,11 @@ void complete_request(struct call *call, uint64_t key, const void *address, cons
 ALWAYS_INLINE void complete_watched(struct call *call, int index, int result, const MPI_Status *status)
 {
     const struct mpi_thread *mpi = mpi_of(call->thread);
-    if (index < 0 || (size_t)index >= call->watched || mpi->watched.at[index] == MPI_REQUEST_NULL)
+    if (index < 0 || (size_t)index >= call->watched || mpi->watched.at[index].handle == MPI_REQUEST_NULL)
         return;
     const bool succeeded = result == MPI_SUCCESS || took_message(result);
     if (succeeded || mpi->watched_at[index] == MPI_REQUEST_NULL)
-        complete_request(call, HANDLE_KEY(mpi->watched.at[index]), &mpi->watched_at[index],
+        complete_request(call, HANDLE_KEY(mpi->watched.at[index].handle), &mpi->watched_at[index],
                          succeeded ? status : NULL);
 }
 
@@ -245,7 +256,7 @@ void record_request_free(struct call *call)
 {
     const struct mpi_thread *mpi = mpi_of(call->thread);
     const struct found_request found =
-        call->watched ? requests_find(call->thread, HANDLE_KEY(mpi->watched.at[0]), mpi->watched_at)
+        call->watched ? requests_find(call->thread, HANDLE_KEY(mpi->watched.at[0].handle), mpi->watched_at)
                       : (struct found_request){0};
     if (!found.request)
         return;

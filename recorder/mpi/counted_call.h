@@ -1,6 +1,6 @@
 /* The steps of a frequent call between two bursts of a survey, which only counts it:
  *
- *     counted_begin, intents, counted_launch, (MPI), call_resume, counted_returned, counted.h, counted_end
+ *     counted_begin, intents, call_hand_over, (MPI), call_resume_at, counted_return, counted.h, counted_end
  *
  * Whether a call stays out of the bursts is known only when it returns. If it does not, or has anything
  * unusual, counted_widen makes it one of call.h, which ends as those do. */
@@ -11,88 +11,84 @@
 
 #define CALLER_SITE ((uintptr_t)__builtin_return_address(0))
 
+enum counted_kind { COUNTED_START, COUNTED_WAIT, COUNTED_COLLECTIVE };
+
+/* Notes the origin in `known`, unless the recorder must not work on this stack. */
+__attribute__((nothrow)) bool counted_learn_origin(uint64_t *known, uint64_t origin, uintptr_t site);
+/* Fills in what counted_begin has left out, and does what counted_return has left of call_returned. */
+void counted_widen(struct call *call, struct mpi_function *function, enum counted_kind kind, uintptr_t frame,
+                   bool is_counted);
+
 /* Decides which wrapper to try. A signal handler may change that, until the entry has begun. */
 ALWAYS_INLINE bool is_between_bursts(void)
 {
-    return this_thread && survey_is_between_bursts(this_thread);
+    return this_thread && this_thread->only_counts;
 }
 
 /* A call that waits for nothing needs its path only if it is recorded. Unwinding also shows whether the
  * recorder may work on this stack, so that is done once for each caller and depth. */
-ALWAYS_INLINE bool is_safe_origin(struct thread *thread, uintptr_t site, uintptr_t frame)
+ALWAYS_INLINE bool is_safe_origin(const struct thread *thread, uintptr_t site, uintptr_t frame)
 {
     const uint64_t origin = site ^ frame << 24;
     uint64_t *known = &mpi_of(thread)->safe_origins[origin * HASH_FACTOR >> (64 - SAFE_ORIGIN_BITS)];
-    if (UNLIKELY(*known != origin) && callpath_capture(site) != CALLPATH_UNSAFE)
-        *known = origin;
-    return *known == origin;
+    return LIKELY(*known == origin) || counted_learn_origin(known, origin, site);
 }
 
 /* False, with nothing done, when the call has to take the steps of call.h from the start. */
-ALWAYS_INLINE bool counted_begin(struct call *call, const struct mpi_function *function, uintptr_t frame,
-                                 uintptr_t site, bool may_wait)
+ALWAYS_INLINE bool counted_begin(const struct mpi_function *function, enum counted_kind kind, uintptr_t frame,
+                                 uintptr_t site)
 {
-    if (UNLIKELY(!entry_begin(frame))) {
-        call->thread = NULL;
+    if (UNLIKELY(!entry_begin(frame)))
         return false;
-    }
-    const uint32_t stack = may_wait ? callpath_capture(site) : CALLPATH_NONE;
-    const uint32_t region = atomic_load_explicit(&function->region, memory_order_relaxed);
-    struct thread *thread = this_thread;
     uint32_t callpath = ID_NONE;
-    if (UNLIKELY(!recording.live || thread->recorded || recording.concurrent ||
-                 thread->state->polls.site_count || !region ||
-                 !(may_wait ? thread_knows_callpath(thread, stack, &callpath)
-                            : is_safe_origin(thread, site, frame)))) {
-        call->thread = NULL;
+    const uint32_t stack = kind == COUNTED_START ? CALLPATH_NONE : callpath_capture(site);
+    const struct thread *thread = this_thread;
+    struct thread_state *state = thread->state;
+    const uint32_t region = atomic_load_explicit(&function->region, memory_order_relaxed);
+    if (UNLIKELY(!recording.live || !thread->only_counts || recording.concurrent || state->polls.site_count ||
+                 !region || (kind == COUNTED_COLLECTIVE && survey_totals_of(thread)->awaits_starts) ||
+                 !(kind == COUNTED_START ? is_safe_origin(thread, site, frame)
+                                         : thread_knows_callpath(thread, stack, &callpath)))) {
         entry_end();
         return false;
     }
-    struct thread_state *state = thread->state;
-    call->thread = thread;
-    call->frame = frame;
-    call->quick_site = may_wait ? ID_NONE : 0;
-    if (may_wait) /* then its intents may change errno */
-        call->saved_errno = *thread->errno_at;
     state->region = region - 1;
     state->callpath = callpath;
     state->recorded = state->intent_count = 0;
     PUBLISH(state->serial, state->serial + MAX_JOURNAL_THREADS);
-    PUBLISH(state->enter, clock_now());
+    PUBLISH(state->enter, ticks_of_counter(processor_counter()));
     return true;
 }
 
-ALWAYS_INLINE void counted_launch(const struct call *call, bool may_wait)
+/* Only a call that may wait has these two around its intents, which may change errno. */
+ALWAYS_INLINE void counted_begin_intents(struct call *call)
 {
-    if (may_wait)
-        *call->thread->errno_at = call->saved_errno;
-    call_hand_over();
+    call->thread = this_thread;
+    call->quick_site = ID_NONE;
+    call->saved_errno = *call->thread->errno_at;
 }
 
-/* False when the survey has to look at the call. */
-ALWAYS_INLINE bool counted_returned(const struct call *call, struct tally *tally)
+ALWAYS_INLINE void counted_end_intents(const struct call *call)
 {
-    *tally = survey_tally(call->thread, call->thread->state->enter);
-    const bool has_ended = pauses.for_good;
-    tally->leave = clock_now();
-    return LIKELY(!has_ended && survey_is_quiet(tally));
+    *call->thread->errno_at = call->saved_errno;
 }
 
-ALWAYS_INLINE void counted_end(struct call *call, const struct tally *tally)
+/* False, with nothing done, when the survey has to look at the call. */
+ALWAYS_INLINE bool counted_return(const struct thread *thread)
 {
-    survey_add_call(tally);
-    PUBLISH(call->thread->state->enter, 0);
-    call->thread = NULL;
+    return LIKELY(!pauses.for_good) &&
+           survey_count_call(thread, thread->state->enter, ticks_of_counter(processor_counter()));
+}
+
+ALWAYS_INLINE void counted_end(const struct thread *thread)
+{
+    PUBLISH(thread->state->enter, 0);
     entry_end();
 }
 
-/* Fills in what counted_begin has left out, and does the rest of call_returned. */
-void counted_widen(struct call *call, struct mpi_function *function, uint64_t leave);
-void counted_end_by_exception(struct call *call);
-
-/* In place of call_unwind. */
-ALWAYS_INLINE void counted_unwind(struct call *call)
+/* In place of call_unwind, for a variable that holds the frame while MPI works, and then 0. */
+ALWAYS_INLINE void counted_unwind(const uintptr_t *frame)
 {
-    if (UNLIKELY(call->thread != NULL))
-        counted_end_by_exception(call);
+    if (*frame)
+        call_end_by_exception(*frame);
 }

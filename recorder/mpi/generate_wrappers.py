@@ -117,13 +117,10 @@ def passed_on(function: Function) -> str:
     return f"{through[0]}({arguments(function, 'next')})" if through else f"next({arguments(function)})"
 
 
-def launch(function: Function, step: str) -> list[str]:
-    """From the `before` hooks until MPI has returned."""
+def intents(function: Function) -> list[str]:
     is_blocking_twin = function.family.has_twins and function.parameters[-1] != "request"
     return [*(["const MPI_Request *request = NULL;"] if is_blocking_twin else []),
-            *(f"{hook};" for hook in function.hooks("before")),
-            step, f"const int result = {passed_on(function)};",
-            "if (!call_resume(&call))", "    return result;"]
+            *(f"{hook};" for hook in function.hooks("before"))]
 
 
 def ending(function: Function) -> list[str]:
@@ -136,7 +133,8 @@ def traced_body(function: Function, symbol: str) -> list[str]:
     begin, origin = ("poll_begin", "POLL_ORIGIN") if conditions else ("call_begin", "CALLER_FRAME")
     lines = ["struct call call __attribute__((cleanup(call_unwind)));",
              f"if (!{begin}(&call, &function_{symbol}, {origin}))", f"    return {passed_on(function)};",
-             *launch(function, "call_launch(&call);")]
+             *intents(function), "call_launch(&call);", f"const int result = {passed_on(function)};",
+             "if (!call_resume(&call))", "    return result;"]
     for condition in conditions:
         lines += [f"if (result == MPI_SUCCESS && ({condition})) {{",
                   *indented(["poll_fold(&call, POLL_ORIGIN);", "return result;"]), "}"]
@@ -144,18 +142,22 @@ def traced_body(function: Function, symbol: str) -> list[str]:
 
 
 def counted_body(function: Function, symbol: str) -> list[str]:
-    """A call that may wait has a `before` hook, which says for what."""
-    may_wait = int(bool(function.hooks("before")))
-    hook, = function.hooks("counted")
-    return [f"__typeof__({symbol}) *const next = (__typeof__({symbol}) *)after_{symbol}[BEFORE_LIBRARY];",
-            "struct call call __attribute__((cleanup(counted_unwind)));",
-            f"if (!counted_begin(&call, &function_{symbol}, CALLER_FRAME, CALLER_SITE, {may_wait}))",
-            f"    return traced_{symbol}({arguments(function, 'next')});",
-            *launch(function, f"counted_launch(&call, {may_wait});"),
-            "struct tally tally;",
-            f"if (LIKELY(counted_returned(&call, &tally) && result == MPI_SUCCESS && {hook})) {{",
-            *indented(["counted_end(&call, &tally);", "return result;"]), "}",
-            f"counted_widen(&call, &function_{symbol}, tally.leave);", *ending(function)]
+    kind, condition = function.hooks("counted")[0].split(maxsplit=1)
+    which = f"&function_{symbol}, COUNTED_{kind}, CALLER_FRAME"
+    with_next = f"__typeof__({symbol}) *const next = (__typeof__({symbol}) *)after_{symbol}[BEFORE_LIBRARY];"
+    before = intents(function)
+    return [f"if (!counted_begin({which}, CALLER_SITE)) {{",
+            *indented([with_next, f"return traced_{symbol}({arguments(function, 'next')});"]), "}",
+            "struct call call;",
+            *(["counted_begin_intents(&call);", *before, "counted_end_intents(&call);"] if before else []),
+            "call_hand_over();", with_next,
+            "uintptr_t open_frame __attribute__((cleanup(counted_unwind))) = CALLER_FRAME;",
+            f"const int result = {passed_on(function)};", "open_frame = 0;",
+            "if (!call_resume_at(CALLER_FRAME))", "    return result;",
+            "struct thread *const thread = this_thread;", "const bool is_counted = counted_return(thread);",
+            f"if (LIKELY(is_counted && result == MPI_SUCCESS && {condition})) {{",
+            *indented(["counted_end(thread);", "return result;"]), "}",
+            f"counted_widen(&call, {which}, is_counted);", *ending(function)]
 
 
 def definition(name: str, declarations: list[str], lines: list[str]) -> list[str]:

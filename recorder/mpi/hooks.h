@@ -62,7 +62,7 @@ ALWAYS_INLINE void watch_requests(struct call *call, int count, const MPI_Reques
     bool is_repeat = mpi->watched_serial == call->thread->state->serial && mpi->watched_at == requests &&
                      mpi->watched.count == (size_t)count;
     for (int i = 0; is_repeat && i < count; i++)
-        is_repeat = mpi->watched.at[i] == requests[i];
+        is_repeat = mpi->watched.at[i].handle == requests[i];
     if (LIKELY(is_repeat))
         call->watched = (size_t)count;
     else

@@ -141,6 +141,8 @@ bool job_start(MPI_Group world, struct mpi_function *function, uint64_t enter, u
 
     /* Our own messages are not the program's, and none of the above must look like a late rank. */
     const bool entered = entry_begin(CALLER_FRAME);
+    if (settings.survey)
+        requests_find_finished_send(own_comm);
     measure_clock_offset();
     barrier_of_all();
     if (entered)

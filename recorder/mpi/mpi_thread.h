@@ -20,6 +20,15 @@ struct quick_site {
     bool is_ambiguous;
 };
 
+#define SLOT_NOT_NEEDED (ID_NONE - 1) /* for MPI_REQUEST_NULL, and a send that was not kept */
+
+struct watched_request {
+    MPI_Request handle;
+    /* Its place in the thread's own table, if that was looked up and cannot have changed; else ID_NONE. */
+    uint32_t slot;
+    struct id_slot *entry;
+};
+
 enum { SAFE_ORIGIN_BITS = 6 };
 
 struct mpi_thread {
@@ -30,7 +39,7 @@ struct mpi_thread {
     bool resumed; /* and has not yet written the notes on what the pause skipped */
 
     /* The arguments of the current Wait or Test. */
-    VECTOR(MPI_Request) watched;
+    VECTOR(struct watched_request) watched;
     VECTOR(MPI_Status) statuses;
     const MPI_Request *watched_at;
     uint64_t watched_serial;

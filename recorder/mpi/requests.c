@@ -1,5 +1,19 @@
 #include "recorder/mpi/requests.h"
 
+MPI_Request finished_send = MPI_REQUEST_NULL;
+
+/* A handle that stands for two open requests cannot tell of the progress of either. */
+void requests_find_finished_send(MPI_Comm comm)
+{
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    for (int i = 0; i < 2; i++)
+        PMPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, comm, &requests[i]);
+    if (requests[0] == requests[1])
+        finished_send = requests[0];
+    PMPI_Waitall(2, requests, statuses);
+}
+
 struct id_slot *requests_make_room(struct thread *thread, uint64_t key)
 {
     struct request_table *table = &mpi_of(thread)->requests;

@@ -14,6 +14,11 @@ struct found_request {
     uint32_t index;
 };
 
+/* The handle that the library gives to every send that is complete at once, or MPI_REQUEST_NULL. Only a
+ * survey looks for it, since most of its requests have no record that waits for their end. */
+extern MPI_Request finished_send;
+void requests_find_finished_send(MPI_Comm comm);
+
 /* For the functions below. */
 struct id_slot *requests_make_room(struct thread *thread, uint64_t key);
 struct found_request requests_find_elsewhere(const struct thread *thread, uint64_t key, const void *address);
@@ -72,6 +77,9 @@ ALWAYS_INLINE void requests_put(struct thread *thread, struct id_slot *handle, c
 ALWAYS_INLINE bool requests_add(struct thread *thread, uint64_t key, const void *address,
                                 const struct request *request)
 {
+    if (key == HANDLE_KEY(finished_send) && !request->recorded && request->kind != REQUEST_RECEIVE &&
+        !request->persistent)
+        return true;
     struct mpi_thread *mpi = mpi_of(thread);
     struct request_table *table = &mpi->requests;
     lock_if_concurrent(&mpi->lock);

@@ -7,7 +7,7 @@
 void record_starts(struct call *call, int count, const MPI_Request *requests)
 {
     for (size_t i = 0; i < call->watched && i < (size_t)count; i++) {
-        MPI_Request before = mpi_of(call->thread)->watched.at[i];
+        MPI_Request before = mpi_of(call->thread)->watched.at[i].handle;
         const struct found_request found = requests_find(call->thread, HANDLE_KEY(before), &requests[i]);
         if (!found.request)
             continue;

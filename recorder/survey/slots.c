@@ -7,7 +7,7 @@
 
 enum { SMALLEST_SLOT = 3 << 10, SHARES_FOR_SAMPLES = 5 };
 /* A run of rapid calls fills the slots within milliseconds, and bursts at that pace would soon be dropped. */
-enum { LEAST_LEVEL_WHEN_FULL = 4 };
+enum { FIRST_LEVEL = 4 };
 
 void slots_start(struct slots *slots, struct survey_head *head, size_t size, uint64_t least_stall)
 {
@@ -15,6 +15,7 @@ void slots_start(struct slots *slots, struct survey_head *head, size_t size, uin
     const size_t room = size - survey_slot_at(head, 0);
     *slots = (struct slots){.head = head,
                             .capacity = (uint32_t)min_u64(room / SMALLEST_SLOT, MAX_SLOTS),
+                            .level = FIRST_LEVEL,
                             .least_stall = least_stall};
     head->slot_size = room / slots->capacity / sizeof(uint64_t) * sizeof(uint64_t);
 }
@@ -44,8 +45,7 @@ void slots_open(struct slots *slots)
     slots->were_full = slots->head->slot_count == slots->capacity;
     slots->current = slots->were_full ? least_worthy(slots) : (uint32_t)slots->head->slot_count;
     if (slots->were_full)
-        slots->level =
-            (unsigned)max_u64(max_u64(slots->level, LEAST_LEVEL_WHEN_FULL), slots->of[slots->current].worth);
+        slots->level = (unsigned)max_u64(slots->level, slots->of[slots->current].worth);
     slots->of[slots->current].number = ++slots->bursts;
     slots->of[slots->current].worth = 0;
     slots->stored = 0;

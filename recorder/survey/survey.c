@@ -19,11 +19,11 @@ enum {
     CALLS_AFTER_BURST = 256,
     SHARES_AFTER_BURST = 8, /* one of a slot's is for those */
     FIRST_PERIOD_BITS = 20,
+    STARTED_WORDS = 8,
 };
 
 struct survey {
     struct survey_totals totals;
-    bool in_burst;
     uint64_t next_look; /* ticks: for a moment, and to store the burst */
     uint64_t period_end;
 
@@ -33,11 +33,11 @@ struct survey {
 
     /* The burst's records are in `buffer`. */
     uint64_t burst_start;
-    uint64_t kept_time;
 
     /* After a burst. */
     uint64_t last_awaited; /* the number of the last call whose message is */
     bool keeps_call, has_collective;
+    uint64_t started[START_KINDS][STARTED_WORDS]; /* a bit for each channel that is no longer awaited */
 
     struct slots slots;
     struct journal_file file; /* the real one */
@@ -53,22 +53,17 @@ static struct survey *survey_of(const struct thread *thread)
 
 static void store_burst(struct survey *survey, uint64_t now)
 {
-    const struct block_header header = {
-        .stream = {recording.rank, 0}, .start_time = survey->burst_start, .last_time = survey->kept_time};
+    const struct block_header header = {.stream = {recording.rank, 0},
+                                        .start_time = survey->burst_start,
+                                        .last_time = survey->totals.kept_time};
     slots_store(&survey->slots, header, survey->buffer, (size_t)(survey->totals.kept - survey->buffer));
     survey->next_store = now + (uint64_t)(STORE_SECONDS * recording.rate);
-}
-
-static void keep_records(struct survey *survey, const struct thread *thread)
-{
-    survey->totals.kept = thread->file.cursor;
-    survey->kept_time = thread->file.time;
 }
 
 static void drop_records(struct survey *survey, struct thread *thread)
 {
     thread->file.cursor = survey->totals.kept;
-    thread->file.time = survey->kept_time;
+    thread->file.time = survey->totals.kept_time;
     thread->wants_flush = false;
     thread->spilled = survey->totals.has_overflowed = false;
 }
@@ -92,7 +87,7 @@ enum { PAUSE_SIZE = 2 + 2 * MAX_NUMBER_SIZE };
 static void pause_records(struct survey *survey, struct thread *thread)
 {
     RECORD(thread, EVENT_MEASUREMENT, 0, OTF2_MEASUREMENT_OFF);
-    keep_records(survey, thread);
+    survey_keep_records(&survey->totals, thread);
     thread->recorded = false;
 }
 
@@ -100,16 +95,16 @@ static void pause_records(struct survey *survey, struct thread *thread)
  * file can take a page fault. So the slot is not touched yet. */
 static void begin_burst(struct survey *survey, struct thread *thread, uint64_t time)
 {
-    const bool resumes = survey->slots.bursts && !survey->in_burst;
+    const bool resumes = survey->slots.bursts && !survey->totals.in_burst;
     slots_open(&survey->slots);
     thread->file.cursor = survey->buffer;
-    survey->burst_start = thread->file.time = max_u64(time, survey->kept_time);
-    keep_records(survey, thread);
+    survey->burst_start = thread->file.time = max_u64(time, survey->totals.kept_time);
+    survey_keep_records(&survey->totals, thread);
     survey->totals.has_overflowed = false;
     survey->next_store = time + (uint64_t)(STORE_SECONDS * recording.rate);
     pauses.resumes++;
-    survey->in_burst = true;
-    survey->totals.awaits_starts = false;
+    survey->totals.in_burst = true;
+    survey->totals.awaits_starts = thread->only_counts = false;
     thread->recorded = true;
     if (resumes)
         CALL_MODULES(resume, thread);
@@ -118,12 +113,12 @@ static void begin_burst(struct survey *survey, struct thread *thread, uint64_t t
 static void end_burst(struct survey *survey, struct thread *thread)
 {
     pause_records(survey, thread);
-    store_burst(survey, survey->kept_time);
-    survey->in_burst = false;
+    store_burst(survey, survey->totals.kept_time);
+    survey->totals.in_burst = false;
     survey->totals.awaits_starts = true;
     survey->last_awaited = survey->totals.head->calls + CALLS_AFTER_BURST;
     survey->has_collective = false;
-    memset(survey->totals.started, 0, sizeof survey->totals.started);
+    memset(survey->started, 0, sizeof survey->started);
 }
 
 /* Ticks drift from host to host, and the monotonic clock hardly does where NTP steers it. Returns one more
@@ -154,11 +149,11 @@ static void choose_burst(struct survey *survey, struct thread *thread, uint64_t 
     const bool is_stall = longest >= slots->least_stall;
     if (worth || is_stall || kind == CALL_OF_FINALIZE) {
         const bool is_half_full = !fits(survey, thread, slots_room(slots) / 2);
-        if (!survey->in_burst) {
+        if (!survey->totals.in_burst) {
             begin_burst(survey, thread, known_since(thread, last_leave));
         } else if (is_half_full && slots->were_full && thread->file.cursor == survey->totals.kept) {
             store_burst(survey, leave);
-            begin_burst(survey, thread, survey->kept_time);
+            begin_burst(survey, thread, survey->totals.kept_time);
         }
     }
     if (worth)
@@ -194,7 +189,6 @@ static bool may_be_awaited(struct survey *survey, enum surveyed_call kind)
     struct survey_totals *totals = &survey->totals;
     if (totals->head->calls <= survey->last_awaited)
         return true;
-    memset(totals->started[START_OF_MESSAGE], UINT8_MAX, sizeof *totals->started);
     totals->awaits_starts = !survey->has_collective;
     return totals->awaits_starts && kind == CALL_OF_COLLECTIVE;
 }
@@ -208,20 +202,20 @@ void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enu
     const uint64_t last_leave = head->end;
     enter = max_u64(enter, last_leave);
     leave = max_u64(leave, enter);
-    struct tally tally = survey_tally(thread, enter);
-    tally.leave = leave;
     if (leave < survey->period_end)
         *survey->totals.in_period += leave - enter;
     else
         add_to_periods(survey, enter, leave);
-    survey_list_call(&tally, thread->state->polls.site_count);
+    survey_list_call(thread, &survey->totals, enter, leave);
 
     const uint64_t longest = max_u64(enter - last_leave, leave - enter);
     if (UNLIKELY(leave >= survey->next_look || longest >= survey->slots.least_stall ||
                  kind == CALL_OF_FINALIZE))
         choose_burst(survey, thread, last_leave, leave, longest, kind);
     survey->totals.least_stall = survey->slots.least_stall;
-    survey->totals.quiet_until = survey->in_burst ? 0 : min_u64(survey->next_look, survey->period_end);
+    survey->totals.quiet_until = min_u64(survey->next_look, survey->period_end);
+    thread->only_counts = clock_is_tsc && !survey->totals.in_burst &&
+                          (!survey->totals.awaits_starts || head->calls > survey->last_awaited);
     if (!survey->totals.awaits_starts || !may_be_awaited(survey, kind))
         return;
     survey->has_collective |= kind == CALL_OF_COLLECTIVE;
@@ -234,9 +228,10 @@ void survey_take_call(struct thread *thread, uint64_t enter, uint64_t leave, enu
 void survey_note_start(struct thread *thread, enum start_kind kind, uint64_t channel)
 {
     struct survey *survey = survey_of(thread);
-    const unsigned bit = started_bit(channel);
-    survey->keeps_call |= survey_awaits(thread, kind, channel);
-    survey->totals.started[kind][bit / 64] |= UINT64_C(1) << bit % 64;
+    const unsigned bit = (unsigned)(channel >> 16) % (64 * STARTED_WORDS);
+    uint64_t *word = &survey->started[kind][bit / 64];
+    survey->keeps_call |= !(*word >> bit % 64 & 1);
+    *word |= UINT64_C(1) << bit % 64;
 }
 
 /* Until the slots are full, nothing is left out. */
@@ -244,13 +239,13 @@ static void end_call_in_burst(struct survey *survey, struct thread *thread)
 {
     const bool has_room = fits(survey, thread, PAUSE_SIZE);
     if (has_room)
-        keep_records(survey, thread);
+        survey_keep_records(&survey->totals, thread);
     else
         drop_records(survey, thread);
-    if (fits(survey, thread, slots_room(&survey->slots) / SHARES_AFTER_BURST) && has_room)
+    if (has_room && thread->file.cursor <= survey->totals.burst_limit)
         return;
     if (has_room && survey->slots.bursts < survey->slots.capacity) {
-        store_burst(survey, survey->kept_time);
+        store_burst(survey, survey->totals.kept_time);
         begin_burst(survey, thread, clock_now()); /* after the store, should the burst before it be dropped */
     } else {
         end_burst(survey, thread);
@@ -262,7 +257,7 @@ static void end_call_after_burst(struct survey *survey, struct thread *thread)
     const bool has_room = fits(survey, thread, PAUSE_SIZE);
     if (survey->keeps_call && has_room) {
         pause_records(survey, thread);
-        store_burst(survey, survey->kept_time);
+        store_burst(survey, survey->totals.kept_time);
     }
     thread->recorded = false;
     thread->last_unrecorded = survey->totals.head->end;
@@ -272,7 +267,7 @@ static void end_call_after_burst(struct survey *survey, struct thread *thread)
 void survey_end_call(struct thread *thread)
 {
     struct survey *survey = survey_of(thread);
-    if (thread->recorded && survey->in_burst)
+    if (thread->recorded && survey->totals.in_burst)
         end_call_in_burst(survey, thread);
     else if (thread->recorded)
         end_call_after_burst(survey, thread);
@@ -311,6 +306,8 @@ static void begin_survey(struct thread *thread, uint64_t time)
     survey->origin = nanoseconds_of(CLOCK_MONOTONIC);
     PUBLISH(thread->state->has_survey, true);
     define_number(PROPERTY_BUDGET, settings.budget);
+    const size_t room = slots_room(&survey->slots);
+    survey->totals.burst_limit = survey->buffer + room - room / SHARES_AFTER_BURST;
     survey->totals.stretches = &survey->stretches;
     sample_store_use(survey->totals.head, &survey->stretches);
 
@@ -332,6 +329,7 @@ static void end_survey(struct thread *thread)
     sample_store_use(NULL, NULL);
     thread->file = survey->file;
     thread->of_module[SLOT_OF_survey] = NULL;
+    thread->only_counts = false;
     free(survey);
 }
 
