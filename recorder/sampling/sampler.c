@@ -34,7 +34,8 @@ enum { RAPID_CALLS_PER_SECOND = 3000, RAPID_CALLS_AT_LEAST = 16 };
 enum { MAX_SAMPLED_THREADS = 1024, SHORTEST_SLEEP_SHARE = 16, NANOSECONDS = 1000000000 };
 
 /* A long run needs few samples a second. The rates are primes, so that they keep step with no timer. Python
- * starts at the second, since each of its samples wakes this thread, and so costs twice as much. */
+ * starts at the second, since each of its samples wakes this thread, and so costs twice as much. So does a
+ * survey, which may be on for every job. */
 static const unsigned default_rates[] = {DEFAULT_SAMPLE_RATE, 79, 41, 23};
 static const double rate_falls_after[] = {3, 9}; /* seconds of sampling */
 
@@ -292,7 +293,8 @@ static void set_rate(unsigned per_second)
 
 static unsigned rate_at(size_t stage)
 {
-    return settings.sample_rate_falls ? default_rates[stage + python_is_present()] : settings.sample_rate;
+    return settings.sample_rate_falls ? default_rates[stage + (python_is_present() || settings.survey)]
+                                      : settings.sample_rate;
 }
 
 /* A ring keeps its period, so each thread gets a new one. */
