@@ -115,7 +115,7 @@ def test_a_very_deep_stack_keeps_its_inner_end(shapes):
 
 @pytest.mark.parametrize("flags", [[], ["-fno-omit-frame-pointer"]])
 def test_cached_stacks_are_never_confused(flags):
-    assert run(built("maze.c", *flags)).stdout == "30000\n"
+    assert run(built("maze.c", *flags)).stdout == "180000\n"
 
 
 def plugin(name, frame_size):

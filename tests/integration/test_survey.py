@@ -85,7 +85,7 @@ def test_the_bursts_stand_for_the_run_and_stay_in_the_budget(kind, steps, patter
 @pytest.mark.mpich
 @pytest.mark.asan
 def test_the_calls_between_bursts_keep_every_message_and_collective_in_its_place():
-    steps, calls_per_step, sizes = 4000, 35, 251
+    steps, calls_per_step, sizes = 4000, 41, 251
     report = report_of(2, "numbered_messages", steps, env=SURVEY)
     report.assert_whole()
     assert report["survey"]["calls"] == 2 * (steps * calls_per_step + 4)
@@ -97,7 +97,8 @@ def test_the_calls_between_bursts_keep_every_message_and_collective_in_its_place
         assert max(message.attributes["position"] for message in messages) > 2 * steps
         assert all(message.attributes["position"] % sizes == message["Length"] for message in messages)
     sends = [entry["path"] for entry in report["profile"] if entry["path"][-1] == "MPI_Isend"]
-    assert {tuple(path[:-1]) for path in sends} == {("main", "exchange", "post"), ("main", "mix")}
+    assert {tuple(path[:-1]) for path in sends} == {("main", "exchange", "post"), ("main", "mix"),
+                                                    ("main", "send_twice")}
     reductions = [(note["Value"], end["Sent"], end["Communicator"])
                   for note, end in zip(archive.events[1], archive.events[1][2:])
                   if end.kind == "MPI_COLLECTIVE_END"]
@@ -106,17 +107,33 @@ def test_the_calls_between_bursts_keep_every_message_and_collective_in_its_place
     assert all((count - (comm == world)) % sizes == sent for count, sent, comm in reductions)
 
 
-def test_a_hang_between_bursts_has_its_call_path_and_its_peer():
+def test_what_a_partner_may_have_waited_for_in_a_burst_is_kept_after_it():
+    mpirun(2, "rare_collective", trace="trace", env=SURVEY)
+    tarry("export", "trace", "--format", "otf2", "-o", "archive")
+    pieces = [[]]
+    for event in Archive("archive").events[0]:
+        if event.kind == "MEASUREMENT_ON_OFF" and pieces[-1]:
+            pieces.append([])
+        elif event.kind == "ENTER":
+            pieces[-1].append(event.name)
+    after_bursts = [pieces[at + 1:at + 4] for at, piece in enumerate(pieces)
+                    if len(piece) > 20 and "MPI_Barrier" not in piece]
+    assert after_bursts.count(2 * [["MPI_Sendrecv"]] + [["MPI_Barrier"]]) > len(after_bursts) / 2 > 2
+
+
+@pytest.mark.mpich
+def test_a_hang_between_bursts_has_its_call_path_and_just_its_open_requests():
     def has_hung():
         stuck = report_so_far().get("stuck", [])
-        return [position["for_seconds"] > 0.3 for position in stuck] == [True, True]
+        return [position.get("for_seconds", 0) > 0.3 for position in stuck] == [True, True]
 
     with started(*launch_line(2, "numbered_messages", 4000, "hangs", trace="survey", env=SURVEY)):
         until(has_hung)
         report = analyze("survey")
     for position in report["stuck"]:
         assert position["path"] == ["main", "wait_for_peer", "MPI_Wait"]
-        assert [item["tag"] for item in position["pending"] if item["awaited"]] == [9]
+        pending = sorted((item["kind"], item["tag"], item["awaited"]) for item in position["pending"])
+        assert pending == [("receive", 9, True), ("send", 8, False)]
         assert position["waits_for"] == [1 - position["rank"]]
 
 
@@ -172,11 +189,12 @@ def test_a_killed_job_gives_its_survey_and_last_calls():
     assert len(report["stuck"]) == 2 and "Before" in report.text
 
 
-def test_a_changed_byte_costs_one_burst_and_is_named():
+def test_changed_bytes_cost_only_their_bursts_and_are_named():
     whole = report_of(2, LONG_RUN, "drift", 8000, env=SURVEY)
     file = Path("trace/traces.journal/0.0.thread")
     content = bytearray(file.read_bytes())
-    content[len(content) // 2:len(content) // 2 + 1024] = b"\xff" * 1024
+    more_than_a_slot = 3500  # the end of one may be unused
+    content[len(content) // 2:len(content) // 2 + more_than_a_slot] = b"\xff" * more_than_a_slot
     file.write_bytes(content)
     report = analyze("trace")
     assert report.warning("journal_damaged") and not report["complete"]

@@ -19,6 +19,7 @@ test_programs = {
   'planted_waits': [whole_frames],
   'random_traces': [builder_dep],
   'phases': [dependency('threads'), dependency('dl')],
+  'rare_collective': [],
   'relay_trace': [builder_dep],
   'ring': [],
   'skewed_traces': [builder_dep],

@@ -65,12 +65,26 @@ static NOINLINE void mix(struct channel *world)
     REQUIRE(MPI_Send(out, -1, MPI_BYTE, peer, TAG, MPI_COMM_WORLD) != MPI_SUCCESS);
 }
 
+/* Libraries give both sends one handle, and the wait gets copies of it. */
+static NOINLINE void send_twice(void)
+{
+    MPI_Request copies[2], request;
+    for (int i = 0; i < 2; i++) {
+        MPI_Isend(NULL, 0, MPI_BYTE, peer, TAG + 1, MPI_COMM_WORLD, &request);
+        copies[i] = request;
+    }
+    MPI_Waitall(2, copies, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < 2; i++)
+        MPI_Recv(NULL, 0, MPI_BYTE, peer, TAG + 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 static NOINLINE void wait_for_peer(int tag)
 {
-    MPI_Request request;
-    MPI_Irecv(NULL, 0, MPI_BYTE, peer, tag, MPI_COMM_WORLD, &request);
-    MPI_Send(NULL, 0, MPI_BYTE, peer, TAG + 1, MPI_COMM_WORLD);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request receive, send;
+    MPI_Irecv(NULL, 0, MPI_BYTE, peer, tag, MPI_COMM_WORLD, &receive);
+    MPI_Issend(NULL, 0, MPI_BYTE, peer, TAG + 1, MPI_COMM_WORLD, &send);
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+    MPI_Wait(&send, MPI_STATUS_IGNORE);
 }
 
 int main(int argc, char **argv)
@@ -86,6 +100,7 @@ int main(int argc, char **argv)
         exchange(&world);
         exchange(&copy);
         mix(&world);
+        send_twice();
         wait_for_peer(step == 1 && argc > 2 ? UNUSED_TAG : TAG + 1);
     }
     return MPI_Finalize();

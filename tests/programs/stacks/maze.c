@@ -12,7 +12,8 @@
 #define NOINLINE __attribute__((noinline))
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
-enum { THREADS = 3, WAYS = 10000, MAX_DEPTH = 7 };
+/* The ways are enough to use up the room for shortcuts. */
+enum { THREADS = 3, WAYS = 60000, MAX_DEPTH = 7 };
 
 struct way {
     unsigned seed;
