@@ -83,10 +83,13 @@ static void remove_ranks(void)
     barrier_of_all();
 }
 
+/* The child has no mapping of the thread's state, so a call in progress is over for the recorder. */
 static void stop_in_child(void)
 {
     recording.live = false;
     this_thread = NULL;
+    if (this_entry.place == PLACE_MPI || this_entry.place == PLACE_DEVICE)
+        entry_move(PLACE_PROGRAM);
 }
 
 bool recording_open(struct processes processes)

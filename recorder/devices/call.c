@@ -60,10 +60,6 @@ bool device_call_resume(void)
 {
     if (this_entry.place != PLACE_DEVICE)
         return false;
-    if (UNLIKELY(!this_thread)) { /* in a forked child */
-        entry_end();
-        return false;
-    }
     entry_move(PLACE_RECORDER);
     device_call.saved_errno = errno;
     return true;

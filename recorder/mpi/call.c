@@ -245,10 +245,6 @@ void call_follow_jump(struct jump *jump)
     if (this_entry.place != PLACE_MPI)
         return;
     struct thread *thread = this_thread;
-    if (!thread) { /* in a forked child */
-        entry_end();
-        return;
-    }
     entry_move(PLACE_RECORDER);
     /* MPI may yet return to that wrapper, and write there. */
     if (jump->is_presumed)

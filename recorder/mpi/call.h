@@ -91,7 +91,7 @@ ALWAYS_INLINE void call_launch(const struct call *call)
     call_hand_over();
 }
 
-/* False when the call was ended meanwhile, by a jump that has come back after all. */
+/* False when the call was ended meanwhile, by a fork or by a jump that has come back after all. */
 ALWAYS_INLINE bool call_resume_at(uintptr_t frame)
 {
     if (UNLIKELY(this_entry.place != PLACE_MPI || this_entry.frame != frame))

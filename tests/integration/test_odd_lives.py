@@ -8,7 +8,7 @@ import pytest
 
 from events import Archive, said
 from harness import (LIBRARY, SOURCE, analyze, compiled, launch_line, mpi_tool, mpirun, need,
-                     need_namespaces, program, run, started)
+                     need_namespaces, program, report_of, run, started)
 
 RING = ("ring", 2, 0, 0)
 
@@ -26,6 +26,11 @@ def test_odd_ends_and_forks(scenario):
     assert said(mpirun(2, "odd_lives", scenario, env={"LD_PRELOAD": LIBRARY, "TARRY_TRACE": "trace"})) == []
     assert sorted(os.listdir("trace")) == ["traces", "traces.def", "traces.otf2"]
     assert messages("trace") == 2
+
+
+@pytest.mark.parametrize("settings", [{}, {"TARRY_MODE": "survey", "TARRY_BUDGET": "256K"}])
+def test_a_child_may_return_through_the_call_in_which_it_was_forked(settings):
+    report_of(2, "odd_lives", "forks_in_call", env=settings).assert_whole()
 
 
 @pytest.mark.asan

@@ -10,6 +10,7 @@
 #define WORLD MPI_COMM_WORLD
 
 enum { THREADS = 3, MESSAGES = 100, POLLS = 300000, SHORT_THREADS = 100, DELAY_MS = 300 };
+enum { CALLS_PER_FORK = 5000 };
 
 static int peer;
 static char *self;
@@ -76,6 +77,35 @@ static void forks(void)
 #endif
     REQUIRE(chdir("/") == 0);
     exchange(1);
+}
+
+static pid_t handler_child = -1;
+static bool handler_forks;
+
+static void fork_on_error(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm, (void)error;
+    if (handler_forks)
+        handler_child = fork();
+}
+
+/* The child returns through the call. The calls before it fill a small survey. */
+static void forks_in_call(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(fork_on_error, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    for (int i = 1; i <= 5 * CALLS_PER_FORK; i++) {
+        int status;
+        exchange(1);
+        handler_forks = i % CALLS_PER_FORK == 0;
+        MPI_Send(NULL, -1, MPI_BYTE, peer, 1, WORLD);
+        if (!handler_child)
+            _exit(3);
+        if (handler_forks)
+            REQUIRE(waitpid(handler_child, &status, 0) == handler_child && WIFEXITED(status) &&
+                    WEXITSTATUS(status) == 3);
+    }
 }
 
 static NOINLINE void probe(void)
@@ -180,11 +210,17 @@ static void take_turns(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(in_atexit),     SCENARIO(in_destructor),
-                                                SCENARIO(in_callback),   SCENARIO(forks),
-                                                SCENARIO(polls),         SCENARIO(threads),
-                                                SCENARIO(short_threads), SCENARIO(spawns),
-                                                SCENARIO(take_turns),    {0}};
+    static const struct scenario scenarios[] = {SCENARIO(in_atexit),
+                                                SCENARIO(in_destructor),
+                                                SCENARIO(in_callback),
+                                                SCENARIO(forks),
+                                                SCENARIO(polls),
+                                                SCENARIO(threads),
+                                                SCENARIO(short_threads),
+                                                SCENARIO(spawns),
+                                                SCENARIO(take_turns),
+                                                SCENARIO(forks_in_call),
+                                                {0}};
     int flag, version, provided;
     MPI_Initialized(&flag);
     MPI_Get_version(&version, &flag);
