@@ -1,4 +1,5 @@
 """Surveys against full traces of the same programs, and what a survey costs."""
+import math
 import re
 import subprocess
 import threading
@@ -100,14 +101,21 @@ def peak_bytes(bench: Bench, command: Sequence[Word]) -> Figures:
     return {"peak": max(sizes) / 2048, "end": folder_bytes(bench.scratch / "trace") / 2048}
 
 
-def share_beside_lammps(bench: Bench, job: list[Word], settings: Settings) -> float:
-    """Percent of the ranks' samples. Unlike a time, it stays the same when the machine's speed wanders."""
-    bench.run(need("perf"), "record", "-F", 2000, "-o", "perf.data", *bench.launch_line(2, settings), *job)
+def share_beside_lammps(bench: Bench, job: list[Word], settings: Settings) -> Figures:
+    """In percent of the ranks' samples, which stays the same when the machine's speed wanders."""
+    run = bench.run(need("perf"), "record", "-F", 2000, "-o", "perf.data", *bench.launch_line(2, settings),
+                    *job)
     lines = bench.run("perf", "report", "-i", "perf.data", "--stdio", "--sort", "comm,dso", "-n").stdout
     entries = re.findall(r"(?m)^ +\S+% +(\d+) +(\S+) +(\S+)", lines)
     samples = [(int(count), file) for count, thread, file in entries if thread != bench.launcher.name]
     own = sum(count for count, file in samples if re.match("liblammps|libmpi|libopen-|mca_", file))
-    return 100 * (1 - own / sum(count for count, _ in samples))
+    return {"share": 100 * (1 - own / sum(count for count, _ in samples)), "seconds": run.seconds}
+
+
+def interrupted_share(bench: Bench, seconds: int, settings: Settings) -> float:
+    """In percent of a rank's time. The interrupt that takes a sample is hidden from perf."""
+    run = bench.run(*pinned_job(bench, 1, [bench.workload("gaps"), seconds], settings))
+    return 100 * run.figure("interrupts")
 
 
 @row
@@ -126,10 +134,15 @@ def survey_cost(bench: Bench) -> None:
         return [*lammps(bench, steps), "-var", "x", 250, "-var", "y", 100, "-var", "d", 100]
 
     def show_share(name: str, job: list[Word]) -> None:
-        shares = bench.interleave({"untraced": lambda: share_beside_lammps(bench, job, {}),
-                                   "survey": lambda: share_beside_lammps(bench, job, surveying())})
-        bench.show(f"{name}: CPU time outside it and MPI, added", shares["survey"] - shares["untraced"], "%",
-                   at_most=1, others=[("untraced", shares["untraced"])])
+        runs = bench.interleave_figures({"untraced": lambda: share_beside_lammps(bench, job, {}),
+                                         "survey": lambda: share_beside_lammps(bench, job, surveying())})
+        seconds = math.ceil(runs["survey"]["seconds"])
+        lost = bench.interleave({"untraced": lambda: interrupted_share(bench, seconds, {}),
+                                 "survey": lambda: interrupted_share(bench, seconds, surveying())})
+        code = runs["survey"]["share"] - runs["untraced"]["share"]
+        interrupts = max(lost["survey"] - lost["untraced"], 0)
+        bench.show(f"{name}: CPU time added", code + interrupts, "%", at_most=1,
+                   others=[("outside it and MPI", code), ("interrupts", interrupts)])
 
     job = wide_lammps(4000)
     times = bench.interleave({"untraced": lambda: bench.mpirun(2, *job).seconds,
