@@ -22,6 +22,8 @@ enum sample_flag {
 enum io_count { IO_BYTES_READ, IO_READS, IO_BYTES_WRITTEN, IO_WRITES, IO_COUNTS };
 _Static_assert(ATTRIBUTE_WRITES - ATTRIBUTE_BYTES_READ == IO_WRITES, "one attribute for each count");
 
+#define LONGEST_KNOWN_STRETCH UINT32_MAX /* ticks; it stands for all longer ones too */
+
 /* As the recorder makes it. Ids are the journal's, or ID_NONE. */
 struct sample {
     uint64_t time, ticks;

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define SHORTEST_STALL 1e-3 /* seconds: a call or stretch for whose sake a burst may be kept */
+
 enum {
     LENGTH_CLASSES = 12,
     SURVEY_CLASSES = 2 * LENGTH_CLASSES, /* those of stretches, then those of calls */

@@ -16,7 +16,7 @@ uint32_t stretch_log_find(const struct stretch_log *log, uint64_t time)
         return oldest ? 0 : 1 << SHORTEST_CLASS_BITS;
     const struct logged_stretch *stretch = &log->at[(after - 1) % LOGGED_STRETCHES];
     const uint32_t ticks = PEEK(stretch->ticks);
-    if (ticks != UINT32_MAX && time - PEEK(stretch->from) > ticks)
+    if (ticks != LONGEST_KNOWN_STRETCH && time - PEEK(stretch->from) > ticks)
         return 1 << SHORTEST_CLASS_BITS;
     /* Polls divide it into parts of unknown lengths. */
     return PEEK(stretch->has_polls) ? 0 : ticks;

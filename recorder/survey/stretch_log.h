@@ -2,16 +2,17 @@
  * others by the lengths of their stretches. The surveyed thread writes, and the sampler reads. */
 #pragma once
 
+#include "common/samples.h"
 #include "common/survey.h"
 #include "recorder/thread.h"
 
-enum { LOGGED_STRETCHES = 1 << 13 }; /* enough from one look of the sampler to the next */
+enum { LOGGED_STRETCHES = 1 << 14 }; /* enough from one look of the sampler to the next */
 
 struct stretch_log {
     uint64_t count;
     struct logged_stretch {
         uint64_t from;
-        uint32_t ticks; /* UINT32_MAX for more */
+        uint32_t ticks;
         uint32_t has_polls;
     } at[LOGGED_STRETCHES];
 };
@@ -23,7 +24,7 @@ ALWAYS_INLINE void stretch_log_add(struct stretch_log *log, uint64_t from, uint6
         return;
     struct logged_stretch *stretch = &log->at[log->count % LOGGED_STRETCHES];
     PUBLISH(stretch->from, from);
-    PUBLISH(stretch->ticks, ticks < UINT32_MAX ? (uint32_t)ticks : UINT32_MAX);
+    PUBLISH(stretch->ticks, ticks < LONGEST_KNOWN_STRETCH ? (uint32_t)ticks : LONGEST_KNOWN_STRETCH);
     PUBLISH(stretch->has_polls, has_polls);
     PUBLISH(log->count, log->count + 1);
 }

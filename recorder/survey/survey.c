@@ -12,8 +12,7 @@
 
 #include <stdlib.h>
 
-#define SHORTEST_STALL 1e-3 /* seconds */
-#define STORE_SECONDS 0.2   /* a kill loses no more of a burst */
+#define STORE_SECONDS 0.2 /* a kill loses no more of a burst */
 
 enum {
     CALLS_AFTER_BURST = 256,

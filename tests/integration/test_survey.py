@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -151,12 +152,15 @@ def test_handlers_may_jump_from_any_point_of_a_survey():
     report_of(2, "hazards", "signals_that_jump", 6, env=SURVEY).assert_whole()
 
 
-def test_a_rare_checkpoint_is_found_with_its_file():
+@pytest.mark.parametrize("rate", ["on", 4000], ids=["few samples", "thinned samples"])
+def test_a_rare_checkpoint_is_found_with_its_file(rate):
     need_perf_events()
-    report = report_of(2, LONG_RUN, "checkpoint", 20000, env=SURVEY)
+    report = report_of(2, LONG_RUN, "checkpoint", 50000, env={**SURVEY, "TARRY_SAMPLE": rate})
     finding = next(finding for finding in report["findings"] if finding["id"] == "file_io")
     assert (finding["function"], finding["ranks"]) == ("checkpoint", [0])
     assert "checkpoint.bin" in finding["text"]
+    # Most of them fell between the bursts.
+    assert int(re.search(r"(\d+) samples", finding["evidence"])[1]) > 20
 
 
 def test_a_survey_serves_the_other_commands():
