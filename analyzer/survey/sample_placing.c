@@ -5,7 +5,9 @@
 #include "analyzer/support/sort.h"
 #include "analyzer/survey/survey.h"
 
-#define NEAR_ENOUGH 0.15 /* of the longer one */
+/* Differences of two lengths, as shares of the longer one. */
+#define NEAR_ENOUGH 0.15
+#define UNLIKE 0.75
 
 enum { TRIES = 64, SAMPLES_OF_LONG_SEGMENT = 4 };
 
@@ -29,13 +31,17 @@ static bool is_short_work(const struct placing *placing, uint32_t segment)
            length_of(placing->trace, segment) < placing->long_segment;
 }
 
+static bool shows_work(const struct placed_sample *sample)
+{
+    return sample->reason == REASON_WORK || sample->reason == REASON_KERNEL;
+}
+
 /* A sample within MPI has no stack of its own. Only a stall shows by its length that it may have held I/O or
  * sleep, and preemption belongs to no function. */
 static bool is_movable(const struct placing *placing, const struct placed_sample *sample)
 {
     return sample->context != ID_NONE && sample->reason != REASON_PREEMPTED &&
-           (sample->reason == REASON_WORK || sample->reason == REASON_KERNEL ||
-            sample->stretch >= placing->shortest_stall);
+           (shows_work(sample) || sample->stretch >= placing->shortest_stall);
 }
 
 /* The stretch's function must be on the stack, and where lines tell, between the two calls. */
@@ -117,7 +123,8 @@ static void try_stalls(const struct placing *placing, const struct placed_sample
 /* Returns the recorded time that it now has, or 0 if nothing fits. */
 static tick move_into_burst(const struct placing *placing, struct placed_sample *sample, tick time)
 {
-    struct fit best = {.segment = sample->segment, .misfit = 2};
+    /* Any segment may hold work. */
+    struct fit best = {.segment = sample->segment, .misfit = shows_work(sample) ? 2 : UNLIKE};
     try_bursts_nearby(placing, sample, time, &best);
     if (sample->stretch >= placing->shortest_stall)
         try_stalls(placing, sample, time, &best);
@@ -179,7 +186,6 @@ void place_samples(struct trace *trace)
     if (!trace->samples.rate)
         return;
     struct placing placing = {.trace = trace,
-
                               .shortest_stall = ticks_of(trace, SHORTEST_STALL),
                               .sample_cost = ticks_of(trace, MOST_SAMPLE_COST)};
     struct placed_sample *samples = trace->samples.all.at;
