@@ -30,22 +30,27 @@ NOINLINE static void nap(int rank, double share)
 
 static void steady(void)
 {
+    diffuse();
     react(1, 0.5);
 }
 
+/* For a run without samples, where preemption would pass for work. Ranks that sleep hardly suffer any. */
 static void grows(void)
 {
+    sleep_ms(MOST_MS);
     nap(1, 2 * progress * progress);
 }
 
 static void moves(void)
 {
+    diffuse();
     react((int)(progress * world_size()), 0.7);
 }
 
 /* Two functions in one stretch between calls, which only samples tell apart. */
 static void switches(void)
 {
+    diffuse();
     if (progress < 0.5)
         nap(1, 0.7);
     else
@@ -58,7 +63,6 @@ int main(int argc, char **argv)
     REQUIRE(argc == 2);
     for (int step = 0; step < STEPS; step++) {
         progress = (double)step / STEPS;
-        diffuse();
         run_scenario(
             (const struct scenario[]){
                 SCENARIO(steady), SCENARIO(grows), SCENARIO(moves), SCENARIO(switches), {0}},

@@ -113,6 +113,9 @@ static void undisturbed(void)
     signal(SIGPROF, count_tick);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
     COMPUTE(4 * LATE_MS);
+    /* The kernel looks at this timer only on its ticks, which a thread on a busy core may keep missing. */
+    for (int tries = 0; tries < 100 && !profiler_ticks; tries++)
+        COMPUTE(LATE_MS);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     REQUIRE(profiler_ticks > 0);
 }
