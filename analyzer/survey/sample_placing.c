@@ -65,6 +65,13 @@ static bool may_lie_in(const struct trace *trace, uint32_t context, uint32_t seg
                                : from.line <= frame->line || frame->line <= to.line;
 }
 
+/* NULL between the bursts. */
+static const struct burst *burst_at(const struct survey_facts *facts, tick time)
+{
+    const struct burst *burst = burst_after(facts, time);
+    return burst <= TABLE_LAST(&facts->bursts) && burst->from <= time ? burst : NULL;
+}
+
 static uint64_t new_end_of(const void *burst, const void *context)
 {
     (void)context;
@@ -87,9 +94,11 @@ static void try_place(const struct placing *placing, const struct placed_sample 
     const struct trace *trace = placing->trace;
     const uint32_t segment =
         segment_at(trace, placing->location, time, timeline_of(trace, placing->location)->first);
-    if (is_short_work(placing, segment) && may_lie_in(trace, sample->context, segment) &&
-        misfit_of(placing, sample, segment) < best->misfit)
-        *best = (struct fit){time, segment, misfit_of(placing, sample, segment)};
+    if (!is_short_work(placing, segment) || !may_lie_in(trace, sample->context, segment))
+        return;
+    const double misfit = misfit_of(placing, sample, segment);
+    if (misfit < best->misfit)
+        *best = (struct fit){time, segment, misfit};
 }
 
 static void try_bursts_nearby(const struct placing *placing, const struct placed_sample *sample, tick time,
@@ -154,8 +163,7 @@ static void list_stalls(struct placing *placing)
         if (!is_short_work(placing, segment) || length_of(trace, segment) < placing->shortest_stall)
             continue;
         const tick middle = trace->times.at[segment] + length_of(trace, segment) / 2;
-        const struct burst *burst = burst_after(&trace->survey, middle);
-        if (burst <= TABLE_LAST(&trace->survey.bursts) && burst->from <= middle)
+        if (burst_at(&trace->survey, middle))
             TABLE_PUSH(&placing->stalls, middle);
     }
 }
@@ -166,8 +174,8 @@ static double place_sample(const struct placing *placing, struct placed_sample *
     const struct trace *trace = placing->trace;
     const struct survey_facts *facts = &trace->survey;
     tick time = sample_time(trace, sample);
-    const struct burst *burst = burst_after(facts, time);
-    const bool is_inside = burst <= TABLE_LAST(&facts->bursts) && burst->from <= time;
+    const struct burst *burst = burst_at(facts, time);
+    const bool is_inside = burst != NULL;
     double factor = time >= facts->end ? 1 : is_inside ? factor_of(burst) : 0;
     if (time < facts->end && is_movable(placing, sample) &&
         (is_inside || sample->stretch < placing->long_segment)) {
